@@ -1,0 +1,1 @@
+# Finds each MPI on the machine.

@@ -1,0 +1,98 @@
+#include "common/option.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "common/fail.h"
+#include "common/text.h"
+#include "common/units.h"
+
+void weir_options_reset(const struct weir_option *table, void *settings)
+{
+    static const size_t field_bytes[] = {
+        [WEIR_OPT_NUMBER] = sizeof(int64_t),
+        [WEIR_OPT_CHOICE] = sizeof(int),
+        [WEIR_OPT_TEXT] = WEIR_OPTION_TEXT_BYTES,
+    };
+
+    for (; table->name; table++) {
+        memset((char *)settings + table->offset, 0, field_bytes[table->type]);
+        if (table->fallback)
+            weir_option_parse(table, table->fallback, settings, NULL);
+    }
+}
+
+const struct weir_option *weir_options_find(const struct weir_option *table, const char *name)
+{
+    for (; table->name; table++)
+        if (strcasecmp(table->name, name) == 0)
+            return table;
+    return NULL;
+}
+
+const struct weir_option *weir_options_nearest(const struct weir_option *table, const char *name)
+{
+    const struct weir_option *best = table;
+
+    for (; table->name; table++)
+        if (weir_text_distance(name, table->name) < weir_text_distance(name, best->name))
+            best = table;
+    return best;
+}
+
+static int parse_number(const struct weir_option *option, const char *text, int64_t *field,
+                        struct weir_error *err)
+{
+    int64_t value;
+
+    if (weir_size_parse(text, &value) < 0 || value < option->min || value > option->max)
+        return weir_fail(err, -EINVAL, "%s: '%.60s' is not a number from %" PRId64 " to %" PRId64,
+                         option->name, text, option->min, option->max);
+    *field = value;
+    return 0;
+}
+
+static int parse_choice(const struct weir_option *option, const char *text, int *field,
+                        struct weir_error *err)
+{
+    for (int i = 0; option->choices[i]; i++)
+        if (strcasecmp(option->choices[i], text) == 0) {
+            *field = i;
+            return 0;
+        }
+    return weir_fail(err, -EINVAL, "%s: '%.60s' is not one of its values; the nearest is '%s'",
+                     option->name, text, weir_text_nearest(text, option->choices));
+}
+
+int weir_option_parse(const struct weir_option *option, const char *text, void *settings,
+                      struct weir_error *err)
+{
+    void *field = (char *)settings + option->offset;
+
+    if (option->type == WEIR_OPT_NUMBER)
+        return parse_number(option, text, field, err);
+    if (option->type == WEIR_OPT_CHOICE)
+        return parse_choice(option, text, field, err);
+    if (strlen(text) >= WEIR_OPTION_TEXT_BYTES)
+        return weir_fail(err, -EINVAL, "%s: the value is longer than %d characters", option->name,
+                         WEIR_OPTION_TEXT_BYTES - 1);
+    strcpy(field, text);
+    return 0;
+}
+
+void weir_option_format(const struct weir_option *option, const void *settings,
+                        char text[WEIR_OPTION_TEXT_BYTES])
+{
+    const void *field = (const char *)settings + option->offset;
+
+    text[0] = '\0';
+    if (option->type == WEIR_OPT_TEXT)
+        strcpy(text, field);
+    else if (option->type == WEIR_OPT_CHOICE)
+        strcpy(text, option->choices[*(const int *)field]);
+    else if (option->fallback || *(const int64_t *)field != 0)
+        snprintf(text, WEIR_OPTION_TEXT_BYTES, "%" PRId64, *(const int64_t *)field);
+}

@@ -1,0 +1,45 @@
+/* Settings declared once, as rows: parsing, printing and help all come from the row. */
+#ifndef WEIR_COMMON_OPTION_H
+#define WEIR_COMMON_OPTION_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include <weir/error.h>
+
+enum {
+    WEIR_OPTION_TEXT_BYTES = 256
+};
+
+enum weir_option_type {
+    WEIR_OPT_NUMBER, /* int64_t; takes a binary unit: 4M, 4MiB */
+    WEIR_OPT_CHOICE, /* int: the index in `choices`; any letter case */
+    WEIR_OPT_TEXT,   /* char[WEIR_OPTION_TEXT_BYTES] */
+};
+
+/* A table of these ends with a row whose name is NULL. */
+struct weir_option {
+    const char *name;
+    enum weir_option_type type;
+    size_t offset;              /* of the field in the settings struct */
+    const char *fallback;       /* NULL: zero or empty, which means unset */
+    const char *const *choices; /* NULL-terminated */
+    int64_t min, max;
+    const char *help;
+};
+
+void weir_options_reset(const struct weir_option *table, void *settings);
+
+/* Ignores letter case. Returns NULL if there is no such row. */
+const struct weir_option *weir_options_find(const struct weir_option *table, const char *name);
+const struct weir_option *weir_options_nearest(const struct weir_option *table, const char *name);
+
+/* Leaves the setting alone if `text` is not a value of it. */
+int weir_option_parse(const struct weir_option *option, const char *text, void *settings,
+                      struct weir_error *err);
+
+/* The value as weir_option_parse reads it; empty if the setting is unset. */
+void weir_option_format(const struct weir_option *option, const void *settings,
+                        char text[WEIR_OPTION_TEXT_BYTES]);
+
+#endif

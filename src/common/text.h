@@ -1,0 +1,20 @@
+/* Users' text: showing it safely, and guessing what a misspelt word meant. */
+#ifndef WEIR_COMMON_TEXT_H
+#define WEIR_COMMON_TEXT_H
+
+#include <stddef.h>
+#include <stdio.h>
+
+/* Replaces control characters with '?', so that a terminal shows the text and obeys none of it. */
+void weir_text_defuse(char *text);
+
+/* Writes a JSON string, quotes included. */
+void weir_text_put_json(FILE *stream, const char *text);
+
+/* Single-character edits between two words, ignoring case. Looks at 63 characters of each. */
+size_t weir_text_distance(const char *a, const char *b);
+
+/* The entry of a NULL-terminated, non-empty list that is closest to `word`. */
+const char *weir_text_nearest(const char *word, const char *const *candidates);
+
+#endif

@@ -1,0 +1,151 @@
+#include "settings/settings.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "common/fail.h"
+#include "common/units.h"
+
+#define OWN_PREFIX "weir_"
+#define FIELD(name) .offset = offsetof(struct settings, name)
+#define CHOICE(...)                                                                                \
+    .type = WEIR_OPT_CHOICE, .choices = (const char *const[])                                      \
+    {                                                                                              \
+        __VA_ARGS__, NULL                                                                          \
+    }
+#define TRISTATE CHOICE("automatic", "enable", "disable")
+#define BOOLEAN CHOICE("false", "true")
+#define NUMBER(low, high) .type = WEIR_OPT_NUMBER, .min = (low), .max = (high)
+
+const struct weir_option settings_options[] = {
+    { "weir_method", FIELD(method), CHOICE("auto", "plain", "sieve", "map", "direct"),
+      .help = "How bytes reach the file; plain calls serve where the method is unsafe" },
+    { "weir_fs", FIELD(network), CHOICE("auto", "network"),
+      .help = "With network, treat every file system as shared between nodes" },
+    { "weir_locks", FIELD(no_locks), CHOICE("auto", "none"),
+      .help = "With none, take no file locks and write only the exact bytes" },
+    { "weir_ranks_per_node", FIELD(ranks_per_node), NUMBER(0, INT_MAX),
+      .help = "Group ranks into nodes of this many, to try several nodes on one host" },
+    { "weir_disable", FIELD(disable), .type = WEIR_OPT_TEXT,
+      .help = "Leave files whose path or base name matches this pattern to the host's MPI-IO" },
+    { "weir_stats", FIELD(stats), CHOICE("off", "text", "json"),
+      .help = "Report on each file to standard error when it is closed" },
+    { "weir_gpu", FIELD(gpu), TRISTATE,
+      .help = "Stage buffers through MPI_Pack; automatic does so if the MPI is GPU-aware" },
+    { "weir_background", FIELD(background), BOOLEAN,
+      .help = "Run nonblocking calls on a thread; their errors then come at sync or close" },
+
+    { "romio_cb_read", FIELD(aggregate[0]), TRISTATE, .help = "Aggregate collective reads" },
+    { "romio_cb_write", FIELD(aggregate[1]), TRISTATE, .help = "Aggregate collective writes" },
+    { "romio_ds_read", FIELD(sieve[0]), TRISTATE, .help = "Sieve reads" },
+    { "romio_ds_write", FIELD(sieve[1]), TRISTATE, .help = "Sieve writes, where that is safe" },
+    { "romio_no_indep_rw", FIELD(no_independent), BOOLEAN,
+      .help = "With true, aggregate all collective calls" },
+    { "ind_rd_buffer_size", FIELD(sieve_bytes[0]), NUMBER(1, INT64_MAX), .fallback = "4M",
+      .help = "Upper limit of the window of a sieved read" },
+    { "ind_wr_buffer_size", FIELD(sieve_bytes[1]), NUMBER(1, INT64_MAX), .fallback = "512K",
+      .help = "Upper limit of the window of a sieved write" },
+    { "cb_buffer_size", FIELD(cb_buffer_bytes), NUMBER(1, INT64_MAX), .fallback = "16M",
+      .help = "Upper limit of what an aggregator reads or writes at a time" },
+    { "cb_nodes", FIELD(cb_nodes), NUMBER(0, INT_MAX),
+      .help = "Number of aggregators; by default one for each node" },
+    { "cb_config_list", FIELD(cb_config_list), .type = WEIR_OPT_TEXT, .fallback = "*:1",
+      .help = "Aggregators on each node, as *:N or *:*" },
+    { "striping_factor", FIELD(striping_factor), NUMBER(-1, 2000),
+      .help = "Stripe count of a new Lustre file; -1 means every OST" },
+    { "striping_unit", FIELD(striping_unit), NUMBER(0, 4 * GIB - 64 * KIB),
+      .help = "Stripe size of a new Lustre file; elsewhere, the unit that aggregators own" },
+    { "start_iodevice", FIELD(start_iodevice), NUMBER(-1, 0xfffe), .fallback = "-1",
+      .help = "First OST of a new Lustre file; -1 lets Lustre choose" },
+    { "file_perm", FIELD(file_perm), .type = WEIR_OPT_TEXT,
+      .help = "Permissions of a new file, in octal, before the umask" },
+    { 0 },
+};
+
+static int is_own(const char *key)
+{
+    return strncasecmp(key, OWN_PREFIX, strlen(OWN_PREFIX)) == 0;
+}
+
+int settings_set(struct settings *settings, const char *key, const char *value,
+                 struct weir_error *err)
+{
+    const struct weir_option *option = weir_options_find(settings_options, key);
+
+    if (option)
+        return weir_option_parse(option, value, settings, err);
+    if (is_own(key))
+        return weir_fail(err, -EINVAL, "%.60s: no such setting; the nearest is %s", key,
+                         weir_options_nearest(settings_options, key)->name);
+    return 0;
+}
+
+/* "key value" or "key = value"; '#' starts a comment. */
+static int apply_line(struct settings *settings, char *line, struct weir_error *err)
+{
+    static const char separators[] = " \t\r\n=";
+    char *rest;
+
+    line[strcspn(line, "#")] = '\0';
+    const char *key = strtok_r(line, separators, &rest);
+    const char *value = key ? strtok_r(NULL, separators, &rest) : NULL;
+
+    return key ? settings_set(settings, key, value ? value : "", err) : 0;
+}
+
+static int apply_hints_file(struct settings *settings, struct weir_error *err)
+{
+    static const char byte_order_mark[] = "\xef\xbb\xbf";
+    enum {
+        MOST_BYTES = 64 * 1024
+    };
+    const char *named = getenv("ROMIO_HINTS");
+    const char *path = named && *named ? named : "/etc/romio-hints";
+    FILE *stream = fopen(path, "re");
+    char text[MOST_BYTES + 1];
+    struct weir_error cause;
+    int rc = 0;
+
+    if (!stream)
+        return path == named ? weir_fail_errno(err, -errno, path, "read ROMIO_HINTS") : 0;
+    size_t length = fread(text, 1, sizeof(text), stream);
+    if (ferror(stream))
+        rc = weir_fail_errno(err, -errno, path, "read hints");
+    fclose(stream);
+    if (rc < 0)
+        return rc;
+    if (length > MOST_BYTES || memchr(text, '\0', length))
+        return weir_fail(err, -EINVAL, "%s: a hints file is UTF-8 text of at most 64 KiB", path);
+    text[length] = '\0';
+
+    char *rest = text + (strncmp(text, byte_order_mark, 3) == 0 ? 3 : 0);
+    for (int number = 1; rest; number++)
+        if (apply_line(settings, strsep(&rest, "\n"), &cause) < 0 && rc == 0)
+            rc = weir_fail(err, -EINVAL, "%s:%d: %s", path, number, cause.text);
+    return rc;
+}
+
+int settings_load(struct settings *settings, struct weir_error *err)
+{
+    struct weir_error cause;
+
+    memset(settings, 0, sizeof(*settings));
+    weir_options_reset(settings_options, settings);
+    int rc = apply_hints_file(settings, err) < 0 ? -EINVAL : 0;
+
+    for (const struct weir_option *option = settings_options; option->name; option++) {
+        char variable[64] = "";
+
+        for (size_t i = 0; option->name[i]; i++)
+            variable[i] = (char)toupper(option->name[i]);
+        const char *value = is_own(option->name) ? getenv(variable) : NULL;
+        if (value && *value && weir_option_parse(option, value, settings, &cause) < 0 && rc == 0)
+            rc = weir_fail(err, -EINVAL, "%s%s", variable, cause.text + strlen(variable));
+    }
+    return rc;
+}

@@ -1,0 +1,58 @@
+/* The settings of the MPI-IO library. Knows no MPI, so that the launcher can list and check them.
+ *
+ * Each is a hint. Those named weir_* are also environment variables, in upper case.
+ */
+#ifndef WEIR_SETTINGS_SETTINGS_H
+#define WEIR_SETTINGS_SETTINGS_H
+
+#include <stdint.h>
+
+#include "common/option.h"
+
+enum tristate {
+    TRISTATE_AUTOMATIC,
+    TRISTATE_ENABLE,
+    TRISTATE_DISABLE
+};
+enum stats_format {
+    STATS_OFF,
+    STATS_TEXT,
+    STATS_JSON
+};
+
+/* Plain data, which one rank broadcasts. Arrays of two are for reads, then writes. */
+struct settings {
+    int method; /* enum weir_method */
+    int network;
+    int no_locks;
+    int stats; /* enum stats_format */
+    int gpu;   /* enum tristate */
+    int background;
+    int64_t ranks_per_node;
+    char disable[WEIR_OPTION_TEXT_BYTES];
+
+    int aggregate[2]; /* enum tristate */
+    int sieve[2];     /* enum tristate */
+    int64_t sieve_bytes[2];
+    int no_independent;
+    int64_t cb_buffer_bytes;
+    int64_t cb_nodes;
+    char cb_config_list[WEIR_OPTION_TEXT_BYTES];
+    int64_t striping_factor;
+    int64_t striping_unit;
+    int64_t start_iodevice;
+    char file_perm[WEIR_OPTION_TEXT_BYTES];
+};
+
+extern const struct weir_option settings_options[];
+
+/* Sets one hint. Keys that are not ours are ignored, as MPI requires. A bad value, or an unknown
+ * key that starts with weir_, changes nothing and gives -EINVAL. */
+int settings_set(struct settings *settings, const char *key, const char *value,
+                 struct weir_error *err);
+
+/* The defaults, then the file that ROMIO_HINTS names (or /etc/romio-hints), then the environment.
+ * Applies all that is sound; if anything is not, gives -EINVAL and describes the first such. */
+int settings_load(struct settings *settings, struct weir_error *err);
+
+#endif
