@@ -1,0 +1,27 @@
+# Where each product goes, in the build folder and in an install. The two trees are alike and
+# hold no path to themselves, so either can be moved. That is why lib/ is never lib64/.
+
+# Finds a site's MPI where no module has put it on LD_LIBRARY_PATH.
+function(weir_install target folder)
+  if(TARGET ${target})
+    set_target_properties(${target} PROPERTIES
+      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}
+      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}
+      INSTALL_RPATH_USE_LINK_PATH ON)
+    install(TARGETS ${target} DESTINATION ${folder})
+  endif()
+endfunction()
+
+weir_install(weir bin)
+weir_install(weir_run_command libexec/weir)
+weir_install(weir_late lib/weir)
+foreach(abi IN LISTS WEIR_MPIS)
+  weir_install(weir_mpiio_${abi} lib/weir)
+endforeach()
+weir_install(weir_access_shared lib)
+
+configure_file(packaging/weir-access.pc.in ${WEIR_LIB_DIR}/pkgconfig/weir-access.pc @ONLY)
+install(FILES ${WEIR_LIB_DIR}/pkgconfig/weir-access.pc DESTINATION lib/pkgconfig)
+install(DIRECTORY include/weir DESTINATION include)
+install(DIRECTORY man/ DESTINATION share/man/man1 FILES_MATCHING PATTERN *.1)
+install(FILES LICENSE DESTINATION share/doc/weir)
