@@ -1,7 +1,7 @@
 # Where each product goes, in the build folder and in an install. The two trees are alike and
 # hold no path to themselves, so either can be moved. That is why lib/ is never lib64/.
 
-# Finds a site's MPI where no module has put it on LD_LIBRARY_PATH.
+# The run path that it keeps finds a site's MPI where no module has set LD_LIBRARY_PATH.
 function(weir_install target folder)
   if(TARGET ${target})
     set_target_properties(${target} PROPERTIES
@@ -14,11 +14,16 @@ endfunction()
 
 weir_install(weir bin)
 weir_install(weir_run_command libexec/weir)
-weir_install(weir_late lib/weir)
-foreach(abi IN LISTS WEIR_MPIS)
-  weir_install(weir_mpiio_${abi} lib/weir)
-endforeach()
 weir_install(weir_access_shared lib)
+
+list(TRANSFORM WEIR_MPIS PREPEND weir_mpiio_ OUTPUT_VARIABLE preloads)
+foreach(preload weir_late ${preloads})
+  if(TARGET ${preload})
+    weir_install(${preload} lib/weir)
+    # Without a soname, a program that links the library by its path finds it there at run time.
+    set_target_properties(${preload} PROPERTIES NO_SONAME ON)
+  endif()
+endforeach()
 
 configure_file(packaging/weir-access.pc.in ${WEIR_LIB_DIR}/pkgconfig/weir-access.pc @ONLY)
 install(FILES ${WEIR_LIB_DIR}/pkgconfig/weir-access.pc DESTINATION lib/pkgconfig)

@@ -108,3 +108,7 @@ foreach(wrapper_name IN LISTS wrapper_names)
   unset(wrapper_path CACHE)
 endforeach()
 list(SORT WEIR_MPIS)
+if(NOT WEIR_MPIS)
+  message(WARNING "Leaving out the MPI-IO library: no mpicc found. Install MPICH or Open MPI, "
+                  "load your site's module, or set MPICC.")
+endif()

@@ -1,0 +1,38 @@
+#include "cmd/command.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/fail.h"
+
+int command_locate(int depth, const char *relative, char path[PATH_MAX], struct weir_error *err)
+{
+    static const char self[] = "/proc/self/exe";
+    char root[PATH_MAX];
+    char *slash;
+
+    if (!realpath(self, root))
+        return weir_fail_errno(err, -errno, self, "find where Weir is installed");
+    for (int i = 0; i <= depth && (slash = strrchr(root, '/')); i++)
+        *slash = '\0';
+    if (snprintf(path, PATH_MAX, "%s/%s", root, relative) >= PATH_MAX)
+        return weir_fail_errno(err, -ENAMETOOLONG, root, "use this install");
+    return 0;
+}
+
+int command_print_version(void)
+{
+    puts("weir " WEIR_VERSION);
+    return command_finish_output();
+}
+
+int command_finish_output(void)
+{
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return EXIT_SUCCESS;
+    if (errno != EPIPE)
+        weir_warn("cannot write to standard output: %s", strerror(errno));
+    return EXIT_FAILURE;
+}

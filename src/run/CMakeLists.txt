@@ -1,0 +1,7 @@
+add_library(weir_run STATIC abi.c image.c job.c launch.c listing.c preload.c program.c)
+target_link_libraries(weir_run PUBLIC weir_settings)
+
+add_library(weir_late SHARED late.c loaded.c)
+target_link_libraries(weir_late PRIVATE weir_run ${CMAKE_DL_LIBS})
+target_link_options(weir_late PRIVATE LINKER:--exclude-libs,ALL)
+set_target_properties(weir_late PROPERTIES OUTPUT_NAME weir-late C_VISIBILITY_PRESET hidden)

@@ -1,0 +1,57 @@
+#include "run/job.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/text.h"
+#include "settings/settings.h"
+
+bool job_is_first_rank(void)
+{
+    /* Schedulers come last: ranks that mpiexec starts inherit the batch script's number. */
+    static const char *const variables[] = {
+        "OMPI_COMM_WORLD_RANK", "PMI_RANK",    "PMI_ID",      "PMIX_RANK",
+        "MV2_COMM_WORLD_RANK",  "PALS_RANKID", "ALPS_APP_PE", "FLUX_TASK_RANK",
+        "SLURM_PROCID",
+    };
+
+    for (size_t i = 0; i < sizeof(variables) / sizeof(*variables); i++) {
+        const char *rank = getenv(variables[i]);
+
+        if (rank && *rank)
+            return strcmp(rank, "0") == 0;
+    }
+    return true;
+}
+
+static bool has_prefix(const char *variable)
+{
+    return strncmp(variable, "WEIR_", strlen("WEIR_")) == 0;
+}
+
+bool job_variable_of(const struct weir_option *option, char variable[JOB_VARIABLE_BYTES])
+{
+    snprintf(variable, JOB_VARIABLE_BYTES, "%s", option->name);
+    for (char *c = variable; *c; c++)
+        *c = (char)toupper(*c);
+    return has_prefix(variable);
+}
+
+void job_warn_of_misspelt_variables(void)
+{
+    enum {
+        MOST_EDITS = 2
+    };
+    char name[JOB_VARIABLE_BYTES], nearest[JOB_VARIABLE_BYTES];
+
+    for (char **entry = environ; *entry; entry++) {
+        snprintf(name, sizeof(name), "%.*s", (int)strcspn(*entry, "="), *entry);
+        if (has_prefix(name) &&
+            job_variable_of(weir_options_nearest(settings_options, name), nearest) &&
+            strcmp(name, nearest) != 0 && weir_text_distance(name, nearest) <= MOST_EDITS)
+            job_warn("%s is not a setting and has no effect; the nearest is %s", name, nearest);
+    }
+}
