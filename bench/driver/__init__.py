@@ -1,0 +1,1 @@
+"""Runs the benchmark's programs on each contender and reports the ratios."""

@@ -1,0 +1,127 @@
+"""Starting one program on one contender, and reading its figures."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import statistics
+import subprocess
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+from .model import Case, Contender, Program
+
+_DEADLINE_S = 300
+_SKIPPED_STATUS = 77
+# Settings of the caller's that would change what a contender is.
+_HIDDEN_VARIABLES = ("WEIR_", "ROMIO_", "LD_PRELOAD", "OMPI_MCA_io", "MPIR_CVAR_NOLOCAL")
+# Both MPIs get a core for each rank, and shared memory for their messages.
+_LAUNCHER_OPTIONS = {
+    "mpich": "-bind-to core -genv UCX_TLS sm,self",
+    "openmpi": "--bind-to core:overload-allowed --oversubscribe --allow-run-as-root "
+    "--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo",
+}
+
+
+class RunFailed(Exception):
+    """A program crashed, hung or gave wrong bytes."""
+
+
+class RunSkipped(Exception):
+    """This machine or build cannot make the measurement."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A step's median time over its repetitions, and its peak of extra memory."""
+
+    seconds: float
+    memory_bytes: int
+
+
+class Launcher:
+    def __init__(self, build: Path, folder: Path, ranks: int) -> None:
+        self._build = build.resolve()
+        self._folder = folder
+        self._ranks = ranks
+        lines = (build / "bench/launchers.txt").read_text().splitlines()
+        self._mpiexec = dict(line.split("=", 1) for line in lines)
+
+    def has_mpi_for(self, contender: Contender) -> bool:
+        return contender.mpi is None or contender.mpi in self._mpiexec
+
+    def run(self, case: Case, contender: Contender) -> dict[str, Sample]:
+        command = self._command(case, contender)
+        with tempfile.TemporaryDirectory(prefix="weir-bench-", dir=self._folder) as folder:
+            output = _output_of(command, folder)
+        read = _read_checkpoint if case.program is Program.CHECKPOINT else _read_samples
+        samples = read(output)
+        if set(case.steps) - set(samples):
+            raise RunFailed(f"figures are missing from the output of {shlex.join(command)}")
+        return samples
+
+    def _built(self, relative: str) -> str:
+        if not (self._build / relative).exists():
+            raise RunSkipped(f"{relative} has not been built")
+        return str(self._build / relative)
+
+    def _command(self, case: Case, contender: Contender) -> list[str]:
+        program = self._built(case.program.value.format(mpi=contender.mpi))
+        steps = () if case.program is Program.CHECKPOINT else case.steps
+        command = [program, *contender.arguments, *case.arguments, *steps]
+        if contender.mpi is None:
+            return command
+        if contender.preloads_weir:
+            library = self._built(f"lib/weir/libweir-{contender.mpi}.so")
+            command = ["env", f"LD_PRELOAD={library}", *command]
+        launcher = [self._mpiexec[contender.mpi], *_LAUNCHER_OPTIONS[contender.mpi].split()]
+        return ["env", *contender.environment, *launcher, "-n", str(self._ranks), *command]
+
+
+def _output_of(command: list[str], folder: str) -> str:
+    environment = {k: v for k, v in os.environ.items() if not k.startswith(_HIDDEN_VARIABLES)}
+    with subprocess.Popen(
+        command,
+        cwd=folder,
+        env=environment,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        errors="replace",
+    ) as process:
+        try:
+            output, complaints = process.communicate(timeout=_DEADLINE_S)
+        except subprocess.TimeoutExpired:
+            raise RunFailed(f"no end after {_DEADLINE_S} s: {shlex.join(command)}") from None
+        finally:
+            # Unlike SIGKILL, this lets mpiexec take its ranks with it.
+            process.terminate()
+    if process.returncode == _SKIPPED_STATUS:
+        raise RunSkipped(complaints.strip().partition("\n")[0])
+    if process.returncode != 0:
+        raise RunFailed(f"status {process.returncode}: {shlex.join(command)}\n{complaints.strip()}")
+    return output
+
+
+def _read_checkpoint(output: str) -> dict[str, Sample]:
+    steps = {"checkpoint": "collective-write", "restart": "collective-read"}
+    timings = re.findall(r"^(checkpoint|restart) +([\d.]+) s", output, re.MULTILINE)
+    return {steps[phase]: Sample(float(seconds), 0) for phase, seconds in timings}
+
+
+def _read_samples(output: str) -> dict[str, Sample]:
+    repetitions: dict[str, list[Sample]] = {}
+    for line in output.splitlines():
+        if line.startswith("timed "):
+            _, step, seconds, memory_bytes = line.split()
+            repetitions.setdefault(step, []).append(Sample(float(seconds), int(memory_bytes)))
+    return {
+        step: Sample(
+            statistics.median(sample.seconds for sample in samples),
+            max(sample.memory_bytes for sample in samples),
+        )
+        for step, samples in repetitions.items()
+    }

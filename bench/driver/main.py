@@ -1,0 +1,74 @@
+"""The command line."""
+
+from __future__ import annotations
+
+import argparse
+import difflib
+import os
+import signal
+import sys
+from pathlib import Path
+
+from . import machine, report
+from .launch import Launcher
+from .measure import measure
+from .model import Section
+from .sections import SECTIONS
+
+_INTERRUPTED_STATUS = 128 + signal.SIGINT
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) == 0:
+        raise argparse.ArgumentTypeError(f"{text} is not a whole number above 0")
+    return int(text)
+
+
+def _section(name: str) -> Section:
+    by_name = {section.name: section for section in SECTIONS}
+    if name not in by_name:
+        nearest = difflib.get_close_matches(name, by_name, n=1, cutoff=0)[0]
+        raise argparse.ArgumentTypeError(f"{name}: no such section; the nearest is {nearest}")
+    return by_name[name]
+
+
+def _parser() -> argparse.ArgumentParser:
+    listing = "".join(f"  {section.name:9}{section.title}\n" for section in SECTIONS)
+    parser = argparse.ArgumentParser(
+        description="Measure Weir against ROMIO and OMPIO on this host, which should be idle.",
+        epilog=f"sections:\n{listing}\n"
+        "The exit status is 1 if a run fails or gives wrong data, but not for a missed target.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    add = parser.add_argument
+    add("build", type=Path, metavar="BUILD_DIR", help="the folder in which Weir was built")
+    add("sections", type=_section, nargs="*", metavar="SECTION", help="default: all of them")
+    add("--rounds", type=_positive, default=3, metavar="N", help="default: %(default)s")
+    add("--ranks", type=_positive, default=2, metavar="N", help="default: %(default)s")
+    add("--dir", type=Path, help="where the files go, up to 256 MiB; default: BUILD_DIR")
+    add("--json", action="store_true", help="print JSON, with every round's times")
+    return parser
+
+
+def main() -> int:
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    parser = _parser()
+    options = parser.parse_intermixed_args()
+    folder = options.dir or options.build
+    sections = list(dict.fromkeys(options.sections or SECTIONS))
+    try:
+        launcher = Launcher(options.build, folder, options.ranks)
+    except OSError as error:
+        parser.error(f"{error.filename}: {error.strerror}; run make build first")
+    if not folder.is_dir() or not os.access(folder, os.W_OK):
+        parser.error(f"{folder}: not a folder that can be written; name another with --dir")
+
+    setup = {**machine.describe(folder), "Ranks": str(options.ranks), "Rounds": str(options.rounds)}
+    try:
+        results = measure(sections, launcher, options.rounds)
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        return _INTERRUPTED_STATUS
+    print((report.as_json if options.json else report.as_markdown)(results, sections, setup))
+    return 1 if results.failures else 0

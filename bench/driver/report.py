@@ -1,0 +1,124 @@
+"""The results as Markdown and as JSON."""
+
+from __future__ import annotations
+
+import json
+import textwrap
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+
+from .figures import Series, Verdict, judge, series_of
+from .measure import Measurements
+from .model import Section
+
+_METHOD = (
+    "A ratio is the peer's time over Weir's, so above 1 Weir is faster. Times run from open to "
+    "close on the slowest rank, and every byte is checked. The contenders take turns; a cell is "
+    "the median of the rounds' ratios. A row names the shape, its block and the file's size, in "
+    "bytes."
+)
+
+
+def _number(value: float | None) -> str:
+    if value is None:
+        return "-"
+    return f"{value:.{2 if value < 10 else 1 if value < 100 else 0}f}"
+
+
+def _paragraph(text: str) -> str:
+    return textwrap.fill(text, 100)
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = (header, ["---"] * len(header), *rows)
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _all_series(results: Measurements, section: Section) -> list[Series]:
+    found = (series_of(results, comparison, section.cases) for comparison in section.comparisons)
+    return [series for series in found if series.cells]
+
+
+def _verdicts(results: Measurements, sections: Sequence[Section]) -> list[Verdict]:
+    return [judge(results, section, target) for section in sections for target in section.targets]
+
+
+def _notes(results: Measurements) -> list[str]:
+    absent = sorted(contender.name for contender in results.absent)
+    return [
+        *(f"Left out, since its MPI was not found: {name}" for name in absent),
+        *(f"Skipped: {reason}" for reason in results.skips),
+        *(f"Failed: {run}" for run in results.failures),
+    ]
+
+
+def _summary(series: Series) -> str:
+    worst = series.worst
+    mean = "" if series.comparison.measures_memory else f"geometric mean {_number(series.mean)}, "
+    return (
+        f"- {series.comparison.title}{'' if series.complete else ' (incomplete)'}: "
+        f"{mean}worst {_number(worst.value)} ({worst.case}, {worst.step.replace('-', ' ')})"
+    )
+
+
+def _section_blocks(results: Measurements, section: Section) -> list[str]:
+    heading = f"### {section.title}"
+    all_series = _all_series(results, section)
+    if not all_series:
+        return [heading, "Nothing could be measured."]
+    steps = [step.split("-") for case in section.cases for step in case.steps]
+    variants, operations = (list(dict.fromkeys(parts)) for parts in zip(*steps))
+
+    header, rows = [""], [[case.label] for case in section.cases]
+    for series in all_series:
+        values = {(cell.case, cell.step): cell.value for cell in series.cells}
+        for variant in variants:
+            title = series.comparison.title
+            header.append(f"{title}: {variant}" if len(variants) > 1 else title)
+            for row in rows:
+                found = (values.get((row[0], f"{variant}-{name}")) for name in operations)
+                row.append(" / ".join(map(_number, found)))
+    legend = f" Cells give {' / '.join(operations)}." if len(operations) > 1 else ""
+    return [
+        heading,
+        _paragraph(section.explanation + legend),
+        _table(header, rows),
+        "\n".join(map(_summary, all_series)),
+    ]
+
+
+def as_markdown(results: Measurements, sections: Sequence[Section], setup: dict[str, str]) -> str:
+    blocks = [_paragraph(_METHOD), _table(list(setup), [list(setup.values())])]
+    for section in sections:
+        blocks += _section_blocks(results, section)
+    if verdicts := _verdicts(results, sections):
+        rows = ((v.section, v.figure, v.required, _number(v.measured), v.outcome) for v in verdicts)
+        blocks += ["### Targets", _table(("Section", "Figure", "Target", "Measured", ""), rows)]
+    if notes := _notes(results):
+        blocks += ["### Not measured", "\n".join(f"- {note}" for note in notes)]
+    return "\n\n".join(blocks)
+
+
+def _series_record(series: Series) -> dict[str, object]:
+    is_memory = series.comparison.measures_memory
+    return {
+        "title": series.comparison.title,
+        "unit": "MiB" if is_memory else "ratio",
+        "complete": series.complete,
+        "geometric_mean": None if is_memory else series.mean,
+        "worst": series.worst.value,
+        "cells": [asdict(cell) for cell in series.cells],
+    }
+
+
+def as_json(results: Measurements, sections: Sequence[Section], setup: dict[str, str]) -> str:
+    document = {
+        "setup": {name.lower().replace(" ", "_"): value for name, value in setup.items()},
+        "sections": {
+            section.name: [_series_record(series) for series in _all_series(results, section)]
+            for section in sections
+        },
+        "targets": [asdict(verdict) for verdict in _verdicts(results, sections)],
+        "not_measured": _notes(results),
+    }
+    return json.dumps(document, indent=2)

@@ -1,0 +1,221 @@
+/* Times one access pattern on whichever MPI-IO the process has, from open to close on the slowest
+ * rank, and checks every byte of the file and of the buffer. Works in the current folder:
+ *
+ *   mpiexec -n 2 workload-mpich shape=strided block=64 size=16M collective-write collective-read
+ */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "footprint.h"
+#include "image.h"
+#include "program.h"
+#include "transfer.h"
+
+#define PATH "workload.data"
+#define FIELD(name) .offset = offsetof(struct settings, name)
+
+struct settings {
+    struct shape_request shape;
+    int64_t repetitions;
+    int syncs, cold, posix, watches_memory;
+    char hints[WEIR_OPTION_TEXT_BYTES];
+};
+
+static const struct weir_option options[] = {
+    { "shape", FIELD(shape.kind), .type = WEIR_OPT_CHOICE, .choices = shape_names,
+      .help = "The access pattern" },
+    { "size", FIELD(shape.file_bytes), SIZE_OPTION, .fallback = "32M", .help = "Of the file" },
+    { "block", FIELD(shape.block_bytes), SIZE_OPTION, .fallback = "64",
+      .help = "Size of a piece, an element or a cell" },
+    { "stride", FIELD(shape.stride_bytes), SIZE_OPTION, .fallback = "4K",
+      .help = "Distance between the blocks of a sparse shape" },
+    { "repetitions", FIELD(repetitions), SIZE_OPTION, .fallback = "3", .help = "Of each step" },
+    { "sync", FIELD(syncs), SWITCH_OPTION, .help = "Sync writes before closing" },
+    { "cold", FIELD(cold), SWITCH_OPTION, .help = "Drop the file from the page cache first" },
+    { "posix", FIELD(posix), SWITCH_OPTION,
+      .help = "Move as many bytes contiguously, with one system call for each rank" },
+    { "memory", FIELD(watches_memory), SWITCH_OPTION, .help = "Measure the extra memory" },
+    { "hints", FIELD(hints), .type = WEIR_OPT_TEXT, .help = "KEY=VALUE,KEY=VALUE" },
+    { 0 },
+};
+
+enum step_bits {
+    STEP_WRITES = 1,
+    STEP_COLLECTIVE = 2,
+};
+
+static const char *const step_names[] = { "independent-read", "independent-write",
+                                          "collective-read", "collective-write", NULL };
+
+struct workload {
+    struct settings settings;
+    int rank, ranks;
+    struct shape shape;
+    MPI_Info hints;
+    char *full_file;    /* after a write and before a read */
+    char *partial_file; /* before a write that leaves holes; only on rank 0 */
+    char *full_buffer;  /* before a write and after a read */
+    char *buffer;
+    struct footprint *footprint;
+};
+
+static MPI_Info parse_hints(char *text)
+{
+    MPI_Info hints = MPI_INFO_NULL;
+
+    if (*text)
+        MPI_Info_create(&hints);
+    while (text && *text) {
+        char *value = strsep(&text, ",");
+        const char *key = strsep(&value, "=");
+
+        if (!value)
+            program_stop(PROGRAM_MISUSED, "the hint %s needs a value", key);
+        MPI_Info_set(hints, key, value);
+    }
+    return hints;
+}
+
+static struct shape_request as_contiguous(const struct shape_request *request, int rank, int ranks)
+{
+    struct shape shape = shape_create(request, rank, ranks);
+    int64_t total_bytes;
+
+    MPI_Allreduce(&shape.data_bytes, &total_bytes, 1, MPI_INT64_T, MPI_SUM, MPI_COMM_WORLD);
+    shape_destroy(&shape);
+    return (struct shape_request){ .kind = SHAPE_CONTIGUOUS,
+                                   .file_bytes = total_bytes,
+                                   .block_bytes = total_bytes / ranks };
+}
+
+/* The full file, with zeros wherever some rank is going to write. */
+static char *create_partial_file(const struct workload *workload)
+{
+    char *image = image_create(workload->shape.file_bytes);
+
+    for (int rank = 0; rank < workload->ranks; rank++) {
+        struct shape part = shape_create(&workload->settings.shape, rank, workload->ranks);
+        char *zeros = program_allocate(part.buffer_bytes);
+
+        shape_copy(zeros, part.in_buffer, image + part.displacement, part.in_file);
+        free(zeros);
+        shape_destroy(&part);
+    }
+    return image;
+}
+
+/* An MPI loads its I/O components and connects its ranks during the first open. */
+static void warm_up(const struct workload *workload)
+{
+    MPI_File file;
+
+    MPI_File_open(MPI_COMM_WORLD, PATH, MPI_MODE_CREATE | MPI_MODE_RDWR, workload->hints, &file);
+    MPI_File_close(&file);
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
+static void workload_init(struct workload *workload)
+{
+    struct settings *settings = &workload->settings;
+    struct shape *shape = &workload->shape;
+
+    MPI_Comm_rank(MPI_COMM_WORLD, &workload->rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &workload->ranks);
+    MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
+    workload->hints = parse_hints(settings->hints);
+    if (settings->posix)
+        settings->shape = as_contiguous(&settings->shape, workload->rank, workload->ranks);
+    *shape = shape_create(&settings->shape, workload->rank, workload->ranks);
+
+    workload->full_file = image_create(shape->file_bytes);
+    if (shape->has_holes && workload->rank == 0)
+        workload->partial_file = create_partial_file(workload);
+    workload->full_buffer = program_allocate(shape->buffer_bytes);
+    workload->buffer = program_allocate(shape->buffer_bytes);
+    shape_copy(workload->full_file + shape->displacement, shape->in_file, workload->full_buffer,
+               shape->in_buffer);
+
+    /* Before the first open, so that what a library keeps between files counts too. */
+    if (settings->watches_memory)
+        workload->footprint = footprint_create(".");
+    warm_up(workload);
+}
+
+static void workload_exit(struct workload *workload)
+{
+    footprint_destroy(workload->footprint);
+    if (workload->rank == 0)
+        unlink(PATH);
+    if (workload->hints != MPI_INFO_NULL)
+        MPI_Info_free(&workload->hints);
+    shape_destroy(&workload->shape);
+    free(workload->full_file);
+    free(workload->partial_file);
+    free(workload->full_buffer);
+    free(workload->buffer);
+}
+
+static void prepare_file(const struct workload *workload, int writes)
+{
+    const struct settings *settings = &workload->settings;
+    const char *content = writes ? workload->partial_file : workload->full_file;
+
+    if (!content) {
+        unlink(PATH);
+        return;
+    }
+    image_store(content, workload->shape.file_bytes, PATH, settings->syncs || settings->cold);
+    if (settings->cold)
+        image_evict(PATH, workload->shape.file_bytes);
+}
+
+static void measure(const struct workload *workload, int step)
+{
+    const struct shape *shape = &workload->shape;
+    const struct transfer transfer = { .path = PATH,
+                                       .shape = shape,
+                                       .buffer = workload->buffer,
+                                       .hints = workload->hints,
+                                       .writes = step & STEP_WRITES,
+                                       .collective = step & STEP_COLLECTIVE,
+                                       .syncs = workload->settings.syncs };
+
+    if (workload->rank == 0)
+        prepare_file(workload, transfer.writes);
+    if (transfer.writes)
+        memcpy(workload->buffer, workload->full_buffer, shape->buffer_bytes);
+    else
+        memset(workload->buffer, 0, shape->buffer_bytes);
+
+    MPI_Barrier(MPI_COMM_WORLD);
+    double start_s = program_clock_s();
+    (workload->settings.posix ? transfer_with_posix : transfer_with_mpi)(&transfer);
+    double elapsed_s = program_clock_s() - start_s, slowest_s;
+    int64_t growth_bytes = 0, most_bytes;
+
+    MPI_Allreduce(&elapsed_s, &slowest_s, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    if (workload->rank == 0)
+        image_verify_file(workload->full_file, shape->file_bytes, PATH);
+    image_verify_buffer(workload->full_buffer, workload->buffer, shape->buffer_bytes);
+    if (workload->footprint)
+        growth_bytes = footprint_peak_growth_bytes(workload->footprint);
+    MPI_Allreduce(&growth_bytes, &most_bytes, 1, MPI_INT64_T, MPI_MAX, MPI_COMM_WORLD);
+    if (workload->rank == 0)
+        program_report(step_names[step], slowest_s, most_bytes);
+}
+
+int main(int argc, char **argv)
+{
+    struct workload workload = { 0 };
+    int first_step = program_parse(argc, argv, options, &workload.settings);
+
+    MPI_Init(NULL, NULL);
+    workload_init(&workload);
+    for (int i = first_step; i < argc; i++)
+        for (int repetition = 0; repetition < workload.settings.repetitions; repetition++)
+            measure(&workload, program_find_step(argv[i], step_names));
+    workload_exit(&workload);
+    MPI_Finalize();
+    return 0;
+}
