@@ -1,0 +1,19 @@
+# Everything that Weir builds and tests with, for a machine where you are not root.
+# scripts/setup.sh creates it. An environment holds one MPI, so Open MPI's tests are left out.
+name: weir
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - c-compiler
+  - fortran-compiler
+  - cmake
+  - make
+  - pkg-config
+  - mpich
+  - hdf5=*=mpi_mpich_*
+  - libpnetcdf=*=mpi_mpich_*
+  - h5py=*=mpi_mpich_*
+  - mpi4py
+  - liburing
+  - cmocka

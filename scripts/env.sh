@@ -1,0 +1,29 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: puts what setup.sh installed in reach, and lets mpiexec run here.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build_env=${WEIR_ENV_DIR:-$root/.env}/build
+lint_env=${WEIR_ENV_DIR:-$root/.env}/lint
+
+say() {
+    printf 'weir: %s\n' "$*" >&2
+}
+
+die() {
+    say "$@"
+    exit 1
+}
+
+use_environments() {
+    if [[ -x $build_env/bin/mpicc ]]; then
+        export PATH=$build_env/bin:$PATH CC=$build_env/bin/cc MPICC=$build_env/bin/mpicc
+        export PKG_CONFIG_PATH=$build_env/lib/pkgconfig CMAKE_PREFIX_PATH=$build_env
+    fi
+    if [[ -d $lint_env/bin ]]; then
+        export PATH=$PATH:$lint_env/bin
+    fi
+}
+
+use_environments
+# shellcheck source=scripts/mpi-env.sh
+. "$root/scripts/mpi-env.sh"

@@ -1,0 +1,55 @@
+#!/usr/bin/env bash
+# Usage: lint.sh FOLDER, where FOLDER is a finished build. Runs every check, even after a failure.
+set -euo pipefail
+# shellcheck source=scripts/env.sh
+. "$(dirname "$0")/env.sh"
+
+folder=$(cd "$1" && pwd)
+cd "$root"
+failures=()
+
+# The files whose name matches the pattern $1, or whose first line runs the interpreter $2.
+sources() {
+    local tops=(.ci bench examples include scripts src tests)
+    {
+        find "${tops[@]}" -type f -name "$1"
+        [[ -z ${2-} ]] || find "${tops[@]}" -type f -not -name '*.*' \
+            -exec awk "FNR == 1 && /^#!.*$2/ { print FILENAME }" {} +
+    } | sort
+}
+
+# Runs a tool on the files named on standard input.
+check() {
+    local tool=$1
+    shift
+    if ! command -v "$tool" >/dev/null; then
+        say "left out: $tool"
+        return
+    fi
+    say "$tool"
+    xargs --no-run-if-empty --delimiter='\n' "${batching[@]}" "$tool" "$@" || failures+=("$tool")
+}
+
+# clang-tidy would check a file once for each MPI that it is compiled for.
+keep_first_command_of_each_file() {
+    awk '/^\{/ { entry = "" }
+         /^ *"file":/ { first = !seen[$0]++ }
+         /^ / { entry = entry $0 "\n" }
+         /^\}/ && first { printf "%s{\n%s}", count++ ? ",\n" : "[\n", entry }
+         END { print "\n]" }'
+}
+
+batching=()
+check clang-format --dry-run -Werror < <(sources '*.[ch]')
+check shellcheck --external-sources --source-path=SCRIPTDIR < <(sources '*.sh' sh)
+check ruff check --quiet --no-cache --line-length 100 < <(sources '*.py' python)
+check mypy --strict --ignore-missing-imports --scripts-are-modules --no-error-summary \
+    --cache-dir "$folder/mypy" < <(sources '*.py' python | grep -v ^tests/)
+
+mkdir -p "$folder/tidy"
+keep_first_command_of_each_file <"$folder/compile_commands.json" \
+    >"$folder/tidy/compile_commands.json"
+batching=(--max-args=1 --max-procs="${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}")
+check clang-tidy --quiet -p "$folder/tidy" --extra-arg=-fno-caret-diagnostics < <(sources '*.c')
+
+((${#failures[@]} == 0)) || die "lint failed: ${failures[*]}"

@@ -1,0 +1,94 @@
+#!/usr/bin/env bash
+# Usage: setup.sh build|run|bench|test|lint
+#
+# Installs what the goal needs (needs.sh) and this machine lacks, and nothing else: Debian's
+# packages where root can be had, or else a conda-forge environment in $WEIR_ENV_DIR (.env/).
+# What is optional and cannot be had is named and left out; with CI=true that is a failure.
+set -euo pipefail
+# shellcheck source=scripts/env.sh
+. "$(dirname "$0")/env.sh"
+# shellcheck source=scripts/needs.sh
+. "$root/scripts/needs.sh"
+
+goal=${1-}
+if ! declare -F "needs_of_$goal" >/dev/null; then
+    say "usage: setup.sh build|run|bench|test|lint"
+    exit 2
+fi
+
+must() {
+    "${@:2}" || required+=" $1"
+}
+
+may() {
+    "${@:2}" || optional+=" $1"
+}
+
+linter() {
+    have "$3" || debian_linters+=${1:+ $1} conda_linters+=" $2"
+}
+
+survey() {
+    required='' optional='' debian_linters='' conda_linters=''
+    hash -r
+    "needs_of_$goal"
+}
+
+# A password is not worth asking for an optional part of a plain build.
+may_use_sudo() {
+    have sudo || return
+    sudo -n true 2>/dev/null || [[ -t 0 && (-n $required || ! $goal =~ ^(build|run)$) ]]
+}
+
+install_with_apt() {
+    local apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300)
+
+    have apt-get || return
+    if ((EUID != 0)); then
+        may_use_sudo || return
+        say "using sudo to install Debian's packages: $*"
+        apt=(sudo "${apt[@]}")
+    else
+        say "installing Debian's packages: $*"
+    fi
+    "${apt[@]}" update && "${apt[@]}" install --yes --no-install-recommends "$@" >/dev/null
+}
+
+# Makes the environment in folder $1 hold the conda-forge packages that follow.
+install_with_conda() {
+    local folder=$1 action=create tool
+    shift
+    [[ ! -d $folder/conda-meta ]] || action=install
+    for tool in micromamba mamba conda; do
+        have "$tool" || continue
+        say "installing from conda-forge into $folder: $*"
+        "$tool" "$action" --yes --quiet --prefix "$folder" --override-channels \
+            --channel conda-forge "$@" >&2 || return
+        use_environments
+        return
+    done
+    return 1
+}
+
+survey
+read -ra packages <<<"$required $optional $debian_linters"
+if ((${#packages[@]})) && install_with_apt "${packages[@]}"; then
+    survey
+fi
+
+# An environment brings its own MPI, so it is a last resort for what is required.
+if [[ -n $required && (-z ${MPICC-} || $MPICC == "$build_env"/*) ]]; then
+    mapfile -t packages < <(sed -n '/^dependencies:/,$s/^ *- //p' "$root/environment.yml")
+    install_with_conda "$build_env" "${packages[@]}" && survey
+fi
+if [[ -n $conda_linters ]]; then
+    read -ra packages <<<"$conda_linters"
+    install_with_conda "$lint_env" "${packages[@]}" && survey
+fi
+
+[[ -z $required ]] || die "cannot $goal without the equivalent of Debian's$required;" \
+    "load your site's modules, or put micromamba, mamba or conda on PATH and unset MPICC"
+if [[ -n $optional$conda_linters ]]; then
+    [[ ${CI-} != true ]] || die "CI leaves nothing out, but cannot install:$optional$conda_linters"
+    say "leaving out what needs these, which cannot be installed here:$optional$conda_linters"
+fi
