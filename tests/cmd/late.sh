@@ -1,0 +1,83 @@
+#!/usr/bin/env bash
+# libweir-late.so finds the MPI that a program loads after it has started.
+# shellcheck source=tests/cmd/stubs.sh
+. "$(dirname "$0")/stubs.sh"
+
+python=$work/python
+make_caller "$python" || exit
+
+test_each_known_mpi() {
+    make_stub ./module.so -l:libmpich.so.12
+    expect 0 weir run "$python" ./module.so
+    served_by libweir-mpich.so
+    expect 0 weir run "$python" libmpi.so.40
+    served_by libweir-openmpi.so
+    equals err ''
+}
+
+test_an_mpi_opened_by_its_plain_name() {
+    ln -s "$work/lib/libmpi.so.40" libmpi.so
+    expect 0 weir run "$python" "$PWD/libmpi.so"
+    served_by libweir-openmpi.so
+}
+
+test_the_initialized_mpi_of_two() {
+    expect 0 weir run "$python" libmpi.so.40 libmpich.so.12
+    served_by libweir-openmpi.so
+    expect 0 weir run "$python" libmpich.so.12 libmpi.so.40
+    served_by libweir-mpich.so
+}
+
+test_a_script_that_starts_an_mpi_program() {
+    make_caller app -l:libmpich.so.12
+    expect 0 weir run sh -c ./app
+    served_by libweir-mpich.so
+}
+
+test_a_relative_path_outlives_chdir() {
+    [[ $(ldd "$libraries/libweir-late.so") != *libasan* ]] || skip "needs the sanitizer first"
+    expect 0 env LD_PRELOAD=../install/lib/weir/libweir-late.so "$python" libmpi.so.40
+    served_by libweir-openmpi.so
+}
+
+# The call goes to the MPI $1, after one warning that holds $2.
+passes_through() {
+    served_by "$1"
+    holds err "$2"
+    [[ $(wc -l <err) == 1 ]] || fail "not one warning"
+}
+
+test_an_unknown_mpi() {
+    expect 0 weir run "$python" libmpi.so.20
+    passes_through libmpi.so.20 'libmpi.so.20, is unknown'
+    make_stub ./libvendor.so -DIS_MPI
+    expect 0 weir run "$python" "$PWD/libvendor.so"
+    passes_through libvendor.so 'libvendor.so, is unknown'
+}
+
+test_another_mpi_of_the_same_abi() {
+    expect 0 weir run "$python" libmpi.so.12
+    passes_through libmpi.so.12 'built with another MPI'
+}
+
+test_an_mpi_that_weir_was_not_built_for() {
+    cp -r "$work/install" .
+    rm install/lib/weir/libweir-openmpi.so
+    expect 0 install/bin/weir run "$python" libmpi.so.40
+    passes_through libmpi.so.40 'library for openmpi does not load'
+}
+
+test_no_mpi_at_all() {
+    expect 0 weir run "$python"
+    served_by nobody
+    holds err 'MPI_File_read_at was called, but no loaded MPI has it'
+}
+
+test_exports_are_exactly_the_symbol_list() {
+    sed -nE 's/^SYMBOL(_MPI4)?\((.*)\)$/MPI_\2\nPMPI_\2/p' "$source_dir/src/mpiio/symbols.def" |
+        sort >wanted
+    nm --dynamic --defined-only "$libraries/libweir-late.so" |
+        awk '$3 !~ /^_/ { print $3 }' | sort | diff wanted -
+}
+
+run_tests

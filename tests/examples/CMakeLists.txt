@@ -1,0 +1,6 @@
+if(WEIR_SANITIZE)
+  set(example_flags -fsanitize=address,undefined)
+endif()
+weir_add_script_test(examples.install install.sh CMAKE=${CMAKE_COMMAND} CFLAGS=${example_flags})
+weir_add_script_test(examples.checkpoint checkpoint.sh)
+set_tests_properties(examples.checkpoint PROPERTIES PROCESSORS 3)
