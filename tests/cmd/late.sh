@@ -3,28 +3,28 @@
 # shellcheck source=tests/cmd/stubs.sh
 . "$(dirname "$0")/stubs.sh"
 
-python=$work/python
+python=$work/python lib=$work/lib
 make_caller "$python" || exit
 
 test_each_known_mpi() {
     make_stub ./module.so -l:libmpich.so.12
     expect 0 weir run "$python" ./module.so
     served_by libweir-mpich.so
-    expect 0 weir run "$python" libmpi.so.40
+    expect 0 weir run "$python" "$lib/libmpi.so.40"
     served_by libweir-openmpi.so
     equals err ''
 }
 
 test_an_mpi_opened_by_its_plain_name() {
-    ln -s "$work/lib/libmpi.so.40" libmpi.so
+    ln -s "$lib/libmpi.so.40" libmpi.so
     expect 0 weir run "$python" "$PWD/libmpi.so"
     served_by libweir-openmpi.so
 }
 
 test_the_initialized_mpi_of_two() {
-    expect 0 weir run "$python" libmpi.so.40 libmpich.so.12
+    expect 0 weir run "$python" "$lib/libmpi.so.40" "$lib/libmpich.so.12"
     served_by libweir-openmpi.so
-    expect 0 weir run "$python" libmpich.so.12 libmpi.so.40
+    expect 0 weir run "$python" "$lib/libmpich.so.12" "$lib/libmpi.so.40"
     served_by libweir-mpich.so
 }
 
@@ -36,7 +36,7 @@ test_a_script_that_starts_an_mpi_program() {
 
 test_a_relative_path_outlives_chdir() {
     [[ $(ldd "$libraries/libweir-late.so") != *libasan* ]] || skip "needs the sanitizer first"
-    expect 0 env LD_PRELOAD=../install/lib/weir/libweir-late.so "$python" libmpi.so.40
+    expect 0 env LD_PRELOAD=../install/lib/weir/libweir-late.so "$python" "$lib/libmpi.so.40"
     served_by libweir-openmpi.so
 }
 
@@ -48,7 +48,7 @@ passes_through() {
 }
 
 test_an_unknown_mpi() {
-    expect 0 weir run "$python" libmpi.so.20
+    expect 0 weir run "$python" "$lib/libmpi.so.20"
     passes_through libmpi.so.20 'libmpi.so.20, is unknown'
     make_stub ./libvendor.so -DIS_MPI
     expect 0 weir run "$python" "$PWD/libvendor.so"
@@ -56,14 +56,14 @@ test_an_unknown_mpi() {
 }
 
 test_another_mpi_of_the_same_abi() {
-    expect 0 weir run "$python" libmpi.so.12
+    expect 0 weir run "$python" "$lib/libmpi.so.12"
     passes_through libmpi.so.12 'built with another MPI'
 }
 
 test_an_mpi_that_weir_was_not_built_for() {
     cp -r "$work/install" .
     rm install/lib/weir/libweir-openmpi.so
-    expect 0 install/bin/weir run "$python" libmpi.so.40
+    expect 0 install/bin/weir run "$python" "$lib/libmpi.so.40"
     passes_through libmpi.so.40 'library for openmpi does not load'
 }
 

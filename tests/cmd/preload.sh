@@ -13,7 +13,7 @@ test_the_order() {
     local given=" $lib/libfirst.so:$lib/libdarshan.so $lib/libsecond.so::$lib/liblsan.so.0"
     expect 0 env LD_PRELOAD="$given" weir run "$app"
     sed -Ei 's,/[^:]*/libasan[^:]*:,,' out
-    preloaded "$lib/liblsan.so.0:$lib/libdarshan.so:$lib/libfirst.so:$lib/libsecond.so:$weir_library"
+    preloaded "$(printf '%s:' "$lib"/lib{lsan.so.0,darshan.so,first.so,second.so})$weir_library"
 }
 
 test_linked_darshan_comes_first() {

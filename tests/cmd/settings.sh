@@ -13,7 +13,8 @@ test_stats_reach_the_program() {
 
 test_the_environment_beats_the_hints_file() {
     printf 'cb_buffer_size 2M\nweir_method map\n' >hints
-    ROMIO_HINTS=hints WEIR_METHOD=plain WEIR_DISABLE='*."h5' expect 0 weir run --print-settings --json
+    ROMIO_HINTS=hints WEIR_METHOD=plain WEIR_DISABLE='*."h5' \
+        expect 0 weir run --print-settings --json
     holds out '"cb_buffer_size":2097152'
     holds out '"weir_method":"plain"'
     holds out '"weir_disable":"*.\"h5"'
