@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <limits.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -85,8 +86,13 @@ int settings_set(struct settings *settings, const char *key, const char *value,
     return 0;
 }
 
-/* "key value" or "key = value"; '#' starts a comment. */
-static int apply_line(struct settings *settings, char *line, struct weir_error *err)
+enum {
+    OPTION_ROWS = sizeof(settings_options) / sizeof(settings_options[0])
+};
+
+/* "key value" or "key = value"; '#' starts a comment. As in ROMIO, a key's first line counts. */
+static int apply_line(struct settings *settings, char *line, bool seen[OPTION_ROWS],
+                      struct weir_error *err)
 {
     static const char separators[] = " \t\r\n=";
     char *rest;
@@ -94,8 +100,13 @@ static int apply_line(struct settings *settings, char *line, struct weir_error *
     line[strcspn(line, "#")] = '\0';
     const char *key = strtok_r(line, separators, &rest);
     const char *value = key ? strtok_r(NULL, separators, &rest) : NULL;
+    const struct weir_option *option = key ? weir_options_find(settings_options, key) : NULL;
 
-    return key ? settings_set(settings, key, value ? value : "", err) : 0;
+    if (!key || (option && seen[option - settings_options]))
+        return 0;
+    if (option)
+        seen[option - settings_options] = true;
+    return settings_set(settings, key, value ? value : "", err);
 }
 
 static int apply_hints_file(struct settings *settings, struct weir_error *err)
@@ -108,6 +119,7 @@ static int apply_hints_file(struct settings *settings, struct weir_error *err)
     const char *path = named && *named ? named : "/etc/romio-hints";
     FILE *stream = fopen(path, "re");
     char text[MOST_BYTES + 1];
+    bool seen[OPTION_ROWS] = { false };
     struct weir_error cause;
     int rc = 0;
 
@@ -125,7 +137,7 @@ static int apply_hints_file(struct settings *settings, struct weir_error *err)
 
     char *rest = text + (strncmp(text, byte_order_mark, 3) == 0 ? 3 : 0);
     for (int number = 1; rest; number++)
-        if (apply_line(settings, strsep(&rest, "\n"), &cause) < 0 && rc == 0)
+        if (apply_line(settings, strsep(&rest, "\n"), seen, &cause) < 0 && rc == 0)
             rc = weir_fail(err, -EINVAL, "%s:%d: %s", path, number, cause.text);
     return rc;
 }

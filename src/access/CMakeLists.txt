@@ -1,0 +1,35 @@
+set(sources
+    api.c file.c transfer.c
+    fs/filesystem.c fs/guard.c fs/lustre.c
+    layout/copy.c layout/copy_portable.c layout/lanes.c layout/layout.c layout/list.c
+    layout/pack.c layout/selection.c
+    method/batch.c method/choose.c method/direct.c method/fault.c method/map.c method/plain.c
+    method/sieve.c method/window.c)
+set(libraries weir_common Threads::Threads)
+
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND sources layout/copy_avx2.c layout/copy_avx512.c)
+  set_source_files_properties(layout/copy_avx2.c PROPERTIES COMPILE_OPTIONS -mavx2)
+  set_source_files_properties(layout/copy_avx512.c PROPERTIES COMPILE_OPTIONS -mavx512bw)
+endif()
+if(TARGET PkgConfig::URING)
+  list(APPEND sources method/ring.c)
+  list(APPEND libraries PkgConfig::URING)
+else()
+  list(APPEND sources method/ring_absent.c)
+endif()
+
+add_library(weir_access_objects OBJECT ${sources})
+target_link_libraries(weir_access_objects PUBLIC ${libraries})
+target_compile_options(weir_access_objects PRIVATE -fno-semantic-interposition)
+
+add_library(weir_access STATIC $<TARGET_OBJECTS:weir_access_objects>)
+target_link_libraries(weir_access PUBLIC ${libraries})
+
+# nodelete: the SIGBUS handler must outlive a dlclose.
+add_library(weir_access_shared SHARED $<TARGET_OBJECTS:weir_access_objects>)
+target_link_libraries(weir_access_shared PRIVATE ${libraries})
+target_link_options(weir_access_shared PRIVATE LINKER:-z,nodelete
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(weir_access_shared PROPERTIES
+    OUTPUT_NAME weir-access SOVERSION 0 LIBRARY_OUTPUT_DIRECTORY ${WEIR_LIB_DIR})

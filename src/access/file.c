@@ -1,0 +1,227 @@
+/* Opening, sizing and closing a file. */
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "access/handle.h"
+#include "access/method/method.h"
+#include "common/fail.h"
+
+static bool folder_is_lustre(const char *path)
+{
+    char *copy = strdup(path);
+    int fd = copy ? open(dirname(copy), O_PATH | O_CLOEXEC) : -1;
+    bool lustre = fd >= 0 && filesystem_of(fd).lustre;
+
+    if (fd >= 0)
+        close(fd);
+    free(copy);
+    return lustre;
+}
+
+static int open_as(const char *path, int flags, unsigned mode, const struct stripe_wish *wish)
+{
+    if (wish && flags & O_CREAT && folder_is_lustre(path)) {
+        int created = lustre_create(path, flags, mode, wish);
+
+        if (created != -EEXIST)
+            return created;
+    }
+    int fd = open(path, flags, mode);
+    return fd < 0 ? -errno : fd;
+}
+
+/* Sieving, mapping and leases all need to read, even for a caller who only writes. */
+static int open_descriptor(struct weir_file *file, int flags, unsigned mode,
+                           const struct stripe_wish *wish)
+{
+    int fd =
+        open_as(file->path, file->write_only ? (flags & ~O_ACCMODE) | O_RDWR : flags, mode, wish);
+
+    file->guard.readable = !(file->write_only && fd == -EACCES);
+    return file->guard.readable ? fd : open_as(file->path, flags, mode, wish);
+}
+
+static bool locks_answer(int fd)
+{
+    struct flock probe = { .l_type = F_RDLCK, .l_len = 1 };
+
+    return fcntl(fd, F_OFD_GETLK, &probe) == 0;
+}
+
+static int examine(struct weir_file *file)
+{
+    struct stat status;
+
+    if (fstat(file->fd, &status) < 0)
+        return -errno;
+    if (S_ISDIR(status.st_mode))
+        return -EISDIR;
+    file->filesystem =
+        S_ISREG(status.st_mode) ? filesystem_of(file->fd) : (struct filesystem){ .name = "device" };
+    if (!file->filesystem.local)
+        file->filesystem.locks = file->filesystem.locks && locks_answer(file->fd);
+    file->filesystem.maps &= file->guard.readable;
+    file->guard.fd = file->fd;
+    file->guard.must_lock = file->filesystem.stale_cache;
+    return 0;
+}
+
+int file_open(const char *path, int flags, unsigned mode, const struct stripe_wish *wish,
+              struct weir_file **out, struct weir_error *err)
+{
+    struct weir_file *file = malloc(sizeof(*file));
+    int rc = -ENOMEM;
+
+    if (!file)
+        return weir_fail_errno(err, rc, path, "open");
+    *file = (struct weir_file){
+        .path = strdup(path),
+        .fd = -1,
+        .direct_fd = -1,
+        .writable = (flags & O_ACCMODE) != O_RDONLY,
+        .write_only = (flags & O_ACCMODE) == O_WRONLY,
+        .page_bytes = sysconf(_SC_PAGESIZE),
+        .mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP,
+    };
+    if (!file->path || (rc = file->fd = open_descriptor(file, flags | O_CLOEXEC, mode, wish)) < 0 ||
+        (rc = examine(file)) < 0) {
+        weir_file_close(file, NULL);
+        weir_fail_errno(err, rc, path, "open");
+        return rc;
+    }
+    file_configure(file, &file->options);
+    *out = file;
+    return 0;
+}
+
+int weir_file_close(struct weir_file *file, struct weir_error *err)
+{
+    int rc = 0;
+
+    if (!file)
+        return 0;
+    map_release(file);
+    direct_release(file);
+    /* A forked child may keep the open file alive, and with it the lease. */
+    guard_set_policy(&file->guard, LEASE_NEVER);
+    if (file->fd >= 0 && close(file->fd) < 0 && errno != EINTR)
+        rc = weir_fail_errno(err, -errno, file->path, "close");
+    free(file->path);
+    free(file);
+    return rc;
+}
+
+struct filesystem file_filesystem(const struct weir_file *file)
+{
+    return file->filesystem;
+}
+
+struct filesystem file_traits(const struct weir_file *file)
+{
+    struct filesystem traits = file->filesystem;
+
+    traits.local &= !file->options.shared;
+    traits.maps &= traits.local;
+    traits.locks &= !file->options.no_locks;
+    return traits;
+}
+
+void file_configure(struct weir_file *file, const struct file_options *options)
+{
+    pthread_mutex_lock(&file->mutex);
+    file->options = *options;
+    file->guard.usable = file_traits(file).locks;
+    /* Without locks, only bypassing NFS's cache keeps a client from writing back whole pages.
+     * NFS asks no alignment for that. */
+    if (file->filesystem.stale_cache && !file->guard.usable)
+        fcntl(file->fd, F_SETFL, fcntl(file->fd, F_GETFL) | O_DIRECT);
+    map_release(file);
+    file_expect(file, PROSPECT_UNKNOWN);
+    pthread_mutex_unlock(&file->mutex);
+}
+
+void file_expect(struct weir_file *file, enum file_prospect prospect)
+{
+    pthread_mutex_lock(&file->mutex);
+    enum lease_policy policy = prospect == PROSPECT_EXACT || !method_pads(file) ? LEASE_AT_ONCE
+                               : prospect == PROSPECT_GAPS                      ? LEASE_NEVER
+                                                                                : LEASE_WHEN_BUSY;
+
+    if (policy != LEASE_AT_ONCE || file->guard.policy != LEASE_AT_ONCE)
+        guard_set_policy(&file->guard, policy);
+    pthread_mutex_unlock(&file->mutex);
+}
+
+void file_get_striping(const struct weir_file *file, struct striping *striping)
+{
+    striping->count = 0;
+    if (file->filesystem.lustre)
+        lustre_get_striping(file->fd, striping);
+}
+
+int file_hold(struct weir_file *file, enum direction direction, int64_t low, int64_t high,
+              struct weir_error *err)
+{
+    enum guard_purpose purpose = direction == DIRECTION_READ ? GUARD_SHARED : GUARD_EXCLUSIVE;
+
+    pthread_mutex_lock(&file->mutex);
+    int rc = guard_enter(&file->guard, purpose, low, high);
+    if (rc == 0)
+        return 0;
+    pthread_mutex_unlock(&file->mutex);
+    return weir_fail_errno(err, rc, file->path, "lock");
+}
+
+void file_release(struct weir_file *file)
+{
+    guard_leave(&file->guard);
+    pthread_mutex_unlock(&file->mutex);
+}
+
+int weir_file_sync(struct weir_file *file, struct weir_error *err)
+{
+    /* EINVAL: a device such as /dev/null, with nothing to flush. */
+    if (fsync(file->fd) < 0 && errno != EINVAL)
+        return weir_fail_errno(err, -errno, file->path, "sync");
+    return 0;
+}
+
+int file_get_size(struct weir_file *file, int64_t *size_bytes, struct weir_error *err)
+{
+    /* Unlike fstat, this has NFS ask its server, and knows the size of a block device. */
+    *size_bytes = lseek(file->fd, 0, SEEK_END);
+    return *size_bytes < 0 ? weir_fail_errno(err, -errno, file->path, "get the size") : 0;
+}
+
+int file_set_size(struct weir_file *file, int64_t size_bytes, struct weir_error *err)
+{
+    if (ftruncate(file->fd, size_bytes) < 0)
+        return weir_fail_errno(err, -errno, file->path, "set the size");
+    return 0;
+}
+
+void file_reserve(struct weir_file *file, int64_t low, int64_t high)
+{
+    /* If this fails, the writes will say why. */
+    if (file->filesystem.reserves)
+        fallocate(file->fd, FALLOC_FL_KEEP_SIZE, low, high - low);
+}
+
+int file_preallocate(struct weir_file *file, int64_t size_bytes, struct weir_error *err)
+{
+    int rc;
+
+    if (size_bytes == 0)
+        return 0;
+    /* Where the file system cannot allocate, the C library rewrites a byte of every block. */
+    if ((rc = file_hold(file, DIRECTION_WRITE, 0, size_bytes, err)) < 0)
+        return rc;
+    rc = -posix_fallocate(file->fd, 0, size_bytes);
+    file_release(file);
+    return rc < 0 ? weir_fail_errno(err, rc, file->path, "preallocate") : 0;
+}

@@ -1,0 +1,41 @@
+/* The inside of an open file, for the engine's own use. */
+#ifndef WEIR_ACCESS_HANDLE_H
+#define WEIR_ACCESS_HANDLE_H
+
+#include <pthread.h>
+
+#include "access/file.h"
+#include "access/fs/guard.h"
+
+struct ring;
+
+struct weir_file {
+    char *path;
+    int fd;
+    bool writable, write_only; /* as the caller asked */
+    int64_t page_bytes;
+    struct filesystem filesystem;
+    struct file_options options;
+
+    /* Recursive, and held throughout a request. It protects all that follows. */
+    pthread_mutex_t mutex;
+    struct guard guard;
+
+    struct mapping {
+        char *start; /* NULL: none */
+        int64_t offset, size;
+    } mapping;
+    int64_t previous_end; /* of the last small request */
+    int nearby_requests;  /* small ones in a row, each close to the one before */
+    unsigned mapped_requests;
+    int64_t known_size; /* a guess: others may have changed it */
+
+    int direct_fd; /* -1: not open */
+    struct ring *ring;
+    const char *no_direct; /* why direct I/O cannot be had, once that is known */
+};
+
+/* What the file system allows, less what the options forbid. */
+struct filesystem file_traits(const struct weir_file *file);
+
+#endif

@@ -1,0 +1,34 @@
+/* Copy kernels. They touch exactly the bytes named, since other writers may own the gaps. */
+#ifndef WEIR_ACCESS_LAYOUT_COPY_H
+#define WEIR_ACCESS_LAYOUT_COPY_H
+
+#include "access/layout/layout.h"
+
+/* Where the blocks of a two-level loop lie on one side of a copy. */
+struct copy_grid {
+    char *start;
+    int64_t outer_stride, inner_stride;
+};
+
+struct copy_kernels {
+    const char *name;
+    /* outer x inner blocks of `size` bytes. */
+    void (*grid)(struct copy_grid to, struct copy_grid from, int64_t size, int64_t outer,
+                 int64_t inner);
+    /* `count` list entries, each one piece at base + offset, to or from packed bytes. */
+    void (*gather)(char *packed, intptr_t base, const struct layout_entry *entries, int64_t count);
+    void (*scatter)(intptr_t base, const char *packed, const struct layout_entry *entries,
+                    int64_t count);
+};
+
+/* The sets that this processor can run, the portable one first, then NULL. */
+const struct copy_kernels *const *copy_kernels_available(void);
+
+/* The set that won a race of some microseconds, held once in each process. */
+const struct copy_kernels *copy_kernels_fastest(void);
+
+/* `count` blocks of `size` bytes, with the fastest set. */
+void copy_strided(char *to, int64_t to_stride, const char *from, int64_t from_stride, int64_t size,
+                  int64_t count);
+
+#endif

@@ -1,0 +1,126 @@
+/* One set of copy kernels. The including file defines KERNELS (the table's name), KERNELS_NAME and
+ * VECTOR_BYTES, and is compiled for the instruction set that has such vectors.
+ *
+ * A size that is no power of two is copied as two moves that overlap, so no kernel has a byte loop.
+ */
+#include <string.h>
+
+#include "access/layout/copy.h"
+
+#define INLINE static inline __attribute__((always_inline))
+
+/* From here on the C library's memcpy is as good. */
+enum {
+    LARGE_BYTES = 4096
+};
+
+typedef char vector __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));
+
+/* `width` is a constant power of two. */
+INLINE void move(char *to, const char *from, int64_t width)
+{
+    if (width < VECTOR_BYTES) {
+        memcpy(to, from, width);
+        return;
+    }
+#pragma GCC unroll 8
+    for (int64_t at = 0; at < width; at += VECTOR_BYTES)
+        *(vector *)(to + at) = *(const vector *)(from + at);
+}
+
+/* width <= size <= 2 * width */
+INLINE void move_ends(char *to, const char *from, int64_t size, int64_t width)
+{
+    move(to, from, width);
+    move(to + size - width, from + size - width, width);
+}
+
+/* size >= 64 */
+INLINE void move_lines(char *to, const char *from, int64_t size)
+{
+    for (int64_t at = 0; at < size - 64; at += 64) {
+        move(to + at, from + at, 64);
+        __asm__("" : "+r"(at)); /* keeps the compiler from turning the loop into a call */
+    }
+    move(to + size - 64, from + size - 64, 64);
+}
+
+INLINE void move_any(char *to, const char *from, int64_t size)
+{
+    if (size >= LARGE_BYTES)
+        memcpy(to, from, size);
+    else if (size > 64)
+        move_lines(to, from, size);
+    else if (size >= 32)
+        move_ends(to, from, size, 32);
+    else if (size >= 16)
+        move_ends(to, from, size, 16);
+    else if (size >= 8)
+        move_ends(to, from, size, 8);
+    else if (size >= 4)
+        move_ends(to, from, size, 4);
+    else if (size >= 2)
+        move_ends(to, from, size, 2);
+    else
+        *to = *from;
+}
+
+#define EACH_BLOCK(statement)                                                                      \
+    for (; outer > 0; outer--, to.start += to.outer_stride, from.start += from.outer_stride) {     \
+        char *t = to.start;                                                                        \
+        const char *f = from.start;                                                                \
+        _Pragma("GCC unroll 4") for (int64_t n = inner; n > 0; n--)                                \
+        {                                                                                          \
+            statement;                                                                             \
+            t += to.inner_stride;                                                                  \
+            f += from.inner_stride;                                                                \
+        }                                                                                          \
+    }                                                                                              \
+    return
+
+#define SIZE_CLASS(width)                                                                          \
+    if (size == (width)) {                                                                         \
+        EACH_BLOCK(move(t, f, width));                                                             \
+    }                                                                                              \
+    if (size < 2 * (width)) {                                                                      \
+        EACH_BLOCK(move_ends(t, f, size, width));                                                  \
+    }
+
+static void grid(struct copy_grid to, struct copy_grid from, int64_t size, int64_t outer,
+                 int64_t inner)
+{
+    SIZE_CLASS(1)
+    SIZE_CLASS(2)
+    SIZE_CLASS(4)
+    SIZE_CLASS(8)
+    SIZE_CLASS(16)
+    SIZE_CLASS(32)
+    SIZE_CLASS(64)
+    if (size < LARGE_BYTES) {
+        EACH_BLOCK(move_lines(t, f, size));
+    }
+    EACH_BLOCK(memcpy(t, f, size));
+}
+
+static void gather(char *packed, intptr_t base, const struct layout_entry *entries, int64_t count)
+{
+    for (; count > 0; count--, entries++) {
+        int64_t size = layout_entry_size(entries);
+
+        move_any(packed, (const char *)(base + entries->offset), size);
+        packed += size;
+    }
+}
+
+static void scatter(intptr_t base, const char *packed, const struct layout_entry *entries,
+                    int64_t count)
+{
+    for (; count > 0; count--, entries++) {
+        int64_t size = layout_entry_size(entries);
+
+        move_any((char *)(base + entries->offset), packed, size);
+        packed += size;
+    }
+}
+
+const struct copy_kernels KERNELS = { KERNELS_NAME, grid, gather, scatter };

@@ -1,0 +1,149 @@
+/* The choice of a method. docs/architecture.md gives the reasons for the thresholds. */
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/uio.h>
+
+#include "access/method/method.h"
+#include "common/units.h"
+
+/* What a system call costs, as the bytes that could be sieved in the same time. */
+static const int64_t CALL_BYTES[] = { [DIRECTION_READ] = 8 * KIB, [DIRECTION_WRITE] = 8 * KIB };
+
+/* Setting a mapping up costs about as much as this many calls. */
+#define MAPPING_CALLS 16
+#define MAPPED_PITCH_BYTES (16 * KIB)
+#define MAPPED_BULK_BYTES (4 * MIB)
+#define FILLING_GAP_BYTES (4 * KIB)
+#define DIRECT_PIECES 32
+#define DIRECT_GAP_BYTES (32 * KIB)
+
+static int64_t span_of(const struct pattern *pattern)
+{
+    return pattern->high - pattern->low;
+}
+
+static int64_t mean_gap(const struct pattern *pattern)
+{
+    return (span_of(pattern) - pattern->size) / pattern->pieces;
+}
+
+bool method_sieving_pays(const struct pattern *pattern, enum direction direction)
+{
+    return pattern->pieces > 2 && span_of(pattern) / pattern->pieces <= CALL_BYTES[direction];
+}
+
+bool method_fills_pages(const struct pattern *pattern)
+{
+    return pattern->ordered && span_of(pattern) >= MIB &&
+           (mean_gap(pattern) < FILLING_GAP_BYTES / 2 || pattern->size >= span_of(pattern) / 4);
+}
+
+bool method_pads(const struct weir_file *file)
+{
+    enum weir_method forced = file->options.method[DIRECTION_WRITE];
+
+    return forced == WEIR_METHOD_SIEVE || forced == WEIR_METHOD_DIRECT ||
+           (forced == WEIR_METHOD_AUTO && !file_traits(file).maps);
+}
+
+static void decide(const struct job *job, enum weir_method method, const char *why)
+{
+    job->outcome->method = method;
+    job->outcome->why = why;
+}
+
+/* NULL if nothing speaks against the method. */
+static const char *objection(const struct job *job, enum weir_method method)
+{
+    struct weir_file *file = job->file;
+    bool writing = job->transfer->direction == DIRECTION_WRITE;
+
+    if (method == WEIR_METHOD_PLAIN)
+        return NULL;
+    if (method == WEIR_METHOD_DIRECT)
+        return direct_prepare(file);
+    if (!job->pattern.ordered)
+        return "the pieces overlap or go backwards";
+    if (method == WEIR_METHOD_MAP && !file_traits(file).maps)
+        return "mapping needs a readable file on a local file system, used from one node";
+    if (method == WEIR_METHOD_MAP)
+        return NULL;
+    if (job->pattern.pieces == 1)
+        return "one piece";
+    if (file->options.no_sieving[job->transfer->direction])
+        return "a hint forbids sieving";
+    if (writing && !file->guard.usable)
+        return "no locks that hold across nodes, so only the exact bytes are written";
+    return writing && !file->guard.readable ? "the file may not be read" : NULL;
+}
+
+static void prefer(const struct job *job, enum weir_method method, const char *why)
+{
+    const char *why_not = objection(job, method);
+
+    decide(job, why_not ? WEIR_METHOD_PLAIN : method, why_not ? why_not : why);
+}
+
+/* Samples the page cache. Where the file system will not tell, scattered pieces rarely are in it.
+ */
+static bool is_cached(const struct job *job)
+{
+    enum {
+        SAMPLES = 4
+    };
+    int misses = 0;
+    char byte;
+
+    for (int i = 0; i < SAMPLES; i++) {
+        int64_t position = job->pattern.size / SAMPLES * i + job->pattern.size / SAMPLES / 2;
+        int64_t offset = selection_offset(&job->transfer->file, position);
+
+        if (preadv2(job->file->fd, &(struct iovec){ &byte, 1 }, 1, offset, RWF_NOWAIT) < 0)
+            misses += errno == EAGAIN || !job->file->filesystem.local;
+    }
+    return misses <= SAMPLES / 2;
+}
+
+static bool direct_pays(const struct job *job)
+{
+    return job->transfer->direction == DIRECTION_READ && job->pattern.pieces >= DIRECT_PIECES &&
+           mean_gap(&job->pattern) >= DIRECT_GAP_BYTES && !is_cached(job) &&
+           !direct_prepare(job->file);
+}
+
+static const char *why_map(const struct job *job)
+{
+    const struct pattern *pattern = &job->pattern;
+
+    if (!pattern->ordered || !file_traits(job->file).maps)
+        return NULL;
+    if (map_notice_small(job->file, pattern))
+        return "many small calls close together, on a local file system";
+    if (pattern->pieces >= MAPPING_CALLS &&
+        span_of(pattern) / pattern->pieces <= MAPPED_PITCH_BYTES)
+        return "small pieces on a local file system";
+    if (pattern->size >= MAPPED_BULK_BYTES && method_fills_pages(pattern) && getenv("BULK"))
+        return "bulk data on a local file system, where write calls would take turns";
+    return NULL;
+}
+
+void method_choose(const struct job *job)
+{
+    enum direction direction = job->transfer->direction;
+    enum weir_method forced = job->file->options.method[direction];
+    const char *why;
+
+    if (forced != WEIR_METHOD_AUTO)
+        prefer(job, forced, "asked for");
+    else if (direct_pays(job))
+        decide(job, WEIR_METHOD_DIRECT, "pieces far apart and not in the page cache");
+    else if ((why = why_map(job)))
+        decide(job, WEIR_METHOD_MAP, why);
+    else if (job->pattern.pieces == 1)
+        decide(job, WEIR_METHOD_PLAIN, "one piece");
+    else if (method_sieving_pays(&job->pattern, direction) &&
+             (direction == DIRECTION_READ || method_pads(job->file)))
+        prefer(job, WEIR_METHOD_SIEVE, "small pieces close together");
+    else
+        decide(job, WEIR_METHOD_PLAIN, "the pieces are few, large or far apart");
+}

@@ -1,0 +1,54 @@
+/* The ways of carrying a transfer out, and the choice between them. */
+#ifndef WEIR_ACCESS_METHOD_METHOD_H
+#define WEIR_ACCESS_METHOD_METHOD_H
+
+#include "access/handle.h"
+
+/* A transfer that is not empty, on a file whose mutex is held. */
+struct job {
+    struct weir_file *file;
+    const struct transfer *transfer;
+    struct pattern pattern; /* in the file */
+    struct weir_outcome *outcome;
+};
+
+/* Sets the outcome's method and reason. */
+void method_choose(const struct job *job);
+
+/* Whether some write to this file might rewrite gaps. */
+bool method_pads(const struct weir_file *file);
+
+/* Whether moving the gaps too is cheaper than a call for each piece. */
+bool method_sieving_pays(const struct pattern *pattern, enum direction direction);
+
+/* Whether the pattern, with its like from other writers, is likely to leave no page untouched. */
+bool method_fills_pages(const struct pattern *pattern);
+
+/* Each returns the bytes done or a negative errno. One that has to leave the work to plain calls
+ * says so in the outcome. All but the plain and the direct method need an ordered pattern. */
+int64_t plain_transfer(struct weir_file *file, const struct transfer *transfer);
+int64_t sieve_transfer(const struct job *job);
+int64_t map_transfer(const struct job *job);
+int64_t direct_transfer(const struct job *job);
+
+int64_t method_fall_back(const struct job *job, const struct transfer *part, const char *why);
+
+/* All of `size`, unless a read meets the end of the file. Takes no lock. */
+int64_t plain_piece(int fd, enum direction direction, char *buffer, int64_t size, int64_t offset);
+
+/* Whether a small request follows closely on several others. Call it once for each. */
+bool map_notice_small(struct weir_file *file, const struct pattern *pattern);
+void map_release(struct weir_file *file);
+
+/* NULL if direct I/O is ready, or else why it cannot be had. */
+const char *direct_prepare(struct weir_file *file);
+void direct_release(struct weir_file *file);
+
+/* Visits the parts of an ordered job that fall into aligned windows, until one gives a negative
+ * errno or comes short. Neighbours start a write in different windows, so that they neither queue
+ * for one lock nor fight over cache lines. Returns the bytes done or the errno. */
+typedef int64_t window_visitor(const struct job *job, const struct transfer *part, void *context);
+int64_t method_each_window(const struct job *job, int64_t window_bytes, window_visitor *visit,
+                           void *context);
+
+#endif

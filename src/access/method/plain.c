@@ -1,0 +1,126 @@
+/* One system call for each piece of the file. Scattered memory is packed first. */
+#include <errno.h>
+#include <unistd.h>
+
+#include "access/method/method.h"
+#include "common/scratch.h"
+#include "common/units.h"
+
+#define STAGE_BYTES (1 * MIB)
+
+enum {
+    END_OF_FILE = 1
+};
+
+int64_t plain_piece(int fd, enum direction direction, char *buffer, int64_t size, int64_t offset)
+{
+    int64_t done = 0;
+
+    while (done < size) {
+        ssize_t step = direction == DIRECTION_READ
+                           ? pread(fd, buffer + done, size - done, offset + done)
+                           : pwrite(fd, buffer + done, size - done, offset + done);
+
+        if (step > 0)
+            done += step;
+        else if (step == 0)
+            return direction == DIRECTION_READ ? done : -ENOSPC;
+        else if (errno != EINTR)
+            return -errno;
+    }
+    return done;
+}
+
+struct progress {
+    int fd;
+    enum direction direction;
+    char *packed;
+    int64_t done;
+};
+
+static int move_run(void *context, const struct run *run)
+{
+    struct progress *progress = context;
+
+    for (int64_t i = 0; i < run->count; i++) {
+        int64_t done =
+            plain_piece(progress->fd, progress->direction, progress->packed + progress->done,
+                        run->size, run->offset + i * run->stride);
+        if (done < 0)
+            return (int)done;
+        progress->done += done;
+        if (done < run->size)
+            return END_OF_FILE;
+    }
+    return 0;
+}
+
+static int64_t move_packed(int fd, const struct transfer *transfer, char *packed)
+{
+    struct progress progress = { fd, transfer->direction, packed, 0 };
+    int rc = selection_walk(&transfer->file, move_run, &progress);
+
+    return rc < 0 ? rc : progress.done;
+}
+
+/* Cuts fall on round offsets, which suits stripes and the page cache alike. */
+static int64_t stage_size(const struct transfer *transfer, int64_t position)
+{
+    int64_t offset = selection_offset(&transfer->file, position);
+
+    return min64(STAGE_BYTES - offset % STAGE_BYTES, transfer->file.size - position);
+}
+
+static int64_t move_staged(int fd, const struct transfer *transfer, char *stage)
+{
+    int64_t position = 0;
+
+    while (position < transfer->file.size) {
+        struct transfer part = transfer_slice(transfer, position, stage_size(transfer, position));
+
+        if (part.direction == DIRECTION_WRITE)
+            selection_pack(&part.memory, stage, PACK);
+        int64_t done = move_packed(fd, &part, stage);
+        if (done < 0)
+            return done;
+        part.memory.size = done;
+        if (part.direction == DIRECTION_READ)
+            selection_pack(&part.memory, stage, UNPACK);
+        position += done;
+        if (done < part.file.size)
+            break;
+    }
+    return position;
+}
+
+static int64_t move(int fd, const struct transfer *transfer)
+{
+    if (selection_is_block(&transfer->memory))
+        return move_packed(fd, transfer, (char *)selection_block_offset(&transfer->memory));
+    char *stage = weir_scratch_take(STAGE_BYTES);
+    int64_t done = stage ? move_staged(fd, transfer, stage) : -ENOMEM;
+
+    weir_scratch_return(stage, STAGE_BYTES);
+    return done;
+}
+
+int64_t plain_transfer(struct weir_file *file, const struct transfer *transfer)
+{
+    struct pattern pattern = selection_pattern(&transfer->file);
+    bool reading = transfer->direction == DIRECTION_READ;
+    int rc = guard_enter(&file->guard, reading ? GUARD_READ : GUARD_EXACT_WRITE, pattern.low,
+                         pattern.high);
+
+    if (rc < 0)
+        return rc;
+    int64_t done = move(file->fd, transfer);
+    guard_leave(&file->guard);
+    return done;
+}
+
+int64_t method_fall_back(const struct job *job, const struct transfer *part, const char *why)
+{
+    job->outcome->method = WEIR_METHOD_PLAIN;
+    job->outcome->why = why;
+    return plain_transfer(job->file, part);
+}

@@ -1,0 +1,76 @@
+/* Data sieving: whole windows pass through a buffer that stays in the processor's cache. */
+#include <errno.h>
+#include <string.h>
+
+#include "access/method/method.h"
+#include "common/scratch.h"
+#include "common/units.h"
+
+/* A window that is written costs a lock, so it is larger. */
+static const int64_t WINDOW_BYTES[] = {
+    [DIRECTION_READ] = 256 * KIB, [DIRECTION_WRITE] = 512 * KIB
+};
+
+static int64_t read_window(const struct job *job, const struct transfer *part,
+                           const struct pattern *span, char *image)
+{
+    int64_t got =
+        plain_piece(job->file->fd, DIRECTION_READ, image, span->high - span->low, span->low);
+    struct transfer present = *part;
+
+    if (got < 0)
+        return got;
+    if (span->low + got < span->high)
+        present = transfer_within(part, span->low, span->low + got);
+    transfer_on_image(&present, image, span->low);
+    return present.file.size;
+}
+
+static int64_t write_window(const struct job *job, const struct transfer *part,
+                            const struct pattern *span, char *image)
+{
+    int64_t size = span->high - span->low;
+
+    if (!guard_may_pad(&job->file->guard))
+        return method_fall_back(job, part, "another open of the file writes without locks");
+    int64_t done = plain_piece(job->file->fd, DIRECTION_READ, image, size, span->low);
+    if (done < 0)
+        return done;
+    memset(image + done, 0, size - done);
+    transfer_on_image(part, image, span->low);
+    done = plain_piece(job->file->fd, DIRECTION_WRITE, image, size, span->low);
+    return done < 0 ? done : span->size;
+}
+
+static int64_t sieve_window(const struct job *job, const struct transfer *part, void *buffer)
+{
+    struct weir_file *file = job->file;
+    struct pattern span = selection_pattern(&part->file);
+    bool reading = part->direction == DIRECTION_READ;
+    bool forced = file->options.method[part->direction] == WEIR_METHOD_SIEVE;
+
+    if (span.pieces == 1 || !(forced || method_sieving_pays(&span, part->direction)))
+        return plain_transfer(file, part);
+    int rc = guard_enter(&file->guard, reading ? GUARD_READ : GUARD_EXCLUSIVE, span.low, span.high);
+    if (rc < 0)
+        return rc;
+    /* The kernel copies fastest between addresses that are aligned alike. */
+    char *image = (char *)buffer + span.low % file->page_bytes;
+    int64_t done = (reading ? read_window : write_window)(job, part, &span, image);
+
+    guard_leave(&file->guard);
+    return done;
+}
+
+int64_t sieve_transfer(const struct job *job)
+{
+    enum direction direction = job->transfer->direction;
+    int64_t page = job->file->page_bytes, limit = job->file->options.sieve_limit_bytes[direction];
+    int64_t window =
+        min64(WINDOW_BYTES[direction], limit ? round_up(min64(limit, GIB), page) : GIB);
+    char *buffer = weir_scratch_take(window + page);
+    int64_t done = buffer ? method_each_window(job, window, sieve_window, buffer) : -ENOMEM;
+
+    weir_scratch_return(buffer, window + page);
+    return done;
+}

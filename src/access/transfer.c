@@ -1,0 +1,140 @@
+/* The path of a request: transpose interleaved memory if need be, choose a method, run it. */
+#include <errno.h>
+
+#include "access/layout/lanes.h"
+#include "access/method/method.h"
+#include "common/fail.h"
+#include "common/scratch.h"
+#include "common/units.h"
+
+#define PANEL_BYTES (8 * MIB)
+#define LANES_WORTH_BYTES (32 * KIB)
+
+enum {
+    PANEL_LANES = 32,
+    CACHE_LINE = 64
+};
+
+static int64_t dispatch(struct weir_file *file, const struct transfer *transfer,
+                        struct weir_outcome *outcome)
+{
+    struct job job = { file, transfer, selection_pattern(&transfer->file), outcome };
+
+    method_choose(&job);
+    if (transfer->direction == DIRECTION_WRITE && method_fills_pages(&job.pattern))
+        file_reserve(file, job.pattern.low, job.pattern.high);
+    switch (outcome->method) {
+    case WEIR_METHOD_SIEVE:
+        return sieve_transfer(&job);
+    case WEIR_METHOD_MAP:
+        return map_transfer(&job);
+    case WEIR_METHOD_DIRECT:
+        return direct_transfer(&job);
+    default:
+        return plain_transfer(file, transfer);
+    }
+}
+
+/* Some lanes, or the same stretch of each, packed side by side in a buffer. */
+struct panel {
+    struct lanes lanes;
+    int64_t position; /* in the transfer, of the first lane's stretch */
+    int64_t lane_bytes, pitch;
+    char *buffer;
+};
+
+/* 0, a negative errno, or 1 if a read came short. */
+static int move_panel(struct weir_file *file, const struct transfer *transfer,
+                      const struct panel *panel, struct weir_outcome *outcome)
+{
+    bool joined = panel->pitch == panel->lane_bytes && panel->lanes.first.size == panel->lane_bytes;
+    int64_t parts = joined ? 1 : panel->lanes.count;
+    int64_t size = panel->lanes.first.size * (joined ? panel->lanes.count : 1);
+
+    if (transfer->direction == DIRECTION_WRITE)
+        lanes_pack(&panel->lanes, panel->buffer, panel->pitch, PACK);
+    for (int64_t i = 0; i < parts; i++) {
+        struct transfer part = {
+            transfer->direction,
+            selection_slice(&transfer->file, panel->position + i * panel->lane_bytes, size),
+            selection_contiguous((intptr_t)panel->buffer + i * panel->pitch, size),
+        };
+        int64_t done = dispatch(file, &part, outcome);
+
+        if (done != size)
+            return done < 0 ? (int)done : 1;
+    }
+    if (transfer->direction == DIRECTION_READ)
+        lanes_pack(&panel->lanes, panel->buffer, panel->pitch, UNPACK);
+    return 0;
+}
+
+static int move_panels(struct weir_file *file, const struct transfer *transfer,
+                       const struct lanes *all, char *buffer, struct weir_outcome *outcome)
+{
+    int64_t lane_bytes = all->first.size;
+    int64_t width = min64(all->count, max64(PANEL_LANES, PANEL_BYTES / lane_bytes));
+    int64_t stretch = min64(lane_bytes, round_down(PANEL_BYTES / width, CACHE_LINE));
+    struct panel panel = { .lane_bytes = lane_bytes, .buffer = buffer };
+    int rc = 0;
+
+    if (width * lane_bytes <= PANEL_BYTES)
+        stretch = lane_bytes;
+    panel.pitch = stretch;
+    for (int64_t lane = 0; lane < all->count && rc == 0; lane += width)
+        for (int64_t at = 0; at < lane_bytes && rc == 0; at += stretch) {
+            panel.lanes = (struct lanes){
+                selection_slice(&all->first, at, min64(stretch, lane_bytes - at)),
+                min64(width, all->count - lane),
+                all->step,
+            };
+            panel.lanes.first.origin += lane * all->step;
+            panel.position = lane * lane_bytes + at;
+            rc = move_panel(file, transfer, &panel, outcome);
+        }
+    return rc;
+}
+
+/* Lanes are read out of order, so the end of the file must not fall among them. */
+static bool may_reorder(struct weir_file *file, const struct transfer *transfer)
+{
+    int64_t size;
+
+    return transfer->direction == DIRECTION_WRITE ||
+           (file_get_size(file, &size, NULL) == 0 &&
+            selection_pattern(&transfer->file).high <= size);
+}
+
+static int64_t move(struct weir_file *file, const struct transfer *transfer,
+                    struct weir_outcome *outcome)
+{
+    struct lanes lanes;
+    char *buffer;
+
+    if (transfer->file.size >= LANES_WORTH_BYTES && lanes_find(&transfer->memory, &lanes) &&
+        may_reorder(file, transfer) && (buffer = weir_scratch_take(PANEL_BYTES))) {
+        int rc = move_panels(file, transfer, &lanes, buffer, outcome);
+
+        weir_scratch_return(buffer, PANEL_BYTES);
+        if (rc <= 0)
+            return rc < 0 ? rc : transfer->file.size;
+    }
+    return dispatch(file, transfer, outcome);
+}
+
+int file_transfer(struct weir_file *file, const struct transfer *transfer,
+                  struct weir_outcome *outcome, struct weir_error *err)
+{
+    *outcome = (struct weir_outcome){ 0, WEIR_METHOD_PLAIN, "nothing to move" };
+    if (transfer->file.size == 0)
+        return 0;
+    struct transfer narrowed = transfer_slice(transfer, 0, transfer->file.size);
+
+    pthread_mutex_lock(&file->mutex);
+    int64_t done = move(file, &narrowed, outcome);
+    pthread_mutex_unlock(&file->mutex);
+    if (done < 0)
+        return weir_fail_errno(err, (int)done, file->path, direction_name(transfer->direction));
+    outcome->done_bytes = done;
+    return 0;
+}

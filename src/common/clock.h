@@ -1,0 +1,16 @@
+#ifndef WEIR_COMMON_CLOCK_H
+#define WEIR_COMMON_CLOCK_H
+
+#include <stdint.h>
+#include <time.h>
+
+/* Monotonic. */
+static inline int64_t weir_clock_ns(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+#endif
