@@ -1,0 +1,86 @@
+#include "mpiio/call.h"
+
+#include <stdlib.h>
+
+#include "common/units.h"
+#include "mpiio/error.h"
+#include "mpiio/order.h"
+
+/* A smaller request is done sooner than a thread starts. */
+#define BACKGROUND_BYTES (64 * KIB)
+
+int call_blocking(struct mpi_file *file, const struct call *call, int64_t *done_bytes,
+                  struct weir_error *err)
+{
+    struct order order;
+
+    return order_execute(file, &order, order_prepare(file, call, &order, err), done_bytes, err);
+}
+
+struct errand {
+    struct mpi_file *file;
+    struct order order;
+};
+
+static int run_errand(void *context, int64_t *done_bytes, struct weir_error *err)
+{
+    struct errand *errand = context;
+    int rc = order_execute(errand->file, &errand->order, MPI_SUCCESS, done_bytes, err);
+
+    weir_layout_destroy(errand->order.item);
+    free(errand);
+    return rc;
+}
+
+int call_nonblocking(struct mpi_file *file, const struct call *call, MPI_Request *request,
+                     struct weir_error *err)
+{
+    struct errand *errand = malloc(sizeof(*errand));
+    int64_t done_bytes;
+    int rc;
+
+    *request = MPI_REQUEST_NULL;
+    if (!errand)
+        return error_no_memory(err);
+    errand->file = file;
+    if ((rc = order_prepare(file, call, &errand->order, err)) != MPI_SUCCESS) {
+        free(errand);
+        return rc;
+    }
+    errand->order.call.collective = false;
+    /* The program may free the datatype as soon as this returns. */
+    layout_retain(errand->order.item);
+    if (file->settings.background && !file->atomic && !order_needs_stage(file) &&
+        errand->order.transfer.file.size >= BACKGROUND_BYTES &&
+        background_start(&file->background, run_errand, errand, request))
+        return MPI_SUCCESS;
+    rc = run_errand(errand, &done_bytes, err);
+    return rc == MPI_SUCCESS ? background_completed(done_bytes, request, err) : rc;
+}
+
+static int split_kind(const struct call *call)
+{
+    return 1 + (int)call->direction + 2 * (int)call->positioning;
+}
+
+int call_split_begin(struct mpi_file *file, const struct call *call, struct weir_error *err)
+{
+    int rc = MPI_SUCCESS;
+
+    if (file->split.kind != 0)
+        rc = weir_fail(err, MPI_ERR_IO, "a split collective call is under way; end that first");
+    if ((rc = team_agree(file->team, rc, NULL, 0, err)) == MPI_SUCCESS &&
+        (rc = call_blocking(file, call, &file->split.done_bytes, err)) == MPI_SUCCESS)
+        file->split.kind = split_kind(call);
+    return rc;
+}
+
+int call_split_end(struct mpi_file *file, const struct call *call, int64_t *done_bytes,
+                   struct weir_error *err)
+{
+    if (file->split.kind != split_kind(call))
+        return weir_fail(err, MPI_ERR_IO, "no split collective call of this kind is under way");
+    file->split.kind = 0;
+    *done_bytes = file->split.done_bytes;
+    return MPI_SUCCESS;
+}

@@ -1,0 +1,183 @@
+/* Deciding whether to aggregate. */
+#include "mpiio/collective/collective.h"
+
+#include "common/units.h"
+#include "mpiio/collective/two_phase.h"
+#include "mpiio/error.h"
+
+/* The costs of a system call and of a rank's part in an exchange, as bytes moved in that time. */
+#define CALL_BYTES (8 * KIB)
+#define EXCHANGE_BYTES (16 * KIB)
+/* Writers closer than this get in each other's way, where no stripe size is known. */
+#define CONTENDED_BYTES (128 * KIB)
+#define FEWEST_PIECES 16
+
+/* All ranks' requests together. */
+struct census {
+    struct footprint footprint;
+    int64_t pieces, spans, ranks; /* sums over the ranks that have data */
+    int64_t read_cost;            /* of all reading on their own */
+    int64_t failed, unordered, more;
+};
+
+static int64_t add(int64_t a, int64_t b)
+{
+    return min64(a + b, LAYOUT_LIMIT / 4);
+}
+
+static void merge(void *from, void *into, int *count, MPI_Datatype *type)
+{
+    const struct census *a = from;
+    struct census *b = into;
+
+    (void)type;
+    for (int i = 0; i < *count; i++, a++, b++) {
+        b->footprint.low = min64(a->footprint.low, b->footprint.low);
+        b->footprint.high = max64(a->footprint.high, b->footprint.high);
+        b->footprint.size = add(a->footprint.size, b->footprint.size);
+        b->footprint.grain |= a->footprint.grain;
+        b->pieces = add(a->pieces, b->pieces);
+        b->spans = add(a->spans, b->spans);
+        b->ranks += a->ranks;
+        b->read_cost = add(a->read_cost, b->read_cost);
+        b->failed |= a->failed;
+        b->unordered |= a->unordered;
+        b->more |= a->more;
+    }
+}
+
+static MPI_Datatype census_type;
+static MPI_Op census_op;
+
+static void define_census(void)
+{
+    MPI_Type_contiguous(sizeof(struct census) / sizeof(int64_t), MPI_INT64_T, &census_type);
+    MPI_Type_commit(&census_type);
+    MPI_Op_create(merge, 1, &census_op);
+}
+
+static struct census take_census(const struct team *team, const struct selection *own, bool failed,
+                                 bool more)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    struct census census = { .footprint.low = INT64_MAX, .failed = failed, .more = more };
+
+    if (own->size > 0) {
+        struct pattern pattern = selection_pattern(own);
+        int64_t span = pattern.high - pattern.low;
+
+        census.footprint =
+            (struct footprint){ pattern.low, pattern.high, pattern.size,
+                                own->layout->grain | own->origin | own->first | own->size };
+        census.pieces = pattern.pieces;
+        census.spans = span;
+        census.ranks = 1;
+        census.read_cost = span / pattern.pieces <= CALL_BYTES
+                               ? span + CALL_BYTES
+                               : add(pattern.size, pattern.pieces * CALL_BYTES);
+        census.unordered = !pattern.ordered;
+    }
+    pthread_once(&once, define_census);
+    team_reduce(team, &census, 1, census_type, census_op);
+    return census;
+}
+
+static bool asked_for(const struct settings *settings, enum direction direction)
+{
+    return settings->aggregate[direction] == TRISTATE_ENABLE ||
+           (settings->no_independent && settings->aggregate[direction] != TRISTATE_DISABLE);
+}
+
+const char *collective_ruled_out(const struct mpi_file *file, enum direction direction)
+{
+    if (file->team->size == 1)
+        return "one rank";
+    if (file->atomic)
+        return "atomic mode";
+    if (file->settings.aggregate[direction] == TRISTATE_DISABLE)
+        return "a hint forbids it";
+    if (file->all_map && !asked_for(&file->settings, direction))
+        return "the ranks share a page cache";
+    return NULL;
+}
+
+/* Aggregators read the whole range once, and every byte is then copied twice more. */
+static const char *why_read_alone(const struct census *census, const struct team *team)
+{
+    const struct footprint *all = &census->footprint;
+
+    if (census->read_cost <= all->high - all->low + 2 * all->size + team->size * EXCHANGE_BYTES)
+        return "the exchange would cost more than it saves";
+    return NULL;
+}
+
+static const char *why_write_alone(const struct census *census, const struct mpi_file *file)
+{
+    const struct footprint *all = &census->footprint;
+    int64_t span = all->high - all->low;
+    int64_t contended = domains_stripe_bytes(&file->settings, &file->striping, all->high - 1);
+
+    contended = contended ? contended : CONTENDED_BYTES;
+    if (census->pieces < FEWEST_PIECES && !file->striping.count)
+        return "few pieces";
+    if (span / census->pieces >= contended)
+        return "the pieces are large or far apart";
+    if (census->spans <= span && census->spans / census->ranks >= contended)
+        return "each rank has a large region of its own";
+    if (all->size < span / 2 && (!file->all_lock || span / census->pieces > CALL_BYTES))
+        return "the pieces would still be written one by one";
+    return NULL;
+}
+
+static const char *why_alone(const struct census *census, const struct mpi_file *file,
+                             enum direction direction)
+{
+    if (census->ranks == 0)
+        return "nothing to move";
+    if (census->unordered)
+        return "some pieces overlap or go backwards";
+    if (asked_for(&file->settings, direction))
+        return NULL;
+    if (census->ranks == 1)
+        return "only one rank has data";
+    return direction == DIRECTION_READ ? why_read_alone(census, file->team)
+                                       : why_write_alone(census, file);
+}
+
+int independent_transfer(struct mpi_file *file, const struct transfer *transfer,
+                         struct report *report, struct weir_error *err)
+{
+    struct weir_outcome outcome;
+    int rc = file_transfer(file->data, transfer, &outcome, err);
+
+    report->done_bytes = outcome.done_bytes;
+    report->method = outcome.method;
+    report->why = outcome.why;
+    return error_class(rc);
+}
+
+int collective_transfer(struct mpi_file *file, const struct transfer *transfer, int class,
+                        bool *more, struct report *report, struct weir_error *err)
+{
+    enum direction direction = transfer->direction;
+    struct census census = take_census(file->team, &transfer->file, class != MPI_SUCCESS, *more);
+    struct outboxes *outboxes = NULL;
+
+    if (!census.failed && !(report->why_independent = why_alone(&census, file, direction)) &&
+        !(outboxes = outboxes_open(file->team)))
+        report->why_independent = "no shared memory could be had in /dev/shm";
+    if (outboxes) {
+        report->method = METHOD_AGGREGATE;
+        report->why = asked_for(&file->settings, direction) ? "asked for"
+                      : direction == DIRECTION_READ ? "the ranks would each read the same bytes"
+                                                    : "the ranks' pieces lie close together";
+        class = two_phase_transfer(file, outboxes, transfer, &census.footprint, &report->done_bytes,
+                                   err);
+        outboxes_close(outboxes, file->team);
+    } else if (!census.failed) {
+        class = independent_transfer(file, transfer, report, err);
+    }
+    class = team_agree(file->team, class, NULL, 0, err);
+    *more = census.more && class == MPI_SUCCESS;
+    return class;
+}

@@ -1,0 +1,33 @@
+/* What the exported functions share. Each is defined under its PMPI_ name, which is the only one
+ * that Open MPI's Fortran bindings and Darshan call, and EXPORT adds the MPI_ name. */
+#ifndef WEIR_MPIIO_ENTRY_ENTRY_H
+#define WEIR_MPIIO_ENTRY_ENTRY_H
+
+#include "mpiio/error.h"
+#include "mpiio/handle.h"
+#include "mpiio/host.h"
+#include "mpiio/mpi_file.h"
+
+#define EXPORT(name) extern __typeof__(PMPI_##name) MPI_##name __attribute__((alias("PMPI_" #name)))
+
+/* Declares `file` and `err`, or returns what the host makes of a handle that is not ours. */
+#define FILE_OR_HOST(handle, name, ...)                                                            \
+    struct mpi_file *file;                                                                         \
+    struct weir_error err;                                                                         \
+    if (!handle_find(handle, &file))                                                               \
+        return host()->name(__VA_ARGS__);                                                          \
+    if (!file)                                                                                     \
+    return error_raise(MPI_FILE_NULL, NULL, weir_fail(&err, MPI_ERR_FILE, "the file is closed"),   \
+                       &err)
+
+static inline int entry_result(const struct mpi_file *file, int class, const struct weir_error *err)
+{
+    return class == MPI_SUCCESS ? class : error_raise(file->handle, file->name, class, err);
+}
+
+/* Returns an error unless `result` can take one. */
+#define NEED(result)                                                                               \
+    if (!(result))                                                                                 \
+    return entry_result(file, weir_fail(&err, MPI_ERR_ARG, #result " is null"), &err)
+
+#endif

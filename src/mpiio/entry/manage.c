@@ -1,0 +1,194 @@
+/* File manipulation (MPI 4.0, 14.2) and consistency (14.6). */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "mpiio/entry/entry.h"
+#include "mpiio/hints.h"
+#include "mpiio/name.h"
+
+/* The host has the words for a bad communicator, and alone can serve MPI sessions. */
+static bool can_serve(MPI_Comm comm)
+{
+    int initialized, inter = 1;
+
+    MPI_Initialized(&initialized);
+    if (initialized && comm != MPI_COMM_NULL)
+        MPI_Comm_test_inter(comm, &inter);
+    return !inter;
+}
+
+int PMPI_File_open(MPI_Comm comm, const char *filename, int amode, MPI_Info info, MPI_File *fh)
+{
+    struct mpi_file *file = NULL;
+    struct weir_error err;
+    int rc = MPI_SUCCESS;
+
+    if (filename && fh && can_serve(comm))
+        rc = mpi_file_open(comm, filename, amode, info, &file, &err);
+    if (rc == MPI_SUCCESS && !file)
+        return host()->File_open(comm, filename, amode, info, fh);
+    *fh = file ? file->handle : MPI_FILE_NULL;
+    return error_raise(MPI_FILE_NULL, filename, rc, &err);
+}
+EXPORT(File_open);
+
+int PMPI_File_close(MPI_File *fh)
+{
+    FILE_OR_HOST(fh ? *fh : MPI_FILE_NULL, File_close, fh);
+    int rc = entry_result(file, mpi_file_close(file, &err), &err);
+
+    mpi_file_destroy(file);
+    if (fh)
+        *fh = MPI_FILE_NULL;
+    return rc;
+}
+EXPORT(File_close);
+
+int PMPI_File_delete(const char *filename, MPI_Info info)
+{
+    struct settings settings;
+    struct weir_error err;
+
+    if (!filename || !can_serve(MPI_COMM_SELF))
+        return host()->File_delete(filename, info);
+    hints_initial(info, false, &settings);
+    const char *path = name_served_path(filename, settings.disable);
+
+    if (!path)
+        return host()->File_delete(filename, info);
+    int rc = unlink(path) < 0 ? weir_fail_errno(&err, -errno, path, "delete") : 0;
+    return error_raise(MPI_FILE_NULL, filename, error_class(rc), &err);
+}
+EXPORT(File_delete);
+
+static int resize(struct mpi_file *file, int64_t size,
+                  int (*change)(struct weir_file *, int64_t, struct weir_error *),
+                  struct weir_error *err)
+{
+    int rc = MPI_SUCCESS;
+
+    background_wait(&file->background);
+    if (size < 0)
+        rc = weir_fail(err, MPI_ERR_ARG, "the size %" PRId64 " is negative", size);
+    else if (!mpi_file_writable(file))
+        rc = weir_fail(err, MPI_ERR_READ_ONLY, "a new size, but the mode is MPI_MODE_RDONLY");
+    if ((rc = team_agree_on(file->team, rc, size, "the size", err)) != MPI_SUCCESS)
+        return rc;
+    if (file->team->rank == 0)
+        rc = error_class(change(file->data, size, err));
+    return team_agree(file->team, rc, NULL, 0, err);
+}
+
+int PMPI_File_set_size(MPI_File fh, MPI_Offset size)
+{
+    FILE_OR_HOST(fh, File_set_size, fh, size);
+    return entry_result(file, resize(file, size, file_set_size, &err), &err);
+}
+EXPORT(File_set_size);
+
+int PMPI_File_preallocate(MPI_File fh, MPI_Offset size)
+{
+    FILE_OR_HOST(fh, File_preallocate, fh, size);
+    return entry_result(file, resize(file, size, file_preallocate, &err), &err);
+}
+EXPORT(File_preallocate);
+
+int PMPI_File_get_size(MPI_File fh, MPI_Offset *size)
+{
+    FILE_OR_HOST(fh, File_get_size, fh, size);
+    NEED(size);
+    int64_t found;
+    int rc = error_class(file_get_size(file->data, &found, &err));
+
+    *size = found;
+    return entry_result(file, rc, &err);
+}
+EXPORT(File_get_size);
+
+int PMPI_File_get_group(MPI_File fh, MPI_Group *group)
+{
+    FILE_OR_HOST(fh, File_get_group, fh, group);
+    NEED(group);
+    return MPI_Group_union(file->group, MPI_GROUP_EMPTY, group);
+}
+EXPORT(File_get_group);
+
+int PMPI_File_get_amode(MPI_File fh, int *amode)
+{
+    FILE_OR_HOST(fh, File_get_amode, fh, amode);
+    NEED(amode);
+    *amode = file->amode;
+    return MPI_SUCCESS;
+}
+EXPORT(File_get_amode);
+
+int PMPI_File_set_info(MPI_File fh, MPI_Info info)
+{
+    FILE_OR_HOST(fh, File_set_info, fh, info);
+    background_wait(&file->background);
+    hints_update(file, info);
+    hints_share(file);
+    return MPI_SUCCESS;
+}
+EXPORT(File_set_info);
+
+int PMPI_File_get_info(MPI_File fh, MPI_Info *info_used)
+{
+    FILE_OR_HOST(fh, File_get_info, fh, info_used);
+    NEED(info_used);
+    *info_used = hints_in_use(file);
+    return MPI_SUCCESS;
+}
+EXPORT(File_get_info);
+
+int PMPI_File_set_atomicity(MPI_File fh, int flag)
+{
+    FILE_OR_HOST(fh, File_set_atomicity, fh, flag);
+    background_wait(&file->background);
+    int rc = team_agree_on(file->team, MPI_SUCCESS, flag != 0, "atomicity", &err);
+
+    if (rc == MPI_SUCCESS)
+        file->atomic = flag != 0;
+    return entry_result(file, rc, &err);
+}
+EXPORT(File_set_atomicity);
+
+int PMPI_File_get_atomicity(MPI_File fh, int *flag)
+{
+    FILE_OR_HOST(fh, File_get_atomicity, fh, flag);
+    NEED(flag);
+    *flag = file->atomic;
+    return MPI_SUCCESS;
+}
+EXPORT(File_get_atomicity);
+
+int PMPI_File_sync(MPI_File fh)
+{
+    FILE_OR_HOST(fh, File_sync, fh);
+    int rc = background_finish(&file->background, &err);
+
+    if (rc == MPI_SUCCESS && mpi_file_writable(file))
+        rc = error_class(weir_file_sync(file->data, &err));
+    return entry_result(file, team_agree(file->team, rc, NULL, 0, &err), &err);
+}
+EXPORT(File_sync);
+
+int PMPI_Error_string(int errorcode, char *string, int *resultlen)
+{
+    int rc = host()->Error_string(errorcode, string, resultlen);
+    const char *sentence = error_last_sentence(errorcode);
+
+    if (rc == MPI_SUCCESS && sentence) {
+        size_t length = strlen(string);
+
+        while (length > 0 && string[length - 1] == ' ')
+            length--;
+        snprintf(string + length, MPI_MAX_ERROR_STRING - length, " (weir: %s)", sentence);
+        *resultlen = (int)strlen(string);
+    }
+    return rc;
+}
+EXPORT(Error_string);

@@ -1,0 +1,84 @@
+#include "mpiio/error.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "mpiio/handle.h"
+
+static __thread struct {
+    int class;
+    struct weir_error sentence;
+} last;
+
+int error_class(int code)
+{
+    switch (-code) {
+    case 0:
+        return MPI_SUCCESS;
+    case ENOENT:
+        return MPI_ERR_NO_SUCH_FILE;
+    case EEXIST:
+        return MPI_ERR_FILE_EXISTS;
+    case EACCES:
+    case EPERM:
+        return MPI_ERR_ACCESS;
+    case EROFS:
+        return MPI_ERR_READ_ONLY;
+    case ENOSPC:
+        return MPI_ERR_NO_SPACE;
+    case EDQUOT:
+        return MPI_ERR_QUOTA;
+    case EISDIR:
+    case ELOOP:
+    case ENAMETOOLONG:
+    case ENOTDIR:
+        return MPI_ERR_BAD_FILE;
+    case EBUSY:
+    case ETXTBSY:
+        return MPI_ERR_FILE_IN_USE;
+    case ENOMEM:
+        return MPI_ERR_NO_MEM;
+    default:
+        return MPI_ERR_IO;
+    }
+}
+
+static void call_handler(MPI_File handle, int class)
+{
+#ifdef OPEN_MPI
+    /* Open MPI will not call the handler of MPI_FILE_NULL, but a spare handle inherits it. */
+    if (handle == MPI_FILE_NULL) {
+        if ((handle = handle_take(NULL)) != MPI_FILE_NULL)
+            MPI_File_call_errhandler(handle, class);
+        handle_return(handle);
+        return;
+    }
+#endif
+    MPI_File_call_errhandler(handle, class);
+}
+
+int error_raise(MPI_File handle, const char *name, int class, const struct weir_error *err)
+{
+    MPI_Errhandler handler;
+
+    if (class == MPI_SUCCESS)
+        return class;
+    last.class = class;
+    if (!name || strstr(err->text, ": cannot "))
+        last.sentence = *err;
+    else
+        weir_error_format(&last.sentence, "%.200s: %s", name, err->text);
+    MPI_File_get_errhandler(handle, &handler);
+    /* The host's own last words give only the class. */
+    if (handler == MPI_ERRORS_ARE_FATAL)
+        weir_warn("%s", last.sentence.text);
+    if (handler != MPI_ERRORS_RETURN)
+        call_handler(handle, class);
+    MPI_Errhandler_free(&handler);
+    return class;
+}
+
+const char *error_last_sentence(int class)
+{
+    return class != MPI_SUCCESS && class == last.class ? last.sentence.text : NULL;
+}

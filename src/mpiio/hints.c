@@ -1,0 +1,167 @@
+#include "mpiio/hints.h"
+
+#include <string.h>
+
+#include "common/fail.h"
+#include "mpiio/collective/domains.h"
+#include "mpiio/types/device.h"
+
+static struct {
+    struct settings settings;
+    struct weir_error problem;
+    bool device_aware;
+} process;
+
+static void load_process(void)
+{
+    if (settings_load(&process.settings, &process.problem) == 0)
+        process.problem.text[0] = '\0';
+    process.device_aware = device_aware_mpi();
+}
+
+/* Programs pass the same hints at every open, so a few warnings say it all. */
+static void warn_ignored(const struct weir_error *problem)
+{
+    enum {
+        MOST_WARNINGS = 4
+    };
+    static atomic_int warnings;
+
+    if (warnings < MOST_WARNINGS && warnings++ < MOST_WARNINGS)
+        weir_warn("ignored: %s", problem->text);
+}
+
+static void apply(MPI_Info info, bool speaks, struct settings *settings)
+{
+    char key[MPI_MAX_INFO_KEY + 1], value[MPI_MAX_INFO_VAL + 1];
+    struct weir_error problem;
+    int count = 0, found;
+
+    if (info != MPI_INFO_NULL)
+        MPI_Info_get_nkeys(info, &count);
+    for (int i = 0; i < count; i++) {
+        MPI_Info_get_nthkey(info, i, key);
+        MPI_Info_get(info, key, MPI_MAX_INFO_VAL, value, &found);
+        if (found && settings_set(settings, key, value, &problem) < 0 && speaks)
+            warn_ignored(&problem);
+    }
+}
+
+void hints_initial(MPI_Info info, bool speaks, struct settings *settings)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    static atomic_flag said = ATOMIC_FLAG_INIT;
+
+    pthread_once(&once, load_process);
+    if (speaks && process.problem.text[0] && !atomic_flag_test_and_set(&said))
+        warn_ignored(&process.problem);
+    *settings = process.settings;
+    apply(info, speaks, settings);
+}
+
+bool hints_update(struct mpi_file *file, MPI_Info info)
+{
+    struct settings before;
+
+    if (info == MPI_INFO_NULL)
+        return false;
+    memcpy(&before, &file->settings, sizeof(before));
+    apply(info, file->team->rank == 0, &file->settings);
+    /* These were settled at open. */
+    file->settings.ranks_per_node = before.ranks_per_node;
+    file->settings.no_locks = before.no_locks;
+    return memcmp((const char *)&before, (const char *)&file->settings, sizeof(before)) != 0;
+}
+
+static void configure_engine(struct mpi_file *file)
+{
+    const struct settings *settings = &file->settings;
+    struct file_options options = {
+        .shared = settings->network || file->team->node_count > 1,
+        .no_locks = !file->all_lock,
+        .neighbour_index = file->team->node_rank,
+        .neighbour_count = file->team->node_size,
+    };
+
+    /* Ranks that are alone on their nodes still queue for the same locks. */
+    if (options.shared) {
+        options.neighbour_index = file->team->rank;
+        options.neighbour_count = file->team->size;
+    }
+    for (int direction = 0; direction < 2; direction++) {
+        bool sieve =
+            settings->method == WEIR_METHOD_AUTO && settings->sieve[direction] == TRISTATE_ENABLE;
+
+        options.method[direction] = sieve ? WEIR_METHOD_SIEVE : settings->method;
+        options.no_sieving[direction] =
+            settings->sieve[direction] == TRISTATE_DISABLE && settings->method != WEIR_METHOD_SIEVE;
+        options.sieve_limit_bytes[direction] = settings->sieve_bytes[direction];
+    }
+    file_configure(file->data, &options);
+    mpi_file_expect_views(file);
+}
+
+static void follow(struct settings *own, const struct settings *leader)
+{
+    own->stats = leader->stats;
+    own->no_independent = leader->no_independent;
+    own->cb_buffer_bytes = leader->cb_buffer_bytes;
+    own->cb_nodes = leader->cb_nodes;
+    own->striping_unit = leader->striping_unit;
+    memcpy(own->aggregate, leader->aggregate, sizeof(own->aggregate));
+    memcpy(own->cb_config_list, leader->cb_config_list, sizeof(own->cb_config_list));
+}
+
+void hints_share(struct mpi_file *file)
+{
+    enum {
+        NO_LOCKS,
+        NO_MAPPING,
+        NETWORK,
+        DEVICE,
+        OBJECTIONS
+    };
+    struct settings *own = &file->settings, leader = *own;
+    struct filesystem traits = file_filesystem(file->data);
+    int64_t any[OBJECTIONS] = {
+        [NO_LOCKS] = !traits.locks || own->no_locks,
+        [NO_MAPPING] =
+            !traits.maps || (own->method != WEIR_METHOD_AUTO && own->method != WEIR_METHOD_MAP),
+        [NETWORK] = own->network,
+        [DEVICE] =
+            own->gpu == TRISTATE_AUTOMATIC ? process.device_aware : own->gpu == TRISTATE_ENABLE,
+    };
+
+    team_broadcast(file->team, &leader, sizeof(leader), 0);
+    team_reduce(file->team, any, OBJECTIONS, MPI_INT64_T, MPI_MAX);
+    follow(own, &leader);
+    own->network = (int)any[NETWORK];
+    file->all_lock = !any[NO_LOCKS];
+    file->all_map = !any[NO_MAPPING] && !own->network && file->team->node_count == 1;
+    file->stages_device = any[DEVICE];
+    configure_engine(file);
+}
+
+MPI_Info hints_in_use(const struct mpi_file *file)
+{
+    struct settings used = file->settings;
+    char value[WEIR_OPTION_TEXT_BYTES];
+    MPI_Info info;
+
+    used.cb_nodes = domains_aggregator_count(&file->settings, file->team);
+    used.striping_factor = 0;
+    if (file->striping.count > 0) {
+        /* The last component of a progressive file holds the bulk of it. */
+        used.striping_unit = file->striping.components[file->striping.count - 1].stripe_bytes;
+        used.striping_factor = file->striping.components[file->striping.count - 1].stripe_count;
+    }
+    MPI_Info_create(&info);
+    for (const struct weir_option *option = settings_options; option->name; option++) {
+        weir_option_format(option, &used, value);
+        if (value[0] && strcmp(value, "-1") != 0)
+            MPI_Info_set(info, option->name, value);
+    }
+    if (file->name[0] && strlen(file->name) < MPI_MAX_INFO_VAL)
+        MPI_Info_set(info, "filename", file->name);
+    return info;
+}

@@ -1,0 +1,24 @@
+/* The host: the MPI-IO of the MPI that the program uses, behind this library's own names. */
+#ifndef WEIR_MPIIO_HOST_H
+#define WEIR_MPIIO_HOST_H
+
+#include <mpi.h>
+
+struct host {
+#define SYMBOL(name) __typeof__(PMPI_##name) *name; /* NOLINT(bugprone-macro-parentheses) */
+#if MPI_VERSION >= 4
+#define SYMBOL_MPI4(name) SYMBOL(name)
+#else
+#define SYMBOL_MPI4(name)
+#endif
+#include "mpiio/symbols.def"
+#undef SYMBOL
+};
+
+const struct host *host(void);
+
+/* Runs `cleanup` at the start of MPI_Finalize. Libraries that hooked it earlier run after that,
+ * and may still use files. */
+void host_at_finalize(void (*cleanup)(void));
+
+#endif

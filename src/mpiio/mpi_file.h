@@ -1,0 +1,65 @@
+/* An open file, as one rank sees it. Calls are collective unless they say otherwise. */
+#ifndef WEIR_MPIIO_MPI_FILE_H
+#define WEIR_MPIIO_MPI_FILE_H
+
+#include <stdatomic.h>
+
+#include "access/file.h"
+#include "mpiio/background.h"
+#include "mpiio/shared_pointer.h"
+#include "mpiio/stats.h"
+#include "mpiio/view.h"
+#include "settings/settings.h"
+
+struct mpi_file {
+    MPI_File handle;
+    char *name; /* as the program gave it */
+    char *path; /* absolute */
+    int amode;
+    MPI_Group group;
+    struct team *team;
+    struct weir_file *data;
+
+    /* Those that steer collective calls are rank 0's; the others may differ between ranks. */
+    struct settings settings;
+    struct striping striping;
+    bool all_lock; /* every rank has locks that hold across nodes */
+    bool all_map;  /* every rank may map the file */
+    bool stages_device;
+    bool atomic;
+
+    struct view view;
+    bool any_gaps; /* in the view of some rank */
+    atomic_llong pointer;
+    struct sidecar sidecar;
+    struct shared_pointer shared;
+
+    struct split_call {
+        int kind; /* 0: none is under way */
+        int64_t done_bytes;
+    } split;
+    struct background background;
+    struct stats stats;
+};
+
+/* With *out NULL and MPI_SUCCESS, the file is the host's to open. */
+int mpi_file_open(MPI_Comm comm, const char *name, int amode, MPI_Info info, struct mpi_file **out,
+                  struct weir_error *err);
+
+/* The collective part of closing. Destroy the file afterwards, whatever the result. */
+int mpi_file_close(struct mpi_file *file, struct weir_error *err);
+void mpi_file_destroy(struct mpi_file *file);
+
+int mpi_file_set_view(struct mpi_file *file, int64_t displacement, MPI_Datatype etype,
+                      MPI_Datatype filetype, const char *datarep, MPI_Info info,
+                      struct weir_error *err);
+
+/* Local: tells the engine what the views lead writers to do. */
+void mpi_file_expect_views(struct mpi_file *file);
+
+static inline bool mpi_file_writable(const struct mpi_file *file)
+{
+    return !(file->amode & MPI_MODE_RDONLY);
+}
+
+#endif

@@ -1,0 +1,58 @@
+#include "mpiio/name.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+/* ROMIO's names for file systems that are reached through the kernel. */
+static const char *const SERVED_PREFIXES[] = {
+    "ufs:", "nfs:", "xfs:", "lustre:", "gpfs:", "panfs:"
+};
+
+static const char *strip_prefix(const char *name)
+{
+    size_t length = 0;
+
+    while (isalnum((unsigned char)name[length]) || name[length] == '_')
+        length++;
+    if (length == 0 || name[length] != ':')
+        return name;
+    for (size_t i = 0; i < sizeof(SERVED_PREFIXES) / sizeof(SERVED_PREFIXES[0]); i++)
+        if (strncasecmp(name, SERVED_PREFIXES[i], length + 1) == 0)
+            return name + length + 1;
+    return NULL;
+}
+
+static bool matches(const char *pattern, const char *name, const char *path)
+{
+    char *absolute = name_absolute(path);
+    bool found = fnmatch(pattern, name, 0) == 0 || fnmatch(pattern, basename(path), 0) == 0 ||
+                 (absolute && fnmatch(pattern, absolute, 0) == 0);
+
+    free(absolute);
+    return found;
+}
+
+const char *name_served_path(const char *name, const char *disabled)
+{
+    const char *path = strip_prefix(name);
+
+    return path && *disabled && matches(disabled, name, path) ? NULL : path;
+}
+
+char *name_absolute(const char *path)
+{
+    char *folder = path[0] == '/' ? NULL : getcwd(NULL, 0), *absolute;
+
+    if (!folder)
+        return strdup(path);
+    if (asprintf(&absolute, "%s/%s", folder, path) < 0)
+        absolute = NULL;
+    free(folder);
+    return absolute;
+}

@@ -1,0 +1,113 @@
+#include "common/clock.h"
+#include "mpiio/collective/collective.h"
+#include "mpiio/error.h"
+#include "mpiio/order.h"
+#include "mpiio/types/stage.h"
+
+/* Without file locks, the ranks of an atomic file take turns at the sidecar instead. */
+static bool takes_turns(const struct mpi_file *file)
+{
+    return !file->all_lock && file->team->size > 1;
+}
+
+static int begin_atomic(struct mpi_file *file, const struct transfer *transfer,
+                        struct weir_error *err)
+{
+    struct pattern pattern = selection_pattern(&transfer->file);
+    int rc = takes_turns(file) ? sidecar_lock(&file->sidecar, err) : MPI_SUCCESS;
+
+    if (rc != MPI_SUCCESS)
+        return rc;
+    rc = error_class(file_hold(file->data, transfer->direction, pattern.low, pattern.high, err));
+    if (rc != MPI_SUCCESS && takes_turns(file))
+        sidecar_unlock(&file->sidecar, false, NULL);
+    return rc;
+}
+
+static int end_atomic(struct mpi_file *file, int class, struct weir_error *err)
+{
+    file_release(file->data);
+    if (!takes_turns(file))
+        return class;
+    int rc = sidecar_unlock(&file->sidecar, false, class == MPI_SUCCESS ? err : NULL);
+
+    return class == MPI_SUCCESS ? rc : class;
+}
+
+/* If `more` is given, the ranks act together, and learn whether any has a further part. */
+static int move(struct mpi_file *file, const struct transfer *transfer, int class, bool *more,
+                struct report *report, struct weir_error *err)
+{
+    if (more)
+        return collective_transfer(file, transfer, class, more, report, err);
+    return class == MPI_SUCCESS ? independent_transfer(file, transfer, report, err) : class;
+}
+
+static int move_staged(struct mpi_file *file, const struct order *order, int class, bool together,
+                       struct report *report, struct weir_error *err)
+{
+    const struct transfer *whole = &order->transfer;
+    struct stage stage = {
+        .direction = whole->direction,
+        .datarep = file->view.datarep,
+        .device = file->stages_device,
+        .buffer = order->call.buffer,
+        .type = order->call.type,
+        .memory = whole->memory,
+    };
+    bool mine = class == MPI_SUCCESS && whole->file.size > 0, more;
+    struct report step;
+
+    if (mine)
+        class = stage_open(&stage, order->call.count, err);
+    do {
+        mine =
+            mine && class == MPI_SUCCESS && (class = stage_begin_slice(&stage, err)) == MPI_SUCCESS;
+        int64_t size = mine ? stage.slice.file_bytes : 0;
+        struct transfer part = { whole->direction,
+                                 selection_slice(&whole->file, stage.done.file_bytes, size),
+                                 selection_contiguous((intptr_t)stage.file_bytes, size) };
+
+        more = mine && stage.done.file_bytes + size < whole->file.size;
+        step = *report;
+        class = move(file, &part, class, together ? &more : NULL, &step, err);
+        if (mine && class == MPI_SUCCESS) {
+            if (stage.done.file_bytes == 0)
+                *report = step;
+            class = stage_end_slice(&stage, step.done_bytes, err);
+        }
+        mine = mine && step.done_bytes == size && stage.done.file_bytes < whole->file.size;
+    } while (together ? more : mine && class == MPI_SUCCESS);
+    report->done_bytes = stage.done.native_bytes;
+    stage_close(&stage);
+    /* Delivering the last slice may have failed. */
+    return together ? team_agree(file->team, class, NULL, 0, err) : class;
+}
+
+int order_execute(struct mpi_file *file, const struct order *order, int class, int64_t *done_bytes,
+                  struct weir_error *err)
+{
+    const struct transfer *transfer = &order->transfer;
+    int64_t start_ns = file->settings.stats != STATS_OFF ? weir_clock_ns() : 0;
+    struct report report = { .method = WEIR_METHOD_PLAIN };
+    bool collective = order->call.collective, more = false;
+
+    if (collective)
+        report.why_independent = collective_ruled_out(file, transfer->direction);
+    bool together = collective && !report.why_independent;
+    bool atomic = file->atomic && mpi_file_writable(file) && transfer->file.size > 0 &&
+                  (class = begin_atomic(file, transfer, err)) == MPI_SUCCESS;
+
+    if (order_needs_stage(file))
+        class = move_staged(file, order, class, together, &report, err);
+    else
+        class = move(file, transfer, class, together ? &more : NULL, &report, err);
+    if (atomic)
+        class = end_atomic(file, class, err);
+    if (collective && !together)
+        class = team_agree(file->team, class, NULL, 0, err);
+    *done_bytes = class == MPI_SUCCESS ? report.done_bytes : 0;
+    if (file->settings.stats != STATS_OFF && class == MPI_SUCCESS)
+        stats_note(&file->stats, transfer, &report, weir_clock_ns() - start_ns);
+    return class;
+}

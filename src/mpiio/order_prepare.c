@@ -1,0 +1,108 @@
+#include <inttypes.h>
+
+#include "mpiio/error.h"
+#include "mpiio/order.h"
+
+static int check_mode(const struct mpi_file *file, const struct call *call, struct weir_error *err)
+{
+    if (call->direction == DIRECTION_WRITE && file->amode & MPI_MODE_RDONLY)
+        return weir_fail(err, MPI_ERR_READ_ONLY, "a write, but the mode is MPI_MODE_RDONLY");
+    if (call->direction == DIRECTION_READ && file->amode & MPI_MODE_WRONLY)
+        return weir_fail(err, MPI_ERR_ACCESS, "a read, but the mode is MPI_MODE_WRONLY");
+    if (call->positioning <= AT_POINTER && file->amode & MPI_MODE_SEQUENTIAL)
+        return weir_fail(err, MPI_ERR_UNSUPPORTED_OPERATION,
+                         "MPI_MODE_SEQUENTIAL allows only the shared file pointer");
+    return MPI_SUCCESS;
+}
+
+static int select_memory(struct order *order, struct weir_error *err)
+{
+    enum {
+        LOWEST_ADDRESS = 4096
+    };
+    const struct call *call = &order->call;
+    const struct shape *shape;
+    int64_t size, low;
+    int rc;
+
+    if (call->count < 0)
+        return weir_fail(err, MPI_ERR_COUNT, "the count %" PRId64 " is negative", call->count);
+    if ((rc = type_shape(call->type, &shape, err)) != MPI_SUCCESS)
+        return rc;
+    order->item = shape->layout;
+    bool packed = order->item->kind == LAYOUT_BLOCK && order->item->size == shape->extent;
+
+    if (call->count == 0 || order->item->size == 0)
+        return MPI_SUCCESS;
+    if (__builtin_mul_overflow(call->count, order->item->size, &size) || size >= LAYOUT_LIMIT ||
+        (!packed && !layout_loop_init(&order->items, call->count, shape->extent, 0, order->item)))
+        return weir_fail(err, MPI_ERR_COUNT, "%" PRId64 " items reach 2^62 bytes", call->count);
+    low = packed ? order->item->low : order->items.low;
+    /* A null buffer is MPI_BOTTOM, which is sound only with a type that holds addresses. */
+    if (!call->buffer && low < LOWEST_ADDRESS)
+        return weir_fail(err, MPI_ERR_BUFFER, "the buffer is null");
+    order->transfer.memory = packed ? selection_contiguous((intptr_t)call->buffer + low, size)
+                                    : selection_whole(&order->items, (intptr_t)call->buffer);
+    return MPI_SUCCESS;
+}
+
+static int measure_in_file(const struct view *view, const struct order *order, int64_t *size,
+                           struct weir_error *err)
+{
+    struct shape stored;
+    int rc;
+
+    *size = order->transfer.memory.size;
+    if (view->datarep && *size > 0) {
+        if ((rc = view_shape_of(view, order->call.type, &stored, err)) != MPI_SUCCESS)
+            return rc;
+        bool overflows = __builtin_mul_overflow(order->call.count, stored.layout->size, size);
+
+        weir_layout_destroy(stored.layout);
+        if (overflows || *size >= LAYOUT_LIMIT)
+            return weir_fail(err, MPI_ERR_COUNT, "the items reach 2^62 bytes in the file");
+    }
+    if (*size % view->etype_bytes != 0)
+        return weir_fail(err, MPI_ERR_IO, "%" PRId64 " bytes are not whole etypes of %" PRId64,
+                         *size, view->etype_bytes);
+    return MPI_SUCCESS;
+}
+
+/* Pointers move by what was asked for, also if a read then comes short (MPI 4.0, 14.4.1). */
+static int take_position(struct mpi_file *file, struct call *call, int class, int64_t size,
+                         struct weir_error *err)
+{
+    if (call->positioning == AT_OFFSET)
+        return class;
+    int64_t etypes = class == MPI_SUCCESS ? size / file->view.etype_bytes : 0;
+
+    if (call->positioning == IN_RANK_ORDER)
+        return shared_pointer_advance_ordered(&file->shared, file->team, class, etypes,
+                                              &call->offset, err);
+    if (class != MPI_SUCCESS)
+        return class;
+    if (call->positioning == AT_SHARED_POINTER)
+        return shared_pointer_advance(&file->shared, etypes, &call->offset, err);
+    call->offset = atomic_fetch_add(&file->pointer, etypes);
+    return MPI_SUCCESS;
+}
+
+int order_prepare(struct mpi_file *file, const struct call *call, struct order *order,
+                  struct weir_error *err)
+{
+    struct selection nothing = selection_contiguous(0, 0);
+    int64_t size = 0;
+    int rc;
+
+    order->call = *call;
+    order->transfer = (struct transfer){ call->direction, nothing, nothing };
+    if ((rc = check_mode(file, call, err)) == MPI_SUCCESS &&
+        (rc = select_memory(order, err)) == MPI_SUCCESS)
+        rc = measure_in_file(&file->view, order, &size, err);
+    if ((rc = take_position(file, &order->call, rc, size, err)) == MPI_SUCCESS)
+        rc = view_select(&file->view, order->call.offset, size, &order->tiles,
+                         &order->transfer.file, err);
+    if (order->transfer.file.size == 0)
+        order->transfer.memory = nothing;
+    return rc;
+}

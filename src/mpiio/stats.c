@@ -1,0 +1,160 @@
+#include "mpiio/stats.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/text.h"
+#include "common/units.h"
+
+enum {
+    ROWS = 2 * STATS_METHODS
+};
+
+void stats_note(struct stats *stats, const struct transfer *transfer, const struct report *report,
+                int64_t time_ns)
+{
+    struct stats_row *row = &stats->rows[transfer->direction][report->method];
+
+    if (transfer->file.size == 0)
+        return;
+    pthread_mutex_lock(&stats->mutex);
+    row->calls++;
+    row->bytes += report->done_bytes;
+    row->time_ns += time_ns;
+    if (transfer->file.size > row->in_file.size) {
+        row->in_file = selection_pattern(&transfer->file);
+        row->memory_pieces = selection_pattern(&transfer->memory).pieces;
+        row->why = report->why;
+        row->why_independent = report->why_independent;
+    }
+    pthread_mutex_unlock(&stats->mutex);
+}
+
+struct words {
+    char pattern[160], why[240];
+};
+
+static struct words put_in_words(const struct stats_row *row)
+{
+    const struct pattern *p = &row->in_file;
+    struct words words = { "", "" };
+    int length;
+
+    if (p->pieces == 1)
+        length = snprintf(words.pattern, sizeof(words.pattern), "contiguous, %s",
+                          weir_size_format(p->size).text);
+    else
+        length = snprintf(words.pattern, sizeof(words.pattern), "%" PRId64 " pieces of %s over %s",
+                          p->pieces, weir_size_format(p->size / p->pieces).text,
+                          weir_size_format(p->high - p->low).text);
+    if (row->memory_pieces > 1)
+        snprintf(words.pattern + length, sizeof(words.pattern) - length,
+                 "; %" PRId64 " pieces of %s in memory", row->memory_pieces,
+                 weir_size_format(p->size / row->memory_pieces).text);
+    snprintf(words.why, sizeof(words.why), "%s%s%s", row->why,
+             row->why_independent ? "; not aggregated: " : "",
+             row->why_independent ? row->why_independent : "");
+    return words;
+}
+
+struct totals {
+    int64_t sums[2][ROWS];     /* calls and bytes */
+    int64_t greatest[2][ROWS]; /* time and the largest call */
+};
+
+/* From the first rank that made the largest call. */
+static struct words fetch_words(const struct stats_row *row, const struct team *team,
+                                int64_t largest)
+{
+    int64_t speaker = row->in_file.size == largest ? team->rank : team->size;
+    struct words words = { "", "" };
+
+    team_reduce(team, &speaker, 1, MPI_INT64_T, MPI_MIN);
+    if (speaker == team->rank)
+        words = put_in_words(row);
+    team_broadcast(team, &words, sizeof(words), (int)speaker);
+    return words;
+}
+
+static void put_row(FILE *out, const struct totals *totals, int index, const struct words *words,
+                    bool json)
+{
+    int method = index % STATS_METHODS;
+    const char *method_name = method == METHOD_AGGREGATE ? "aggregate" : weir_method_name(method);
+    const char *operation = direction_name(index / STATS_METHODS);
+    int64_t calls = totals->sums[0][index], bytes = totals->sums[1][index];
+    int64_t us = totals->greatest[0][index] / 1000;
+
+    /* No %f: the program may have set a locale with a decimal comma. */
+    if (json)
+        fprintf(out,
+                "{\"op\":\"%s\",\"method\":\"%s\",\"calls\":%" PRId64 ",\"bytes\":%" PRId64
+                ",\"seconds\":%" PRId64 ".%06" PRId64 ",\"pattern\":\"%s\",\"why\":\"%s\"}",
+                operation, method_name, calls, bytes, us / 1000000, us % 1000000, words->pattern,
+                words->why);
+    else
+        fprintf(out,
+                "  %-5s %s in %" PRId64 " call%s, %" PRId64 ".%06" PRId64 " s\n"
+                "        pattern: %s\n        method:  %s (%s)\n",
+                operation, weir_size_format(bytes).text, calls, calls == 1 ? "" : "s", us / 1000000,
+                us % 1000000, words->pattern, method_name, words->why);
+}
+
+static void put_heading(FILE *out, const struct team *team, const char *name,
+                        const char *file_system, bool json)
+{
+    char shown[1024];
+
+    if (json) {
+        fputs("{\"file\":", out);
+        weir_text_put_json(out, name);
+        fprintf(out, ",\"ranks\":%d,\"nodes\":%d,\"file_system\":\"%s\",\"accesses\":[", team->size,
+                team->node_count, file_system);
+        return;
+    }
+    snprintf(shown, sizeof(shown), "%s", name);
+    weir_text_defuse(shown);
+    fprintf(out, "weir: %s: %d rank%s on %d %snode%s, %s\n", shown, team->size,
+            team->size == 1 ? "" : "s", team->node_count, team->ranks_per_node ? "simulated " : "",
+            team->node_count == 1 ? "" : "s", file_system);
+}
+
+void stats_print(const struct stats *stats, const struct team *team, const char *name,
+                 const char *file_system, bool json)
+{
+    struct totals totals;
+    char *text = NULL;
+    size_t length;
+    /* One write, so that the reports of different files do not mix. */
+    FILE *out = team->rank == 0 ? open_memstream(&text, &length) : NULL;
+
+    for (int i = 0; i < ROWS; i++) {
+        const struct stats_row *row = &stats->rows[i / STATS_METHODS][i % STATS_METHODS];
+
+        totals.sums[0][i] = row->calls;
+        totals.sums[1][i] = row->bytes;
+        totals.greatest[0][i] = row->time_ns;
+        totals.greatest[1][i] = row->in_file.size;
+    }
+    team_reduce(team, totals.sums, 2 * ROWS, MPI_INT64_T, MPI_SUM);
+    team_reduce(team, totals.greatest, 2 * ROWS, MPI_INT64_T, MPI_MAX);
+    if (out)
+        put_heading(out, team, name, file_system, json);
+    for (int i = 0, shown = 0; i < ROWS; i++) {
+        if (totals.sums[0][i] == 0)
+            continue;
+        struct words words = fetch_words(&stats->rows[i / STATS_METHODS][i % STATS_METHODS], team,
+                                         totals.greatest[1][i]);
+        if (out && json && shown++ > 0)
+            fputc(',', out);
+        if (out)
+            put_row(out, &totals, i, &words, json);
+    }
+    if (out && json)
+        fputs("]}\n", out);
+    if (out && fclose(out) == 0)
+        fputs(text, stderr);
+    free(text);
+}

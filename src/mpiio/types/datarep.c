@@ -1,0 +1,97 @@
+#include "mpiio/types/datarep.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "common/text.h"
+#include "common/units.h"
+#include "mpiio/error.h"
+#include "mpiio/types/element.h"
+
+#define LARGEST_ELEMENT_BYTES (64 * KIB)
+
+static const char *const BUILT_IN[] = { "native", "internal", "external32", NULL };
+static const struct datarep external32 = { .name = "external32" };
+static const struct datarep *_Atomic registered;
+
+static bool look_up(const char *name, const struct datarep **found)
+{
+    for (*found = registered; *found; *found = (*found)->next)
+        if (strcmp((*found)->name, name) == 0)
+            return true;
+    /* ROMIO takes these in upper case too. */
+    if (strcasecmp(name, external32.name) == 0)
+        *found = &external32;
+    return *found || strcasecmp(name, "native") == 0 || strcasecmp(name, "internal") == 0;
+}
+
+int datarep_find(const char *name, const struct datarep **datarep, struct weir_error *err)
+{
+    if (name && look_up(name, datarep))
+        return MPI_SUCCESS;
+    name = name ? name : "";
+    return weir_fail(err, MPI_ERR_UNSUPPORTED_DATAREP,
+                     "no data representation is called '%.60s'; the nearest is '%s'", name,
+                     weir_text_nearest(name, BUILT_IN));
+}
+
+int datarep_register(const char *name, const struct datarep *datarep, struct weir_error *err)
+{
+    static pthread_mutex_t registering = PTHREAD_MUTEX_INITIALIZER;
+    const struct datarep *existing;
+    struct datarep *copy;
+    int rc = MPI_SUCCESS;
+
+    if (!name || !*name || strlen(name) >= MPI_MAX_DATAREP_STRING || !datarep->extent)
+        return weir_fail(err, MPI_ERR_ARG,
+                         "a data representation needs an extent function and a name of 1 to %d "
+                         "characters",
+                         MPI_MAX_DATAREP_STRING - 1);
+    pthread_mutex_lock(&registering);
+    if (look_up(name, &existing)) {
+        rc = weir_fail(err, MPI_ERR_DUP_DATAREP, "the data representation '%s' exists", name);
+    } else if ((copy = malloc(sizeof(*copy)))) {
+        *copy = *datarep;
+        strcpy(copy->name, name);
+        copy->next = registered;
+        registered = copy;
+    } else {
+        rc = error_no_memory(err);
+    }
+    pthread_mutex_unlock(&registering);
+    return rc;
+}
+
+int datarep_size(const struct datarep *datarep, int element, int64_t *size_bytes,
+                 struct weir_error *err)
+{
+    MPI_Aint size = element_at(element)->external32_bytes;
+
+    if (datarep->extent && (datarep->extent(element_at(element)->type, &size, datarep->state) ||
+                            size <= 0 || size > LARGEST_ELEMENT_BYTES))
+        return weir_fail(err, MPI_ERR_CONVERSION,
+                         "the extent function of '%s' gave no size from 1 B to 64 KiB",
+                         datarep->name);
+    *size_bytes = size;
+    return MPI_SUCCESS;
+}
+
+int datarep_call(const struct datarep *datarep, enum direction direction, void *buffer,
+                 MPI_Datatype type, int64_t first, int64_t items, char *file_bytes,
+                 struct weir_error *err)
+{
+    typedef int large_function(void *, MPI_Datatype, MPI_Count, void *, MPI_Offset, void *);
+    void (*convert)(void) = datarep->convert[direction];
+    int rc =
+        datarep->large_counts
+            ? ((large_function *)convert)(buffer, type, items, file_bytes, first, datarep->state)
+            : ((MPI_Datarep_conversion_function *)convert)(buffer, type, (int)items, file_bytes,
+                                                           first, datarep->state);
+
+    if (rc != MPI_SUCCESS)
+        return weir_fail(err, MPI_ERR_CONVERSION, "the %s conversion of '%s' returned %d",
+                         direction_name(direction), datarep->name, rc);
+    return MPI_SUCCESS;
+}
