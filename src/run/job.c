@@ -9,6 +9,8 @@
 #include "common/text.h"
 #include "settings/settings.h"
 
+#define PREFIX "WEIR_"
+
 bool job_is_first_rank(void)
 {
     /* Schedulers come last: ranks that mpiexec starts inherit the batch script's number. */
@@ -29,7 +31,7 @@ bool job_is_first_rank(void)
 
 static bool has_prefix(const char *variable)
 {
-    return strncmp(variable, "WEIR_", strlen("WEIR_")) == 0;
+    return strncmp(variable, PREFIX, strlen(PREFIX)) == 0;
 }
 
 bool job_variable_of(const struct weir_option *option, char variable[JOB_VARIABLE_BYTES])
@@ -40,18 +42,23 @@ bool job_variable_of(const struct weir_option *option, char variable[JOB_VARIABL
     return has_prefix(variable);
 }
 
+static bool is_slip_for(const char *typed, const char *variable)
+{
+    /* Two edits would turn any short name into WEIR_FS. */
+    size_t most_edits = strlen(variable) - strlen(PREFIX) > 3 ? 2 : 1;
+
+    return strcmp(typed, variable) != 0 && weir_text_distance(typed, variable) <= most_edits;
+}
+
 void job_warn_of_misspelt_variables(void)
 {
-    enum {
-        MOST_EDITS = 2
-    };
     char name[JOB_VARIABLE_BYTES], nearest[JOB_VARIABLE_BYTES];
 
     for (char **entry = environ; *entry; entry++) {
         snprintf(name, sizeof(name), "%.*s", (int)strcspn(*entry, "="), *entry);
         if (has_prefix(name) &&
             job_variable_of(weir_options_nearest(settings_options, name), nearest) &&
-            strcmp(name, nearest) != 0 && weir_text_distance(name, nearest) <= MOST_EDITS)
+            is_slip_for(name, nearest))
             job_warn("%s is not a setting and has no effect; the nearest is %s", name, nearest);
     }
 }

@@ -39,7 +39,7 @@ test_a_bad_value_stops_the_job() {
 }
 
 test_a_misspelt_variable_is_named() {
-    WEIR_METHDO=map WEIR_HOME=/opt WEIR_FS=network expect 0 weir run sh -c :
+    WEIR_METHDO=map WEIR_HOME=/opt WEIR_X=1 WEIR_FS=network expect 0 weir run sh -c :
     equals err 'weir: WEIR_METHDO is not a setting and has no effect; the nearest is WEIR_METHOD'
 }
 
