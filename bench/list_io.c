@@ -10,6 +10,7 @@
 
 #include <weir/access.h>
 
+#include "common/clock.h"
 #include "image.h"
 #include "program.h"
 
@@ -127,9 +128,9 @@ static void measure(const struct request *request, const struct list *list, int 
         image_evict(PATH, request->file_bytes);
     memset(list->buffer, 0, list->data_bytes);
 
-    double start_s = program_clock_s();
+    int64_t start_ns = weir_clock_ns();
     struct weir_outcome outcome = transfer(list, method, writes);
-    double elapsed_s = program_clock_s() - start_s;
+    int64_t elapsed_ns = weir_clock_ns() - start_ns;
 
     if (writes)
         image_verify_file(list->full_file, request->file_bytes, PATH);
@@ -138,7 +139,7 @@ static void measure(const struct request *request, const struct list *list, int 
     unlink(PATH);
     if (method != WEIR_METHOD_AUTO && outcome.method != method)
         program_stop(PROGRAM_SKIPPED, "%s I/O was not used: %s", method_names[method], outcome.why);
-    program_report(step_names[step], elapsed_s, 0);
+    program_report(step_names[step], elapsed_ns, 0);
 }
 
 int main(int argc, char **argv)

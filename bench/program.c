@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 enum {
     PAGE_BYTES = 4096
@@ -72,15 +71,7 @@ int program_find_step(const char *step, const char *const *names)
     program_stop(PROGRAM_MISUSED, "%s is not one of these steps", step);
 }
 
-double program_clock_s(void)
+void program_report(const char *step, int64_t elapsed_ns, int64_t extra_memory_bytes)
 {
-    struct timespec now;
-
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
-void program_report(const char *step, double elapsed_s, int64_t extra_memory_bytes)
-{
-    printf("timed %s %.9f %" PRId64 "\n", step, elapsed_s, extra_memory_bytes);
+    printf("timed %s %.9f %" PRId64 "\n", step, (double)elapsed_ns / 1e9, extra_memory_bytes);
 }

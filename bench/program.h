@@ -35,9 +35,7 @@ int program_parse(int argc, char **argv, const struct weir_option *options, void
 /* The index of `step` in the NULL-terminated `names`. */
 int program_find_step(const char *step, const char *const *names);
 
-double program_clock_s(void);
-
 /* One line for each repetition, which the driver reads. */
-void program_report(const char *step, double elapsed_s, int64_t extra_memory_bytes);
+void program_report(const char *step, int64_t elapsed_ns, int64_t extra_memory_bytes);
 
 #endif

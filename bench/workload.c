@@ -7,6 +7,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "footprint.h"
 #include "image.h"
 #include "program.h"
@@ -189,12 +190,12 @@ static void measure(const struct workload *workload, int step)
         memset(workload->buffer, 0, shape->buffer_bytes);
 
     MPI_Barrier(MPI_COMM_WORLD);
-    double start_s = program_clock_s();
+    int64_t start_ns = weir_clock_ns();
     (workload->settings.posix ? transfer_with_posix : transfer_with_mpi)(&transfer);
-    double elapsed_s = program_clock_s() - start_s, slowest_s;
+    int64_t elapsed_ns = weir_clock_ns() - start_ns, slowest_ns;
     int64_t growth_bytes = 0, most_bytes;
 
-    MPI_Allreduce(&elapsed_s, &slowest_s, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
+    MPI_Allreduce(&elapsed_ns, &slowest_ns, 1, MPI_INT64_T, MPI_MAX, MPI_COMM_WORLD);
     if (workload->rank == 0)
         image_verify_file(workload->full_file, shape->file_bytes, PATH);
     image_verify_buffer(workload->full_buffer, workload->buffer, shape->buffer_bytes);
@@ -202,7 +203,7 @@ static void measure(const struct workload *workload, int step)
         growth_bytes = footprint_peak_growth_bytes(workload->footprint);
     MPI_Allreduce(&growth_bytes, &most_bytes, 1, MPI_INT64_T, MPI_MAX, MPI_COMM_WORLD);
     if (workload->rank == 0)
-        program_report(step_names[step], slowest_s, most_bytes);
+        program_report(step_names[step], slowest_ns, most_bytes);
 }
 
 int main(int argc, char **argv)
