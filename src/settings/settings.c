@@ -109,9 +109,24 @@ static int apply_line(struct settings *settings, char *line, bool seen[OPTION_RO
     return settings_set(settings, key, value ? value : "", err);
 }
 
-static int apply_hints_file(struct settings *settings, struct weir_error *err)
+int settings_apply_text(struct settings *settings, const char *origin, char *text,
+                        struct weir_error *err)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
+    const char *line_end = strchr(text, '\n') ? "\n" : "\r";
+    bool seen[OPTION_ROWS] = { false };
+    struct weir_error cause;
+    int rc = 0;
+
+    text += strncmp(text, byte_order_mark, 3) == 0 ? 3 : 0;
+    for (int number = 1; text; number++)
+        if (apply_line(settings, strsep(&text, line_end), seen, &cause) < 0 && rc == 0)
+            rc = weir_fail(err, -EINVAL, "%s:%d: %s", origin, number, cause.text);
+    return rc;
+}
+
+static int apply_hints_file(struct settings *settings, struct weir_error *err)
+{
     enum {
         MOST_BYTES = 64 * 1024
     };
@@ -119,27 +134,19 @@ static int apply_hints_file(struct settings *settings, struct weir_error *err)
     const char *path = named && *named ? named : "/etc/romio-hints";
     FILE *stream = fopen(path, "re");
     char text[MOST_BYTES + 1];
-    bool seen[OPTION_ROWS] = { false };
-    struct weir_error cause;
-    int rc = 0;
 
     if (!stream)
         return path == named ? weir_fail_errno(err, -errno, path, "read ROMIO_HINTS") : 0;
     size_t length = fread(text, 1, sizeof(text), stream);
-    if (ferror(stream))
-        rc = weir_fail_errno(err, -errno, path, "read hints");
+    int rc = ferror(stream) ? weir_fail_errno(err, -errno, path, "read hints") : 0;
+
     fclose(stream);
     if (rc < 0)
         return rc;
     if (length > MOST_BYTES || memchr(text, '\0', length))
         return weir_fail(err, -EINVAL, "%s: a hints file is UTF-8 text of at most 64 KiB", path);
     text[length] = '\0';
-
-    char *rest = text + (strncmp(text, byte_order_mark, 3) == 0 ? 3 : 0);
-    for (int number = 1; rest; number++)
-        if (apply_line(settings, strsep(&rest, "\n"), seen, &cause) < 0 && rc == 0)
-            rc = weir_fail(err, -EINVAL, "%s:%d: %s", path, number, cause.text);
-    return rc;
+    return settings_apply_text(settings, path, text, err);
 }
 
 int settings_load(struct settings *settings, struct weir_error *err)

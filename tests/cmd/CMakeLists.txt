@@ -2,9 +2,7 @@ foreach(script usage settings exec detect preload late)
   weir_add_script_test(cmd.${script} ${script}.sh)
 endforeach()
 
-add_executable(fuzz_launcher fuzz_launcher.c)
-target_link_libraries(fuzz_launcher PRIVATE weir_run)
-add_test(NAME cmd.fuzz COMMAND fuzz_launcher)
+weir_add_fuzz_target(cmd launcher weir_run)
 
 # The scripts compile these in many variants. Here they get the warnings and the analysers.
 add_library(launcher_stubs OBJECT caller.c stub.c)

@@ -1,14 +1,10 @@
-/* Fuzzes the launcher's parsers, of ELF headers and of the loader's listing.
- *
- * By default this damages sound inputs from a fixed seed. For a coverage-guided run, compile it
- * with -DWITH_LIBFUZZER -fsanitize=fuzzer,address, together with src/run/{image,listing}.c and
- * src/common/{fail,text}.c.
- */
+/* Fuzzes the launcher's parsers, of ELF headers and of the loader's listing. */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "fuzz.h"
 #include "run/image.h"
 #include "run/listing.h"
 
@@ -31,24 +27,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size_bytes)
 }
 
 #ifndef WITH_LIBFUZZER
-static void damage_and_parse(const void *sound, size_t sound_bytes)
-{
-    unsigned seed = 1;
-
-    for (int round = 0; round < 100000; round++) {
-        size_t size_bytes = round % 2 ? sound_bytes : 1 + rand_r(&seed) % sound_bytes;
-        uint8_t *bytes = malloc(size_bytes); /* exact, so that ASan sees a read past the end */
-
-        if (!bytes)
-            abort();
-        memcpy(bytes, sound, size_bytes);
-        for (int edit = rand_r(&seed) % 8; edit > 0; edit--)
-            bytes[rand_r(&seed) % size_bytes] = edit % 2 ? rand_r(&seed) : UINT8_MAX;
-        LLVMFuzzerTestOneInput(bytes, size_bytes);
-        free(bytes);
-    }
-}
-
 int main(void)
 {
     static const char listing[] = "\tlinux-vdso.so.1 (0x7ffd1000)\n\tlibgone.so => not found\n"

@@ -76,7 +76,7 @@ static int decode_composite(const unsigned char *value, size_t size, struct stri
 {
     struct composite_layout header;
     struct composite_entry entry;
-    uint64_t covered = 0;
+    int64_t covered = 0;
 
     memcpy(&header, value, sizeof(header));
     size_t count = le16toh(header.entry_count);
@@ -84,14 +84,13 @@ static int decode_composite(const unsigned char *value, size_t size, struct stri
         return -EINVAL;
     for (size_t i = 0; i < count && striping->count < STRIPING_MAX_COMPONENTS; i++) {
         memcpy(&entry, value + sizeof(header) + i * sizeof(entry), sizeof(entry));
-        uint64_t end = le64toh(entry.end);
+        int64_t end = le64toh(entry.end) > INT64_MAX ? INT64_MAX : (int64_t)le64toh(entry.end);
         size_t offset = le32toh(entry.plain_offset);
 
         /* Further mirrors cover the same offsets again. */
         if (end <= covered || le32toh(entry.flags) & COMPONENT_IS_SPARE)
             continue;
-        if (offset > size || add_component(value + offset, size - offset,
-                                           end > INT64_MAX ? INT64_MAX : (int64_t)end, striping))
+        if (offset > size || add_component(value + offset, size - offset, end, striping))
             return -EINVAL;
         covered = end;
     }

@@ -1,0 +1,169 @@
+#include "unit.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "access/layout/lanes.h"
+#include "access/model.h"
+
+enum {
+    TRIALS = 1500,
+    MOST_BYTES = 6000
+};
+
+static int compare_run(void *context, const struct run *run)
+{
+    const int64_t **expected = context;
+
+    assert_true(run->size > 0 && run->count > 0);
+    for (int64_t i = 0; i < run->count; i++)
+        for (int64_t byte = 0; byte < run->size; byte++)
+            assert_int_equal(run->offset + i * run->stride + byte, *(*expected)++);
+    return 0;
+}
+
+static void check_finding(const struct selection *slice, const int64_t *offsets)
+{
+    struct pattern pattern = selection_pattern(slice);
+    int64_t position = dice(0, slice->size - 1), limit = offsets[position] + dice(-3, 3), first = 0;
+    const int64_t *next = offsets;
+
+    selection_walk(slice, compare_run, &next);
+    assert_ptr_equal(next, offsets + slice->size);
+    assert_int_equal(selection_offset(slice, position), offsets[position]);
+    while (first < slice->size && offsets[first] < limit)
+        first++;
+    assert_int_equal(selection_position(slice, limit), first);
+    for (int64_t i = 0; i < slice->size; i++) {
+        assert_true(offsets[i] >= pattern.low && offsets[i] < pattern.high);
+        assert_true(!pattern.ordered || i == 0 || offsets[i] > offsets[i - 1]);
+    }
+}
+
+static void check_packing(struct selection slice, const int64_t *offsets, int64_t high)
+{
+    char *memory = random_bytes(high), *expected = random_bytes(high);
+    char *packed = random_bytes(slice.size);
+
+    slice.origin += (intptr_t)memory;
+    memcpy(expected, memory, high);
+    for (int64_t i = 0; i < slice.size; i++)
+        expected[offsets[i]] = packed[i];
+    selection_pack(&slice, packed, UNPACK);
+    assert_int_equal(memcmp(memory, expected, high), 0);
+    memset(packed, 0, slice.size);
+    selection_pack(&slice, packed, PACK);
+    for (int64_t i = 0; i < slice.size; i++)
+        assert_int_equal(packed[i], expected[offsets[i]]);
+    free(memory);
+    free(expected);
+    free(packed);
+}
+
+static void random_slices_match_their_model(void **state)
+{
+    (void)state;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        bool ordered = dice(0, 1);
+        struct model model = model_random(MOST_BYTES, ordered);
+        struct selection whole = selection_whole(model.layout, 0);
+        int64_t first = dice(0, 1) ? 0 : dice(0, model.size - 1);
+        struct selection slice = selection_slice(&whole, first, dice(1, model.size - first));
+
+        assert_int_equal(model.layout->size, model.size);
+        assert_int_equal(model.layout->low, model.low);
+        assert_int_equal(model.layout->high, model.high);
+        assert_true(model.layout->ordered || !ordered);
+        check_finding(&slice, model.offsets + first);
+        check_packing(slice, model.offsets + first, model.high);
+        model_release(&model);
+    }
+}
+
+static void a_spelt_out_array_becomes_loops(void **state)
+{
+    struct layout_list list = { 0 };
+
+    (void)state;
+    for (int64_t plane = 0; plane < 30; plane++)
+        for (int64_t row = 0; row < 20; row++)
+            layout_list_add_piece(&list, 7 + plane * 5000 + row * 100, 24);
+    struct weir_layout *layout = layout_list_finish(&list);
+
+    assert_int_equal(layout->kind, LAYOUT_LOOP);
+    assert_int_equal(layout->count, 30);
+    assert_int_equal(layout->body->kind, LAYOUT_LOOP);
+    assert_int_equal(layout->body->count, 20);
+    assert_int_equal(layout->body->body->kind, LAYOUT_BLOCK);
+    assert_int_equal(layout->low, 7);
+    weir_layout_destroy(layout);
+}
+
+static void a_list_grown_by_wrapping_stays_shallow(void **state)
+{
+    struct weir_layout *layout = layout_block(0, 1);
+
+    (void)state;
+    for (int64_t i = 1; i < 1000; i++) {
+        struct layout_list list = { 0 };
+
+        layout_list_add(&list, 0, layout);
+        layout_list_add_piece(&list, 10 * i, 1 + i % 3);
+        assert_non_null(layout = layout_list_finish(&list));
+    }
+    assert_int_equal(layout->pieces, 1000);
+    assert_in_range(layout->depth, 1, 40);
+    weir_layout_destroy(layout);
+}
+
+static void sizes_past_the_limit_are_refused(void **state)
+{
+    const struct weir_loop loops[] = { { INT64_C(1) << 40, 16 }, { INT64_C(1) << 40, 16 } };
+    struct weir_layout *layout;
+
+    (void)state;
+    assert_int_equal(weir_layout_strided((struct weir_piece){ 0, 8 }, loops, 2, &layout, NULL),
+                     -EOVERFLOW);
+    assert_int_equal(weir_layout_listed(&(struct weir_piece){ INT64_MAX, 8 }, 1, &layout, NULL),
+                     -EOVERFLOW);
+    assert_int_equal(weir_layout_listed(&(struct weir_piece){ 0, -8 }, 1, &layout, NULL), -EINVAL);
+}
+
+static void lanes_are_packed_like_any_layout(void **state)
+{
+    enum {
+        CELLS = 37,
+        VARIABLES = 5,
+        CELL_BYTES = 48,
+        BYTES = CELLS * VARIABLES * 8
+    };
+    struct weir_layout *layout =
+        layout_loop(VARIABLES, 8, layout_loop(CELLS, CELL_BYTES, layout_block(8, 8)));
+    char *memory = random_bytes(layout->high), expected[BYTES], packed[BYTES];
+    struct selection whole = selection_whole(layout, (intptr_t)memory);
+    struct lanes lanes;
+
+    (void)state;
+    assert_true(lanes_find(&whole, &lanes));
+    selection_pack(&whole, expected, PACK);
+    lanes_pack(&lanes, packed, CELLS * 8, PACK);
+    assert_memory_equal(packed, expected, BYTES);
+    whole.size--;
+    assert_false(lanes_find(&whole, &lanes));
+    free(memory);
+    weir_layout_destroy(layout);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(random_slices_match_their_model),
+        cmocka_unit_test(a_spelt_out_array_becomes_loops),
+        cmocka_unit_test(a_list_grown_by_wrapping_stays_shallow),
+        cmocka_unit_test(sizes_past_the_limit_are_refused),
+        cmocka_unit_test(lanes_are_packed_like_any_layout),
+    };
+
+    dice_seed();
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,1 @@
+weir_add_unit_test(common text weir_common)

@@ -1,0 +1,75 @@
+#include "unit.h"
+
+#include <errno.h>
+
+#include "common/text.h"
+#include "common/units.h"
+
+static void sizes_are_read_with_units(void **state)
+{
+    static const struct {
+        const char *text;
+        int rc;
+        int64_t bytes;
+    } cases[] = {
+        { "0", 0, 0 },          { "4096", 0, 4096 },    { "4K", 0, 4096 },
+        { "4MiB", 0, 4 << 20 }, { "4 mb", 0, 4 << 20 }, { "-1", 0, -1 },
+        { "", -EINVAL, 0 },     { "4X", -EINVAL, 0 },   { "1.5M", -EINVAL, 0 },
+        { "4Mi", -EINVAL, 0 },  { "8E", -ERANGE, 0 },   { "99999999999999999999", -ERANGE, 0 },
+    };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        int64_t bytes = 0;
+
+        assert_int_equal(weir_size_parse(cases[i].text, &bytes), cases[i].rc);
+        if (cases[i].rc == 0)
+            assert_int_equal(bytes, cases[i].bytes);
+    }
+}
+
+static void sizes_are_written_with_units(void **state)
+{
+    (void)state;
+    assert_string_equal(weir_size_format(1023).text, "1023 B");
+    assert_string_equal(weir_size_format(1536).text, "1.5 KiB");
+    assert_string_equal(weir_size_format(64 * MIB).text, "64 MiB");
+    assert_string_equal(weir_size_format(INT64_MAX).text, "8 EiB");
+}
+
+static void the_nearest_word_is_found(void **state)
+{
+    static const char *const words[] = { "plain", "sieve", "map", NULL };
+
+    (void)state;
+    assert_int_equal(weir_text_distance("kitten", "SITTING"), 3);
+    assert_string_equal(weir_text_nearest("seive", words), "sieve");
+    assert_string_equal(weir_text_nearest("mmap", words), "map");
+}
+
+static void text_stays_text(void **state)
+{
+    char line[] = "a\x1b[2Jb\n", *json;
+    size_t length;
+    FILE *stream = open_memstream(&json, &length);
+
+    (void)state;
+    weir_text_put_json(stream, "\"a\\\n\xc3\xa9");
+    fclose(stream);
+    assert_string_equal(json, "\"\\\"a\\\\\\u000a\xc3\xa9\"");
+    free(json);
+    weir_text_defuse(line);
+    assert_string_equal(line, "a?[2Jb?");
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(sizes_are_read_with_units),
+        cmocka_unit_test(sizes_are_written_with_units),
+        cmocka_unit_test(the_nearest_word_is_found),
+        cmocka_unit_test(text_stays_text),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

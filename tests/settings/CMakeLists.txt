@@ -1,0 +1,2 @@
+weir_add_unit_test(settings settings weir_settings)
+weir_add_fuzz_target(settings hints weir_settings)
