@@ -42,7 +42,7 @@ static struct model generate(int64_t most_bytes, bool ordered, int depth);
 static struct model random_loop(int64_t most_bytes, bool ordered, int depth)
 {
     struct model body = generate(max64(most_bytes / dice(2, 200), 1), ordered, depth - 1);
-    int64_t count = dice(1, max64(most_bytes / body.size, 1));
+    int64_t count = dice(1, max64(most_bytes / max64(body.size, 1), 1));
     int64_t stride = body.high - body.low + random_gap(64 * most_bytes / count), shift = 0;
     struct model model = { 0 };
 

@@ -31,8 +31,7 @@ static void a_hints_file_reads_the_same_however_it_was_saved(void **state)
         "cb_nodes 3\nromio_cb_write enable\n",
         "cb_nodes 3\r\nromio_cb_write enable",
         "cb_nodes 3\rromio_cb_write enable\r",
-        "\xef\xbb\xbf"
-        "cb_nodes 3\nromio_cb_write enable\n",
+        "\uFEFFcb_nodes 3\nromio_cb_write enable\n",
         "# ours\n\n  cb_nodes\t3  # three\nother_hint 1\nROMIO_CB_WRITE = Enable\n",
         "cb_nodes 3\ncb_nodes 9\nromio_cb_write=enable\n",
     };

@@ -117,7 +117,7 @@ int element_index(MPI_Datatype type)
 
 #define WITH_INT(type, first, c_type)                                                              \
     {                                                                                              \
-        type, first, MPI_INT, sizeof(c_type) > sizeof(int) ? sizeof(c_type) : sizeof(int)          \
+        type, first, MPI_INT, (sizeof(c_type) + 3) / 4 * 4                                         \
     }
 
 bool element_pair(MPI_Datatype type, struct element_pair *pair)
