@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <string.h>
 
-#include "mpiio/handle.h"
+#include "mpiio/handler.h"
 
 static __thread struct {
     int class;
@@ -43,20 +43,6 @@ int error_class(int code)
     }
 }
 
-static void call_handler(MPI_File handle, int class)
-{
-#ifdef OPEN_MPI
-    /* Open MPI will not call the handler of MPI_FILE_NULL, but a spare handle inherits it. */
-    if (handle == MPI_FILE_NULL) {
-        if ((handle = handle_take(NULL)) != MPI_FILE_NULL)
-            MPI_File_call_errhandler(handle, class);
-        handle_return(handle);
-        return;
-    }
-#endif
-    MPI_File_call_errhandler(handle, class);
-}
-
 int error_raise(MPI_File handle, const char *name, int class, const struct weir_error *err)
 {
     MPI_Errhandler handler;
@@ -73,7 +59,7 @@ int error_raise(MPI_File handle, const char *name, int class, const struct weir_
     if (handler == MPI_ERRORS_ARE_FATAL)
         weir_warn("%s", last.sentence.text);
     if (handler != MPI_ERRORS_RETURN)
-        call_handler(handle, class);
+        class = handler_call(handle, class);
     MPI_Errhandler_free(&handler);
     return class;
 }

@@ -31,6 +31,14 @@ static void warn_ignored(const struct weir_error *problem)
         weir_warn("ignored: %s", problem->text);
 }
 
+/* As in ROMIO, romio_no_indep_rw outweighs romio_cb_read and romio_cb_write. */
+static void apply_implied(struct settings *settings)
+{
+    if (settings->no_independent)
+        settings->aggregate[DIRECTION_READ] = settings->aggregate[DIRECTION_WRITE] =
+            TRISTATE_ENABLE;
+}
+
 static void apply(MPI_Info info, bool speaks, struct settings *settings)
 {
     char key[MPI_MAX_INFO_KEY + 1], value[MPI_MAX_INFO_VAL + 1];
@@ -45,6 +53,7 @@ static void apply(MPI_Info info, bool speaks, struct settings *settings)
         if (found && settings_set(settings, key, value, &problem) < 0 && speaks)
             warn_ignored(&problem);
     }
+    apply_implied(settings);
 }
 
 void hints_initial(MPI_Info info, bool speaks, struct settings *settings)

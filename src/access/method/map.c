@@ -151,6 +151,9 @@ static int64_t transfer_large(const struct job *job)
     map_release(file);
     int64_t done = method_each_window(&clipped, HUGE_PAGE_BYTES, copy_window, &fresh_from);
     map_release(file);
+    /* A cut within the last page raises no fault. */
+    if (done >= 0 && (file_get_size(file, &size, NULL) < 0 || size < clipped.pattern.high))
+        return FAULTED;
     return done;
 }
 

@@ -46,20 +46,23 @@ static void merge(void *from, void *into, int *count, MPI_Datatype *type)
     }
 }
 
-static MPI_Datatype census_type;
-static MPI_Op census_op;
-
-static void define_census(void)
+/* The type is not kept: libraries such as Darshan still write after any hook that could free it. */
+static void merge_all(const struct team *team, struct census *census)
 {
-    MPI_Type_contiguous(sizeof(struct census) / sizeof(int64_t), MPI_INT64_T, &census_type);
-    MPI_Type_commit(&census_type);
-    MPI_Op_create(merge, 1, &census_op);
+    MPI_Datatype type;
+    MPI_Op op;
+
+    MPI_Type_contiguous(sizeof(*census) / sizeof(int64_t), MPI_INT64_T, &type);
+    MPI_Type_commit(&type);
+    MPI_Op_create(merge, 1, &op);
+    team_reduce(team, census, 1, type, op);
+    MPI_Op_free(&op);
+    MPI_Type_free(&type);
 }
 
 static struct census take_census(const struct team *team, const struct selection *own, bool failed,
                                  bool more)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     struct census census = { .footprint.low = INT64_MAX, .failed = failed, .more = more };
 
     if (own->size > 0) {
@@ -77,15 +80,13 @@ static struct census take_census(const struct team *team, const struct selection
                                : add(pattern.size, pattern.pieces * CALL_BYTES);
         census.unordered = !pattern.ordered;
     }
-    pthread_once(&once, define_census);
-    team_reduce(team, &census, 1, census_type, census_op);
+    merge_all(team, &census);
     return census;
 }
 
 static bool asked_for(const struct settings *settings, enum direction direction)
 {
-    return settings->aggregate[direction] == TRISTATE_ENABLE ||
-           (settings->no_independent && settings->aggregate[direction] != TRISTATE_DISABLE);
+    return settings->aggregate[direction] == TRISTATE_ENABLE;
 }
 
 const char *collective_ruled_out(const struct mpi_file *file, enum direction direction)

@@ -175,20 +175,3 @@ int PMPI_File_sync(MPI_File fh)
     return entry_result(file, team_agree(file->team, rc, NULL, 0, &err), &err);
 }
 EXPORT(File_sync);
-
-int PMPI_Error_string(int errorcode, char *string, int *resultlen)
-{
-    int rc = host()->Error_string(errorcode, string, resultlen);
-    const char *sentence = error_last_sentence(errorcode);
-
-    if (rc == MPI_SUCCESS && sentence) {
-        size_t length = strlen(string);
-
-        while (length > 0 && string[length - 1] == ' ')
-            length--;
-        snprintf(string + length, MPI_MAX_ERROR_STRING - length, " (weir: %s)", sentence);
-        *resultlen = (int)strlen(string);
-    }
-    return rc;
-}
-EXPORT(Error_string);
