@@ -1,0 +1,26 @@
+"""Usage: with_h5py.py FILE. Writes by columns through MPI-IO, and reads back with and without."""
+
+import sys
+
+import h5py
+import numpy
+from mpi4py import MPI
+
+SIDE = 240
+
+world = MPI.COMM_WORLD
+path = sys.argv[1]
+grid = numpy.arange(SIDE * SIDE, dtype="i4").reshape(SIDE, SIDE)
+share = slice(SIDE * world.rank // world.size, SIDE * (world.rank + 1) // world.size)
+
+with h5py.File(path, "w", driver="mpio", comm=world) as file:
+    independent = file.create_dataset("independent", grid.shape, grid.dtype)
+    independent[:, share] = grid[:, share]
+    collective = file.create_dataset("collective", grid.shape, grid.dtype, chunks=(50, 50))
+    with collective.collective:
+        collective[:, share] = -grid[:, share]
+
+for options in ({"driver": "mpio", "comm": world}, {}):
+    with h5py.File(path, "r", **options) as file:
+        assert (file["independent"][share] == grid[share]).all()
+        assert (file["collective"][share] == -grid[share]).all()

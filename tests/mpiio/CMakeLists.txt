@@ -1,0 +1,76 @@
+include(launch.cmake)
+
+add_library(mpiio_yield MODULE preload/yield.c)
+target_link_libraries(mpiio_yield PRIVATE ${CMAKE_DL_LIBS})
+
+add_library(mpiio_mock_lustre SHARED lustre/mock.c)
+target_include_directories(mpiio_mock_lustre PRIVATE .)
+target_compile_options(mpiio_mock_lustre PRIVATE -U_FORTIFY_SOURCE)
+target_link_libraries(mpiio_mock_lustre PRIVATE ${CMAKE_DL_LIBS})
+
+# The first source gives the program its name.
+function(mpiio_program source)
+  get_filename_component(program ${source} NAME_WE)
+  add_executable(${program}-${abi} ${source} ${ARGN})
+  target_link_libraries(${program}-${abi} PRIVATE mpiio_harness_${abi})
+  # Some programs stand in for functions that Weir calls.
+  set_target_properties(${program}-${abi} PROPERTIES ENABLE_EXPORTS ON)
+endfunction()
+
+function(mpiio_test name program ranks)
+  cmake_parse_arguments(PARSE_ARGV 3 test "" "" CASES)
+  mpi_test(mpiio.${abi}.${name} ${abi} RANKS ${ranks} ${test_UNPARSED_ARGUMENTS}
+           COMMAND $<TARGET_FILE:${program}-${abi}> ${test_CASES})
+endfunction()
+
+function(mpiio_suite source ranks)
+  get_filename_component(program ${source} NAME_WE)
+  mpiio_program(${source})
+  mpiio_test(${program} ${program} ${ranks} ${ARGN})
+endfunction()
+
+foreach(abi IN LISTS WEIR_MPIS)
+  add_library(mpiio_harness_${abi} STATIC harness/bytes.c harness/calls.c harness/check.c
+              harness/files.c harness/harness.c harness/report.c harness/setups.c)
+  target_include_directories(mpiio_harness_${abi} PUBLIC .)
+  target_link_libraries(mpiio_harness_${abi} PUBLIC mpi::${abi} Threads::Threads ${CMAKE_DL_LIBS})
+
+  mpiio_suite(api/calls.c 3)
+  mpiio_suite(api/consistency.c 3)
+  mpiio_suite(api/datareps.c 2)
+  mpiio_suite(api/errors.c 2)
+  mpiio_test(fatal errors 1 CASES a_fatal_handler_ends_the_job)
+  set_tests_properties(mpiio.${abi}.fatal PROPERTIES PASS_REGULAR_EXPRESSION "before the error"
+                       FAIL_REGULAR_EXPRESSION "after the error;is false;Sanitizer;deadline")
+  mpiio_suite(api/external32.c 2)
+  mpiio_suite(api/files.c 3)
+  mpiio_suite(api/hints.c 3
+              ENVIRONMENT ROMIO_HINTS=${CMAKE_CURRENT_SOURCE_DIR}/api/site.hints WEIR_GPU=disable)
+  mpiio_suite(api/host.c 2 ENVIRONMENT WEIR_DISABLE=*.host)
+  mpiio_suite(api/large.c 2)
+  mpiio_suite(api/methods.c 3)
+  mpiio_suite(api/nonblocking.c 2)
+  mpiio_test(background nonblocking 2 ENVIRONMENT WEIR_BACKGROUND=true)
+  mpiio_suite(api/pitfalls.c 2)
+  mpiio_suite(api/pointers.c 4)
+  mpiio_suite(api/views.c 2)
+
+  mpiio_suite(faults/full_disk.c 2 WRAPPER ${CMAKE_CURRENT_SOURCE_DIR}/faults/on-small-disk.sh)
+  mpiio_suite(faults/no_io_uring.c 2)
+  mpiio_suite(faults/one_rank.c 3)
+  mpiio_suite(faults/truncation.c 1)
+
+  mpiio_suite(safety/gpu.c 2 ENVIRONMENT WEIR_GPU=enable)
+  mpiio_test(gpu_aware gpu 2 ENVIRONMENT TEST_GPU_AWARE=1 CASES */auto/*)
+  mpiio_suite(safety/interleaving.c 3)
+  mpiio_suite(safety/memory.c 2)
+  mpiio_suite(safety/threads.c 2)
+
+  mpiio_suite(lustre/lustre.c 4 PRELOAD mpiio_mock_lustre)
+  target_link_libraries(lustre-${abi} PRIVATE mpiio_mock_lustre)
+
+  mpiio_program(random/random.c random/request.c random/types.c)
+  mpiio_test(random random 8)
+  # MPICH counts the datatypes that nobody freed.
+  set_tests_properties(mpiio.${abi}.random PROPERTIES FAIL_REGULAR_EXPRESSION "leaked handle")
+endforeach()

@@ -1,0 +1,80 @@
+/* Files that Weir leaves to the host's MPI-IO. Runs with WEIR_DISABLE set to "*.host". */
+#include <limits.h>
+#include <stdio.h>
+
+#include "harness/calls.h"
+#include "harness/harness.h"
+
+static void check_served_by_host(const struct test *test, const char *hints)
+{
+    MPI_File file;
+
+    REQUIRE(CHECK_OK(file_try_open(test, CREATE_RDWR, hints, &file)));
+    CHECK(!file_is_served_by_weir(file));
+    CHECK_OK(MPI_File_set_view(file, 2, MPI_CHAR, MPI_CHAR, "native", MPI_INFO_NULL));
+    for (const struct call *call = calls; call->name; call++) {
+        char text[] = "..";
+
+        if (call->positioning != EXPLICIT && call->positioning != INDIVIDUAL)
+            continue;
+        check_step("%s", call->name);
+        disk_put(test, "01abcd", 6);
+        CHECK_OK(call_run_at(call, (struct transfer){ file, 2L * test->rank, text, 2, MPI_CHAR,
+                                                      MPI_STATUS_IGNORE }));
+        CHECK_TEXT(text, call->writes ? ".." : test->rank ? "cd" : "ab");
+        CHECK_DISK(test, call->writes ? "01...." : "01abcd", 6);
+    }
+    CHECK_EQUAL(file_size(file), 6);
+    file_close(&file);
+}
+
+static void the_variable_disables_matching_files_only(const struct test *test)
+{
+    char path[PATH_MAX];
+    struct test disabled = *test;
+    MPI_File ours = file_open(test, CREATE_RDWR, "");
+
+    snprintf(path, sizeof(path), "%s.host", test->path);
+    disabled.path = disabled.name = path;
+    check_served_by_host(&disabled, "");
+    CHECK(file_is_served_by_weir(ours));
+    file_close(&ours);
+    MPI_Barrier(test->comm);
+    if (test->rank == 0)
+        CHECK_OK(MPI_File_delete(path, MPI_INFO_NULL));
+}
+
+static void the_hint_matches_a_base_name(const struct test *test)
+{
+    struct test disabled = *test;
+
+    disabled.name = test->path;
+    check_served_by_host(&disabled, "weir_disable=d?ta");
+}
+
+/* The host has no such driver, and its verdict must come back unchanged. */
+static void an_unknown_prefix_goes_to_the_host(const struct test *test)
+{
+    char name[PATH_MAX];
+    struct test prefixed = *test;
+    MPI_File file;
+    int hosts_class;
+
+    snprintf(name, sizeof(name), "daos:%s", test->path);
+    prefixed.name = name;
+    MPI_Error_class(file_try_open(&prefixed, CREATE_RDWR, "weir_disable=*", &file), &hosts_class);
+    CHECK(hosts_class != MPI_SUCCESS);
+    CHECK_CLASS(file_try_open(&prefixed, CREATE_RDWR, "", &file), hosts_class);
+    CHECK_EQUAL(disk_size(test), -1);
+}
+
+static const struct test_case cases[] = {
+    CASE(the_variable_disables_matching_files_only, .ranks = 2),
+    CASE(the_hint_matches_a_base_name, .ranks = 2),
+    CASE(an_unknown_prefix_goes_to_the_host),
+};
+
+int main(int argc, char **argv)
+{
+    return test_main(argc, argv, cases, LENGTH(cases));
+}

@@ -1,0 +1,58 @@
+/* Many centres forbid io_uring, as this program does for itself. */
+#include <errno.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "harness/report.h"
+
+static bool forbid_io_uring(void)
+{
+    struct sock_filter steps[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_io_uring_setup, 0, 1),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    struct sock_fprog program = { LENGTH(steps), steps };
+
+    return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+           prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program) == 0;
+}
+
+static void plain_calls_serve(const struct test *test)
+{
+    struct strided blocks = blocks_in_turn(test, 9000, 20);
+    int size_bytes = test->ranks * strided_size(blocks);
+    uint8_t *image = bytes_pattern(size_bytes, 1);
+    MPI_File file = file_open(test, CREATE_RDWR, WITH_REPORT);
+    struct report report;
+
+    CHECK(syscall(SYS_io_uring_setup, 1, NULL) < 0 && errno == EPERM);
+    CHECK_OK(file_write_blocks(test, file, blocks, image));
+    CHECK_DISK(test, image, size_bytes);
+    file_check_blocks(test, file, blocks, image);
+    report_close(test, &file, &report);
+    if (test->method == &methods[METHOD_DIRECT]) {
+        CHECK_EQUAL(report_bytes(&report, "write", "plain"), size_bytes);
+        CHECK_EQUAL(report_bytes(&report, "read", "plain"), size_bytes);
+    }
+    free(image);
+}
+
+static const struct test_case cases[] = {
+    CASE(plain_calls_serve, .repeat = EACH_METHOD | EACH_SITE),
+};
+
+int main(int argc, char **argv)
+{
+    if (!forbid_io_uring()) {
+        perror("skipped: cannot install a seccomp filter");
+        return EXIT_SKIPPED;
+    }
+    return test_main(argc, argv, cases, LENGTH(cases));
+}

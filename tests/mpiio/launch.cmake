@@ -1,0 +1,48 @@
+# How the tests of this folder and of ../clients start an MPI program under Weir.
+
+set(MPI_TEST_DIR ${CMAKE_CURRENT_LIST_DIR})
+
+# One host, more ranks than cores, perhaps as root, and nothing but shared memory and loopback.
+set(MPI_TEST_ENVIRONMENT_mpich
+    UCX_TLS=self,sm UCX_LOG_LEVEL=error FI_PROVIDER=shm HYDRA_LAUNCHER=fork)
+set(MPI_TEST_OPTIONS_mpich -hosts 127.0.0.1 -localhost 127.0.0.1)
+set(MPI_TEST_ENVIRONMENT_openmpi
+    OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+    PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_mpi_yield_when_idle=1
+    OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader OMPI_MCA_osc=^ucx OMPI_MCA_oob_tcp_if_include=lo)
+set(MPI_TEST_OPTIONS_openmpi --bind-to none)
+
+if(WEIR_SANITIZE)
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
+                  OUTPUT_VARIABLE MPI_TEST_ASAN OUTPUT_STRIP_TRAILING_WHITESPACE)
+  # A suppression matches any frame, so keep only the frame that called the allocator.
+  set(MPI_TEST_SANITIZER_ENVIRONMENT TEST_SANITIZED=1 ASAN_OPTIONS=malloc_context_size=2
+      LSAN_OPTIONS=suppressions=${MPI_TEST_DIR}/host-leaks.supp:print_suppressions=0)
+endif()
+
+# mpi_test(NAME ABI RANKS n COMMAND program argument... [WRAPPER command...] [OPTIONS of weir run]
+#          [ENVIRONMENT variable=value...] [PRELOAD target...])
+function(mpi_test name abi)
+  cmake_parse_arguments(PARSE_ARGV 2 test "" RANKS "COMMAND;WRAPPER;OPTIONS;ENVIRONMENT;PRELOAD")
+  if(NOT WEIR_MPIEXEC_${abi})
+    mpi_test_skipped(${name} "${abi} has no mpiexec")
+    return()
+  endif()
+
+  if(abi STREQUAL mpich)
+    list(APPEND test_PRELOAD mpiio_yield)
+  endif()
+  list(TRANSFORM test_PRELOAD REPLACE ".+" "$<TARGET_FILE:\\0>")
+  string(JOIN : preload ${MPI_TEST_ASAN} ${test_PRELOAD})
+  add_test(NAME ${name} COMMAND ${test_WRAPPER}
+           ${WEIR_MPIEXEC_${abi}} ${MPI_TEST_OPTIONS_${abi}} -n ${test_RANKS}
+           env LD_PRELOAD=${preload} ${MPI_TEST_SANITIZER_ENVIRONMENT} ${test_ENVIRONMENT}
+           ${WEIR_BIN_DIR}/weir run ${test_OPTIONS} -- ${test_COMMAND})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${MPI_TEST_ENVIRONMENT_${abi}}"
+                       SKIP_RETURN_CODE 77 TIMEOUT 280 LABELS ${abi})
+endfunction()
+
+function(mpi_test_skipped name reason)
+  add_test(NAME ${name} COMMAND sh -c "echo 'skipped: ${reason}' && exit 77")
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()

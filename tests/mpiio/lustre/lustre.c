@@ -1,0 +1,189 @@
+/* Striping and locks on a mock Lustre. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "harness/report.h"
+#include "lustre/mock.h"
+
+static void remove_and_unmount(const struct test *test)
+{
+    MPI_Barrier(test->comm);
+    unlink(test->path);
+    mock_lustre_unmount();
+    MPI_Barrier(test->comm);
+}
+
+static void check_striping(MPI_File file, int stripe_count, int stripe_bytes)
+{
+    CHECK_EQUAL(mock_lustre_layout().stripe_count, stripe_count);
+    CHECK_EQUAL(mock_lustre_layout().stripe_bytes, stripe_bytes);
+    CHECK_EQUAL(strtol(file_hint(file, "striping_factor").value, NULL, 10), stripe_count);
+    CHECK_EQUAL(strtol(file_hint(file, "striping_unit").value, NULL, 10), stripe_bytes);
+}
+
+static void hints_stripe_a_new_file(const struct test *test)
+{
+    static const struct {
+        const char *hints;
+        int stripe_count;
+        int stripe_bytes;
+    } rows[] = {
+        { "", 1, MOCK_DEFAULT_STRIPE_BYTES },
+        { "striping_factor=3 striping_unit=131072", 3, 128 * KIB },
+        { "striping_factor=2", 2, MOCK_DEFAULT_STRIPE_BYTES },
+        { "striping_unit=4194304", 1, 4 * MIB },
+        { "striping_factor=-1", MOCK_OSTS, MOCK_DEFAULT_STRIPE_BYTES },
+        { "striping_factor=100", MOCK_OSTS, MOCK_DEFAULT_STRIPE_BYTES },
+        { "striping_unit=100000", 1, 128 * KIB },
+        { "striping_factor=2 start_iodevice=77", 1, MOCK_DEFAULT_STRIPE_BYTES }, /* refused */
+    };
+
+    for (int i = 0; i < LENGTH(rows); i++) {
+        check_step("%s", rows[i].hints);
+        mock_lustre_mount(test->path, "rw,flock");
+        MPI_File file = file_open(test, CREATE_RDWR | (i % 2 ? MPI_MODE_EXCL : 0), rows[i].hints);
+        check_striping(file, rows[i].stripe_count, rows[i].stripe_bytes);
+        CHECK_OK(MPI_File_write_at(file, test->rank, "x", 1, MPI_CHAR, MPI_STATUS_IGNORE));
+        file_close(&file);
+        CHECK_DISK(test, "xxxxxxxx", test->ranks);
+
+        check_step("%s, opened again with other hints", rows[i].hints);
+        file = file_open(test, CREATE_RDWR, "striping_factor=3 striping_unit=65536");
+        check_striping(file, rows[i].stripe_count, rows[i].stripe_bytes);
+        file_close(&file);
+        remove_and_unmount(test);
+    }
+}
+
+struct layout {
+    const char *name;
+    int count;
+    struct mock_component components[3];
+};
+
+static struct mock_write stripe_around(const struct layout *layout, int64_t offset)
+{
+    const struct mock_component *component = layout->components;
+
+    while (component->end >= 0 && offset >= component->end)
+        component++;
+    offset -= offset % component->stripe_bytes;
+    return (struct mock_write){ offset, offset + component->stripe_bytes };
+}
+
+/* Each stripe, as far as the request covers it, lies within one write of one rank. */
+static void check_whole_stripes(const struct test *test, const struct layout *layout,
+                                struct mock_write request)
+{
+    const struct mock_writes *writes = mock_lustre_writes();
+    int64_t totals[2] = { 0, writes->count > 0 };
+
+    for (int i = 0; i < writes->count; i++) {
+        struct mock_write range = writes->ranges[i];
+
+        if (range.start != request.start)
+            CHECK_EQUAL(range.start, stripe_around(layout, range.start).start);
+        if (range.end != request.end)
+            CHECK_EQUAL(range.end, stripe_around(layout, range.end - 1).end);
+        totals[0] += range.end - range.start;
+    }
+    MPI_Allreduce(MPI_IN_PLACE, totals, 2, MPI_INT64_T, MPI_SUM, test->comm);
+    CHECK_EQUAL(totals[0], request.end - request.start);
+    CHECK(totals[1] > 1);
+}
+
+static void aggregators_write_whole_stripes(const struct test *test)
+{
+    static const struct layout layouts[] = {
+        { "small stripes", 1, { { -1, 64 * KIB, 4 } } },
+        { "odd stripes", 1, { { -1, 192 * KIB, 3 } } },
+        { "large stripes", 1, { { -1, 2 * MIB, 2 } } },
+        { "progressive",
+          3,
+          { { 384 * KIB, 64 * KIB, 1 }, { 1920 * KIB, 384 * KIB, 2 }, { -1, 640 * KIB, 4 } } },
+    };
+    struct mock_write request = { 70001, 70001 + test->ranks * 1000 * 1500L };
+    struct strided blocks = blocks_in_turn(test, 1000, 1500);
+    uint8_t *image = bytes_pattern(request.end, 1);
+    struct test aggregated = *test;
+    struct report report;
+
+    aggregated.method = &methods[METHOD_AGGREGATE];
+    blocks.start += request.start;
+    memset(image, 0, request.start);
+    for (const struct layout *layout = layouts; layout < layouts + LENGTH(layouts); layout++) {
+        check_step("%s", layout->name);
+        mock_lustre_mount(test->path, "rw,flock");
+        mock_lustre_set_layout(layout->components, layout->count);
+        MPI_Barrier(test->comm);
+        MPI_File file = file_open(&aggregated, CREATE_RDWR, "weir_ranks_per_node=1" WITH_REPORT);
+        CHECK_OK(file_write_blocks(&aggregated, file, blocks, image));
+        check_whole_stripes(test, layout, request);
+        CHECK_DISK(test, image, request.end);
+        file_check_blocks(&aggregated, file, blocks, image);
+        report_close(test, &file, &report);
+        CHECK(strstr(report.json, "\"lustre\""));
+        remove_and_unmount(test);
+    }
+    free(image);
+}
+
+/* Writes blocks with holes between them; returns the bytes that all ranks gave to the kernel. */
+static int64_t bytes_written_on(const struct test *test, const char *options, int64_t *asked_bytes)
+{
+    struct strided blocks = { test->rank * 100L, 100, test->ranks * 100L + 50, 200 };
+    int64_t size_bytes = blocks.count * blocks.stride_bytes;
+    uint8_t *image = bytes_pattern(size_bytes, 1);
+    int64_t written = 0;
+
+    check_step("%s", options);
+    disk_put(test, image, size_bytes);
+    mock_lustre_mount(test->path, options);
+    MPI_File file = file_open(test, MPI_MODE_RDWR, "");
+    CHECK_OK(file_write_blocks(test, file, blocks, image));
+    file_close(&file);
+    for (int i = 0; i < mock_lustre_writes()->count; i++)
+        written += mock_lustre_writes()->ranges[i].end - mock_lustre_writes()->ranges[i].start;
+    MPI_Allreduce(MPI_IN_PLACE, &written, 1, MPI_INT64_T, MPI_SUM, test->comm);
+    CHECK_DISK(test, image, size_bytes);
+    remove_and_unmount(test);
+    free(image);
+    *asked_bytes = (int64_t)test->ranks * strided_size(blocks);
+    return written;
+}
+
+/* A sieve would write more. A mapping, or padded pages sent through io_uring, would show less. */
+static void without_coherent_locks_only_exact_bytes_are_written(const struct test *test)
+{
+    static const char *const mounts[] = { "rw,localflock,lazystatfs", "rw,noflock", "rw" };
+    int64_t asked_bytes;
+
+    for (int i = 0; i < LENGTH(mounts); i++) {
+        int64_t written_bytes = bytes_written_on(test, mounts[i], &asked_bytes);
+
+        CHECK_EQUAL(written_bytes, asked_bytes);
+    }
+}
+
+static void with_flock_writes_are_sieved(const struct test *test)
+{
+    struct test sieved = *test;
+    int64_t asked_bytes;
+
+    sieved.method = &methods[METHOD_SIEVE];
+    int64_t written_bytes = bytes_written_on(&sieved, "rw,flock,lazystatfs", &asked_bytes);
+    CHECK(written_bytes > asked_bytes);
+}
+
+static const struct test_case cases[] = {
+    CASE(hints_stripe_a_new_file),
+    CASE(aggregators_write_whole_stripes),
+    CASE(without_coherent_locks_only_exact_bytes_are_written, .repeat = EACH_METHOD),
+    CASE(with_flock_writes_are_sieved),
+};
+
+int main(int argc, char **argv)
+{
+    return test_main(argc, argv, cases, LENGTH(cases));
+}
