@@ -28,6 +28,7 @@ struct weir_file {
     int64_t previous_end; /* of the last small request */
     int nearby_requests;  /* small ones in a row, each close to the one before */
     unsigned mapped_requests;
+    bool small_pages;   /* a mapped write was seen to fault page by page */
     int64_t known_size; /* a guess: others may have changed it */
 
     int direct_fd; /* -1: not open */

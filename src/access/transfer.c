@@ -5,9 +5,11 @@
 #include "access/method/method.h"
 #include "common/fail.h"
 #include "common/scratch.h"
+#include "common/shallow.h"
 #include "common/units.h"
 
 #define PANEL_BYTES (8 * MIB)
+#define CACHED_PANEL_BYTES (768 * KIB)
 #define LANES_WORTH_BYTES (32 * KIB)
 
 enum {
@@ -15,8 +17,8 @@ enum {
     CACHE_LINE = 64
 };
 
-static int64_t dispatch(struct weir_file *file, const struct transfer *transfer,
-                        struct weir_outcome *outcome)
+WEIR_SHALLOW int64_t dispatch(struct weir_file *file, const struct transfer *transfer,
+                              struct weir_outcome *outcome)
 {
     struct job job = { file, transfer, selection_pattern(&transfer->file), outcome };
 
@@ -73,12 +75,16 @@ static int move_panels(struct weir_file *file, const struct transfer *transfer,
                        const struct lanes *all, char *buffer, struct weir_outcome *outcome)
 {
     int64_t lane_bytes = all->first.size;
-    int64_t width = min64(all->count, max64(PANEL_LANES, PANEL_BYTES / lane_bytes));
-    int64_t stretch = min64(lane_bytes, round_down(PANEL_BYTES / width, CACHE_LINE));
+    /* Only local reads are cheap enough to be cut to what the processor's cache holds. */
+    int64_t room = transfer->direction == DIRECTION_READ && file_traits(file).local
+                       ? CACHED_PANEL_BYTES
+                       : PANEL_BYTES;
+    int64_t width = min64(all->count, max64(PANEL_LANES, room / lane_bytes));
+    int64_t stretch = min64(lane_bytes, round_down(room / width, CACHE_LINE));
     struct panel panel = { .lane_bytes = lane_bytes, .buffer = buffer };
     int rc = 0;
 
-    if (width * lane_bytes <= PANEL_BYTES)
+    if (width * lane_bytes <= room)
         stretch = lane_bytes;
     panel.pitch = stretch;
     for (int64_t lane = 0; lane < all->count && rc == 0; lane += width)
@@ -105,8 +111,8 @@ static bool may_reorder(struct weir_file *file, const struct transfer *transfer)
             selection_pattern(&transfer->file).high <= size);
 }
 
-static int64_t move(struct weir_file *file, const struct transfer *transfer,
-                    struct weir_outcome *outcome)
+WEIR_SHALLOW int64_t move(struct weir_file *file, const struct transfer *transfer,
+                          struct weir_outcome *outcome)
 {
     struct lanes lanes;
     char *buffer;

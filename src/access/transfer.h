@@ -3,6 +3,7 @@
 #define WEIR_ACCESS_TRANSFER_H
 
 #include "access/layout/pack.h"
+#include "access/layout/repack.h"
 
 enum direction {
     DIRECTION_READ,
@@ -18,6 +19,16 @@ struct transfer {
 static inline const char *direction_name(enum direction direction)
 {
     return direction == DIRECTION_READ ? "read" : "write";
+}
+
+/* For the copies that put a transfer's bytes in their final place. */
+static inline enum repack_aim transfer_aim(const struct transfer *transfer)
+{
+    enum {
+        CACHE_SHARE_BYTES = 4 << 20
+    };
+
+    return transfer->file.size >= CACHE_SHARE_BYTES ? PAST_CACHE : INTO_CACHE;
 }
 
 static inline struct transfer transfer_slice(const struct transfer *transfer, int64_t position,
@@ -37,15 +48,16 @@ static inline struct transfer transfer_within(const struct transfer *transfer, i
 }
 
 /* Carries a transfer out on a copy or mapping of the file, whose first byte is that at `offset`. */
-static inline void transfer_on_image(const struct transfer *transfer, char *image, int64_t offset)
+static inline void transfer_on_image(const struct transfer *transfer, char *image, int64_t offset,
+                                     enum repack_aim aim)
 {
     struct selection in_image = transfer->file;
 
     in_image.origin += (intptr_t)image - offset;
     if (transfer->direction == DIRECTION_WRITE)
-        selection_copy(&in_image, &transfer->memory);
+        selection_repack(&in_image, &transfer->memory, aim);
     else
-        selection_copy(&transfer->memory, &in_image);
+        selection_repack(&transfer->memory, &in_image, aim);
 }
 
 #endif

@@ -35,8 +35,8 @@ static int end_atomic(struct mpi_file *file, int class, struct weir_error *err)
 }
 
 /* If `more` is given, the ranks act together, and learn whether any has a further part. */
-static int move(struct mpi_file *file, const struct transfer *transfer, int class, bool *more,
-                struct report *report, struct weir_error *err)
+WEIR_SHALLOW int move(struct mpi_file *file, const struct transfer *transfer, int class, bool *more,
+                      struct report *report, struct weir_error *err)
 {
     if (more)
         return collective_transfer(file, transfer, class, more, report, err);

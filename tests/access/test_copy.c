@@ -53,7 +53,7 @@ static void check_list(const struct copy_kernels *kernels, int64_t size)
 static void check_sizes(const struct copy_kernels *kernels)
 {
     print_message("%s\n", kernels->name);
-    for (int64_t size = 1; size < 2 * LARGE_BYTES; size += size < 300 ? 1 : 59) {
+    for (int64_t size = 1; size < 2 * AHEAD_BYTES; size += size < 300 ? 1 : 59) {
         check_grid(kernels, size);
         check_list(kernels, size);
     }

@@ -71,10 +71,8 @@ const struct copy_kernels *copy_kernels_fastest(void)
     return fastest;
 }
 
-void copy_strided(char *to, int64_t to_stride, const char *from, int64_t from_stride, int64_t size,
-                  int64_t count)
+void copy_block(char *to, const char *from, int64_t size)
 {
-    copy_kernels_fastest()->grid((struct copy_grid){ to, 0, to_stride },
-                                 (struct copy_grid){ (char *)from, 0, from_stride }, size, 1,
-                                 count);
+    copy_kernels_fastest()->grid((struct copy_grid){ to, 0, 0 },
+                                 (struct copy_grid){ (char *)from, 0, 0 }, size, 1, 1);
 }

@@ -10,11 +10,20 @@ struct copy_grid {
     int64_t outer_stride, inner_stride;
 };
 
+/* Smaller blocks hold too few whole cache lines to be worth streaming. */
+enum {
+    COPY_STREAMED_BYTES = 512
+};
+
+/* outer x inner blocks of `size` bytes. */
+typedef void copy_grid_kernel(struct copy_grid to, struct copy_grid from, int64_t size,
+                              int64_t outer, int64_t inner);
+
 struct copy_kernels {
     const char *name;
-    /* outer x inner blocks of `size` bytes. */
-    void (*grid)(struct copy_grid to, struct copy_grid from, int64_t size, int64_t outer,
-                 int64_t inner);
+    copy_grid_kernel *grid;
+    /* Stores past the cache, and so never reads what it overwrites. End with copy_fence. */
+    copy_grid_kernel *stream;
     /* `count` list entries, each one piece at base + offset, to or from packed bytes. */
     void (*gather)(char *packed, intptr_t base, const struct layout_entry *entries, int64_t count);
     void (*scatter)(intptr_t base, const char *packed, const struct layout_entry *entries,
@@ -27,8 +36,15 @@ const struct copy_kernels *const *copy_kernels_available(void);
 /* The set that won a race of some microseconds, held once in each process. */
 const struct copy_kernels *copy_kernels_fastest(void);
 
-/* `count` blocks of `size` bytes, with the fastest set. */
-void copy_strided(char *to, int64_t to_stride, const char *from, int64_t from_stride, int64_t size,
-                  int64_t count);
+/* One block, with the fastest set. */
+void copy_block(char *to, const char *from, int64_t size);
+
+/* Orders streamed stores before all later ones. */
+static inline void copy_fence(void)
+{
+#ifdef __x86_64__
+    __builtin_ia32_sfence();
+#endif
+}
 
 #endif

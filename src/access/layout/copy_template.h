@@ -2,16 +2,22 @@
  * VECTOR_BYTES, and is compiled for the instruction set that has such vectors.
  *
  * A size that is no power of two is copied as two moves that overlap, so no kernel has a byte loop.
+ * Large blocks do not go to memcpy, whose string moves can be very slow; see skew.h.
  */
 #include <string.h>
+#ifdef __x86_64__
+#include <immintrin.h>
+#endif
 
 #include "access/layout/copy.h"
 
 #define INLINE static inline __attribute__((always_inline))
 
-/* From here on the C library's memcpy is as good. */
+/* A processor's own prefetcher stops at every page, and at every gap. */
 enum {
-    LARGE_BYTES = 4096
+    LINE_BYTES = 64,
+    AHEAD_BYTES = 4096,
+    FETCHED_BYTES = 1024
 };
 
 typedef char vector __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));
@@ -47,9 +53,7 @@ INLINE void move_lines(char *to, const char *from, int64_t size)
 
 INLINE void move_any(char *to, const char *from, int64_t size)
 {
-    if (size >= LARGE_BYTES)
-        memcpy(to, from, size);
-    else if (size > 64)
+    if (size > 64)
         move_lines(to, from, size);
     else if (size >= 32)
         move_ends(to, from, size, 32);
@@ -61,8 +65,38 @@ INLINE void move_any(char *to, const char *from, int64_t size)
         move_ends(to, from, size, 4);
     else if (size >= 2)
         move_ends(to, from, size, 2);
-    else
+    else if (size == 1)
         *to = *from;
+}
+
+/* Only whole lines go past the cache: a part of one would cost a trip to memory. size >= 64 */
+INLINE void stream_lines(char *to, const char *from, int64_t size)
+{
+#ifdef __x86_64__
+    int64_t at = -(intptr_t)to & (LINE_BYTES - 1);
+
+    move_any(to, from, at);
+    for (; at + LINE_BYTES <= size; at += LINE_BYTES)
+#pragma GCC unroll 4
+        for (int64_t i = at; i < at + LINE_BYTES; i += sizeof(__m128i))
+            _mm_stream_si128((__m128i *)(to + i), _mm_loadu_si128((const __m128i *)(from + i)));
+    move_any(to + at, from + at, size - at);
+#else
+    move_lines(to, from, size);
+#endif
+}
+
+/* The start of a block that may lie beyond the copy, hence no pointer arithmetic. */
+INLINE void fetch(const char *start, int64_t distance, int64_t size)
+{
+    for (int64_t at = 0; at < size && at < FETCHED_BYTES; at += LINE_BYTES)
+        __builtin_prefetch((const char *)((uintptr_t)start + distance + at));
+}
+
+/* From a block to the one that will be copied AHEAD_BYTES later. */
+INLINE int64_t distance_ahead(int64_t stride, int64_t size)
+{
+    return (int64_t)((uint64_t)stride * (AHEAD_BYTES / size + 1));
 }
 
 #define EACH_BLOCK(statement)                                                                      \
@@ -96,10 +130,19 @@ static void grid(struct copy_grid to, struct copy_grid from, int64_t size, int64
     SIZE_CLASS(16)
     SIZE_CLASS(32)
     SIZE_CLASS(64)
-    if (size < LARGE_BYTES) {
-        EACH_BLOCK(move_lines(t, f, size));
+    EACH_BLOCK(move_lines(t, f, size));
+}
+
+static void stream(struct copy_grid to, struct copy_grid from, int64_t size, int64_t outer,
+                   int64_t inner)
+{
+    if (size < COPY_STREAMED_BYTES) {
+        grid(to, from, size, outer, inner);
+        return;
     }
-    EACH_BLOCK(memcpy(t, f, size));
+    int64_t from_ahead = distance_ahead(from.inner_stride, size);
+
+    EACH_BLOCK((fetch(f, from_ahead, size), stream_lines(t, f, size)));
 }
 
 static void gather(char *packed, intptr_t base, const struct layout_entry *entries, int64_t count)
@@ -123,4 +166,4 @@ static void scatter(intptr_t base, const char *packed, const struct layout_entry
     }
 }
 
-const struct copy_kernels KERNELS = { KERNELS_NAME, grid, gather, scatter };
+const struct copy_kernels KERNELS = { KERNELS_NAME, grid, stream, gather, scatter };

@@ -1,13 +1,10 @@
 #include "access/layout/pack.h"
 
-#include <string.h>
-
 #include "common/units.h"
 
 enum {
     FEW_PIECES = 16,
-    TILE_BYTES = 8192,
-    BOUNCE_BYTES = 16384
+    TILE_BYTES = 8192
 };
 
 static void pack(const struct weir_layout *layout, int64_t origin, int64_t position, int64_t size,
@@ -16,9 +13,9 @@ static void pack(const struct weir_layout *layout, int64_t origin, int64_t posit
 static void pack_piece(int64_t address, int64_t size, char *packed, enum pack_way way)
 {
     if (way == PACK)
-        memcpy(packed, (const char *)address, size);
+        copy_block(packed, (const char *)address, size);
     else
-        memcpy((char *)address, packed, size);
+        copy_block((char *)address, packed, size);
 }
 
 struct few_runs {
@@ -141,28 +138,4 @@ void selection_pack(const struct selection *selection, char *packed, enum pack_w
 {
     if (selection->size > 0)
         pack(selection->layout, selection->origin, selection->first, selection->size, packed, way);
-}
-
-/* Two passes with specialised kernels through the first-level cache beat one that must keep two
- * layouts in step. */
-static void copy_by_bounce(const struct selection *to, const struct selection *from)
-{
-    _Alignas(64) char bounce[BOUNCE_BYTES];
-
-    for (int64_t done = 0; done < to->size; done += BOUNCE_BYTES) {
-        int64_t size = min64(BOUNCE_BYTES, to->size - done);
-
-        pack(from->layout, from->origin, from->first + done, size, bounce, PACK);
-        pack(to->layout, to->origin, to->first + done, size, bounce, UNPACK);
-    }
-}
-
-void selection_copy(const struct selection *to, const struct selection *from)
-{
-    if (selection_is_block(to))
-        selection_pack(from, (char *)selection_block_offset(to), PACK);
-    else if (selection_is_block(from))
-        selection_pack(to, (char *)selection_block_offset(from), UNPACK);
-    else
-        copy_by_bounce(to, from);
 }

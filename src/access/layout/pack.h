@@ -12,9 +12,6 @@ enum pack_way {
 
 void selection_pack(const struct selection *selection, char *packed, enum pack_way way);
 
-/* Both are in memory, of the same size, and do not overlap. */
-void selection_copy(const struct selection *to, const struct selection *from);
-
 static inline void grid_pack(struct copy_grid spread, struct copy_grid packed, int64_t size,
                              int64_t outer, int64_t inner, enum pack_way way)
 {

@@ -1,13 +1,15 @@
 /* The choice of a method. docs/architecture.md gives the reasons for the thresholds. */
 #include <errno.h>
-#include <stdlib.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 #include "access/method/method.h"
 #include "common/units.h"
 
 /* What a system call costs, as the bytes that could be sieved in the same time. */
-static const int64_t CALL_BYTES[] = { [DIRECTION_READ] = 8 * KIB, [DIRECTION_WRITE] = 8 * KIB };
+#define CALL_BYTES (8 * KIB)
+/* Sieving copies every piece twice, which a large one does not repay. */
+#define SIEVED_PITCH_BYTES (32 * KIB)
 
 /* Setting a mapping up costs about as much as this many calls. */
 #define MAPPING_CALLS 16
@@ -27,15 +29,33 @@ static int64_t mean_gap(const struct pattern *pattern)
     return (span_of(pattern) - pattern->size) / pattern->pieces;
 }
 
-bool method_sieving_pays(const struct pattern *pattern, enum direction direction)
+bool method_sieving_pays(const struct pattern *pattern)
 {
-    return pattern->pieces > 2 && span_of(pattern) / pattern->pieces <= CALL_BYTES[direction];
+    return pattern->pieces > 2 && mean_gap(pattern) <= CALL_BYTES &&
+           span_of(pattern) / pattern->pieces <= SIEVED_PITCH_BYTES;
 }
 
 bool method_fills_pages(const struct pattern *pattern)
 {
     return pattern->ordered && span_of(pattern) >= MIB &&
            (mean_gap(pattern) < FILLING_GAP_BYTES / 2 || pattern->size >= span_of(pattern) / 4);
+}
+
+static bool has_small_pieces(const struct pattern *pattern)
+{
+    return pattern->pieces >= MAPPING_CALLS &&
+           span_of(pattern) / pattern->pieces <= MAPPED_PITCH_BYTES;
+}
+
+bool method_suits_huge_pages(const struct pattern *pattern)
+{
+    return method_fills_pages(pattern) || (span_of(pattern) >= MIB && has_small_pieces(pattern));
+}
+
+bool method_needs_huge_pages(const struct job *job)
+{
+    return job->file->options.method[DIRECTION_WRITE] == WEIR_METHOD_AUTO &&
+           !has_small_pieces(&job->pattern);
 }
 
 bool method_pads(const struct weir_file *file)
@@ -84,8 +104,13 @@ static void prefer(const struct job *job, enum weir_method method, const char *w
     decide(job, why_not ? WEIR_METHOD_PLAIN : method, why_not ? why_not : why);
 }
 
-/* Samples the page cache. Where the file system will not tell, scattered pieces rarely are in it.
- */
+static bool is_hole(const struct weir_file *file, int64_t offset)
+{
+    return file->filesystem.local && lseek(file->fd, offset, SEEK_DATA) != offset;
+}
+
+/* Samples whether the old bytes can be had without the device. Where the file system will not
+ * tell, scattered pieces rarely can. */
 static bool is_cached(const struct job *job)
 {
     enum {
@@ -98,7 +123,8 @@ static bool is_cached(const struct job *job)
         int64_t position = job->pattern.size / SAMPLES * i + job->pattern.size / SAMPLES / 2;
         int64_t offset = selection_offset(&job->transfer->file, position);
 
-        if (preadv2(job->file->fd, &(struct iovec){ &byte, 1 }, 1, offset, RWF_NOWAIT) < 0)
+        if (!is_hole(job->file, offset) &&
+            preadv2(job->file->fd, &(struct iovec){ &byte, 1 }, 1, offset, RWF_NOWAIT) < 0)
             misses += errno == EAGAIN || !job->file->filesystem.local;
     }
     return misses <= SAMPLES / 2;
@@ -119,10 +145,13 @@ static const char *why_map(const struct job *job)
         return NULL;
     if (map_notice_small(job->file, pattern))
         return "many small calls close together, on a local file system";
-    if (pattern->pieces >= MAPPING_CALLS &&
-        span_of(pattern) / pattern->pieces <= MAPPED_PITCH_BYTES)
+    if (has_small_pieces(pattern))
         return "small pieces on a local file system";
-    if (pattern->size >= MAPPED_BULK_BYTES && method_fills_pages(pattern) && getenv("BULK"))
+    if (pattern->size < MAPPED_BULK_BYTES || !method_fills_pages(pattern))
+        return NULL;
+    if (job->transfer->direction == DIRECTION_READ)
+        return is_cached(job) ? "bulk data in the page cache of a local file system" : NULL;
+    if (job->file->options.neighbour_count > 1 && !job->file->small_pages && is_cached(job))
         return "bulk data on a local file system, where write calls would take turns";
     return NULL;
 }
@@ -141,7 +170,7 @@ void method_choose(const struct job *job)
         decide(job, WEIR_METHOD_MAP, why);
     else if (job->pattern.pieces == 1)
         decide(job, WEIR_METHOD_PLAIN, "one piece");
-    else if (method_sieving_pays(&job->pattern, direction) &&
+    else if (method_sieving_pays(&job->pattern) &&
              (direction == DIRECTION_READ || method_pads(job->file)))
         prefer(job, WEIR_METHOD_SIEVE, "small pieces close together");
     else

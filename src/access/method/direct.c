@@ -128,7 +128,7 @@ static int64_t read_batch(struct flight *flight)
 
         part = transfer_slice(&part, 0, present);
         if (is_in_arena(flight, request->buffer))
-            transfer_on_image(&part, request->buffer, request->offset);
+            transfer_on_image(&part, request->buffer, request->offset, INTO_CACHE);
         done += present;
         if (present < flight->batch.extents[i].size)
             break;
@@ -181,7 +181,7 @@ static int64_t write_batch(struct flight *flight, bool may_pad, int64_t file_siz
         if (flight->images[i] && is_in_arena(flight, flight->images[i])) {
             struct transfer part = part_in(flight, i);
 
-            transfer_on_image(&part, flight->images[i], flight->batch.extents[i].low);
+            transfer_on_image(&part, flight->images[i], flight->batch.extents[i].low, INTO_CACHE);
         }
     rc = submit(flight, DIRECTION_WRITE, false);
     return rc < 0 ? rc : size;

@@ -7,10 +7,15 @@
  */
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 
 #include "access/method/fault.h"
 #include "access/method/method.h"
 #include "common/units.h"
+
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23 /* Linux 5.14; older ones refuse it, and plain faults serve */
+#endif
 
 #define HUGE_PAGE_BYTES (2 * MIB)
 /* Mapped pages count towards the process's memory, so only this much is mapped at a time. */
@@ -20,6 +25,7 @@
 
 enum {
     NEARBY_REQUESTS = 16,
+    REQUESTS_AFTER_REFUSAL = 256,
     REQUESTS_BETWEEN_ARMING = 64,
     FAULTED = -4096
 };
@@ -50,6 +56,7 @@ static bool map_range(struct weir_file *file, int64_t offset, int64_t size)
 struct mapped_copy {
     const struct mapping *mapping;
     const struct transfer *transfer;
+    enum repack_aim aim;
     int64_t probe; /* an offset that must lie in the file; 0: none */
 };
 
@@ -59,13 +66,15 @@ static void copy(void *context)
 
     if (c->probe)
         (void)*(volatile char *)(c->mapping->start + (c->probe - c->mapping->offset));
-    transfer_on_image(c->transfer, c->mapping->start, c->mapping->offset);
+    transfer_on_image(c->transfer, c->mapping->start, c->mapping->offset, c->aim);
 }
 
-static bool try_copy(const struct weir_file *file, const struct transfer *transfer, int64_t probe)
+static bool try_copy(const struct job *job, const struct transfer *part, int64_t probe)
 {
-    return fault_try(file->mapping.start, file->mapping.size, copy,
-                     &(struct mapped_copy){ &file->mapping, transfer, probe });
+    const struct mapping *mapping = &job->file->mapping;
+
+    return fault_try(mapping->start, mapping->size, copy,
+                     &(struct mapped_copy){ mapping, part, transfer_aim(job->transfer), probe });
 }
 
 /* The start of the page after the last that the pattern touches. */
@@ -87,10 +96,12 @@ bool map_notice_small(struct weir_file *file, const struct pattern *pattern)
         file->nearby_requests = 0;
     if (++file->nearby_requests < NEARBY_REQUESTS)
         return false;
-    file->nearby_requests = 0;
     /* Just short of the end, a fault would cost more than the few requests could gain. */
-    return file_get_size(file, &file->known_size, NULL) == 0 &&
-           probe + SMALL_SPAN_BYTES < file->known_size;
+    bool inside = file_get_size(file, &file->known_size, NULL) == 0 &&
+                  probe + SMALL_SPAN_BYTES < file->known_size;
+
+    file->nearby_requests = inside ? 0 : -REQUESTS_AFTER_REFUSAL;
+    return inside;
 }
 
 static bool transfer_small(const struct job *job, int64_t probe)
@@ -104,14 +115,43 @@ static bool transfer_small(const struct job *job, int64_t probe)
     }
     if (file->mapped_requests++ % REQUESTS_BETWEEN_ARMING == 0 && !fault_arm())
         return false;
-    return try_copy(file, job->transfer, probe);
+    return try_copy(job, job->transfer, probe);
 }
 
-static int64_t copy_window(const struct job *job, const struct transfer *part, void *fresh_from)
+static long faults_so_far(void)
+{
+    struct rusage usage;
+
+    getrusage(RUSAGE_THREAD, &usage);
+    return usage.ru_minflt + usage.ru_majflt;
+}
+
+/* Writes most of every page in a window, and learns whether the pages come one by one. */
+static bool fill_window(const struct job *job, const struct transfer *part)
+{
+    struct weir_file *file = job->file;
+    struct pattern span = selection_pattern(&part->file);
+    int64_t low = round_down(span.low, file->page_bytes), size = span.high - low;
+
+    if (file->small_pages)
+        madvise(file->mapping.start + (low - file->mapping.offset), size, MADV_POPULATE_WRITE);
+    long before = faults_so_far();
+    bool copied = try_copy(job, part, 0);
+
+    if (size > HUGE_PAGE_BYTES / 2 && faults_so_far() - before > size / file->page_bytes / 4)
+        file->small_pages = true;
+    return copied;
+}
+
+static int64_t copy_window(const struct job *job, const struct transfer *part, void *context)
 {
     struct weir_file *file = job->file;
     int64_t low = selection_offset(&part->file, 0);
+    bool fills = part->direction == DIRECTION_WRITE && method_fills_pages(&job->pattern);
 
+    (void)context;
+    if (fills && file->small_pages && method_needs_huge_pages(job))
+        return method_fall_back(job, part, "large pieces, and a page cache without huge pages");
     if (!covers(&file->mapping, low, low + 1)) {
         int64_t offset = round_down(low, HUGE_PAGE_BYTES);
         int64_t rest = round_up(job->pattern.high, HUGE_PAGE_BYTES) - offset;
@@ -119,12 +159,12 @@ static int64_t copy_window(const struct job *job, const struct transfer *part, v
         if (!map_range(file, offset, min64(rest, LARGE_MAPPING_BYTES)))
             return FAULTED;
         /* One fault then brings in 2 MiB, and no read-ahead clears pages that others will fill. */
-        if (offset + file->mapping.size > *(int64_t *)fresh_from) {
+        if (method_suits_huge_pages(&job->pattern))
             madvise(file->mapping.start, file->mapping.size, MADV_HUGEPAGE);
+        if (fills)
             madvise(file->mapping.start, file->mapping.size, MADV_RANDOM);
-        }
     }
-    return try_copy(file, part, 0) ? part->file.size : FAULTED;
+    return (fills ? fill_window(job, part) : try_copy(job, part, 0)) ? part->file.size : FAULTED;
 }
 
 static int64_t transfer_large(const struct job *job)
@@ -132,7 +172,7 @@ static int64_t transfer_large(const struct job *job)
     struct weir_file *file = job->file;
     struct transfer present = *job->transfer;
     struct job clipped = *job;
-    int64_t size, fresh_from = INT64_MAX;
+    int64_t size;
 
     if (!fault_arm() || file_get_size(file, &size, NULL) < 0)
         return FAULTED;
@@ -146,10 +186,8 @@ static int64_t transfer_large(const struct job *job)
         /* Unlike ftruncate, fallocate cannot cut off what another writer has just added. */
         return FAULTED;
     }
-    if (present.direction == DIRECTION_WRITE && method_fills_pages(&job->pattern))
-        fresh_from = 0;
     map_release(file);
-    int64_t done = method_each_window(&clipped, HUGE_PAGE_BYTES, copy_window, &fresh_from);
+    int64_t done = method_each_window(&clipped, HUGE_PAGE_BYTES, copy_window, NULL);
     map_release(file);
     /* A cut within the last page raises no fault. */
     if (done >= 0 && (file_get_size(file, &size, NULL) < 0 || size < clipped.pattern.high))

@@ -19,10 +19,16 @@ void method_choose(const struct job *job);
 bool method_pads(const struct weir_file *file);
 
 /* Whether moving the gaps too is cheaper than a call for each piece. */
-bool method_sieving_pays(const struct pattern *pattern, enum direction direction);
+bool method_sieving_pays(const struct pattern *pattern);
 
 /* Whether the pattern, with its like from other writers, is likely to leave no page untouched. */
 bool method_fills_pages(const struct pattern *pattern);
+
+/* Whether the pattern is long and close enough to use most of what a huge page brings in. */
+bool method_suits_huge_pages(const struct pattern *pattern);
+
+/* Whether a mapped write would lose to plain calls if every page took a fault of its own. */
+bool method_needs_huge_pages(const struct job *job);
 
 /* Each returns the bytes done or a negative errno. One that has to leave the work to plain calls
  * says so in the outcome. All but the plain and the direct method need an ordered pattern. */

@@ -2,17 +2,22 @@
 #include <errno.h>
 #include <unistd.h>
 
+#include "access/layout/skew.h"
 #include "access/method/method.h"
 #include "common/scratch.h"
+#include "common/shallow.h"
 #include "common/units.h"
 
 #define STAGE_BYTES (1 * MIB)
+#define BOUNCE_BYTES (256 * KIB)
+#define SKEWED_BYTES (1 * KIB)
 
 enum {
     END_OF_FILE = 1
 };
 
-int64_t plain_piece(int fd, enum direction direction, char *buffer, int64_t size, int64_t offset)
+WEIR_SHALLOW int64_t call_until_done(int fd, enum direction direction, char *buffer, int64_t size,
+                                     int64_t offset)
 {
     int64_t done = 0;
 
@@ -31,6 +36,55 @@ int64_t plain_piece(int fd, enum direction direction, char *buffer, int64_t size
     return done;
 }
 
+/* By way of a buffer that is aligned like the file. */
+static int64_t call_through(char *bounce, int fd, enum direction direction, char *buffer,
+                            int64_t size, int64_t offset)
+{
+    int64_t done = 0;
+
+    while (done < size) {
+        int64_t skip = (offset + done) % BOUNCE_BYTES,
+                step = min64(BOUNCE_BYTES - skip, size - done);
+
+        if (direction == DIRECTION_WRITE)
+            copy_block(bounce + skip, buffer + done, step);
+        int64_t moved = call_until_done(fd, direction, bounce + skip, step, offset + done);
+        if (moved < 0)
+            return moved;
+        if (direction == DIRECTION_READ && moved > 0)
+            copy_block(buffer + done, bounce + skip, moved);
+        done += moved;
+        if (moved < step)
+            break;
+    }
+    return done;
+}
+
+static bool is_skewed(enum direction direction, const char *buffer, int64_t offset)
+{
+    return direction == DIRECTION_READ ? skew_is_slow((intptr_t)buffer, offset)
+                                       : skew_is_slow(offset, (intptr_t)buffer);
+}
+
+WEIR_SHALLOW int64_t move_piece(int fd, enum direction direction, char *buffer, int64_t size,
+                                int64_t offset)
+{
+    char *bounce;
+
+    if (size < SKEWED_BYTES || !is_skewed(direction, buffer, offset) ||
+        !(bounce = weir_scratch_take(BOUNCE_BYTES)))
+        return call_until_done(fd, direction, buffer, size, offset);
+    int64_t done = call_through(bounce, fd, direction, buffer, size, offset);
+
+    weir_scratch_return(bounce, BOUNCE_BYTES);
+    return done;
+}
+
+int64_t plain_piece(int fd, enum direction direction, char *buffer, int64_t size, int64_t offset)
+{
+    return move_piece(fd, direction, buffer, size, offset);
+}
+
 struct progress {
     int fd;
     enum direction direction;
@@ -44,8 +98,8 @@ static int move_run(void *context, const struct run *run)
 
     for (int64_t i = 0; i < run->count; i++) {
         int64_t done =
-            plain_piece(progress->fd, progress->direction, progress->packed + progress->done,
-                        run->size, run->offset + i * run->stride);
+            move_piece(progress->fd, progress->direction, progress->packed + progress->done,
+                       run->size, run->offset + i * run->stride);
         if (done < 0)
             return (int)done;
         progress->done += done;
@@ -93,8 +147,12 @@ static int64_t move_staged(int fd, const struct transfer *transfer, char *stage)
     return position;
 }
 
-static int64_t move(int fd, const struct transfer *transfer)
+WEIR_SHALLOW int64_t move(int fd, const struct transfer *transfer)
 {
+    if (selection_is_block(&transfer->memory) && selection_is_block(&transfer->file))
+        return move_piece(fd, transfer->direction,
+                          (char *)selection_block_offset(&transfer->memory), transfer->file.size,
+                          selection_block_offset(&transfer->file));
     if (selection_is_block(&transfer->memory))
         return move_packed(fd, transfer, (char *)selection_block_offset(&transfer->memory));
     char *stage = weir_scratch_take(STAGE_BYTES);

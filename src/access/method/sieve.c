@@ -22,7 +22,7 @@ static int64_t read_window(const struct job *job, const struct transfer *part,
         return got;
     if (span->low + got < span->high)
         present = transfer_within(part, span->low, span->low + got);
-    transfer_on_image(&present, image, span->low);
+    transfer_on_image(&present, image, span->low, transfer_aim(job->transfer));
     return present.file.size;
 }
 
@@ -37,7 +37,7 @@ static int64_t write_window(const struct job *job, const struct transfer *part,
     if (done < 0)
         return done;
     memset(image + done, 0, size - done);
-    transfer_on_image(part, image, span->low);
+    transfer_on_image(part, image, span->low, INTO_CACHE);
     done = plain_piece(job->file->fd, DIRECTION_WRITE, image, size, span->low);
     return done < 0 ? done : span->size;
 }
@@ -49,7 +49,7 @@ static int64_t sieve_window(const struct job *job, const struct transfer *part, 
     bool reading = part->direction == DIRECTION_READ;
     bool forced = file->options.method[part->direction] == WEIR_METHOD_SIEVE;
 
-    if (span.pieces == 1 || !(forced || method_sieving_pays(&span, part->direction)))
+    if (span.pieces == 1 || !(forced || method_sieving_pays(&span)))
         return plain_transfer(file, part);
     int rc = guard_enter(&file->guard, reading ? GUARD_READ : GUARD_EXCLUSIVE, span.low, span.high);
     if (rc < 0)

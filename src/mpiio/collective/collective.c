@@ -145,18 +145,6 @@ static const char *why_alone(const struct census *census, const struct mpi_file 
                                        : why_write_alone(census, file);
 }
 
-int independent_transfer(struct mpi_file *file, const struct transfer *transfer,
-                         struct report *report, struct weir_error *err)
-{
-    struct weir_outcome outcome;
-    int rc = file_transfer(file->data, transfer, &outcome, err);
-
-    report->done_bytes = outcome.done_bytes;
-    report->method = outcome.method;
-    report->why = outcome.why;
-    return error_class(rc);
-}
-
 int collective_transfer(struct mpi_file *file, const struct transfer *transfer, int class,
                         bool *more, struct report *report, struct weir_error *err)
 {

@@ -1,10 +1,11 @@
 /* Data access (MPI 4.0, 14.4): the product of direction, positioning, coordination, synchronism and
  * the width of the count. */
+#include "common/shallow.h"
 #include "mpiio/call.h"
 #include "mpiio/entry/entry.h"
 
-static int blocking(struct mpi_file *file, const struct call *call, MPI_Status *status,
-                    struct weir_error *err)
+WEIR_SHALLOW int blocking(struct mpi_file *file, const struct call *call, MPI_Status *status,
+                          struct weir_error *err)
 {
     int64_t done_bytes;
     int rc = call_blocking(file, call, &done_bytes, err);
