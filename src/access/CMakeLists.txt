@@ -3,8 +3,8 @@ set(sources
     fs/filesystem.c fs/guard.c fs/lustre.c
     layout/copy.c layout/copy_portable.c layout/lanes.c layout/layout.c layout/list.c
     layout/pack.c layout/repack.c layout/selection.c layout/skew.c
-    method/batch.c method/choose.c method/direct.c method/fault.c method/map.c method/plain.c
-    method/sieve.c method/window.c)
+    method/batch.c method/choose.c method/direct.c method/fault.c method/map.c
+    method/map_small.c method/mapping.c method/plain.c method/sieve.c method/window.c)
 set(libraries weir_common Threads::Threads)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

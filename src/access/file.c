@@ -105,7 +105,7 @@ int weir_file_close(struct weir_file *file, struct weir_error *err)
 
     if (!file)
         return 0;
-    map_release(file);
+    mapping_release(&file->mapping);
     direct_release(file);
     /* A forked child may keep the open file alive, and with it the lease. */
     guard_set_policy(&file->guard, LEASE_NEVER);
@@ -140,18 +140,26 @@ void file_configure(struct weir_file *file, const struct file_options *options)
      * NFS asks no alignment for that. */
     if (file->filesystem.stale_cache && !file->guard.usable)
         fcntl(file->fd, F_SETFL, fcntl(file->fd, F_GETFL) | O_DIRECT);
-    map_release(file);
+    mapping_release(&file->mapping);
     file_expect(file, PROSPECT_UNKNOWN);
     pthread_mutex_unlock(&file->mutex);
+}
+
+static enum lease_policy policy_for(const struct weir_file *file, enum file_prospect prospect)
+{
+    if (prospect == PROSPECT_TILED)
+        return LEASE_WHEN_BUSY;
+    if (prospect == PROSPECT_EXACT || !method_pads(file))
+        return LEASE_AT_ONCE;
+    return prospect == PROSPECT_GAPS ? LEASE_NEVER : LEASE_WHEN_BUSY;
 }
 
 void file_expect(struct weir_file *file, enum file_prospect prospect)
 {
     pthread_mutex_lock(&file->mutex);
-    enum lease_policy policy = prospect == PROSPECT_EXACT || !method_pads(file) ? LEASE_AT_ONCE
-                               : prospect == PROSPECT_GAPS                      ? LEASE_NEVER
-                                                                                : LEASE_WHEN_BUSY;
+    enum lease_policy policy = policy_for(file, prospect);
 
+    file->prospect = prospect;
     if (policy != LEASE_AT_ONCE || file->guard.policy != LEASE_AT_ONCE)
         guard_set_policy(&file->guard, policy);
     pthread_mutex_unlock(&file->mutex);
@@ -196,6 +204,15 @@ int file_get_size(struct weir_file *file, int64_t *size_bytes, struct weir_error
     /* Unlike fstat, this has NFS ask its server, and knows the size of a block device. */
     *size_bytes = lseek(file->fd, 0, SEEK_END);
     return *size_bytes < 0 ? weir_fail_errno(err, -errno, file->path, "get the size") : 0;
+}
+
+bool file_is_hole(const struct weir_file *file, int64_t low, int64_t high)
+{
+    if (!file->filesystem.local)
+        return false;
+    int64_t data = lseek(file->fd, low, SEEK_DATA);
+
+    return data < 0 ? errno == ENXIO : data >= high;
 }
 
 int file_set_size(struct weir_file *file, int64_t size_bytes, struct weir_error *err)

@@ -6,6 +6,7 @@
 
 #include "access/file.h"
 #include "access/fs/guard.h"
+#include "access/method/mapping.h"
 
 struct ring;
 
@@ -20,11 +21,9 @@ struct weir_file {
     /* Recursive, and held throughout a request. It protects all that follows. */
     pthread_mutex_t mutex;
     struct guard guard;
+    enum file_prospect prospect;
 
-    struct mapping {
-        char *start; /* NULL: none */
-        int64_t offset, size;
-    } mapping;
+    struct mapping mapping;
     int64_t previous_end; /* of the last small request */
     int nearby_requests;  /* small ones in a row, each close to the one before */
     unsigned mapped_requests;
@@ -38,5 +37,8 @@ struct weir_file {
 
 /* What the file system allows, less what the options forbid. */
 struct filesystem file_traits(const struct weir_file *file);
+
+/* Whether the file surely holds no data in a range. Only a local file system is asked. */
+bool file_is_hole(const struct weir_file *file, int64_t low, int64_t high);
 
 #endif

@@ -202,7 +202,23 @@ void mpi_file_destroy(struct mpi_file *file)
 
 void mpi_file_expect_views(struct mpi_file *file)
 {
-    file_expect(file->data, file->any_gaps ? PROSPECT_GAPS : PROSPECT_UNKNOWN);
+    file_expect(file->data, file->views_tile ? PROSPECT_TILED
+                            : file->any_gaps ? PROSPECT_GAPS
+                                             : PROSPECT_UNKNOWN);
+}
+
+/* Whether the views with gaps add up to a whole file, so that the gaps are this open's own. */
+static bool views_tile(struct mpi_file *file)
+{
+    const struct shape *tile = &file->view.filetype;
+    double share =
+        view_has_gaps(&file->view) ? (double)tile->layout->size / (double)tile->extent : 0;
+
+    if (!file->any_gaps || !file->all_map || !mpi_file_writable(file) || file->team->size == 1)
+        return false;
+    file_expect(file->data, PROSPECT_TILED);
+    team_reduce(file->team, &share, 1, MPI_DOUBLE, MPI_SUM);
+    return share > 0.999;
 }
 
 static int resolve_displacement(struct mpi_file *file, int64_t *displacement,
@@ -258,6 +274,7 @@ int mpi_file_set_view(struct mpi_file *file, int64_t displacement, MPI_Datatype 
     }
     if (any[NEW_HINTS])
         hints_share(file);
+    file->views_tile = views_tile(file);
     mpi_file_expect_views(file);
     return rc;
 }

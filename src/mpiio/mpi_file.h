@@ -29,7 +29,8 @@ struct mpi_file {
     bool atomic;
 
     struct view view;
-    bool any_gaps; /* in the view of some rank */
+    bool any_gaps;   /* in the view of some rank */
+    bool views_tile; /* and the gaps of each view belong to the others */
     atomic_llong pointer;
     struct sidecar sidecar;
     struct shared_pointer shared;

@@ -1,7 +1,6 @@
 /* The choice of a method. docs/architecture.md gives the reasons for the thresholds. */
 #include <errno.h>
 #include <sys/uio.h>
-#include <unistd.h>
 
 #include "access/method/method.h"
 #include "common/units.h"
@@ -14,6 +13,7 @@
 /* Setting a mapping up costs about as much as this many calls. */
 #define MAPPING_CALLS 16
 #define MAPPED_PITCH_BYTES (16 * KIB)
+#define SEEDED_PITCH_BYTES (256 * KIB)
 #define MAPPED_BULK_BYTES (4 * MIB)
 #define FILLING_GAP_BYTES (4 * KIB)
 #define DIRECT_PIECES 32
@@ -56,6 +56,17 @@ bool method_needs_huge_pages(const struct job *job)
 {
     return job->file->options.method[DIRECTION_WRITE] == WEIR_METHOD_AUTO &&
            !has_small_pieces(&job->pattern);
+}
+
+bool method_seeds(const struct job *job)
+{
+    const struct weir_file *file = job->file;
+
+    return file->prospect == PROSPECT_TILED && job->transfer->direction == DIRECTION_WRITE &&
+           file->options.method[DIRECTION_WRITE] == WEIR_METHOD_AUTO &&
+           !file->options.no_sieving[DIRECTION_WRITE] && file->filesystem.reserves &&
+           file->guard.usable && method_fills_pages(&job->pattern) &&
+           span_of(&job->pattern) / job->pattern.pieces <= SEEDED_PITCH_BYTES;
 }
 
 bool method_pads(const struct weir_file *file)
@@ -104,13 +115,8 @@ static void prefer(const struct job *job, enum weir_method method, const char *w
     decide(job, why_not ? WEIR_METHOD_PLAIN : method, why_not ? why_not : why);
 }
 
-static bool is_hole(const struct weir_file *file, int64_t offset)
-{
-    return file->filesystem.local && lseek(file->fd, offset, SEEK_DATA) != offset;
-}
-
-/* Samples whether the old bytes can be had without the device. Where the file system will not
- * tell, scattered pieces rarely can. */
+/* Samples the page cache. Where the file system will not tell, scattered pieces rarely are in it.
+ * A writer does not read a hole, since read-ahead would fill it with small pages. */
 static bool is_cached(const struct job *job)
 {
     enum {
@@ -123,8 +129,10 @@ static bool is_cached(const struct job *job)
         int64_t position = job->pattern.size / SAMPLES * i + job->pattern.size / SAMPLES / 2;
         int64_t offset = selection_offset(&job->transfer->file, position);
 
-        if (!is_hole(job->file, offset) &&
-            preadv2(job->file->fd, &(struct iovec){ &byte, 1 }, 1, offset, RWF_NOWAIT) < 0)
+        if (job->transfer->direction == DIRECTION_WRITE &&
+            file_is_hole(job->file, offset, offset + 1))
+            misses++;
+        else if (preadv2(job->file->fd, &(struct iovec){ &byte, 1 }, 1, offset, RWF_NOWAIT) < 0)
             misses += errno == EAGAIN || !job->file->filesystem.local;
     }
     return misses <= SAMPLES / 2;
@@ -143,8 +151,10 @@ static const char *why_map(const struct job *job)
 
     if (!pattern->ordered || !file_traits(job->file).maps)
         return NULL;
-    if (map_notice_small(job->file, pattern))
+    if (map_small_notice(job->file, pattern))
         return "many small calls close together, on a local file system";
+    if (method_seeds(job))
+        return "the ranks' views interleave on a local file system";
     if (has_small_pieces(pattern))
         return "small pieces on a local file system";
     if (pattern->size < MAPPED_BULK_BYTES || !method_fills_pages(pattern))
@@ -152,7 +162,7 @@ static const char *why_map(const struct job *job)
     if (job->transfer->direction == DIRECTION_READ)
         return is_cached(job) ? "bulk data in the page cache of a local file system" : NULL;
     if (job->file->options.neighbour_count > 1 && !job->file->small_pages && is_cached(job))
-        return "bulk data on a local file system, where write calls would take turns";
+        return "bulk data in the page cache, where write calls would take turns";
     return NULL;
 }
 

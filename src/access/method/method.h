@@ -30,6 +30,9 @@ bool method_suits_huge_pages(const struct pattern *pattern);
 /* Whether a mapped write would lose to plain calls if every page took a fault of its own. */
 bool method_needs_huge_pages(const struct job *job);
 
+/* Whether a mapped write should start the file's new windows with sieve_into_hole. */
+bool method_seeds(const struct job *job);
+
 /* Each returns the bytes done or a negative errno. One that has to leave the work to plain calls
  * says so in the outcome. All but the plain and the direct method need an ordered pattern. */
 int64_t plain_transfer(struct weir_file *file, const struct transfer *transfer);
@@ -43,8 +46,10 @@ int64_t method_fall_back(const struct job *job, const struct transfer *part, con
 int64_t plain_piece(int fd, enum direction direction, char *buffer, int64_t size, int64_t offset);
 
 /* Whether a small request follows closely on several others. Call it once for each. */
-bool map_notice_small(struct weir_file *file, const struct pattern *pattern);
-void map_release(struct weir_file *file);
+bool map_small_notice(struct weir_file *file, const struct pattern *pattern);
+bool map_small_fits(const struct weir_file *file, const struct pattern *pattern);
+/* Only if it fits. False if the mapping failed or faulted. */
+bool map_small_transfer(const struct job *job);
 
 /* NULL if direct I/O is ready, or else why it cannot be had. */
 const char *direct_prepare(struct weir_file *file);
@@ -56,5 +61,15 @@ void direct_release(struct weir_file *file);
 typedef int64_t window_visitor(const struct job *job, const struct transfer *part, void *context);
 int64_t method_each_window(const struct job *job, int64_t window_bytes, window_visitor *visit,
                            void *context);
+
+/* For a dense write that the neighbours make too. Each is the first in every n-th window, and comes
+ * to the others' windows once they have moved on. */
+int64_t method_each_window_in_turns(const struct job *job, int64_t window_bytes,
+                                    window_visitor *visit);
+
+/* If the file has a hole from `low` to `high`, and may be padded, writes all of that range: `part`,
+ * and zeros around it. Returns the bytes of `part`, 0 if it wrote nothing, or a negative errno. */
+int64_t sieve_into_hole(const struct job *job, const struct transfer *part, int64_t low,
+                        int64_t high);
 
 #endif

@@ -74,3 +74,31 @@ int64_t sieve_transfer(const struct job *job)
     weir_scratch_return(buffer, window + page);
     return done;
 }
+
+static int64_t write_if_hole(struct weir_file *file, int64_t low, int64_t high, char *image)
+{
+    int64_t done = guard_enter(&file->guard, GUARD_EXCLUSIVE, low, high);
+
+    if (done < 0)
+        return done;
+    if (guard_may_pad(&file->guard) && file_is_hole(file, low, high))
+        done = plain_piece(file->fd, DIRECTION_WRITE, image, high - low, low);
+    guard_leave(&file->guard);
+    return done;
+}
+
+int64_t sieve_into_hole(const struct job *job, const struct transfer *part, int64_t low,
+                        int64_t high)
+{
+    int64_t skip = low % job->file->page_bytes, size = skip + high - low;
+    char *buffer = weir_scratch_take(size);
+
+    if (!buffer)
+        return 0;
+    memset(buffer + skip, 0, high - low);
+    transfer_on_image(part, buffer + skip, low, INTO_CACHE);
+    int64_t done = write_if_hole(job->file, low, high, buffer + skip);
+
+    weir_scratch_return(buffer, size);
+    return done > 0 ? part->file.size : done;
+}

@@ -46,3 +46,29 @@ int64_t method_each_window(const struct job *job, int64_t window_bytes, window_v
     int64_t head = sweep(job, 0, start, window_bytes, visit, context);
     return head < 0 ? head : head + tail;
 }
+
+static int64_t visit_window(const struct job *job, int64_t low, int64_t window_bytes,
+                            window_visitor *visit)
+{
+    struct transfer part = transfer_within(job->transfer, low, low + window_bytes);
+
+    return part.file.size > 0 ? visit(job, &part, NULL) : 0;
+}
+
+int64_t method_each_window_in_turns(const struct job *job, int64_t window_bytes,
+                                    window_visitor *visit)
+{
+    const struct file_options *options = &job->file->options;
+    int64_t row_bytes = options->neighbour_count * window_bytes;
+    int64_t own = options->neighbour_index * window_bytes, done = 0;
+    int64_t first_row = round_down(job->pattern.low, row_bytes);
+
+    for (int64_t row = first_row; row - row_bytes < job->pattern.high && done >= 0;
+         row += row_bytes) {
+        done = visit_window(job, row + own, window_bytes, visit);
+        for (int64_t at = 0; row > first_row && at < row_bytes && done >= 0; at += window_bytes)
+            if (at != own)
+                done = visit_window(job, row - row_bytes + at, window_bytes, visit);
+    }
+    return done < 0 ? done : job->pattern.size;
+}
