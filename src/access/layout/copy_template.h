@@ -16,8 +16,7 @@
 /* A processor's own prefetcher stops at every page, and at every gap. */
 enum {
     LINE_BYTES = 64,
-    AHEAD_BYTES = 4096,
-    FETCHED_BYTES = 1024
+    AHEAD_BYTES = 2048
 };
 
 typedef char vector __attribute__((vector_size(VECTOR_BYTES), aligned(1), may_alias));
@@ -69,34 +68,45 @@ INLINE void move_any(char *to, const char *from, int64_t size)
         *to = *from;
 }
 
-/* Only whole lines go past the cache: a part of one would cost a trip to memory. size >= 64 */
-INLINE void stream_lines(char *to, const char *from, int64_t size)
+/* What lies `distance` further on may be beyond the copy, hence no pointer arithmetic. */
+INLINE void fetch(const char *start, int64_t distance)
 {
-#ifdef __x86_64__
-    int64_t at = -(intptr_t)to & (LINE_BYTES - 1);
+    __builtin_prefetch((const char *)((uintptr_t)start + distance));
+}
 
-    move_any(to, from, at);
-    for (; at + LINE_BYTES <= size; at += LINE_BYTES)
+/* From a byte to the one that will be copied some AHEAD_BYTES later, or else within its block. */
+INLINE int64_t distance_ahead(int64_t stride, int64_t size)
+{
+    return size > 4 * AHEAD_BYTES ? AHEAD_BYTES
+                                  : (int64_t)((uint64_t)stride * (AHEAD_BYTES / size + 1));
+}
+
+INLINE void stream_line(char *to, const char *from)
+{
+#if defined(__AVX__)
+    _mm256_stream_si256((__m256i *)to, _mm256_loadu_si256((const __m256i *)from));
+    _mm256_stream_si256((__m256i *)to + 1, _mm256_loadu_si256((const __m256i *)from + 1));
+#elif defined(__x86_64__)
 #pragma GCC unroll 4
-        for (int64_t i = at; i < at + LINE_BYTES; i += sizeof(__m128i))
-            _mm_stream_si128((__m128i *)(to + i), _mm_loadu_si128((const __m128i *)(from + i)));
-    move_any(to + at, from + at, size - at);
+    for (int i = 0; i < 4; i++)
+        _mm_stream_si128((__m128i *)to + i, _mm_loadu_si128((const __m128i *)from + i));
 #else
-    move_lines(to, from, size);
+    move(to, from, LINE_BYTES);
 #endif
 }
 
-/* The start of a block that may lie beyond the copy, hence no pointer arithmetic. */
-INLINE void fetch(const char *start, int64_t distance, int64_t size)
+/* Only whole lines go past the cache: a part of one would cost a trip to memory. size >= 64 */
+INLINE void stream_lines(char *to, const char *from, int64_t size, int64_t ahead)
 {
-    for (int64_t at = 0; at < size && at < FETCHED_BYTES; at += LINE_BYTES)
-        __builtin_prefetch((const char *)((uintptr_t)start + distance + at));
-}
+    int64_t at = -(intptr_t)to & (LINE_BYTES - 1);
 
-/* From a block to the one that will be copied AHEAD_BYTES later. */
-INLINE int64_t distance_ahead(int64_t stride, int64_t size)
-{
-    return (int64_t)((uint64_t)stride * (AHEAD_BYTES / size + 1));
+    move_any(to, from, at);
+    fetch(from, ahead);
+    for (; at + LINE_BYTES <= size; at += LINE_BYTES) {
+        fetch(from + at, ahead + LINE_BYTES - 1);
+        stream_line(to + at, from + at);
+    }
+    move_any(to + at, from + at, size - at);
 }
 
 #define EACH_BLOCK(statement)                                                                      \
@@ -142,7 +152,7 @@ static void stream(struct copy_grid to, struct copy_grid from, int64_t size, int
     }
     int64_t from_ahead = distance_ahead(from.inner_stride, size);
 
-    EACH_BLOCK((fetch(f, from_ahead, size), stream_lines(t, f, size)));
+    EACH_BLOCK(stream_lines(t, f, size, from_ahead));
 }
 
 static void gather(char *packed, intptr_t base, const struct layout_entry *entries, int64_t count)
