@@ -134,10 +134,14 @@ int file_transfer(struct weir_file *file, const struct transfer *transfer,
     *outcome = (struct weir_outcome){ 0, WEIR_METHOD_PLAIN, "nothing to move" };
     if (transfer->file.size == 0)
         return 0;
-    struct transfer narrowed = transfer_slice(transfer, 0, transfer->file.size);
+    struct transfer narrowed;
 
+    if (!selection_is_block(&transfer->file) || !selection_is_block(&transfer->memory)) {
+        narrowed = transfer_slice(transfer, 0, transfer->file.size);
+        transfer = &narrowed;
+    }
     pthread_mutex_lock(&file->mutex);
-    int64_t done = move(file, &narrowed, outcome);
+    int64_t done = move(file, transfer, outcome);
     pthread_mutex_unlock(&file->mutex);
     if (done < 0)
         return weir_fail_errno(err, (int)done, file->path, direction_name(transfer->direction));

@@ -21,16 +21,6 @@ static inline const char *direction_name(enum direction direction)
     return direction == DIRECTION_READ ? "read" : "write";
 }
 
-/* For the copies that put a transfer's bytes in their final place. */
-static inline enum repack_aim transfer_aim(const struct transfer *transfer)
-{
-    enum {
-        CACHE_SHARE_BYTES = 4 << 20
-    };
-
-    return transfer->file.size >= CACHE_SHARE_BYTES ? PAST_CACHE : INTO_CACHE;
-}
-
 static inline struct transfer transfer_slice(const struct transfer *transfer, int64_t position,
                                              int64_t size)
 {
@@ -51,9 +41,10 @@ static inline struct transfer transfer_within(const struct transfer *transfer, i
 static inline void transfer_on_image(const struct transfer *transfer, char *image, int64_t offset,
                                      enum repack_aim aim)
 {
-    struct selection in_image = transfer->file;
+    const struct selection *file = &transfer->file;
+    struct selection in_image = { file->layout, file->origin + ((intptr_t)image - offset),
+                                  file->first, file->size };
 
-    in_image.origin += (intptr_t)image - offset;
     if (transfer->direction == DIRECTION_WRITE)
         selection_repack(&in_image, &transfer->memory, aim);
     else

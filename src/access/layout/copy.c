@@ -70,9 +70,3 @@ const struct copy_kernels *copy_kernels_fastest(void)
         pthread_once(&once, race);
     return fastest;
 }
-
-void copy_block(char *to, const char *from, int64_t size)
-{
-    copy_kernels_fastest()->grid((struct copy_grid){ to, 0, 0 },
-                                 (struct copy_grid){ (char *)from, 0, 0 }, size, 1, 1);
-}

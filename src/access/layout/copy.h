@@ -21,6 +21,7 @@ typedef void copy_grid_kernel(struct copy_grid to, struct copy_grid from, int64_
 
 struct copy_kernels {
     const char *name;
+    void (*block)(char *to, const char *from, int64_t size);
     copy_grid_kernel *grid;
     /* Stores past the cache, and so never reads what it overwrites. End with copy_fence. */
     copy_grid_kernel *stream;
@@ -35,9 +36,6 @@ const struct copy_kernels *const *copy_kernels_available(void);
 
 /* The set that won a race of some microseconds, held once in each process. */
 const struct copy_kernels *copy_kernels_fastest(void);
-
-/* One block, with the fastest set. */
-void copy_block(char *to, const char *from, int64_t size);
 
 /* Orders streamed stores before all later ones. */
 static inline void copy_fence(void)

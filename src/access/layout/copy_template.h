@@ -155,6 +155,11 @@ static void stream(struct copy_grid to, struct copy_grid from, int64_t size, int
     EACH_BLOCK(stream_lines(t, f, size, from_ahead));
 }
 
+static void block(char *to, const char *from, int64_t size)
+{
+    move_any(to, from, size);
+}
+
 static void gather(char *packed, intptr_t base, const struct layout_entry *entries, int64_t count)
 {
     for (; count > 0; count--, entries++) {
@@ -176,4 +181,4 @@ static void scatter(intptr_t base, const char *packed, const struct layout_entry
     }
 }
 
-const struct copy_kernels KERNELS = { KERNELS_NAME, grid, stream, gather, scatter };
+const struct copy_kernels KERNELS = { KERNELS_NAME, block, grid, stream, gather, scatter };

@@ -13,9 +13,9 @@ static void pack(const struct weir_layout *layout, int64_t origin, int64_t posit
 static void pack_piece(int64_t address, int64_t size, char *packed, enum pack_way way)
 {
     if (way == PACK)
-        copy_block(packed, (const char *)address, size);
+        copy_kernels_fastest()->block(packed, (const char *)address, size);
     else
-        copy_block((char *)address, packed, size);
+        copy_kernels_fastest()->block((char *)address, packed, size);
 }
 
 struct few_runs {

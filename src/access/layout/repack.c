@@ -100,7 +100,10 @@ void selection_repack(const struct selection *to, const struct selection *from, 
     const struct copy_kernels *kernels = copy_kernels_fastest();
     bool streamed = aim == PAST_CACHE && has_large_pieces(to);
 
-    if (!streamed && selection_is_block(to))
+    if (!streamed && selection_is_block(to) && selection_is_block(from))
+        kernels->block((char *)selection_block_offset(to),
+                       (const char *)selection_block_offset(from), to->size);
+    else if (!streamed && selection_is_block(to))
         selection_pack(from, (char *)selection_block_offset(to), PACK);
     else if (!streamed && selection_is_block(from))
         selection_pack(to, (char *)selection_block_offset(from), UNPACK);

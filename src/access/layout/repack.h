@@ -10,6 +10,16 @@ enum repack_aim {
     PAST_CACHE /* they are part of more than the cache could hold */
 };
 
+/* For the copies that put a request of this size in its final place. */
+static inline enum repack_aim repack_aim_for(int64_t request_bytes)
+{
+    enum {
+        CACHE_SHARE_BYTES = 4 << 20
+    };
+
+    return request_bytes >= CACHE_SHARE_BYTES ? PAST_CACHE : INTO_CACHE;
+}
+
 /* Both have the same size, and they do not overlap. */
 void selection_repack(const struct selection *to, const struct selection *from,
                       enum repack_aim aim);

@@ -91,6 +91,12 @@ int64_t selection_offset(const struct selection *selection, int64_t position)
 struct pattern selection_pattern(const struct selection *selection)
 {
     const struct weir_layout *layout = selection->layout;
+
+    if (selection_is_block(selection)) {
+        int64_t low = selection_block_offset(selection);
+
+        return (struct pattern){ selection->size, 1, low, low + selection->size, true };
+    }
     struct place first = locate(selection, 0), last = locate(selection, selection->size - 1);
 
     return (struct pattern){

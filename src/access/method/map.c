@@ -68,7 +68,7 @@ static bool fill_window(const struct job *job, const struct transfer *part)
     if (file->small_pages)
         madvise(mapping_address(&file->mapping, low), size, MADV_POPULATE_WRITE);
     long before = faults_so_far();
-    bool copied = mapping_copy(&file->mapping, part, transfer_aim(job->transfer), 0);
+    bool copied = mapping_copy(&file->mapping, part, repack_aim_for(job->transfer->file.size), 0);
 
     if (size > SEED_BYTES / 2 && faults_so_far() - before > size / file->page_bytes / 4)
         file->small_pages = true;
@@ -82,8 +82,9 @@ static int64_t copy_window(const struct job *job, const struct transfer *part, v
         return method_fall_back(job, part, "large pieces, and a page cache of small pages");
     if (!map_around(job, selection_offset(&part->file, 0)))
         return FAULTED;
-    if (fills_pages(job) ? fill_window(job, part)
-                         : mapping_copy(&job->file->mapping, part, transfer_aim(job->transfer), 0))
+    if (fills_pages(job)
+            ? fill_window(job, part)
+            : mapping_copy(&job->file->mapping, part, repack_aim_for(job->transfer->file.size), 0))
         return part->file.size;
     return FAULTED;
 }

@@ -12,7 +12,7 @@
 enum {
     NEARBY_REQUESTS = 16,
     REQUESTS_AFTER_REFUSAL = 256,
-    REQUESTS_BETWEEN_ARMING = 64
+    REQUESTS_BETWEEN_ARMING = 256
 };
 
 /* The start of the page after the last that the pattern touches. */

@@ -46,13 +46,17 @@ static int64_t call_through(char *bounce, int fd, enum direction direction, char
         int64_t skip = (offset + done) % BOUNCE_BYTES,
                 step = min64(BOUNCE_BYTES - skip, size - done);
 
+        struct selection theirs = selection_contiguous((intptr_t)buffer + done, step);
+        struct selection ours = selection_contiguous((intptr_t)bounce + skip, step);
+
         if (direction == DIRECTION_WRITE)
-            copy_block(bounce + skip, buffer + done, step);
+            selection_repack(&ours, &theirs, INTO_CACHE);
         int64_t moved = call_until_done(fd, direction, bounce + skip, step, offset + done);
         if (moved < 0)
             return moved;
-        if (direction == DIRECTION_READ && moved > 0)
-            copy_block(buffer + done, bounce + skip, moved);
+        theirs.size = ours.size = moved;
+        if (direction == DIRECTION_READ)
+            selection_repack(&theirs, &ours, repack_aim_for(size));
         done += moved;
         if (moved < step)
             break;

@@ -22,7 +22,7 @@ static int64_t read_window(const struct job *job, const struct transfer *part,
         return got;
     if (span->low + got < span->high)
         present = transfer_within(part, span->low, span->low + got);
-    transfer_on_image(&present, image, span->low, transfer_aim(job->transfer));
+    transfer_on_image(&present, image, span->low, repack_aim_for(job->transfer->file.size));
     return present.file.size;
 }
 

@@ -93,7 +93,8 @@ static void exchange_within_node(struct aggregator *a, const struct chunk *chunk
     struct transfer own = transfer_within(a->own, chunk->low, chunk->high);
 
     transfer_on_image(&own, a->image, chunk->low,
-                      own.direction == DIRECTION_READ ? transfer_aim(a->own) : INTO_CACHE);
+                      own.direction == DIRECTION_READ ? repack_aim_for(a->own->file.size)
+                                                      : INTO_CACHE);
     own.file.origin -= chunk->low;
     if (own.direction == DIRECTION_WRITE)
         selection_walk(&own.file, coverage_mark, &a->coverage);
