@@ -12,7 +12,7 @@ enum {
     GAP = 3
 };
 
-static void check_grid(const struct copy_kernels *kernels, int64_t size)
+static void check_grid(const struct copy_kernels *kernels, copy_grid_kernel *kernel, int64_t size)
 {
     int64_t inner = size + GAP, outer = INNER * inner + 1, total = OUTER * outer + 1;
     char *from = random_bytes(OUTER * INNER * size), *to = random_bytes(total);
@@ -21,8 +21,8 @@ static void check_grid(const struct copy_kernels *kernels, int64_t size)
     memcpy(expected, to, total);
     for (int64_t i = 0; i < OUTER * INNER; i++)
         memcpy(expected + 1 + i / INNER * outer + i % INNER * inner, from + i * size, size);
-    kernels->grid((struct copy_grid){ to + 1, outer, inner },
-                  (struct copy_grid){ from, INNER * size, size }, size, OUTER, INNER);
+    kernel((struct copy_grid){ to + 1, outer, inner },
+           (struct copy_grid){ from, INNER * size, size }, size, OUTER, INNER);
     if (memcmp(to, expected, total) != 0)
         fail_msg("%s: wrong bytes for blocks of %d", kernels->name, (int)size);
     free(from);
@@ -53,8 +53,9 @@ static void check_list(const struct copy_kernels *kernels, int64_t size)
 static void check_sizes(const struct copy_kernels *kernels)
 {
     print_message("%s\n", kernels->name);
-    for (int64_t size = 1; size < 2 * AHEAD_BYTES; size += size < 300 ? 1 : 59) {
-        check_grid(kernels, size);
+    for (int64_t size = 1; size < 5 * AHEAD_BYTES; size += size < 300 ? 1 : 59) {
+        check_grid(kernels, kernels->grid, size);
+        check_grid(kernels, kernels->stream, size);
         check_list(kernels, size);
     }
 }

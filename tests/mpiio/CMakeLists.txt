@@ -60,6 +60,7 @@ foreach(abi IN LISTS WEIR_MPIS)
   mpiio_suite(faults/one_rank.c 3)
   mpiio_suite(faults/truncation.c 1)
 
+  mpiio_suite(safety/bulk.c 3)
   mpiio_suite(safety/gpu.c 2 ENVIRONMENT WEIR_GPU=enable)
   mpiio_test(gpu_aware gpu 2 ENVIRONMENT TEST_GPU_AWARE=1 CASES */auto/*)
   mpiio_suite(safety/interleaving.c 3)
