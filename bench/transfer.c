@@ -62,9 +62,15 @@ void transfer_with_posix(const struct transfer *transfer)
 
     if (fd < 0)
         program_stop(PROGRAM_FAILED, "%s: cannot open: %s", transfer->path, strerror(errno));
-    ssize_t moved = transfer->writes
-                        ? pwrite(fd, transfer->buffer, shape->data_bytes, shape->displacement)
-                        : pread(fd, transfer->buffer, shape->data_bytes, shape->displacement);
+    ssize_t moved = 1;
+
+    /* Larger calls ask the kernel for huge pages, which can be slow. */
+    for (int64_t at = 0; at < shape->data_bytes && moved > 0; at += moved) {
+        int64_t size = min64(MIB, shape->data_bytes - at), offset = shape->displacement + at;
+
+        moved = transfer->writes ? pwrite(fd, transfer->buffer + at, size, offset)
+                                 : pread(fd, transfer->buffer + at, size, offset);
+    }
     if (moved < 0 || (transfer->writes && transfer->syncs && fsync(fd) < 0) || close(fd) < 0)
         program_stop(PROGRAM_FAILED, "%s: %s", transfer->path, strerror(errno));
 }

@@ -19,7 +19,7 @@
 struct settings {
     struct shape_request shape;
     int64_t repetitions;
-    int syncs, cold, posix, watches_memory;
+    int syncs, cold, aligned, posix, watches_memory;
     char hints[WEIR_OPTION_TEXT_BYTES];
 };
 
@@ -34,8 +34,10 @@ static const struct weir_option options[] = {
     { "repetitions", FIELD(repetitions), SIZE_OPTION, .fallback = "3", .help = "Of each step" },
     { "sync", FIELD(syncs), SWITCH_OPTION, .help = "Sync writes before closing" },
     { "cold", FIELD(cold), SWITCH_OPTION, .help = "Drop the file from the page cache first" },
+    { "aligned", FIELD(aligned), SWITCH_OPTION,
+      .help = "Align the buffer to a page, as malloc does not" },
     { "posix", FIELD(posix), SWITCH_OPTION,
-      .help = "Move as many bytes contiguously, with one system call for each rank" },
+      .help = "Move as many bytes contiguously, with plain system calls" },
     { "memory", FIELD(watches_memory), SWITCH_OPTION, .help = "Measure the extra memory" },
     { "hints", FIELD(hints), .type = WEIR_OPT_TEXT, .help = "KEY=VALUE,KEY=VALUE" },
     { 0 },
@@ -133,7 +135,11 @@ static void workload_init(struct workload *workload)
     if (shape->has_holes && workload->rank == 0)
         workload->partial_file = create_partial_file(workload);
     workload->full_buffer = program_allocate(shape->buffer_bytes);
-    workload->buffer = program_allocate(shape->buffer_bytes);
+    workload->buffer =
+        settings->aligned ? program_allocate(shape->buffer_bytes) : malloc(shape->buffer_bytes);
+    if (!workload->buffer)
+        program_stop(PROGRAM_FAILED, "no memory for the buffer");
+    memset(workload->buffer, 1, shape->buffer_bytes);
     shape_copy(workload->full_file + shape->displacement, shape->in_file, workload->full_buffer,
                shape->in_buffer);
 

@@ -68,6 +68,7 @@ OTHER_SHAPES = (
     _workload("structs", "4K", "16M"),
 )
 
+ALIGNED = tuple(_varied(case, "aligned=yes") for case in HEADLINE)
 SYNCED = tuple(_varied(case, "sync=yes", only="write") for case in HEADLINE)
 COLD = tuple(_varied(case, "cold=yes", "repetitions=1", only="read") for case in HEADLINE)
 

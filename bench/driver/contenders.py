@@ -19,7 +19,7 @@ ROMIO = Contender("ROMIO", "mpich")
 OMPIO = Contender("OMPIO", "openmpi", environment=("OMPI_MCA_io=ompio",))
 WEIR = Contender("Weir", "mpich", preloads_weir=True)
 WEIR_OPEN_MPI = Contender("Weir, Open MPI", "openmpi", preloads_weir=True)
-POSIX = replace(ROMIO, name="contiguous system calls", arguments=("posix=yes",))
+POSIX = replace(ROMIO, name="contiguous system calls", arguments=("posix=yes", "aligned=yes"))
 
 _NODE_PER_RANK = "MPIR_CVAR_NOLOCAL=1"
 ROMIO_NETWORK = _with_environment(ROMIO, "ROMIO, network", _NODE_PER_RANK)

@@ -62,6 +62,14 @@ SECTIONS = (
         _ONE_NODE_TARGETS + _NETWORK_TARGETS,
     ),
     Section(
+        "aligned",
+        "With page-aligned buffers",
+        "Elsewhere buffers come from `malloc`, which slows the kernel's copy on some processors. "
+        "Against the faster of ROMIO and OMPIO.",
+        cases.ALIGNED,
+        (_ONE_NODE, _NETWORK),
+    ),
+    Section(
         "openmpi",
         "Weir under Open MPI",
         "On one node.",
@@ -107,8 +115,8 @@ SECTIONS = (
     Section(
         "limit",
         "Against contiguous I/O",
-        "The peer moves as many bytes with one `pwrite` or `pread` for each rank. "
-        "At 1, the pattern costs nothing.",
+        "The peer moves as many bytes with `pwrite` or `pread`, 1 MiB a call, from an aligned "
+        "buffer. At 1, the pattern costs nothing.",
         cases.HEADLINE,
         (
             Comparison("One node", who.WEIR, (who.POSIX,)),
