@@ -267,6 +267,7 @@ int mpi_file_set_view(struct mpi_file *file, int64_t displacement, MPI_Datatype 
         view_release(&file->view);
         file->view = view;
         file->any_gaps = any[GAPS];
+        file->calls_alone[DIRECTION_READ] = file->calls_alone[DIRECTION_WRITE] = 0;
         file->pointer = 0;
         shared_pointer_reset(&file->shared, 0);
     } else {

@@ -29,8 +29,9 @@ struct mpi_file {
     bool atomic;
 
     struct view view;
-    bool any_gaps;   /* in the view of some rank */
-    bool views_tile; /* and the gaps of each view belong to the others */
+    bool any_gaps;      /* in the view of some rank */
+    bool views_tile;    /* and the gaps of each view belong to the others */
+    int calls_alone[2]; /* by direction: collective calls in a row that were not aggregated */
     atomic_llong pointer;
     struct sidecar sidecar;
     struct shared_pointer shared;

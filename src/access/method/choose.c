@@ -12,7 +12,10 @@
 
 /* Setting a mapping up costs about as much as this many calls. */
 #define MAPPING_CALLS 16
+/* A store into a new page costs a fault, which only several calls together repay. */
+#define MAPPED_CALL_BYTES 512
 #define MAPPED_PITCH_BYTES (16 * KIB)
+#define SEEDED_SPAN_BYTES (32 * KIB)
 #define SEEDED_PITCH_BYTES (256 * KIB)
 #define MAPPED_BULK_BYTES (4 * MIB)
 #define FILLING_GAP_BYTES (4 * KIB)
@@ -35,10 +38,15 @@ bool method_sieving_pays(const struct pattern *pattern)
            span_of(pattern) / pattern->pieces <= SIEVED_PITCH_BYTES;
 }
 
+static bool is_dense(const struct pattern *pattern)
+{
+    return pattern->ordered &&
+           (mean_gap(pattern) < FILLING_GAP_BYTES / 2 || pattern->size >= span_of(pattern) / 4);
+}
+
 bool method_fills_pages(const struct pattern *pattern)
 {
-    return pattern->ordered && span_of(pattern) >= MIB &&
-           (mean_gap(pattern) < FILLING_GAP_BYTES / 2 || pattern->size >= span_of(pattern) / 4);
+    return span_of(pattern) >= MIB && is_dense(pattern);
 }
 
 static bool has_small_pieces(const struct pattern *pattern)
@@ -65,7 +73,8 @@ bool method_seeds(const struct job *job)
     return file->prospect == PROSPECT_TILED && job->transfer->direction == DIRECTION_WRITE &&
            file->options.method[DIRECTION_WRITE] == WEIR_METHOD_AUTO &&
            !file->options.no_sieving[DIRECTION_WRITE] && file->filesystem.reserves &&
-           file->guard.usable && method_fills_pages(&job->pattern) &&
+           file->guard.usable && is_dense(&job->pattern) && job->pattern.pieces >= MAPPING_CALLS &&
+           span_of(&job->pattern) >= SEEDED_SPAN_BYTES &&
            span_of(&job->pattern) / job->pattern.pieces <= SEEDED_PITCH_BYTES;
 }
 
@@ -151,7 +160,9 @@ static const char *why_map(const struct job *job)
 
     if (!pattern->ordered || !file_traits(job->file).maps)
         return NULL;
-    if (map_small_notice(job->file, pattern))
+    if ((job->transfer->direction == DIRECTION_READ ||
+         pattern->size / pattern->pieces <= MAPPED_CALL_BYTES) &&
+        map_small_notice(job->file, pattern))
         return "many small calls close together, on a local file system";
     if (method_seeds(job))
         return "the ranks' views interleave on a local file system";

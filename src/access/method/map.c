@@ -105,7 +105,7 @@ static int64_t seed_or_copy_window(const struct job *job, const struct transfer 
     struct pattern span = selection_pattern(&part->file);
     int64_t window = round_down(span.low, SEED_BYTES), done = 0;
 
-    if (!is_resident(job, span.low))
+    if (!is_resident(job, span.high - 1))
         done = sieve_into_hole(job, part, max64(window, job->pattern.low),
                                min64(window + SEED_BYTES, job->pattern.high));
     if (done != 0 || (done = guard_enter(&job->file->guard, GUARD_SHARED, span.low, span.high)) < 0)

@@ -67,8 +67,9 @@ int64_t method_each_window(const struct job *job, int64_t window_bytes, window_v
 int64_t method_each_window_in_turns(const struct job *job, int64_t window_bytes,
                                     window_visitor *visit);
 
-/* If the file has a hole from `low` to `high`, and may be padded, writes all of that range: `part`,
- * and zeros around it. Returns the bytes of `part`, 0 if it wrote nothing, or a negative errno. */
+/* If the range from `low` to `high` ends in its only hole, and may be padded, writes all of it:
+ * `part` and what lies around it. Returns the bytes of `part`, 0 if it wrote nothing, or a negative
+ * errno. */
 int64_t sieve_into_hole(const struct job *job, const struct transfer *part, int64_t low,
                         int64_t high);
 

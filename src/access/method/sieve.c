@@ -1,6 +1,7 @@
 /* Data sieving: whole windows pass through a buffer that stays in the processor's cache. */
 #include <errno.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "access/method/method.h"
 #include "common/scratch.h"
@@ -75,30 +76,45 @@ int64_t sieve_transfer(const struct job *job)
     return done;
 }
 
-static int64_t write_if_hole(struct weir_file *file, int64_t low, int64_t high, char *image)
+/* The image holds the part among zeros. Old data at its start is read, and the part laid over it.
+ */
+static int64_t write_onto_hole(struct weir_file *file, const struct transfer *part, char *image,
+                               int64_t low, int64_t high)
 {
-    int64_t done = guard_enter(&file->guard, GUARD_EXCLUSIVE, low, high);
+    int64_t hole = file_is_hole(file, low, high) ? low : lseek(file->fd, low, SEEK_HOLE);
 
-    if (done < 0)
-        return done;
-    if (guard_may_pad(&file->guard) && file_is_hole(file, low, high))
-        done = plain_piece(file->fd, DIRECTION_WRITE, image, high - low, low);
-    guard_leave(&file->guard);
-    return done;
+    if (hole > low && hole < high && file_is_hole(file, hole, high)) {
+        int64_t got = plain_piece(file->fd, DIRECTION_READ, image, hole - low, low);
+        struct transfer start = transfer_within(part, low, hole);
+
+        if (got < 0)
+            return got;
+        transfer_on_image(&start, image, low, INTO_CACHE);
+    } else if (hole != low) {
+        return 0;
+    }
+    return plain_piece(file->fd, DIRECTION_WRITE, image, high - low, low);
 }
 
 int64_t sieve_into_hole(const struct job *job, const struct transfer *part, int64_t low,
                         int64_t high)
 {
-    int64_t skip = low % job->file->page_bytes, size = skip + high - low;
+    struct weir_file *file = job->file;
+    int64_t skip = low % file->page_bytes, size = skip + high - low;
     char *buffer = weir_scratch_take(size);
 
     if (!buffer)
         return 0;
+    /* Before the lock, while a neighbour's write call still holds up the file. */
     memset(buffer + skip, 0, high - low);
     transfer_on_image(part, buffer + skip, low, INTO_CACHE);
-    int64_t done = write_if_hole(job->file, low, high, buffer + skip);
+    int64_t done = guard_enter(&file->guard, GUARD_EXCLUSIVE, low, high);
 
+    if (done == 0) {
+        if (guard_may_pad(&file->guard))
+            done = write_onto_hole(file, part, buffer + skip, low, high);
+        guard_leave(&file->guard);
+    }
     weir_scratch_return(buffer, size);
     return done > 0 ? part->file.size : done;
 }

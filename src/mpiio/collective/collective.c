@@ -11,6 +11,7 @@
 /* Writers closer than this get in each other's way, where no stripe size is known. */
 #define CONTENDED_BYTES (128 * KIB)
 #define FEWEST_PIECES 16
+#define STREAK_CALLS 4
 
 /* All ranks' requests together. */
 struct census {
@@ -145,15 +146,40 @@ static const char *why_alone(const struct census *census, const struct mpi_file 
                                        : why_write_alone(census, file);
 }
 
-int collective_transfer(struct mpi_file *file, const struct transfer *transfer, int class,
-                        bool *more, struct report *report, struct weir_error *err)
+static const char *judge(struct mpi_file *file, const struct census *census,
+                         enum direction direction)
+{
+    const char *why = why_alone(census, file, direction);
+    int *streak = &file->calls_alone[direction];
+
+    *streak = why ? (int)min64(*streak + 1, STREAK_CALLS) : 0;
+    return why;
+}
+
+/* A series of calls under views without gaps rarely changes its kind. So after several that the
+ * ranks made alone they go on so, and one census both agrees on the outcome and judges the next. */
+static int transfer_then_count(struct mpi_file *file, const struct transfer *transfer, int class,
+                               bool *more, struct report *report, struct weir_error *err)
+{
+    if (class == MPI_SUCCESS)
+        class = independent_transfer(file, transfer, report, err);
+    struct census census = take_census(file->team, &transfer->file, class != MPI_SUCCESS, *more);
+    const char *why = judge(file, &census, transfer->direction);
+
+    report->why_independent = why ? why : "the calls before were not";
+    *more = census.more && !census.failed;
+    return census.failed ? team_agree(file->team, class, NULL, 0, err) : class;
+}
+
+static int count_then_transfer(struct mpi_file *file, const struct transfer *transfer, int class,
+                               bool *more, struct report *report, struct weir_error *err)
 {
     enum direction direction = transfer->direction;
     struct census census = take_census(file->team, &transfer->file, class != MPI_SUCCESS, *more);
     struct outboxes *outboxes = NULL;
 
-    if (!census.failed && !(report->why_independent = why_alone(&census, file, direction)) &&
-        !(outboxes = outboxes_open(file->team)))
+    report->why_independent = judge(file, &census, direction);
+    if (!census.failed && !report->why_independent && !(outboxes = outboxes_open(file->team)))
         report->why_independent = "no shared memory could be had in /dev/shm";
     if (outboxes) {
         report->method = METHOD_AGGREGATE;
@@ -169,4 +195,13 @@ int collective_transfer(struct mpi_file *file, const struct transfer *transfer, 
     class = team_agree(file->team, class, NULL, 0, err);
     *more = census.more && class == MPI_SUCCESS;
     return class;
+}
+
+int collective_transfer(struct mpi_file *file, const struct transfer *transfer, int class,
+                        bool *more, struct report *report, struct weir_error *err)
+{
+    if (file->calls_alone[transfer->direction] == STREAK_CALLS && !file->any_gaps &&
+        !asked_for(&file->settings, transfer->direction))
+        return transfer_then_count(file, transfer, class, more, report, err);
+    return count_then_transfer(file, transfer, class, more, report, err);
 }

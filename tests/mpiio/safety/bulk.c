@@ -35,6 +35,27 @@ static void tiling_views_fill_a_new_file(const struct test *test)
     }
 }
 
+/* Each call starts in the page where the last one ended. */
+static void tiling_views_append_step_by_step(const struct test *test)
+{
+    enum {
+        STEPS = 12,
+        STEP_BYTES = 500 * 200
+    };
+    struct strided blocks = blocks_in_turn(test, 200, 500 * STEPS);
+    int64_t size_bytes = (int64_t)test->ranks * strided_size(blocks);
+    uint8_t *image = bytes_pattern(size_bytes, 1), *mine = strided_gather(blocks, image);
+    MPI_File file = file_open(test, CREATE_RDWR, "");
+
+    file_view_strided(file, blocks);
+    for (int at = 0; at < STEPS * STEP_BYTES; at += STEP_BYTES)
+        CHECK_OK(MPI_File_write(file, mine + at, STEP_BYTES, MPI_BYTE, MPI_STATUS_IGNORE));
+    file_close(&file);
+    CHECK_DISK(test, image, size_bytes);
+    free(mine);
+    free(image);
+}
+
 /* The views of ranks 0 and 1 tile the file, but rank 1's blocks come from an open of its own. */
 static void seeding_spares_another_open(const struct test *test)
 {
@@ -112,6 +133,7 @@ static void buffers_of_any_alignment_serve(const struct test *test)
 
 static const struct test_case cases[] = {
     CASE(tiling_views_fill_a_new_file, .repeat = EACH_SITE),
+    CASE(tiling_views_append_step_by_step),
     CASE(seeding_spares_another_open, .ranks = 2),
     CASE(gaps_outside_all_views_are_left_to_posix_writers, .ranks = 2),
     CASE(buffers_of_any_alignment_serve, .ranks = 1, .repeat = EACH_SITE),
