@@ -148,7 +148,7 @@ void file_configure(struct weir_file *file, const struct file_options *options)
 static enum lease_policy policy_for(const struct weir_file *file, enum file_prospect prospect)
 {
     if (prospect == PROSPECT_TILED)
-        return LEASE_WHEN_BUSY;
+        return method_pads(file) ? LEASE_NEVER : LEASE_WHEN_BUSY;
     if (prospect == PROSPECT_EXACT || !method_pads(file))
         return LEASE_AT_ONCE;
     return prospect == PROSPECT_GAPS ? LEASE_NEVER : LEASE_WHEN_BUSY;
@@ -215,6 +215,22 @@ bool file_is_hole(const struct weir_file *file, int64_t low, int64_t high)
     return data < 0 ? errno == ENXIO : data >= high;
 }
 
+int file_size_for_mapping(struct weir_file *file, enum direction direction, int64_t *size_bytes)
+{
+    struct stat status;
+
+    if (fstat(file->fd, &status) < 0)
+        return -errno;
+    *size_bytes = status.st_size;
+    /* Some ext4 releases clear the old last block only after they have published a new size. This
+     * call waits for the lock that they hold until then. */
+    if (direction == DIRECTION_WRITE)
+        lseek(file->fd, status.st_size, SEEK_DATA);
+    else if (file->filesystem.fills_mapped_holes && status.st_blocks * S_BLKSIZE < status.st_size)
+        return -ENODATA;
+    return 0;
+}
+
 int file_set_size(struct weir_file *file, int64_t size_bytes, struct weir_error *err)
 {
     if (ftruncate(file->fd, size_bytes) < 0)
@@ -229,16 +245,30 @@ void file_reserve(struct weir_file *file, int64_t low, int64_t high)
         fallocate(file->fd, FALLOC_FL_KEEP_SIZE, low, high - low);
 }
 
+/* Where the file system cannot allocate, the C library rewrites a byte of every block. That is
+ * padding; if it is not allowed, only the size can be set. */
+static int allocate(struct weir_file *file, int64_t size_bytes)
+{
+    if (guard_may_pad(&file->guard))
+        return -posix_fallocate(file->fd, 0, size_bytes);
+    if (fallocate(file->fd, 0, 0, size_bytes) == 0)
+        return 0;
+    if (errno != EOPNOTSUPP)
+        return -errno;
+    return lseek(file->fd, 0, SEEK_END) >= size_bytes || ftruncate(file->fd, size_bytes) == 0
+               ? 0
+               : -errno;
+}
+
 int file_preallocate(struct weir_file *file, int64_t size_bytes, struct weir_error *err)
 {
     int rc;
 
     if (size_bytes == 0)
         return 0;
-    /* Where the file system cannot allocate, the C library rewrites a byte of every block. */
     if ((rc = file_hold(file, DIRECTION_WRITE, 0, size_bytes, err)) < 0)
         return rc;
-    rc = -posix_fallocate(file->fd, 0, size_bytes);
+    rc = allocate(file, size_bytes);
     file_release(file);
     return rc < 0 ? weir_fail_errno(err, rc, file->path, "preallocate") : 0;
 }

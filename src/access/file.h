@@ -30,7 +30,7 @@ void file_get_striping(const struct weir_file *file, struct striping *striping);
 enum file_prospect {
     PROSPECT_UNKNOWN,
     PROSPECT_GAPS,
-    PROSPECT_TILED, /* gaps that the neighbours fill, where all can map the file */
+    PROSPECT_TILED, /* gaps that the other ranks fill */
     PROSPECT_EXACT
 };
 void file_expect(struct weir_file *file, enum file_prospect prospect);

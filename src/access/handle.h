@@ -27,6 +27,7 @@ struct weir_file {
     int64_t previous_end; /* of the last small request */
     int nearby_requests;  /* small ones in a row, each close to the one before */
     unsigned mapped_requests;
+    pthread_t armed_thread;
     bool small_pages;   /* a mapped write was seen to fault page by page */
     int64_t known_size; /* a guess: others may have changed it */
 
@@ -40,5 +41,9 @@ struct filesystem file_traits(const struct weir_file *file);
 
 /* Whether the file surely holds no data in a range. Only a local file system is asked. */
 bool file_is_hole(const struct weir_file *file, int64_t low, int64_t high);
+
+/* The size, up to which a mapping may be used. -ENODATA if a mapping would fill the file's holes.
+ */
+int file_size_for_mapping(struct weir_file *file, enum direction direction, int64_t *size_bytes);
 
 #endif

@@ -23,7 +23,7 @@ WEIR_SHALLOW int64_t dispatch(struct weir_file *file, const struct transfer *tra
     struct job job = { file, transfer, selection_pattern(&transfer->file), outcome };
 
     method_choose(&job);
-    if (transfer->direction == DIRECTION_WRITE && method_fills_pages(&job.pattern))
+    if (method_reserves(&job))
         file_reserve(file, job.pattern.low, job.pattern.high);
     switch (outcome->method) {
     case WEIR_METHOD_SIEVE:

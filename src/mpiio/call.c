@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "common/units.h"
+#include "mpiio/collective/collective.h"
 #include "mpiio/error.h"
 #include "mpiio/order.h"
 
@@ -32,27 +33,57 @@ static int run_errand(void *context, int64_t *done_bytes, struct weir_error *err
     return rc;
 }
 
+static bool may_meet(const struct mpi_file *file, const struct call *call)
+{
+    return call->collective && call->direction == DIRECTION_WRITE && file->any_gaps &&
+           !collective_ruled_out(file, DIRECTION_WRITE);
+}
+
+/* About as long as the write would take without the others. */
+static int64_t patience_ns(const struct mpi_file *file, const struct selection *in_file)
+{
+    enum {
+        CALL_NS = 2000,
+        LEAST_NS = 1000000,
+        MOST_NS = 1000000000
+    };
+    struct pattern pattern = in_file->size ? selection_pattern(in_file) : (struct pattern){ 0 };
+    int64_t by_calls = min64(pattern.pieces, MOST_NS / CALL_NS) * CALL_NS;
+
+    return max64(file->all_lock ? min64(by_calls, pattern.high - pattern.low) : by_calls, LEAST_NS);
+}
+
+static bool suits_a_thread(const struct mpi_file *file, const struct order *order)
+{
+    return file->settings.background && !file->atomic && !order_needs_stage(file) &&
+           order->transfer.file.size >= BACKGROUND_BYTES;
+}
+
 int call_nonblocking(struct mpi_file *file, const struct call *call, MPI_Request *request,
                      struct weir_error *err)
 {
     struct errand *errand = malloc(sizeof(*errand));
+    int rc = errand ? order_prepare(file, call, &errand->order, err) : error_no_memory(err);
     int64_t done_bytes;
-    int rc;
 
     *request = MPI_REQUEST_NULL;
-    if (!errand)
-        return error_no_memory(err);
-    errand->file = file;
-    if ((rc = order_prepare(file, call, &errand->order, err)) != MPI_SUCCESS) {
+    if (!errand || rc != MPI_SUCCESS) {
+        if (may_meet(file, call))
+            rendezvous_try(&file->rendezvous, file->team, 0);
         free(errand);
         return rc;
     }
-    errand->order.call.collective = false;
+    struct order *order = &errand->order;
+    bool threaded = suits_a_thread(file, order);
+
+    errand->file = file;
+    order->call.collective =
+        may_meet(file, call) &&
+        rendezvous_try(&file->rendezvous, file->team,
+                       threaded ? 0 : patience_ns(file, &order->transfer.file));
     /* The program may free the datatype as soon as this returns. */
-    layout_retain(errand->order.item);
-    if (file->settings.background && !file->atomic && !order_needs_stage(file) &&
-        errand->order.transfer.file.size >= BACKGROUND_BYTES &&
-        background_start(&file->background, run_errand, errand, request))
+    layout_retain(order->item);
+    if (threaded && background_start(&file->background, run_errand, errand, request))
         return MPI_SUCCESS;
     rc = run_errand(errand, &done_bytes, err);
     return rc == MPI_SUCCESS ? background_completed(done_bytes, request, err) : rc;

@@ -25,7 +25,7 @@ struct call {
 int call_blocking(struct mpi_file *file, const struct call *call, int64_t *done_bytes,
                   struct weir_error *err);
 
-/* Never waits for another rank, so a collective call is carried out as an independent one. */
+/* A collective write is aggregated only if all ranks start it at about the same time. */
 int call_nonblocking(struct mpi_file *file, const struct call *call, MPI_Request *request,
                      struct weir_error *err);
 

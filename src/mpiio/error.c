@@ -1,6 +1,7 @@
 #include "mpiio/error.h"
 
 #include <errno.h>
+#include <stdbool.h>
 #include <string.h>
 
 #include "mpiio/handler.h"
@@ -43,6 +44,15 @@ int error_class(int code)
     }
 }
 
+static bool ends_the_job(MPI_Errhandler handler)
+{
+#ifdef MPI_ERRORS_ABORT
+    if (handler == MPI_ERRORS_ABORT)
+        return true;
+#endif
+    return handler == MPI_ERRORS_ARE_FATAL;
+}
+
 int error_raise(MPI_File handle, const char *name, int class, const struct weir_error *err)
 {
     MPI_Errhandler handler;
@@ -56,7 +66,7 @@ int error_raise(MPI_File handle, const char *name, int class, const struct weir_
         weir_error_format(&last.sentence, "%.200s: %s", name, err->text);
     MPI_File_get_errhandler(handle, &handler);
     /* The host's own last words give only the class. */
-    if (handler == MPI_ERRORS_ARE_FATAL)
+    if (ends_the_job(handler))
         weir_warn("%s", last.sentence.text);
     if (handler != MPI_ERRORS_RETURN)
         class = handler_call(handle, class);

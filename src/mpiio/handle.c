@@ -94,6 +94,11 @@ MPI_File handle_take(struct mpi_file *file)
     return slot->handle;
 }
 
+void handle_disown(MPI_File handle)
+{
+    search(*bucket_of(handle), handle)->file = NULL;
+}
+
 void handle_return(MPI_File handle)
 {
     if (handle == MPI_FILE_NULL)

@@ -14,6 +14,8 @@ struct mpi_file;
 
 /* A handle for `file`, with the error handler of MPI_FILE_NULL. MPI_FILE_NULL if there is none. */
 MPI_File handle_take(struct mpi_file *file);
+/* From now on the handle is ours but closed. It keeps its error handler. */
+void handle_disown(MPI_File handle);
 void handle_return(MPI_File handle);
 
 /* False if the handle is not ours. If it is ours but closed, *file is NULL. Takes no lock. */

@@ -126,6 +126,7 @@ void hints_share(struct mpi_file *file)
     enum {
         NO_LOCKS,
         NO_MAPPING,
+        NO_RESERVING,
         NETWORK,
         DEVICE,
         OBJECTIONS
@@ -136,6 +137,7 @@ void hints_share(struct mpi_file *file)
         [NO_LOCKS] = !traits.locks || own->no_locks,
         [NO_MAPPING] =
             !traits.maps || (own->method != WEIR_METHOD_AUTO && own->method != WEIR_METHOD_MAP),
+        [NO_RESERVING] = !traits.reserves,
         [NETWORK] = own->network,
         [DEVICE] =
             own->gpu == TRISTATE_AUTOMATIC ? process.device_aware : own->gpu == TRISTATE_ENABLE,
@@ -147,6 +149,7 @@ void hints_share(struct mpi_file *file)
     own->network = (int)any[NETWORK];
     file->all_lock = !any[NO_LOCKS];
     file->all_map = !any[NO_MAPPING] && !own->network && file->team->node_count == 1;
+    file->all_reserve = !any[NO_RESERVING];
     file->stages_device = any[DEVICE];
     configure_engine(file);
 }

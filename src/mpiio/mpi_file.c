@@ -172,6 +172,7 @@ int mpi_file_close(struct mpi_file *file, struct weir_error *err)
     int rc = background_finish(&file->background, err);
     int64_t sidecar_used = file->sidecar.used;
 
+    rendezvous_finish(&file->rendezvous);
     if (file->settings.stats != STATS_OFF)
         stats_print(&file->stats, team, file->name, file_filesystem(file->data).name,
                     file->settings.stats == STATS_JSON);
@@ -207,18 +208,27 @@ void mpi_file_expect_views(struct mpi_file *file)
                                              : PROSPECT_UNKNOWN);
 }
 
-/* Whether the views with gaps add up to a whole file, so that the gaps are this open's own. */
+/* Whether the views with gaps fill each other's, so that the gaps are this open's own. */
 static bool views_tile(struct mpi_file *file)
 {
     const struct shape *tile = &file->view.filetype;
-    double share =
-        view_has_gaps(&file->view) ? (double)tile->layout->size / (double)tile->extent : 0;
+    int64_t bounds[] = { -LAYOUT_LIMIT, -LAYOUT_LIMIT }; /* of all first tiles; the lower negated */
+    double bytes = 0, share = 0;
 
-    if (!file->any_gaps || !file->all_map || !mpi_file_writable(file) || file->team->size == 1)
+    if (!file->any_gaps || !file->all_reserve || !mpi_file_writable(file) || file->team->size == 1)
         return false;
+    if (view_has_gaps(&file->view) && tile->extent > 0) {
+        bounds[0] = -(file->view.displacement + tile->layout->low);
+        bounds[1] = file->view.displacement + tile->layout->high;
+        bytes = (double)tile->layout->size;
+        share = bytes / (double)tile->extent;
+    }
+    double sums[] = { bytes, share };
+
     file_expect(file->data, PROSPECT_TILED);
-    team_reduce(file->team, &share, 1, MPI_DOUBLE, MPI_SUM);
-    return share > 0.999;
+    team_reduce(file->team, bounds, 2, MPI_INT64_T, MPI_MAX);
+    team_reduce(file->team, sums, 2, MPI_DOUBLE, MPI_SUM);
+    return sums[0] == (double)(bounds[0] + bounds[1]) && sums[1] > 0.999;
 }
 
 static int resolve_displacement(struct mpi_file *file, int64_t *displacement,

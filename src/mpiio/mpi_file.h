@@ -6,6 +6,7 @@
 
 #include "access/file.h"
 #include "mpiio/background.h"
+#include "mpiio/collective/rendezvous.h"
 #include "mpiio/shared_pointer.h"
 #include "mpiio/stats.h"
 #include "mpiio/view.h"
@@ -23,8 +24,9 @@ struct mpi_file {
     /* Those that steer collective calls are rank 0's; the others may differ between ranks. */
     struct settings settings;
     struct striping striping;
-    bool all_lock; /* every rank has locks that hold across nodes */
-    bool all_map;  /* every rank may map the file */
+    bool all_lock;    /* every rank has locks that hold across nodes */
+    bool all_map;     /* every rank may map the file */
+    bool all_reserve; /* every rank has a file system on which tiling views make a difference */
     bool stages_device;
     bool atomic;
 
@@ -41,6 +43,7 @@ struct mpi_file {
         int64_t done_bytes;
     } split;
     struct background background;
+    struct rendezvous rendezvous;
     struct stats stats;
 };
 

@@ -62,6 +62,8 @@ static int measure_in_file(const struct view *view, const struct order *order, i
         if (overflows || *size >= LAYOUT_LIMIT)
             return weir_fail(err, MPI_ERR_COUNT, "the items reach 2^62 bytes in the file");
     }
+    if (*size > 0 && view->filetype.layout->size == 0 && order->call.direction == DIRECTION_WRITE)
+        return weir_fail(err, MPI_ERR_IO, "%" PRId64 " bytes do not fit into an empty view", *size);
     if (*size % view->etype_bytes != 0)
         return weir_fail(err, MPI_ERR_IO, "%" PRId64 " bytes are not whole etypes of %" PRId64,
                          *size, view->etype_bytes);

@@ -29,7 +29,7 @@ static void disband(struct team *team)
         return;
     if (team->keepsake)
         team->free_keepsake(team->keepsake);
-    if (team->node != MPI_COMM_NULL)
+    if (team->node != MPI_COMM_NULL && team->node != team->comm)
         MPI_Comm_free(&team->node);
     if (team->comm != MPI_COMM_NULL)
         MPI_Comm_free(&team->comm);
@@ -156,8 +156,11 @@ static int form(struct team *team, MPI_Comm comm, struct weir_error *err)
     MPI_Comm_set_errhandler(team->comm, MPI_ERRORS_ARE_FATAL);
     split_nodes(team);
     list_members(team, team->node_starts + team->size + 2);
-    if (team->node_size == 1)
+    /* MPICH has only some 2000 communicators. */
+    if (team->node_size == 1 || team->node_count == 1)
         MPI_Comm_free(&team->node);
+    if (team->node_count == 1)
+        team->node = team->comm;
     return MPI_SUCCESS;
 }
 

@@ -3,6 +3,8 @@
 
 #include <pthread.h>
 
+#include "access/fs/guard.h"
+
 enum {
     WRITERS = 5,
     PIECE = 24,
@@ -89,12 +91,32 @@ static void the_programs_own_lock_is_not_waited_for(void **state)
     weir_file_close(file, NULL);
 }
 
+static void the_rest_of_a_range_is_locked_all_the_same(void **state)
+{
+    const struct scratch_file *scratch = *state;
+    struct guard guard = { .fd = open(scratch->path, O_RDWR), .usable = true, .readable = true };
+    struct flock own = { .l_type = F_WRLCK, .l_start = 50, .l_len = 1 };
+
+    assert_int_equal(fcntl(scratch->fd, F_SETLK, &own), 0);
+    assert_int_equal(guard_enter(&guard, GUARD_EXCLUSIVE, 0, 100), 0);
+    assert_false(guard_may_pad(&guard));
+    for (int offset = 49; offset <= 51; offset += 2) {
+        struct flock probe = { .l_type = F_RDLCK, .l_start = offset, .l_len = 1 };
+
+        assert_int_equal(fcntl(scratch->fd, F_OFD_GETLK, &probe), 0);
+        assert_int_equal(probe.l_type, F_WRLCK);
+    }
+    guard_leave(&guard);
+    close(guard.fd);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         file_test(interleaved_writers_lose_nothing),
         file_test(a_lease_stops_padding_while_it_lasts),
         file_test(the_programs_own_lock_is_not_waited_for),
+        file_test(the_rest_of_a_range_is_locked_all_the_same),
     };
 
     dice_seed();

@@ -31,6 +31,15 @@ contains
         raised_code = code
     end subroutine
 
+    subroutine doubled_extent(datatype, extent, state, error)
+        HANDLE(MPI_Datatype) :: datatype
+        integer(MPI_ADDRESS_KIND) :: extent, state
+        integer :: error
+
+        extent = 8
+        error = merge(MPI_SUCCESS, MPI_ERR_TYPE, datatype == MPI_INTEGER)
+    end subroutine
+
     subroutine check(holds, what)
         logical, intent(in) :: holds
         character(*), intent(in) :: what
@@ -59,6 +68,7 @@ program fortran
     call check(error == MPI_SUCCESS, 'open')
     call write_in_turn()
     call read_everything()
+    call register_a_representation()
     call raise_an_error()
     call MPI_File_close(file, error)
     call check(error == MPI_SUCCESS .and. file == MPI_FILE_NULL, 'close')
@@ -101,6 +111,20 @@ contains
         do i = 1, count * ranks
             call check(values(i) == i, 'values')
         end do
+    end subroutine
+
+    subroutine register_a_representation()
+        integer(MPI_ADDRESS_KIND) :: state = 0, extent
+#if defined(USE_MPI) && defined(ABI_mpich)
+        external MPI_CONVERSION_FN_NULL ! MPICH 4.0's module lacks it
+#endif
+
+        call MPI_Register_datarep('wide', MPI_CONVERSION_FN_NULL, MPI_CONVERSION_FN_NULL, &
+                                  doubled_extent, state, error)
+        call MPI_File_set_view(file, zero, MPI_INTEGER, MPI_INTEGER, 'wide', MPI_INFO_NULL, error)
+        call check(error == MPI_SUCCESS, 'a view with the representation')
+        call MPI_File_get_type_extent(file, MPI_INTEGER, extent, error)
+        call check(extent == 8, 'the extent in the file')
     end subroutine
 
     subroutine raise_an_error()

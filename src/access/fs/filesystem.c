@@ -34,7 +34,7 @@ static const struct known {
 } KNOWN[] = {
     { EXT4_SUPER_MAGIC, { "ext4", LOCAL, .maps = true, .reserves = true }, NULL },
     { 0x58465342, { "xfs", LOCAL, .maps = true, .reserves = true }, NULL },
-    { TMPFS_MAGIC, { "tmpfs", LOCAL, .maps = true }, NULL },
+    { TMPFS_MAGIC, { "tmpfs", LOCAL, .maps = true, .fills_mapped_holes = true }, NULL },
     { BTRFS_SUPER_MAGIC, { "btrfs", LOCAL, .maps = true }, NULL },
     { F2FS_SUPER_MAGIC, { "f2fs", LOCAL, .maps = true }, NULL },
     { OVERLAYFS_SUPER_MAGIC, { "overlay", LOCAL, .maps = true }, NULL },

@@ -6,11 +6,12 @@
 
 struct filesystem {
     const char *name;
-    bool local;       /* all who use it share one page cache */
-    bool maps;        /* mapping its files is safe and fast */
-    bool reserves;    /* allocating a range at once makes writing it faster */
-    bool locks;       /* byte-range locks hold between all nodes */
-    bool stale_cache; /* a client sees and publishes changes only around a lock */
+    bool local;              /* all who use it share one page cache */
+    bool maps;               /* mapping its files is safe and fast */
+    bool reserves;           /* allocating a range at once makes writing it faster */
+    bool fills_mapped_holes; /* a load from a hole allocates memory for good */
+    bool locks;              /* byte-range locks hold between all nodes */
+    bool stale_cache;        /* a client sees and publishes changes only around a lock */
     bool lustre;
 };
 

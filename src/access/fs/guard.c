@@ -55,22 +55,35 @@ static bool may_write_unlocked(struct guard *guard)
     return guard->unhindered;
 }
 
-static int lock(struct guard *guard, short type, int64_t low, int64_t high)
+/* The program's own lock would never go away, and one on the whole file may not. Either keeps
+ * padding writers out, so the bytes under it can be written exactly with no lock of ours. */
+static bool shelters(const struct flock *obstacle)
 {
-    int rc = set(guard, F_OFD_SETLK, type, low, high);
+    return obstacle->l_pid == getpid() ||
+           (obstacle->l_pid != -1 && obstacle->l_start == 0 && obstacle->l_len == 0);
+}
+
+static int lock_range(struct guard *guard, short type, int64_t low, int64_t high)
+{
+    int rc = low < high ? set(guard, F_OFD_SETLK, type, low, high) : 0;
     struct flock obstacle = range(type, low, high);
 
-    if (rc == -EAGAIN || rc == -EACCES) {
-        /* The program's own lock would never go away, and it keeps padding writers out too. */
-        if (blocked(guard, &obstacle) && obstacle.l_pid == getpid())
-            return 0;
-        rc = set(guard, F_OFD_SETLKW, type, low, high);
-    }
-    if (rc == 0) {
-        guard->low = low;
-        guard->high = high;
-    }
-    return rc;
+    if (rc != -EAGAIN && rc != -EACCES)
+        return rc;
+    if (!blocked(guard, &obstacle) || !shelters(&obstacle))
+        return set(guard, F_OFD_SETLKW, type, low, high);
+    guard->sheltered = true;
+    if ((rc = lock_range(guard, type, low, obstacle.l_start)) < 0 || obstacle.l_len == 0)
+        return rc;
+    return lock_range(guard, type, obstacle.l_start + obstacle.l_len, high);
+}
+
+static int lock(struct guard *guard, short type, int64_t low, int64_t high)
+{
+    guard->sheltered = false;
+    guard->low = low;
+    guard->high = high;
+    return lock_range(guard, type, low, high);
 }
 
 int guard_enter(struct guard *guard, enum guard_purpose purpose, int64_t low, int64_t high)
@@ -84,7 +97,7 @@ int guard_enter(struct guard *guard, enum guard_purpose purpose, int64_t low, in
     int rc = lock(guard, exclusive ? F_WRLCK : F_RDLCK, low, high);
 
     if (rc < 0)
-        guard->depth--;
+        guard_leave(guard);
     return rc;
 }
 
@@ -103,14 +116,11 @@ bool guard_may_pad(struct guard *guard)
     /* Others who want to pad would be stopped by our lease, as we are by theirs. */
     if (guard->policy != LEASE_AT_ONCE)
         drop_lease(guard);
-    return guard->high > 0 && !blocked(guard, &lease);
+    return guard->high > 0 && !guard->sheltered && !blocked(guard, &lease);
 }
 
-enum lease_policy guard_set_policy(struct guard *guard, enum lease_policy policy)
+void guard_set_policy(struct guard *guard, enum lease_policy policy)
 {
-    enum lease_policy before = guard->policy;
-
     drop_lease(guard);
     guard->policy = policy;
-    return before;
 }

@@ -8,7 +8,7 @@
  *     padding:  lock the range, then look for leases; pad only if there is none
  *     leasing:  take the lease, then look for exclusive locks; stop locking once there is none
  *
- * Each side announces itself before it looks, so at least one sees the other, and nobody ever
+ * Each side announces itself before it looks, so at least one sees the other, and neither
  * waits for a lease. The locks belong to the open file, not to the process, so this holds between
  * opens within a process as it does between nodes and jobs. The caller serialises its threads.
  */
@@ -31,6 +31,7 @@ struct guard {
     bool must_lock;  /* the file system keeps its caches coherent only around locks */
     bool leased;     /* the lease is held */
     bool unhindered; /* and no padded write from before it is still under way */
+    bool sheltered;  /* part of the section lies under a lock of the program instead of ours */
     enum lease_policy policy;
     int exact_writes;
     int depth; /* of nested sections; only the outermost locks, and it covers the others */
@@ -51,7 +52,7 @@ void guard_leave(struct guard *guard);
 /* Within a GUARD_EXCLUSIVE section: whether its gaps may be rewritten. */
 bool guard_may_pad(struct guard *guard);
 
-/* Gives the lease up. Returns the policy before. */
-enum lease_policy guard_set_policy(struct guard *guard, enum lease_policy policy);
+/* Gives the lease up. */
+void guard_set_policy(struct guard *guard, enum lease_policy policy);
 
 #endif

@@ -78,6 +78,13 @@ bool method_seeds(const struct job *job)
            span_of(&job->pattern) / job->pattern.pieces <= SEEDED_PITCH_BYTES;
 }
 
+bool method_reserves(const struct job *job)
+{
+    return job->transfer->direction == DIRECTION_WRITE && method_fills_pages(&job->pattern) &&
+           (mean_gap(&job->pattern) < FILLING_GAP_BYTES / 2 ||
+            job->file->prospect == PROSPECT_TILED);
+}
+
 bool method_pads(const struct weir_file *file)
 {
     enum weir_method forced = file->options.method[DIRECTION_WRITE];
@@ -154,6 +161,15 @@ static bool direct_pays(const struct job *job)
            !direct_prepare(job->file);
 }
 
+static bool would_fill_holes(const struct job *job)
+{
+    int64_t size;
+
+    return job->file->filesystem.fills_mapped_holes && job->transfer->direction == DIRECTION_READ &&
+           (has_small_pieces(&job->pattern) || job->pattern.size >= MAPPED_BULK_BYTES) &&
+           file_size_for_mapping(job->file, DIRECTION_READ, &size) < 0;
+}
+
 static const char *why_map(const struct job *job)
 {
     const struct pattern *pattern = &job->pattern;
@@ -162,8 +178,10 @@ static const char *why_map(const struct job *job)
         return NULL;
     if ((job->transfer->direction == DIRECTION_READ ||
          pattern->size / pattern->pieces <= MAPPED_CALL_BYTES) &&
-        map_small_notice(job->file, pattern))
+        map_small_notice(job))
         return "many small calls close together, on a local file system";
+    if (would_fill_holes(job))
+        return NULL;
     if (method_seeds(job))
         return "the ranks' views interleave on a local file system";
     if (has_small_pieces(pattern))

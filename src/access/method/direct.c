@@ -102,7 +102,7 @@ static int submit(struct flight *flight, enum direction direction, bool only_pad
         /* Only a plain call can tell a short answer from the end of the file or of the disk. */
         int64_t done = max64(r->result, 0);
         int64_t more =
-            plain_piece(file->fd, direction, r->buffer + done, r->size - done, r->offset + done);
+            plain_piece(file, direction, r->buffer + done, r->size - done, r->offset + done);
         if (more < 0)
             return (int)more;
         r->result = done + more;
@@ -124,7 +124,9 @@ static int64_t read_batch(struct flight *flight)
     for (int i = 0; i < flight->batch.count; i++) {
         const struct ring_request *request = &flight->requests[i];
         struct transfer part = part_in(flight, i);
-        int64_t present = selection_position(&part.file, request->offset + request->result);
+        int64_t present = request->result == request->size
+                              ? part.file.size
+                              : selection_position(&part.file, request->offset + request->result);
 
         part = transfer_slice(&part, 0, present);
         if (is_in_arena(flight, request->buffer))

@@ -45,7 +45,7 @@ static bool map_around(const struct job *job, int64_t low)
     /* One fault then brings in 2 MiB, and no read-ahead clears pages that others will fill. */
     if (method_suits_huge_pages(&job->pattern))
         madvise(file->mapping.start, size, MADV_HUGEPAGE);
-    if (fills_pages(job))
+    if (fills_pages(job) && !method_seeds(job) && file_is_hole(file, low, low + 1))
         madvise(file->mapping.start, size, MADV_RANDOM);
     return true;
 }
@@ -122,7 +122,7 @@ static int64_t transfer_large(const struct job *job, bool seeds)
     struct job clipped = *job;
     int64_t size;
 
-    if (!fault_arm() || file_get_size(file, &size, NULL) < 0)
+    if (!fault_arm() || file_size_for_mapping(file, present.direction, &size) < 0)
         return FAULTED;
     if (size < job->pattern.high && present.direction == DIRECTION_READ) {
         present = transfer_within(&present, 0, size);
@@ -169,5 +169,6 @@ int64_t map_transfer(const struct job *job)
         return done;
     mapping_release(&job->file->mapping);
     job->file->known_size = 0;
-    return method_fall_back(job, job->transfer, "the mapping failed or faulted");
+    return method_fall_back(job, job->transfer,
+                            "the file could not be mapped, or the mapping faulted");
 }

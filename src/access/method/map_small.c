@@ -27,8 +27,10 @@ bool map_small_fits(const struct weir_file *file, const struct pattern *pattern)
            probe_offset(file, pattern) < file->known_size;
 }
 
-bool map_small_notice(struct weir_file *file, const struct pattern *pattern)
+bool map_small_notice(const struct job *job)
 {
+    struct weir_file *file = job->file;
+    const struct pattern *pattern = &job->pattern;
     int64_t distance = pattern->low - file->previous_end, probe = probe_offset(file, pattern);
 
     file->previous_end = pattern->high;
@@ -41,9 +43,10 @@ bool map_small_notice(struct weir_file *file, const struct pattern *pattern)
     if (++file->nearby_requests < NEARBY_REQUESTS)
         return false;
     /* Just short of the end, a fault would cost more than the few requests could gain. */
-    bool inside =
-        file_get_size(file, &file->known_size, NULL) == 0 && probe + SPAN_BYTES < file->known_size;
+    bool inside = file_size_for_mapping(file, job->transfer->direction, &file->known_size) == 0 &&
+                  probe + SPAN_BYTES < file->known_size;
 
+    file->known_size = inside ? file->known_size : 0;
     file->nearby_requests = inside ? 0 : -REQUESTS_AFTER_REFUSAL;
     return inside;
 }
@@ -59,6 +62,9 @@ bool map_small_transfer(const struct job *job)
                           round_down(job->pattern.low, HUGE_PAGE_BYTES), MAPPING_BYTES))
             return false;
     }
+    if (!pthread_equal(file->armed_thread, pthread_self()))
+        file->mapped_requests = 0;
+    file->armed_thread = pthread_self();
     if (file->mapped_requests++ % REQUESTS_BETWEEN_ARMING == 0 && !fault_arm())
         return false;
     return mapping_copy(&file->mapping, job->transfer, INTO_CACHE, probe);

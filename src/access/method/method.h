@@ -33,6 +33,9 @@ bool method_needs_huge_pages(const struct job *job);
 /* Whether a mapped write should start the file's new windows with sieve_into_hole. */
 bool method_seeds(const struct job *job);
 
+/* Whether every block in the span of a large write is going to be written, by it or by its like. */
+bool method_reserves(const struct job *job);
+
 /* Each returns the bytes done or a negative errno. One that has to leave the work to plain calls
  * says so in the outcome. All but the plain and the direct method need an ordered pattern. */
 int64_t plain_transfer(struct weir_file *file, const struct transfer *transfer);
@@ -43,10 +46,11 @@ int64_t direct_transfer(const struct job *job);
 int64_t method_fall_back(const struct job *job, const struct transfer *part, const char *why);
 
 /* All of `size`, unless a read meets the end of the file. Takes no lock. */
-int64_t plain_piece(int fd, enum direction direction, char *buffer, int64_t size, int64_t offset);
+int64_t plain_piece(const struct weir_file *file, enum direction direction, char *buffer,
+                    int64_t size, int64_t offset);
 
 /* Whether a small request follows closely on several others. Call it once for each. */
-bool map_small_notice(struct weir_file *file, const struct pattern *pattern);
+bool map_small_notice(const struct job *job);
 bool map_small_fits(const struct weir_file *file, const struct pattern *pattern);
 /* Only if it fits. False if the mapping failed or faulted. */
 bool map_small_transfer(const struct job *job);

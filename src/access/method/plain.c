@@ -9,7 +9,9 @@
 #include "common/units.h"
 
 #define STAGE_BYTES (1 * MIB)
-#define BOUNCE_BYTES (256 * KIB)
+/* A local call is cheap, so its buffer can stay in the cache. A remote one should fill an RPC. */
+#define LOCAL_BOUNCE_BYTES (256 * KIB)
+#define REMOTE_BOUNCE_BYTES (4 * MIB)
 #define SKEWED_BYTES (1 * KIB)
 
 enum {
@@ -37,15 +39,14 @@ WEIR_SHALLOW int64_t call_until_done(int fd, enum direction direction, char *buf
 }
 
 /* By way of a buffer that is aligned like the file. */
-static int64_t call_through(char *bounce, int fd, enum direction direction, char *buffer,
-                            int64_t size, int64_t offset)
+static int64_t call_through(char *bounce, int64_t bounce_bytes, int fd, enum direction direction,
+                            char *buffer, int64_t size, int64_t offset)
 {
     int64_t done = 0;
 
     while (done < size) {
-        int64_t skip = (offset + done) % BOUNCE_BYTES,
-                step = min64(BOUNCE_BYTES - skip, size - done);
-
+        int64_t skip = (offset + done) % SKEW_PERIOD_BYTES;
+        int64_t step = min64(bounce_bytes - (offset + done) % bounce_bytes, size - done);
         struct selection theirs = selection_contiguous((intptr_t)buffer + done, step);
         struct selection ours = selection_contiguous((intptr_t)bounce + skip, step);
 
@@ -70,27 +71,30 @@ static bool is_skewed(enum direction direction, const char *buffer, int64_t offs
                                        : skew_is_slow(offset, (intptr_t)buffer);
 }
 
-WEIR_SHALLOW int64_t move_piece(int fd, enum direction direction, char *buffer, int64_t size,
-                                int64_t offset)
+WEIR_SHALLOW int64_t move_piece(const struct weir_file *file, enum direction direction,
+                                char *buffer, int64_t size, int64_t offset)
 {
+    int64_t bounce_bytes =
+        file->filesystem.local && !file->options.shared ? LOCAL_BOUNCE_BYTES : REMOTE_BOUNCE_BYTES;
     char *bounce;
 
     if (size < SKEWED_BYTES || !is_skewed(direction, buffer, offset) ||
-        !(bounce = weir_scratch_take(BOUNCE_BYTES)))
-        return call_until_done(fd, direction, buffer, size, offset);
-    int64_t done = call_through(bounce, fd, direction, buffer, size, offset);
+        !(bounce = weir_scratch_take(bounce_bytes)))
+        return call_until_done(file->fd, direction, buffer, size, offset);
+    int64_t done = call_through(bounce, bounce_bytes, file->fd, direction, buffer, size, offset);
 
-    weir_scratch_return(bounce, BOUNCE_BYTES);
+    weir_scratch_return(bounce, bounce_bytes);
     return done;
 }
 
-int64_t plain_piece(int fd, enum direction direction, char *buffer, int64_t size, int64_t offset)
+int64_t plain_piece(const struct weir_file *file, enum direction direction, char *buffer,
+                    int64_t size, int64_t offset)
 {
-    return move_piece(fd, direction, buffer, size, offset);
+    return move_piece(file, direction, buffer, size, offset);
 }
 
 struct progress {
-    int fd;
+    const struct weir_file *file;
     enum direction direction;
     char *packed;
     int64_t done;
@@ -102,7 +106,7 @@ static int move_run(void *context, const struct run *run)
 
     for (int64_t i = 0; i < run->count; i++) {
         int64_t done =
-            move_piece(progress->fd, progress->direction, progress->packed + progress->done,
+            move_piece(progress->file, progress->direction, progress->packed + progress->done,
                        run->size, run->offset + i * run->stride);
         if (done < 0)
             return (int)done;
@@ -113,9 +117,10 @@ static int move_run(void *context, const struct run *run)
     return 0;
 }
 
-static int64_t move_packed(int fd, const struct transfer *transfer, char *packed)
+static int64_t move_packed(const struct weir_file *file, const struct transfer *transfer,
+                           char *packed)
 {
-    struct progress progress = { fd, transfer->direction, packed, 0 };
+    struct progress progress = { file, transfer->direction, packed, 0 };
     int rc = selection_walk(&transfer->file, move_run, &progress);
 
     return rc < 0 ? rc : progress.done;
@@ -129,7 +134,8 @@ static int64_t stage_size(const struct transfer *transfer, int64_t position)
     return min64(STAGE_BYTES - offset % STAGE_BYTES, transfer->file.size - position);
 }
 
-static int64_t move_staged(int fd, const struct transfer *transfer, char *stage)
+static int64_t move_staged(const struct weir_file *file, const struct transfer *transfer,
+                           char *stage)
 {
     int64_t position = 0;
 
@@ -138,7 +144,7 @@ static int64_t move_staged(int fd, const struct transfer *transfer, char *stage)
 
         if (part.direction == DIRECTION_WRITE)
             selection_pack(&part.memory, stage, PACK);
-        int64_t done = move_packed(fd, &part, stage);
+        int64_t done = move_packed(file, &part, stage);
         if (done < 0)
             return done;
         part.memory.size = done;
@@ -151,16 +157,16 @@ static int64_t move_staged(int fd, const struct transfer *transfer, char *stage)
     return position;
 }
 
-WEIR_SHALLOW int64_t move(int fd, const struct transfer *transfer)
+WEIR_SHALLOW int64_t move(const struct weir_file *file, const struct transfer *transfer)
 {
     if (selection_is_block(&transfer->memory) && selection_is_block(&transfer->file))
-        return move_piece(fd, transfer->direction,
+        return move_piece(file, transfer->direction,
                           (char *)selection_block_offset(&transfer->memory), transfer->file.size,
                           selection_block_offset(&transfer->file));
     if (selection_is_block(&transfer->memory))
-        return move_packed(fd, transfer, (char *)selection_block_offset(&transfer->memory));
+        return move_packed(file, transfer, (char *)selection_block_offset(&transfer->memory));
     char *stage = weir_scratch_take(STAGE_BYTES);
-    int64_t done = stage ? move_staged(fd, transfer, stage) : -ENOMEM;
+    int64_t done = stage ? move_staged(file, transfer, stage) : -ENOMEM;
 
     weir_scratch_return(stage, STAGE_BYTES);
     return done;
@@ -175,7 +181,7 @@ int64_t plain_transfer(struct weir_file *file, const struct transfer *transfer)
 
     if (rc < 0)
         return rc;
-    int64_t done = move(file->fd, transfer);
+    int64_t done = move(file, transfer);
     guard_leave(&file->guard);
     return done;
 }

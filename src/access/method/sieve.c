@@ -15,8 +15,7 @@ static const int64_t WINDOW_BYTES[] = {
 static int64_t read_window(const struct job *job, const struct transfer *part,
                            const struct pattern *span, char *image)
 {
-    int64_t got =
-        plain_piece(job->file->fd, DIRECTION_READ, image, span->high - span->low, span->low);
+    int64_t got = plain_piece(job->file, DIRECTION_READ, image, span->high - span->low, span->low);
     struct transfer present = *part;
 
     if (got < 0)
@@ -34,12 +33,12 @@ static int64_t write_window(const struct job *job, const struct transfer *part,
 
     if (!guard_may_pad(&job->file->guard))
         return method_fall_back(job, part, "another open of the file writes without locks");
-    int64_t done = plain_piece(job->file->fd, DIRECTION_READ, image, size, span->low);
+    int64_t done = plain_piece(job->file, DIRECTION_READ, image, size, span->low);
     if (done < 0)
         return done;
     memset(image + done, 0, size - done);
     transfer_on_image(part, image, span->low, INTO_CACHE);
-    done = plain_piece(job->file->fd, DIRECTION_WRITE, image, size, span->low);
+    done = plain_piece(job->file, DIRECTION_WRITE, image, size, span->low);
     return done < 0 ? done : span->size;
 }
 
@@ -81,19 +80,19 @@ int64_t sieve_transfer(const struct job *job)
 static int64_t write_onto_hole(struct weir_file *file, const struct transfer *part, char *image,
                                int64_t low, int64_t high)
 {
-    int64_t hole = file_is_hole(file, low, high) ? low : lseek(file->fd, low, SEEK_HOLE);
+    if (!file_is_hole(file, low, high)) {
+        int64_t hole = lseek(file->fd, low, SEEK_HOLE);
 
-    if (hole > low && hole < high && file_is_hole(file, hole, high)) {
-        int64_t got = plain_piece(file->fd, DIRECTION_READ, image, hole - low, low);
+        if (hole <= low || hole >= high || !file_is_hole(file, hole, high))
+            return 0;
+        int64_t got = plain_piece(file, DIRECTION_READ, image, hole - low, low);
         struct transfer start = transfer_within(part, low, hole);
 
         if (got < 0)
             return got;
         transfer_on_image(&start, image, low, INTO_CACHE);
-    } else if (hole != low) {
-        return 0;
     }
-    return plain_piece(file->fd, DIRECTION_WRITE, image, high - low, low);
+    return plain_piece(file, DIRECTION_WRITE, image, high - low, low);
 }
 
 int64_t sieve_into_hole(const struct job *job, const struct transfer *part, int64_t low,

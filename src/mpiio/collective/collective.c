@@ -10,6 +10,7 @@
 #define EXCHANGE_BYTES (16 * KIB)
 /* Writers closer than this get in each other's way, where no stripe size is known. */
 #define CONTENDED_BYTES (128 * KIB)
+#define OWN_REGION_BYTES (16 * MIB)
 #define FEWEST_PIECES 16
 #define STREAK_CALLS 4
 
@@ -138,6 +139,12 @@ static const char *why_alone(const struct census *census, const struct mpi_file 
         return "nothing to move";
     if (census->unordered)
         return "some pieces overlap or go backwards";
+    /* Only the few aggregators of one rank's region could work at a time, whatever the hints say.
+     */
+    if (census->pieces == census->ranks && census->ranks > 1 &&
+        census->spans <= census->footprint.high - census->footprint.low &&
+        census->spans / census->ranks >= OWN_REGION_BYTES)
+        return "each rank has a large region of its own";
     if (asked_for(&file->settings, direction))
         return NULL;
     if (census->ranks == 1)

@@ -106,18 +106,23 @@ static void unpack_slot(struct pipeline *p, int64_t number)
 static int run(struct pipeline *p, int class, struct weir_error *err)
 {
     bool reading = p->transfer.direction == DIRECTION_READ;
-    int64_t rounds = INT64_MAX - 2, lag = reading ? 2 : 1;
+    /* The steps after the last round, which drain the pipeline. */
+    int steps_left = reading ? 2 : 1;
+    bool planning = true;
 
     start_planning(p, 0, class == MPI_SUCCESS);
-    for (int64_t n = 0; n < rounds + lag; n++) {
+    for (int64_t n = 0; steps_left > 0; n++) {
         struct round *round = round_of(p, n);
 
-        *round = n < rounds ? finish_planning(p) : (struct round){ .chunks = 0 };
-        if (round->chunks > 0) {
+        *round = planning ? finish_planning(p) : (struct round){ .chunks = 0 };
+        planning = round->chunks > 0;
+        if (planning) {
             start_planning(p, round->high, class == MPI_SUCCESS);
             fill_slot(p, n);
-        } else if ((rounds = min64(rounds, n)) == 0) {
+        } else if (n == 0) {
             break;
+        } else {
+            steps_left--;
         }
         team_node_barrier(p->team);
         courier_send(p->courier, round, n);

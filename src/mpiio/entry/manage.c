@@ -38,8 +38,11 @@ EXPORT(File_open);
 int PMPI_File_close(MPI_File *fh)
 {
     FILE_OR_HOST(fh ? *fh : MPI_FILE_NULL, File_close, fh);
-    int rc = entry_result(file, mpi_file_close(file, &err), &err);
+    int rc = mpi_file_close(file, &err);
 
+    /* The error handler may try to use the file. */
+    handle_disown(file->handle);
+    rc = entry_result(file, rc, &err);
     mpi_file_destroy(file);
     if (fh)
         *fh = MPI_FILE_NULL;

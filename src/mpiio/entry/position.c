@@ -98,8 +98,11 @@ int PMPI_File_seek_shared(MPI_File fh, MPI_Offset offset, int whence)
 {
     FILE_OR_HOST(fh, File_seek_shared, fh, offset, whence);
     int64_t position;
-    int rc = shared_pointer_settle(&file->shared, file->team, MPI_SUCCESS, &position, &err);
+    int rc = team_agree_on(file->team, MPI_SUCCESS, offset, "the offset", &err);
 
+    if (rc == MPI_SUCCESS &&
+        (rc = team_agree_on(file->team, rc, whence, "whence", &err)) == MPI_SUCCESS)
+        rc = shared_pointer_settle(&file->shared, file->team, rc, &position, &err);
     /* The ranks give the same arguments, but their views may end in different places. */
     if (rc == MPI_SUCCESS) {
         rc = seek(file, offset, whence, &position, &err);
@@ -156,6 +159,7 @@ static int extent_in_file(const struct mpi_file *file, MPI_Datatype type, int64_
             .convert = { (void (*)(void))read_conversion_fn,                                       \
                          (void (*)(void))write_conversion_fn },                                    \
             .large_counts = has_large_counts,                                                      \
+            .by_reference = datarep_comes_from_fortran(__builtin_return_address(0)),               \
             .extent = dtype_file_extent_fn,                                                        \
             .state = extra_state,                                                                  \
         };                                                                                         \

@@ -4,6 +4,7 @@
 #include "mpiio/types/compile.h"
 
 #include <errno.h>
+#include <float.h>
 
 #include "common/units.h"
 #include "mpiio/error.h"
@@ -29,17 +30,24 @@ static int64_t bytes(const struct compiler *compiler, int64_t displacement)
 }
 
 /* A kind that Fortran selected by precision is stored like the sized type that matches it. */
-static MPI_Datatype sized_type(MPI_Datatype type, int combiner, int size)
+static MPI_Datatype sized_type(MPI_Datatype type, const struct contents *c, int size)
 {
-    if (combiner != MPI_COMBINER_NAMED)
-        MPI_Type_match_size(combiner == MPI_COMBINER_F90_REAL      ? MPI_TYPECLASS_REAL
-                            : combiner == MPI_COMBINER_F90_COMPLEX ? MPI_TYPECLASS_COMPLEX
-                                                                   : MPI_TYPECLASS_INTEGER,
-                            size, &type);
+    bool complex = c->combiner == MPI_COMBINER_F90_COMPLEX;
+
+    if (c->combiner == MPI_COMBINER_NAMED)
+        return type;
+    /* The x87 format has the size of a quadruple, but less precision. */
+    if (c->combiner != MPI_COMBINER_F90_INTEGER &&
+        size == (complex ? 2 : 1) * (int)sizeof(long double) && contents_number(c, 0) <= LDBL_DIG)
+        return complex ? MPI_C_LONG_DOUBLE_COMPLEX : MPI_LONG_DOUBLE;
+    MPI_Type_match_size(c->combiner == MPI_COMBINER_F90_INTEGER ? MPI_TYPECLASS_INTEGER
+                        : complex                               ? MPI_TYPECLASS_COMPLEX
+                                                                : MPI_TYPECLASS_REAL,
+                        size, &type);
     return type;
 }
 
-static int compile_element(struct compiler *compiler, MPI_Datatype type, int combiner,
+static int compile_element(struct compiler *compiler, MPI_Datatype type, const struct contents *c,
                            struct shape *shape)
 {
     int64_t offset = 0;
@@ -48,7 +56,7 @@ static int compile_element(struct compiler *compiler, MPI_Datatype type, int com
     MPI_Type_size(type, &size);
     shape->extent = size;
     if (size > 0 && (compiler->datarep || compiler->signature)) {
-        int index = element_index(sized_type(type, combiner, size));
+        int index = element_index(sized_type(type, c, size));
 
         if (index < 0)
             return weir_fail(compiler->err, MPI_ERR_TYPE,
@@ -129,6 +137,23 @@ static void drop_element(struct blocks *blocks)
     blocks->element.layout = blocks->repeated = NULL;
 }
 
+/* Whether the blocks only spell a vector out, which is then built without a list. */
+static bool is_regular(const struct contents *c, int64_t count, int64_t displacements,
+                       bool one_length)
+{
+    bool regular = count > 2 && c->type_count == 1;
+    int64_t step = regular ? bounded(contents_number(c, displacements + 1)) -
+                                 bounded(contents_number(c, displacements))
+                           : 0;
+
+    for (int64_t i = 1; i < count && regular; i++)
+        regular = bounded(contents_number(c, displacements + i)) -
+                          bounded(contents_number(c, displacements + i - 1)) ==
+                      step &&
+                  (one_length || contents_number(c, 1 + i) == contents_number(c, 1));
+    return regular && contents_number(c, 1) > 0 && layout_in_range(step);
+}
+
 static int compile_blocks(struct compiler *compiler, const struct contents *c, struct shape *shape)
 {
     bool one_length =
@@ -138,8 +163,9 @@ static int compile_blocks(struct compiler *compiler, const struct contents *c, s
     int64_t count = contents_number(c, 0), displacements = one_length ? 2 : 1 + count;
     struct blocks blocks = { .lower = INT64_MAX, .upper = INT64_MIN };
     int rc = MPI_SUCCESS;
+    bool regular = is_regular(c, count, displacements, one_length);
 
-    for (int64_t i = 0; i < count; i++) {
+    for (int64_t i = 0; i < (regular ? 1 : count); i++) {
         if (i == 0 || (i < c->type_count && c->types[i] != c->types[i - 1])) {
             drop_element(&blocks);
             if ((rc = compile(compiler, c->types[i], &blocks.element)) != MPI_SUCCESS)
@@ -157,6 +183,12 @@ static int compile_blocks(struct compiler *compiler, const struct contents *c, s
     if (blocks.lower != INT64_MAX) {
         shape->lower_bound = blocks.lower;
         shape->extent = bounded(blocks.upper - blocks.lower);
+    }
+    if (regular && rc == MPI_SUCCESS) {
+        int64_t step = contents_number(c, displacements + 1) - contents_number(c, displacements);
+
+        repeat(shape, count,
+               in_elements ? times(step, blocks.element.extent) : bytes(compiler, step));
     }
     return rc;
 }
@@ -212,7 +244,7 @@ static int compile_contents(struct compiler *compiler, MPI_Datatype type, const 
     default:
         if (c->type_count == 0)
             return element_pair(type, &pair) ? compile_pair(compiler, &pair, shape)
-                                             : compile_element(compiler, type, c->combiner, shape);
+                                             : compile_element(compiler, type, c, shape);
         rc = compile(compiler, c->types[0], shape);
         return rc == MPI_SUCCESS ? wrap(compiler, c, shape) : rc;
     }

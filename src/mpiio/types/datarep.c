@@ -1,5 +1,6 @@
 #include "mpiio/types/datarep.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -37,6 +38,15 @@ int datarep_find(const char *name, const struct datarep **datarep, struct weir_e
                      weir_text_nearest(name, BUILT_IN));
 }
 
+bool datarep_comes_from_fortran(const void *caller)
+{
+    Dl_info library;
+
+    /* MPICH's libraries; Open MPI's binding wraps the procedures itself. */
+    return dladdr(caller, &library) &&
+           (strstr(library.dli_fname, "/libmpifort") || strstr(library.dli_fname, "/libmpichfort"));
+}
+
 int datarep_register(const char *name, const struct datarep *datarep, struct weir_error *err)
 {
     static pthread_mutex_t registering = PTHREAD_MUTEX_INITIALIZER;
@@ -64,13 +74,25 @@ int datarep_register(const char *name, const struct datarep *datarep, struct wei
     return rc;
 }
 
+static int call_extent(const struct datarep *datarep, MPI_Datatype type, MPI_Aint *size)
+{
+    typedef void procedure(MPI_Fint *, MPI_Aint *, void *, MPI_Fint *);
+    MPI_Fint rc = MPI_SUCCESS;
+
+    if (!datarep->by_reference)
+        return datarep->extent(type, size, datarep->state);
+    ((procedure *)(void (*)(void))datarep->extent)(&(MPI_Fint){ MPI_Type_c2f(type) }, size,
+                                                   datarep->state, &rc);
+    return rc;
+}
+
 int datarep_size(const struct datarep *datarep, int element, int64_t *size_bytes,
                  struct weir_error *err)
 {
     MPI_Aint size = element_at(element)->external32_bytes;
 
-    if (datarep->extent && (datarep->extent(element_at(element)->type, &size, datarep->state) ||
-                            size <= 0 || size > LARGEST_ELEMENT_BYTES))
+    if (datarep->extent && (call_extent(datarep, element_at(element)->type, &size) || size <= 0 ||
+                            size > LARGEST_ELEMENT_BYTES))
         return weir_fail(err, MPI_ERR_CONVERSION,
                          "the extent function of '%s' gave no size from 1 B to 64 KiB",
                          datarep->name);
@@ -83,13 +105,20 @@ int datarep_call(const struct datarep *datarep, enum direction direction, void *
                  struct weir_error *err)
 {
     typedef int large_function(void *, MPI_Datatype, MPI_Count, void *, MPI_Offset, void *);
+    typedef void procedure(void *, MPI_Fint *, void *, void *, MPI_Offset *, void *, MPI_Fint *);
     void (*convert)(void) = datarep->convert[direction];
-    int rc =
-        datarep->large_counts
-            ? ((large_function *)convert)(buffer, type, items, file_bytes, first, datarep->state)
-            : ((MPI_Datarep_conversion_function *)convert)(buffer, type, (int)items, file_bytes,
-                                                           first, datarep->state);
+    void *count =
+        datarep->large_counts ? (void *)&(MPI_Count){ items } : &(MPI_Fint){ (MPI_Fint)items };
+    MPI_Fint rc = MPI_SUCCESS;
 
+    if (datarep->by_reference)
+        ((procedure *)convert)(buffer, &(MPI_Fint){ MPI_Type_c2f(type) }, count, file_bytes,
+                               &(MPI_Offset){ first }, datarep->state, &rc);
+    else if (datarep->large_counts)
+        rc = ((large_function *)convert)(buffer, type, items, file_bytes, first, datarep->state);
+    else
+        rc = ((MPI_Datarep_conversion_function *)convert)(buffer, type, (int)items, file_bytes,
+                                                          first, datarep->state);
     if (rc != MPI_SUCCESS)
         return weir_fail(err, MPI_ERR_CONVERSION, "the %s conversion of '%s' returned %d",
                          direction_name(direction), datarep->name, rc);

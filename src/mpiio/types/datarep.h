@@ -12,6 +12,7 @@ struct datarep {
     /* By direction. NULL moves the native bytes. With large_counts they have the _c signature. */
     void (*convert[2])(void);
     bool large_counts;
+    bool by_reference;                   /* the functions are Fortran procedures */
     MPI_Datarep_extent_function *extent; /* NULL only for external32 */
     void *state;
     const struct datarep *next;
@@ -19,6 +20,9 @@ struct datarep {
 
 /* "native" and "internal" give NULL. */
 int datarep_find(const char *name, const struct datarep **datarep, struct weir_error *err);
+
+/* Whether the code at `caller` is a Fortran binding that passes procedures on unwrapped. */
+bool datarep_comes_from_fortran(const void *caller);
 
 /* Takes a copy. */
 int datarep_register(const char *name, const struct datarep *datarep, struct weir_error *err);

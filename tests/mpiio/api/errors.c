@@ -2,6 +2,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "harness/harness.h"
 
@@ -117,6 +119,28 @@ static void a_handler_may_change_the_code(const struct test *test)
     file_close(&file);
 }
 
+static void ask_for_the_size(MPI_File *file, int *code, ...)
+{
+    MPI_Offset size;
+
+    (void)code;
+    raised.code = MPI_File_get_size(*file, &size);
+}
+
+static void a_handler_finds_the_file_closed_during_close(const struct test *test)
+{
+    MPI_File file = file_open(test, CREATE_RDWR | MPI_MODE_DELETE_ON_CLOSE, "");
+    MPI_Errhandler handler;
+
+    CHECK_OK(MPI_File_create_errhandler(ask_for_the_size, &handler));
+    CHECK_OK(MPI_File_set_errhandler(file, handler));
+    MPI_Errhandler_free(&handler);
+    REQUIRE(unlink(test->path) == 0 && mkdir(test->path, 0700) == 0);
+    CHECK_CLASS(MPI_File_close(&file), MPI_ERR_BAD_FILE);
+    CHECK_CLASS(raised.code, MPI_ERR_FILE);
+    rmdir(test->path);
+}
+
 static void a_file_inherits_the_handler_at_open(const struct test *test)
 {
     MPI_File earlier = file_open(test, CREATE_RDWR, "");
@@ -202,6 +226,7 @@ static const struct test_case cases[] = {
     CASE(errors_without_a_file_go_to_the_null_handle),
     CASE(a_file_inherits_the_handler_at_open),
     CASE(a_handler_may_change_the_code),
+    CASE(a_handler_finds_the_file_closed_during_close, .ranks = 1),
     CASE(a_handler_may_use_the_file),
     CASE(the_message_names_the_path_and_the_cause),
     CASE(a_long_message_fits_the_buffer),

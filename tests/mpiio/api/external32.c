@@ -173,6 +173,13 @@ static void fortran_kinds_have_fixed_bytes(const struct test *test)
     MPI_Type_create_f90_complex(6, MPI_UNDEFINED, &kinds[2].type);
     for (int i = 0; i < LENGTH(kinds); i++)
         check_sample(test, file, &kinds[i]);
+#if defined(OPEN_MPI) && LDBL_DIG == 18 /* MPICH has no kind for the x87 format */
+    static const long double extended = 1.5L;
+    struct sample kind = { "extended", MPI_DATATYPE_NULL, QUAD_FIRST, &extended, sizeof(extended) };
+
+    MPI_Type_create_f90_real(LDBL_DIG, MPI_UNDEFINED, &kind.type);
+    check_sample(test, file, &kind);
+#endif
     file_close(&file);
 }
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "harness/harness.h"
+#include "harness/report.h"
 
 static void the_environment_chooses_the_mode(const struct test *test)
 {
@@ -74,6 +75,27 @@ static void a_collective_start_does_not_wait_for_others(const struct test *test)
     }
     CHECK_TEXT(text, test->rank ? "bdf" : "ace");
     file_close(&file);
+}
+
+/* Without locks each piece would take a call, so the ranks wait up to a second for each other. */
+static void ranks_that_start_together_aggregate(const struct test *test)
+{
+    struct strided blocks = blocks_in_turn(test, 1, 500000);
+    uint8_t *image = bytes_pattern(test->ranks * blocks.count, 1);
+    uint8_t *mine = strided_gather(blocks, image);
+    MPI_File file = file_open(test, CREATE_RDWR,
+                              "weir_fs=network weir_locks=none weir_background=false" WITH_REPORT);
+    struct report report;
+    MPI_Request request;
+
+    file_view_strided(file, blocks);
+    CHECK_OK(MPI_File_iwrite_all(file, mine, strided_size(blocks), MPI_BYTE, &request));
+    CHECK_OK(MPI_Wait(&request, MPI_STATUS_IGNORE));
+    report_close(test, &file, &report);
+    CHECK_EQUAL(report_bytes(&report, "write", "aggregate"), test->ranks * blocks.count);
+    CHECK_DISK(test, image, test->ranks * blocks.count);
+    free(mine);
+    free(image);
 }
 
 static void the_type_may_be_freed_while_pending(const struct test *test)
@@ -165,8 +187,10 @@ static void each_handle_has_its_own_split_call(const struct test *test)
 
 static const struct test_case cases[] = {
     CASE(the_environment_chooses_the_mode),
-    CASE(many_requests_may_be_pending, .repeat = EACH_METHOD),
-    CASE(a_collective_start_does_not_wait_for_others, .ranks = 2, .repeat = EACH_METHOD),
+    CASE(many_requests_may_be_pending, .repeat = EACH_METHOD | EACH_SITE),
+    CASE(a_collective_start_does_not_wait_for_others, .ranks = 2,
+         .repeat = EACH_METHOD | EACH_SITE),
+    CASE(ranks_that_start_together_aggregate),
     CASE(the_type_may_be_freed_while_pending, .ranks = 1),
     CASE(file_requests_mix_with_messages, .ranks = 1),
     CASE(close_completes_a_freed_request, .ranks = 1),
@@ -176,7 +200,7 @@ static const struct test_case cases[] = {
 
 int main(int argc, char **argv)
 {
-    if (getenv("WEIR_BACKGROUND"))
+    if (getenv("WEIR_BACKGROUND") && !getenv("TEST_ONE_THREAD"))
         test_allow_threads();
     return test_main(argc, argv, cases, LENGTH(cases));
 }

@@ -1,10 +1,9 @@
 /* Requests large enough to be seeded into holes, mapped in bulk and streamed past the cache. */
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "harness/harness.h"
+#include "harness/report.h"
 
 enum {
     RANK_BYTES = 5 * MIB,
@@ -33,6 +32,31 @@ static void tiling_views_fill_a_new_file(const struct test *test)
         file_close(&file);
         free(image);
     }
+}
+
+/* Rank 1 has written single blocks: at the start of a window, in its middle, and at its end. */
+static void seeding_keeps_islands_of_old_data(const struct test *test)
+{
+    static const int64_t islands[] = { MIB + KIB, 2 * MIB + 501 * KIB, 4 * MIB - KIB };
+    struct strided blocks = blocks_in_turn(test, KIB, RANK_BYTES / KIB);
+    uint8_t *mine = bytes_pattern(RANK_BYTES, 1), *image = bytes_repeated(2 * RANK_BYTES, 0);
+    MPI_File file = file_open(test, CREATE_RDWR, "");
+
+    strided_scatter((struct strided){ 0, KIB, 2 * KIB, blocks.count }, mine, image);
+    file_view_strided(file, blocks);
+    for (int i = 0; i < LENGTH(islands); i++) {
+        memcpy(image + islands[i], mine, KIB);
+        if (test->rank == 1)
+            CHECK_OK(MPI_File_write_at(file, (islands[i] - KIB) / 2, mine, KIB, MPI_BYTE,
+                                       MPI_STATUS_IGNORE));
+    }
+    file_view_strided(file, blocks);
+    if (test->rank == 0)
+        CHECK_OK(MPI_File_write(file, mine, RANK_BYTES, MPI_BYTE, MPI_STATUS_IGNORE));
+    file_close(&file);
+    CHECK_DISK(test, image, 2 * RANK_BYTES - KIB);
+    free(mine);
+    free(image);
 }
 
 /* Each call starts in the page where the last one ended. */
@@ -72,6 +96,9 @@ static void seeding_spares_another_open(const struct test *test)
         MPI_File shared = file_open(test, MPI_MODE_RDWR, "");
         MPI_File own = file_open(&alone, MPI_MODE_RDWR, "");
         file_view_strided(own, blocks);
+        /* With this write the other open may take a lease, and go on without locks. */
+        if (test->rank == 1)
+            CHECK_OK(MPI_File_write_at(own, 0, mine, 1, MPI_BYTE, MPI_STATUS_IGNORE));
         file_view_strided(shared, blocks);
         CHECK_OK(MPI_File_write(test->rank == 0 ? shared : own, mine, strided_size(blocks),
                                 MPI_BYTE, MPI_STATUS_IGNORE));
@@ -83,25 +110,24 @@ static void seeding_spares_another_open(const struct test *test)
     }
 }
 
-static void gaps_outside_all_views_are_left_to_posix_writers(const struct test *test)
+/* Writers outside the program may own gaps that belong to no view. */
+static void only_views_that_fill_each_others_gaps_are_seeded(const struct test *test)
 {
-    struct strided blocks = blocks_in_turn(test, 1000, RANK_BYTES / 1000);
-    int64_t size_bytes = (int64_t)test->ranks * strided_size(blocks);
-    uint8_t *image = bytes_pattern(size_bytes, 1), *mine = strided_gather(blocks, image);
-    MPI_File file = file_open(test, CREATE_RDWR, "");
-    int fd = open(test->path, O_WRONLY);
+    static const int64_t second_starts[] = { 1000, 0, 2 * RANK_BYTES };
+    uint8_t *data = bytes_pattern(RANK_BYTES, 1);
 
-    file_view_strided(file, test->rank == 0 ? blocks : (struct strided){ 0, 1, 1, 0 });
-    if (test->rank == 0)
-        CHECK_OK(MPI_File_write(file, mine, strided_size(blocks), MPI_BYTE, MPI_STATUS_IGNORE));
-    /* Against the other's direction, so that the two surely meet. */
-    for (int64_t at = size_bytes - 1000; test->rank == 1 && at > 0; at -= 2000)
-        CHECK_EQUAL(pwrite(fd, image + at, 1000, at), 1000);
-    close(fd);
-    file_close(&file);
-    CHECK_DISK(test, image, size_bytes);
-    free(mine);
-    free(image);
+    for (int i = 0; i < LENGTH(second_starts); i++) {
+        MPI_File file = file_open(test, CREATE_RDWR, WITH_REPORT);
+        struct report report;
+
+        check_step("the second view starts at %ld", (long)second_starts[i]);
+        file_view_strided(file, (struct strided){ test->rank * second_starts[i], 1000, 2000, 0 });
+        CHECK_OK(MPI_File_write(file, data, RANK_BYTES, MPI_BYTE, MPI_STATUS_IGNORE));
+        report_close(test, &file, &report);
+        bool can_seed = strstr(report.json, "\"ext4\"") || strstr(report.json, "\"xfs\"");
+        CHECK_EQUAL(strstr(report.json, "views interleave") != NULL, i == 0 && can_seed);
+    }
+    free(data);
 }
 
 /* On some processors, a buffer that is a few bytes out of step with the file takes a detour. */
@@ -134,8 +160,9 @@ static void buffers_of_any_alignment_serve(const struct test *test)
 static const struct test_case cases[] = {
     CASE(tiling_views_fill_a_new_file, .repeat = EACH_SITE),
     CASE(tiling_views_append_step_by_step),
+    CASE(seeding_keeps_islands_of_old_data, .ranks = 2),
     CASE(seeding_spares_another_open, .ranks = 2),
-    CASE(gaps_outside_all_views_are_left_to_posix_writers, .ranks = 2),
+    CASE(only_views_that_fill_each_others_gaps_are_seeded, .ranks = 2),
     CASE(buffers_of_any_alignment_serve, .ranks = 1, .repeat = EACH_SITE),
 };
 

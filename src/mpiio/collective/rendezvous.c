@@ -1,0 +1,72 @@
+#include "mpiio/collective/rendezvous.h"
+
+#include <stdlib.h>
+
+#include "common/clock.h"
+
+enum {
+    ARRIVAL,
+    VOTE,
+    STEPS
+};
+
+struct meeting {
+    MPI_Request requests[STEPS];
+    int all_came;
+    struct meeting *next;
+};
+
+static void drop_finished(struct meeting **link)
+{
+    for (int done = 1; *link;) {
+        struct meeting *meeting = *link;
+
+        for (int step = 0; step < STEPS && done; step++)
+            MPI_Test(&meeting->requests[step], &done, MPI_STATUS_IGNORE);
+        if (!done)
+            return;
+        *link = meeting->next;
+        free(meeting);
+    }
+}
+
+static bool ends_within(MPI_Request *request, int64_t patience_ns)
+{
+    int64_t deadline_ns = weir_clock_ns() + patience_ns;
+    int done = 0;
+
+    for (int spins = 0; !done && weir_clock_ns() < deadline_ns; team_relax(&spins))
+        MPI_Test(request, &done, MPI_STATUS_IGNORE);
+    return done;
+}
+
+bool rendezvous_try(struct rendezvous *rendezvous, const struct team *team, int64_t patience_ns)
+{
+    struct meeting *kept = malloc(sizeof(*kept)), spare;
+    struct meeting *meeting = kept ? kept : &spare;
+
+    drop_finished(&rendezvous->unfinished);
+    MPI_Ibarrier(team->comm, &meeting->requests[ARRIVAL]);
+    /* Once a rank has stayed away, waiting for it again and again would only lose time. */
+    bool saw_all = !rendezvous->unfinished && ends_within(&meeting->requests[ARRIVAL], patience_ns);
+
+    meeting->all_came = saw_all;
+    MPI_Iallreduce(MPI_IN_PLACE, &meeting->all_came, 1, MPI_INT, MPI_LAND, team->comm,
+                   &meeting->requests[VOTE]);
+    if (!saw_all && kept) {
+        kept->next = rendezvous->unfinished;
+        rendezvous->unfinished = kept;
+        return false;
+    }
+    team_wait(meeting->requests, STEPS);
+    bool all_came = meeting->all_came;
+
+    free(kept);
+    return all_came;
+}
+
+void rendezvous_finish(struct rendezvous *rendezvous)
+{
+    for (int spins = 0; rendezvous->unfinished; team_relax(&spins))
+        drop_finished(&rendezvous->unfinished);
+}

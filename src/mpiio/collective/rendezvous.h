@@ -1,0 +1,24 @@
+/* Finding out whether all ranks have started a nonblocking collective call, without waiting for one
+ * that has not.
+ *
+ * Each rank watches a barrier for a limited time, then votes on whether it saw the end. One that
+ * did knows that all will vote soon, and waits for the result. One that did not knows the result,
+ * and leaves its requests to be finished later.
+ */
+#ifndef WEIR_MPIIO_COLLECTIVE_RENDEZVOUS_H
+#define WEIR_MPIIO_COLLECTIVE_RENDEZVOUS_H
+
+#include "mpiio/team.h"
+
+/* Start from { 0 }. */
+struct rendezvous {
+    struct meeting *unfinished;
+};
+
+/* Collective, with the same result on all ranks. A rank with no patience rules it out. */
+bool rendezvous_try(struct rendezvous *rendezvous, const struct team *team, int64_t patience_ns);
+
+/* Within a blocking collective call. */
+void rendezvous_finish(struct rendezvous *rendezvous);
+
+#endif
