@@ -32,14 +32,16 @@ static int print_library(enum abi abi)
     return command_finish_output();
 }
 
-/* A bad setting stops the job now, rather than being ignored at each open. */
+/* A bad variable stops the job now. A hints file may be the site's, and ROMIO forgives its faults,
+ * so the library only warns of those. */
 static int load_settings(const struct run_request *request, struct settings *settings,
                          struct weir_error *err)
 {
     if (request->stats && setenv("WEIR_STATS", request->json ? "json" : "text", 1) < 0)
         return weir_fail(err, -ENOMEM, "WEIR_STATS: out of memory");
     job_warn_of_misspelt_variables();
-    return settings_load(settings, err);
+    return request->action == RUN_PROGRAM ? settings_apply_environment(settings, err)
+                                          : settings_load(settings, err);
 }
 
 static int run_program(const struct run_request *request)

@@ -84,6 +84,10 @@ int main(int argc, char **argv)
     }
 
     const char *word = argv[1];
+    if (strcmp(word, "help") == 0 && argc > 2) {
+        word = argv[2];
+        argv[2] = "--help";
+    }
     if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0) {
         print_help(stdout);
         return command_finish_output();

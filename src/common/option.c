@@ -55,14 +55,39 @@ static int parse_number(const struct weir_option *option, const char *text, int6
     return 0;
 }
 
+static int index_of(const char *word, const char *const *list)
+{
+    for (int i = 0; list[i]; i++)
+        if (strcasecmp(list[i], word) == 0)
+            return i;
+    return -1;
+}
+
+/* People spell a switch in many ways. After "off", the next choice stands for on. */
+static int index_of_synonym(const char *word, const char *const *choices)
+{
+    static const char *const on[] = { "1", "on", "yes", "true", "enable", NULL };
+    static const char *const off[] = { "0", "off", "no", "false", "disable", "none", NULL };
+    static const char *const automatic[] = { "auto", "automatic", NULL };
+    const char *const *family = index_of(word, on) >= 0    ? on
+                                : index_of(word, off) >= 0 ? off
+                                                           : automatic;
+
+    for (int i = 0; choices[i] && index_of(word, family) >= 0; i++)
+        if (index_of(choices[i], family) >= 0)
+            return i;
+    return family == on && strcmp(choices[0], "off") == 0 ? 1 : -1;
+}
+
 static int parse_choice(const struct weir_option *option, const char *text, int *field,
                         struct weir_error *err)
 {
-    for (int i = 0; option->choices[i]; i++)
-        if (strcasecmp(option->choices[i], text) == 0) {
-            *field = i;
-            return 0;
-        }
+    int index = index_of(text, option->choices);
+
+    if (index >= 0 || (index = index_of_synonym(text, option->choices)) >= 0) {
+        *field = index;
+        return 0;
+    }
     return weir_fail(err, -EINVAL, "%s: '%.60s' is not one of its values; the nearest is '%s'",
                      option->name, text, weir_text_nearest(text, option->choices));
 }

@@ -4,23 +4,51 @@
 #include <string.h>
 #include <sys/param.h>
 
+/* The length of the character at `text`, or 0 if it is not UTF-8 (RFC 3629, section 4). */
+static int character_bytes(const unsigned char *text)
+{
+    int length = *text < 0x80   ? 1
+                 : *text < 0xc2 ? 0
+                 : *text < 0xe0 ? 2
+                 : *text < 0xf0 ? 3
+                 : *text < 0xf5 ? 4
+                                : 0;
+    int low = *text == 0xe0 ? 0xa0 : *text == 0xf0 ? 0x90 : 0x80;
+    int high = *text == 0xed ? 0x9f : *text == 0xf4 ? 0x8f : 0xbf;
+
+    for (int i = 1; i < length; i++, low = 0x80, high = 0xbf)
+        if (text[i] < low || text[i] > high)
+            return 0;
+    return length;
+}
+
 void weir_text_defuse(char *text)
 {
-    for (; *text; text++)
-        if ((unsigned char)*text < ' ' || *text == 0x7f)
-            *text = '?';
+    while (*text) {
+        const unsigned char *bytes = (const unsigned char *)text;
+        int length = character_bytes(bytes);
+
+        if (length == 0 || *bytes < ' ' || *bytes == 0x7f || (*bytes == 0xc2 && bytes[1] < 0xa0))
+            memset(text, '?', MAX(length, 1));
+        text += MAX(length, 1);
+    }
 }
 
 void weir_text_put_json(FILE *stream, const char *text)
 {
     fputc('"', stream);
-    for (; *text; text++) {
-        if (*text == '"' || *text == '\\')
+    while (*text) {
+        int length = character_bytes((const unsigned char *)text);
+
+        if (length == 0)
+            fputs("\\ufffd", stream);
+        else if (*text == '"' || *text == '\\')
             fprintf(stream, "\\%c", *text);
         else if ((unsigned char)*text < ' ' || *text == 0x7f)
             fprintf(stream, "\\u%04x", (unsigned)*text);
         else
-            fputc(*text, stream);
+            fwrite(text, 1, length, stream);
+        text += MAX(length, 1);
     }
     fputc('"', stream);
 }

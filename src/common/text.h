@@ -5,7 +5,8 @@
 #include <stddef.h>
 #include <stdio.h>
 
-/* Replaces control characters with '?', so that a terminal shows the text and obeys none of it. */
+/* Replaces control characters, and bytes that are not UTF-8, with '?'. A terminal then shows the
+ * text and obeys none of it. */
 void weir_text_defuse(char *text);
 
 /* Writes a JSON string, quotes included. */

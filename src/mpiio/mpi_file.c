@@ -139,8 +139,13 @@ int mpi_file_open(MPI_Comm comm, const char *name, int amode, MPI_Info info, str
     hints_initial(info, rank == 0, &settings);
     const char *path = name_served_path(name, settings.disable);
 
-    if ((rc = team_join(comm, (int)settings.ranks_per_node, !path, &team, err)) || !team)
+    if ((rc = team_join(comm, (int)settings.ranks_per_node, !path, &team, err)) != MPI_SUCCESS)
         return rc;
+    if (!team) {
+        if (rank == 0 && settings.stats == STATS_TEXT)
+            weir_warn("%s: left to the MPI's own MPI-IO, by its prefix or by WEIR_DISABLE", name);
+        return MPI_SUCCESS;
+    }
     struct mpi_file *file = malloc(sizeof(*file));
 
     if (!file) {

@@ -31,8 +31,9 @@ static const char *strip_prefix(const char *name)
 static bool matches(const char *pattern, const char *name, const char *path)
 {
     char *absolute = name_absolute(path);
-    bool found = fnmatch(pattern, name, 0) == 0 || fnmatch(pattern, basename(path), 0) == 0 ||
-                 (absolute && fnmatch(pattern, absolute, 0) == 0);
+    bool found = fnmatch(pattern, name, FNM_EXTMATCH) == 0 ||
+                 fnmatch(pattern, basename(path), FNM_EXTMATCH) == 0 ||
+                 (absolute && fnmatch(pattern, absolute, FNM_EXTMATCH) == 0);
 
     free(absolute);
     return found;

@@ -74,6 +74,9 @@ static void *find_target(void)
     void *weir = open_weir(&mpi, &err);
     if (atomic_compare_exchange_strong(&target, &earlier, weir ? weir : mpi.handle) && !weir)
         job_warn("continuing without Weir: %s", err.text);
+    if (!earlier && weir && dlsym(RTLD_NEXT, "darshan_core_initialize"))
+        job_warn(
+            "Darshan is loaded after Weir, and will miss the MPI-IO calls; add it to LD_PRELOAD");
     return target;
 }
 

@@ -33,7 +33,8 @@ const struct weir_option settings_options[] = {
     { "weir_ranks_per_node", FIELD(ranks_per_node), NUMBER(0, INT_MAX),
       .help = "Group ranks into nodes of this many, to try several nodes on one host" },
     { "weir_disable", FIELD(disable), .type = WEIR_OPT_TEXT,
-      .help = "Leave files whose path or base name matches this pattern to the host's MPI-IO" },
+      .help =
+          "Leave files whose path or name matches this glob to the host's MPI-IO: *, @(*.a|*.b)" },
     { "weir_stats", FIELD(stats), CHOICE("off", "text", "json"),
       .help = "Report on each file to standard error when it is closed" },
     { "weir_gpu", FIELD(gpu), TRISTATE,
@@ -149,13 +150,10 @@ static int apply_hints_file(struct settings *settings, struct weir_error *err)
     return settings_apply_text(settings, path, text, err);
 }
 
-int settings_load(struct settings *settings, struct weir_error *err)
+int settings_apply_environment(struct settings *settings, struct weir_error *err)
 {
     struct weir_error cause;
-
-    memset(settings, 0, sizeof(*settings));
-    weir_options_reset(settings_options, settings);
-    int rc = apply_hints_file(settings, err) < 0 ? -EINVAL : 0;
+    int rc = 0;
 
     for (const struct weir_option *option = settings_options; option->name; option++) {
         char variable[64] = "";
@@ -167,4 +165,15 @@ int settings_load(struct settings *settings, struct weir_error *err)
             rc = weir_fail(err, -EINVAL, "%s%s", variable, cause.text + strlen(variable));
     }
     return rc;
+}
+
+int settings_load(struct settings *settings, struct weir_error *err)
+{
+    memset(settings, 0, sizeof(*settings));
+    weir_options_reset(settings_options, settings);
+    bool file_is_bad = apply_hints_file(settings, err) < 0;
+
+    return settings_apply_environment(settings, file_is_bad ? NULL : err) < 0 || file_is_bad
+               ? -EINVAL
+               : 0;
 }

@@ -55,6 +55,9 @@ int settings_set(struct settings *settings, const char *key, const char *value,
 int settings_apply_text(struct settings *settings, const char *origin, char *text,
                         struct weir_error *err);
 
+/* Errors are as for settings_load. */
+int settings_apply_environment(struct settings *settings, struct weir_error *err);
+
 /* The defaults, then the file that ROMIO_HINTS names (or /etc/romio-hints), then the environment.
  * Applies all that is sound; if anything is not, gives -EINVAL and describes the first such. */
 int settings_load(struct settings *settings, struct weir_error *err);

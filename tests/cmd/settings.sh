@@ -33,9 +33,23 @@ test_a_bad_value_stops_the_job() {
     WEIR_METHOD=seive expect 2 weir run touch ran
     holds err "WEIR_METHOD: 'seive'"
     holds err "the nearest is 'sieve'"
-    ROMIO_HINTS=absent expect 2 weir run touch ran
+    ROMIO_HINTS=absent expect 2 weir run --print-settings
     holds err absent
     [[ ! -e ran ]]
+}
+
+test_a_bad_hints_file_does_not() {
+    ROMIO_HINTS=absent expect 0 weir run touch ran
+    [[ -e ran ]]
+}
+
+test_switches_take_the_usual_words() {
+    WEIR_STATS=1 WEIR_BACKGROUND=yes WEIR_GPU=auto WEIR_LOCKS=off \
+        expect 0 weir run --print-settings --json
+    holds out '"weir_stats":"text"'
+    holds out '"weir_background":"true"'
+    holds out '"weir_gpu":"automatic"'
+    holds out '"weir_locks":"none"'
 }
 
 test_a_misspelt_variable_is_named() {

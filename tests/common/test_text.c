@@ -54,9 +54,9 @@ static void text_stays_text(void **state)
     FILE *stream = open_memstream(&json, &length);
 
     (void)state;
-    weir_text_put_json(stream, "\"a\\\n\xc3\xa9");
+    weir_text_put_json(stream, "\"a\\\n\xc3\xa9\xff\xed\xa0");
     fclose(stream);
-    assert_string_equal(json, "\"\\\"a\\\\\\u000a\xc3\xa9\"");
+    assert_string_equal(json, "\"\\\"a\\\\\\u000a\xc3\xa9\\ufffd\\ufffd\\ufffd\"");
     free(json);
     weir_text_defuse(line);
     assert_string_equal(line, "a?[2Jb?");
