@@ -76,7 +76,7 @@ static int index_of_synonym(const char *word, const char *const *choices)
     for (int i = 0; choices[i] && index_of(word, family) >= 0; i++)
         if (index_of(choices[i], family) >= 0)
             return i;
-    return family == on && strcmp(choices[0], "off") == 0 ? 1 : -1;
+    return family == on && index_of("off", choices) == 0 ? 1 : -1;
 }
 
 static int parse_choice(const struct weir_option *option, const char *text, int *field,

@@ -3,6 +3,8 @@ include(launch.cmake)
 add_library(mpiio_yield MODULE preload/yield.c)
 target_link_libraries(mpiio_yield PRIVATE ${CMAKE_DL_LIBS})
 
+add_library(mpiio_keep_plugins MODULE preload/keep_plugins.c)
+
 add_library(mpiio_mock_lustre SHARED lustre/mock.c)
 target_include_directories(mpiio_mock_lustre PRIVATE .)
 target_compile_options(mpiio_mock_lustre PRIVATE -U_FORTIFY_SOURCE)
