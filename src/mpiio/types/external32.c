@@ -93,9 +93,10 @@ bool external32_decode(const struct element *element, char *native, const char *
             quad wide;
 
             reorder((char *)&wide, external, sizeof(wide), 1);
-            memset(&value, 0, sizeof(value)); /* x87 leaves six bytes unused */
             value = (long double)wide;
-            memcpy(native, &value, sizeof(value));
+            /* x87 leaves six bytes unused. */
+            memset(native, 0, sizeof(value));
+            memcpy(native, &value, LDBL_MANT_DIG == 64 ? 10 : sizeof(value));
         } else {
             fits &= resize(resized, out, external, in, element->form == FORM_SIGNED);
             reorder(native, resized, out, 1);

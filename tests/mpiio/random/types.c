@@ -40,7 +40,9 @@ struct type_shape type_shape(MPI_Datatype type)
     shape.size = size;
     MPI_Type_get_extent(type, &unused, &shape.extent);
     MPI_Type_get_true_extent(type, &shape.first, &shape.end);
-    shape.end += shape.first;
+    /* Open MPI gives an empty type bounds at the ends of the range. */
+    shape.first = size ? shape.first : 0;
+    shape.end = size ? shape.first + shape.end : 0;
     return shape;
 }
 
