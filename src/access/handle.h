@@ -23,6 +23,9 @@ struct weir_file {
     struct guard guard;
     enum file_prospect prospect;
 
+    /* The contiguous memory that the requests up to this one have passed through, in a row. */
+    int64_t buffer_end, buffer_bytes;
+
     struct mapping mapping;
     int64_t previous_end; /* of the last small request */
     int nearby_requests;  /* small ones in a row, each close to the one before */

@@ -9,13 +9,18 @@
 #include "common/units.h"
 
 #define PANEL_BYTES (8 * MIB)
-#define CACHED_PANEL_BYTES (768 * KIB)
+#define CACHED_PANEL_BYTES (2 * MIB)
 #define LANES_WORTH_BYTES (32 * KIB)
 
 enum {
-    PANEL_LANES = 32,
-    CACHE_LINE = 64
+    PANEL_LANES = 32
 };
+
+static void reserve(const struct job *job)
+{
+    if (method_reserves(job))
+        file_reserve(job->file, job->pattern.low, job->pattern.high);
+}
 
 WEIR_SHALLOW int64_t dispatch(struct weir_file *file, const struct transfer *transfer,
                               struct weir_outcome *outcome)
@@ -23,8 +28,7 @@ WEIR_SHALLOW int64_t dispatch(struct weir_file *file, const struct transfer *tra
     struct job job = { file, transfer, selection_pattern(&transfer->file), outcome };
 
     method_choose(&job);
-    if (method_reserves(&job))
-        file_reserve(file, job.pattern.low, job.pattern.high);
+    reserve(&job);
     switch (outcome->method) {
     case WEIR_METHOD_SIEVE:
         return sieve_transfer(&job);
@@ -75,18 +79,18 @@ static int move_panels(struct weir_file *file, const struct transfer *transfer,
                        const struct lanes *all, char *buffer, struct weir_outcome *outcome)
 {
     int64_t lane_bytes = all->first.size;
-    /* Only local reads are cheap enough to be cut to what the processor's cache holds. */
-    int64_t room = transfer->direction == DIRECTION_READ && file_traits(file).local
-                       ? CACHED_PANEL_BYTES
-                       : PANEL_BYTES;
+    /* Only local calls are cheap enough to be cut to what the processor's cache holds. */
+    int64_t room = file_traits(file).local ? CACHED_PANEL_BYTES : PANEL_BYTES;
     int64_t width = min64(all->count, max64(PANEL_LANES, room / lane_bytes));
-    int64_t stretch = min64(lane_bytes, round_down(room / width, CACHE_LINE));
+    /* A power of two, which suits the page cache. */
+    int64_t stretch = min64(lane_bytes, INT64_C(1) << (63 - __builtin_clzll(room / width)));
     struct panel panel = { .lane_bytes = lane_bytes, .buffer = buffer };
     int rc = 0;
 
     if (width * lane_bytes <= room)
         stretch = lane_bytes;
     panel.pitch = stretch;
+    reserve(&(struct job){ file, transfer, selection_pattern(&transfer->file), outcome });
     for (int64_t lane = 0; lane < all->count && rc == 0; lane += width)
         for (int64_t at = 0; at < lane_bytes && rc == 0; at += stretch) {
             panel.lanes = (struct lanes){
@@ -128,6 +132,15 @@ WEIR_SHALLOW int64_t move(struct weir_file *file, const struct transfer *transfe
     return dispatch(file, transfer, outcome);
 }
 
+static void follow_buffer(struct weir_file *file, const struct selection *memory)
+{
+    int64_t start = selection_is_block(memory) ? selection_block_offset(memory) : 0;
+
+    file->buffer_bytes =
+        start == 0 ? 0 : memory->size + (start == file->buffer_end ? file->buffer_bytes : 0);
+    file->buffer_end = start + memory->size;
+}
+
 int file_transfer(struct weir_file *file, const struct transfer *transfer,
                   struct weir_outcome *outcome, struct weir_error *err)
 {
@@ -141,6 +154,7 @@ int file_transfer(struct weir_file *file, const struct transfer *transfer,
         transfer = &narrowed;
     }
     pthread_mutex_lock(&file->mutex);
+    follow_buffer(file, &transfer->memory);
     int64_t done = move(file, transfer, outcome);
     pthread_mutex_unlock(&file->mutex);
     if (done < 0)

@@ -39,8 +39,8 @@ WEIR_SHALLOW int64_t call_until_done(int fd, enum direction direction, char *buf
 }
 
 /* By way of a buffer that is aligned like the file. */
-static int64_t call_through(char *bounce, int64_t bounce_bytes, int fd, enum direction direction,
-                            char *buffer, int64_t size, int64_t offset)
+static int64_t call_through(char *bounce, int64_t bounce_bytes, const struct weir_file *file,
+                            enum direction direction, char *buffer, int64_t size, int64_t offset)
 {
     int64_t done = 0;
 
@@ -52,12 +52,12 @@ static int64_t call_through(char *bounce, int64_t bounce_bytes, int fd, enum dir
 
         if (direction == DIRECTION_WRITE)
             selection_repack(&ours, &theirs, INTO_CACHE);
-        int64_t moved = call_until_done(fd, direction, bounce + skip, step, offset + done);
+        int64_t moved = call_until_done(file->fd, direction, bounce + skip, step, offset + done);
         if (moved < 0)
             return moved;
         theirs.size = ours.size = moved;
         if (direction == DIRECTION_READ)
-            selection_repack(&theirs, &ours, repack_aim_for(size));
+            selection_repack(&theirs, &ours, repack_aim_for(file->buffer_bytes));
         done += moved;
         if (moved < step)
             break;
@@ -81,7 +81,7 @@ WEIR_SHALLOW int64_t move_piece(const struct weir_file *file, enum direction dir
     if (size < SKEWED_BYTES || !is_skewed(direction, buffer, offset) ||
         !(bounce = weir_scratch_take(bounce_bytes)))
         return call_until_done(file->fd, direction, buffer, size, offset);
-    int64_t done = call_through(bounce, bounce_bytes, file->fd, direction, buffer, size, offset);
+    int64_t done = call_through(bounce, bounce_bytes, file, direction, buffer, size, offset);
 
     weir_scratch_return(bounce, bounce_bytes);
     return done;
