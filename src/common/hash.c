@@ -1,0 +1,53 @@
+#include "common/hash.h"
+
+#include "common/memory.h"
+
+struct weir_index_slot {
+    uint64_t key;
+    int64_t number; /* the position plus one; 0 in a free slot */
+};
+
+uint64_t weir_hash_text(uint64_t seed, const char *text)
+{
+    for (; *text; text++)
+        seed = (seed ^ (unsigned char)*text) * UINT64_C(0x100000001b3) + (seed >> 43);
+    return weir_mix(seed + 1);
+}
+
+static struct weir_index_slot *slot_of(const struct weir_index *index, uint64_t key)
+{
+    /* The address differs from run to run, so no input can be made to collide. */
+    uint64_t at = weir_mix(key ^ (uintptr_t)index->slots), mask = index->capacity - 1;
+
+    while (index->slots[at & mask].number && index->slots[at & mask].key != key)
+        at++;
+    return &index->slots[at & mask];
+}
+
+int64_t weir_index_find(const struct weir_index *index, uint64_t key)
+{
+    return index->slots ? slot_of(index, key)->number - 1 : -1;
+}
+
+static void enlarge(struct weir_index *index)
+{
+    struct weir_index old = *index;
+
+    index->capacity = old.capacity ? 4 * old.capacity : 64;
+    index->slots = weir_new(struct weir_index_slot, index->capacity);
+    for (int64_t i = 0; i < old.capacity; i++)
+        if (old.slots[i].number)
+            *slot_of(index, old.slots[i].key) = old.slots[i];
+    free(old.slots);
+}
+
+int64_t weir_index_add(struct weir_index *index, uint64_t key)
+{
+    if (3 * index->count >= 2 * index->capacity)
+        enlarge(index);
+    struct weir_index_slot *slot = slot_of(index, key);
+
+    if (!slot->number)
+        *slot = (struct weir_index_slot){ key, ++index->count };
+    return slot->number - 1;
+}

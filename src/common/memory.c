@@ -1,0 +1,40 @@
+#include "common/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "common/fail.h"
+
+void *weir_need(void *memory)
+{
+    if (!memory) {
+        weir_warn("out of memory");
+        _exit(EXIT_FAILURE);
+    }
+    return memory;
+}
+
+char *weir_copy(const char *text)
+{
+    return weir_need(strdup(text));
+}
+
+char *weir_print(const char *format, ...)
+{
+    va_list arguments;
+    char *text;
+
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return weir_need(length < 0 ? NULL : text);
+}
+
+void *weir_grow(void *items, int64_t *capacity, int64_t count, size_t item_bytes)
+{
+    if (items && count <= *capacity)
+        return items;
+    *capacity = count + count / 2 + 4;
+    return weir_need(reallocarray(items, *capacity, item_bytes));
+}

@@ -1,0 +1,26 @@
+/* Replacing a file atomically: after a crash it is the old one or the new one, whole. */
+#ifndef WEIR_COMMON_REPLACE_H
+#define WEIR_COMMON_REPLACE_H
+
+#include <limits.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+#include <weir/error.h>
+
+#define WEIR_DRAFT_PREFIX ".draft-"
+
+struct weir_replacement {
+    FILE *stream;
+    char path[PATH_MAX], draft[PATH_MAX];
+};
+
+/* The new file is private to its owner. */
+int weir_replace_begin(struct weir_replacement *replacement, const char *path,
+                       struct weir_error *err);
+
+/* Each ends the replacement. Without `durable` the file survives a kill, but not a power cut. */
+int weir_replace_commit(struct weir_replacement *replacement, bool durable, struct weir_error *err);
+void weir_replace_abandon(struct weir_replacement *replacement);
+
+#endif
