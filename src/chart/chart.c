@@ -1,0 +1,257 @@
+#include "chart/chart.h"
+
+#include <math.h>
+
+#include "chart/page.h"
+
+#define SHOW(axis, value) chart_format((axis)->unit, value).text
+
+enum {
+    WIDTH = 520,
+    HEIGHT = 290,
+    LEFT = 84,
+    RIGHT = 30,
+    TOP = 28,
+    BOTTOM = 46,
+    TITLE_HEIGHT = 26
+};
+
+struct scale {
+    const struct chart_axis *axis;
+    double low, high; /* logarithms on a logarithmic axis */
+    double from, to;  /* pixels */
+};
+
+static double warp(const struct scale *s, double value)
+{
+    return s->axis->logarithmic ? log10(value) : value;
+}
+
+static void include(struct scale *s, double value)
+{
+    if (isfinite(value = warp(s, value))) {
+        s->low = fmin(s->low, value);
+        s->high = fmax(s->high, value);
+    }
+}
+
+static void pad(struct scale *s, bool from_zero)
+{
+    double least = s->axis->logarithmic ? 0.2 : s->axis->unit == UNIT_TIME ? 1800 : 0.5;
+
+    if (!(s->low <= s->high))
+        s->low = s->high = 0;
+    from_zero = from_zero && !s->axis->logarithmic && s->low >= 0;
+    s->low = from_zero ? 0 : s->low;
+    double margin = s->high > s->low ? (s->high - s->low) * 0.04 : least;
+
+    s->low -= from_zero ? 0 : margin;
+    s->high += margin;
+}
+
+static double pixel(const struct scale *s, double value)
+{
+    return s->from +
+           (s->to - s->from) * fmin(fmax((warp(s, value) - s->low) / (s->high - s->low), 0), 1);
+}
+
+static double tick_step(const struct chart_axis *axis, double range, int most)
+{
+    static const double hours[] = { 0.25, 1, 3, 6, 12, 24, 48, 168, 336, 720, 2160, 8760 };
+    double base = axis->unit == UNIT_BYTES || axis->unit == UNIT_RATE
+                      ? pow(1024, floor(log(fmax(range, 1)) / log(1024)))
+                      : 1;
+    double step = base * pow(10, floor(log10(range / most / base)));
+
+    for (int i = 0; axis->unit == UNIT_TIME && i < WEIR_COUNT_OF(hours); i++)
+        if (range / (3600 * hours[i]) <= most)
+            return 3600 * hours[i];
+    step *= range / step <= most       ? 1
+            : range / step <= 2 * most ? 2
+            : range / step <= 5 * most ? 5
+                                       : 10;
+    return axis->unit == UNIT_COUNT ? fmax(step, 1) : step;
+}
+
+static void put_tick(FILE *out, const struct scale *s, const struct scale *other, double value)
+{
+    double at = pixel(s, value);
+    struct chart_text label = chart_format(s->axis->unit, value);
+
+    if (s->axis->unit == UNIT_TIME && s->high - s->low > 5 * 86400)
+        label.text[10] = '\0';
+    if (s->to < s->from)
+        fprintf(
+            out,
+            "<path class='grid' d='M%.0f %.1fH%.0f'/><text x='%.0f' y='%.1f' class='end'>%s</text>",
+            other->from, at, other->to, other->from - 6, at + 4, label.text);
+    else
+        fprintf(out, "<path class='grid' d='M%.1f %.0fV%.0f'/><text x='%.1f' y='%.0f'>%s</text>",
+                at, other->from, other->to, at, other->from + 16, label.text);
+}
+
+static void put_ticks(FILE *out, const struct scale *s, const struct scale *other)
+{
+    bool narrow = s->axis->logarithmic && s->high - s->low < 0.7;
+    double low = narrow ? pow(10, s->low) : s->low, high = narrow ? pow(10, s->high) : s->high;
+
+    if (s->axis->logarithmic && !narrow) {
+        for (int power = (int)floor(low); power <= high; power += 1 + (int)((high - low) / 8))
+            for (int i = 0; i < (high - low < 3 ? 3 : 1); i++)
+                if (power + log10(1 + i * i) >= low && power + log10(1 + i * i) <= high)
+                    put_tick(out, s, other, pow(10, power) * (1 + i * i));
+        return;
+    }
+    double step =
+        tick_step(s->axis, high - low, s->axis->unit == UNIT_TIME && s->to < WIDTH ? 4 : 7);
+
+    for (int i = 0; i < 16 && (ceil(low / step) + i) * step <= high; i++)
+        put_tick(out, s, other, (ceil(low / step) + i) * step);
+}
+
+static void put_label(FILE *out, const char *attributes, double x, double y, const char *text)
+{
+    fprintf(out, "<text x='%.0f' y='%.0f' %s>", x, y, attributes);
+    page_put_text(out, text);
+    fputs("</text>", out);
+}
+
+static void put_tip(FILE *out, const struct chart *c, const struct chart_mark *m)
+{
+    fputs("<title>", out);
+    page_put_text(out, c->kind >= CHART_BARS ? c->categories[(int)m->x] : SHOW(&c->x, m->x));
+    fprintf(out, ": %s%s", c->kind == CHART_BOXES ? "median " : "", SHOW(&c->y, m->y));
+    if (c->kind == CHART_BOXES)
+        fprintf(out, ", quartiles %s to %s", SHOW(&c->y, m->spread[1]), SHOW(&c->y, m->spread[2]));
+    if (m->count > 1)
+        fprintf(out, " (n = %.0f)", m->count);
+    fputs("</title>", out);
+}
+
+static void put_mark(FILE *out, const struct chart *c, const struct chart_mark *m,
+                     const struct scale *x, const struct scale *y)
+{
+    double width = fmin((x->to - x->from) / (x->high - x->low) * 0.38, 34);
+    double left = pixel(x, m->x) + (c->series[1] ? m->series - 1 : -0.5) * width,
+           top = pixel(y, m->y);
+
+    if (c->kind == CHART_DOTS) {
+        fprintf(out, "<circle class='s%d' cx='%.0f' cy='%.0f' r='2.5'>", m->series, pixel(x, m->x),
+                top);
+        put_tip(out, c, m);
+        fputs("</circle>", out);
+        return;
+    }
+    fprintf(out, "<path class='s%d %s' d='", m->series, c->kind == CHART_BARS ? "bar" : "box");
+    if (c->kind == CHART_BARS)
+        fprintf(out, "M%.1f %.0fV%.1fh%.1fV%.0f", left + 1, y->from, top, width - 2, y->from);
+    else
+        fprintf(out, "M%.1f %.1fV%.1fh%.1fV%.1fzM%.1f %.1fh%.1fM%.1f %.1fV%.1fM%.1f %.1fV%.1f",
+                left + 1, pixel(y, m->spread[1]), pixel(y, m->spread[2]), width - 2,
+                pixel(y, m->spread[1]), left + 1, top, width - 2, left + width / 2,
+                pixel(y, m->spread[0]), pixel(y, m->spread[1]), left + width / 2,
+                pixel(y, m->spread[2]), pixel(y, m->spread[3]));
+    fputs("'>", out);
+    put_tip(out, c, m);
+    fputs("</path>", out);
+}
+
+static void put_steps(FILE *out, const struct chart *c, int series, const struct scale *x,
+                      const struct scale *y)
+{
+    bool started = false;
+
+    WEIR_EACH (m, &c->marks) {
+        if (m->series != series)
+            continue;
+        if (!started)
+            fprintf(out, "<path class='s%d line' d='M%.1f %.0f", series, pixel(x, m->x), y->from);
+        fprintf(out, "H%.1fV%.1f", pixel(x, m->x), pixel(y, m->y));
+        started = true;
+    }
+    if (started)
+        fprintf(out, "H%.0f'/>", x->to);
+}
+
+static void put_frame(FILE *out, const struct chart *c, const struct scale *x,
+                      const struct scale *y)
+{
+    double legend_x = x->from;
+
+    put_ticks(out, y, x);
+    if (c->kind < CHART_BARS)
+        put_ticks(out, x, y);
+    for (int i = 0; c->kind >= CHART_BARS && i < x->high; i++)
+        put_label(out, x->high > 7 ? "class='small'" : "", pixel(x, i), y->from + 16,
+                  c->categories[i]);
+    put_label(out, "class='axis'", (x->from + x->to) / 2, HEIGHT - 8, c->x.title);
+    put_label(out, "class='axis' transform='rotate(-90)'", -(y->from + y->to) / 2, 13, c->y.title);
+    for (int i = 0; i < CHART_SERIES; i++) {
+        if (!c->series[i])
+            continue;
+        fprintf(out, "<circle class='s%d' cx='%.0f' cy='12' r='5'/>", i, legend_x + 5);
+        put_label(out, "class='start'", legend_x + 14, 16, c->series[i]);
+        legend_x += 30 + 6.2 * (double)strlen(c->series[i]);
+    }
+}
+
+static void put_chart(FILE *out, const struct chart *c, int width)
+{
+    struct scale x = { &c->x, INFINITY, -INFINITY, LEFT, width - RIGHT };
+    struct scale y = { &c->y, INFINITY, -INFINITY, HEIGHT - BOTTOM, TOP };
+
+    WEIR_EACH (m, &c->marks) {
+        include(&x, m->x);
+        include(&y, m->y);
+        for (int i = 0; i < 4 && c->kind == CHART_BOXES; i++)
+            include(&y, m->spread[i]);
+    }
+    pad(&x, false);
+    pad(&y, true);
+    if (c->kind >= CHART_BARS)
+        for (x.low = -0.5, x.high = 0.5;
+             x.high < CHART_CATEGORIES - 1 && *c->categories[(int)(x.high + 1)];)
+            x.high++;
+    WEIR_EACH (band, &c->bands)
+        if (band->to >= x.low && band->from <= x.high)
+            fprintf(out, "<path class='band' d='M%.1f %dH%.1fV%.0fH%.1f'/>", pixel(&x, band->from),
+                    TOP, pixel(&x, band->to) + 1, y.from, pixel(&x, band->from));
+    put_frame(out, c, &x, &y);
+    for (int series = 0; series < CHART_SERIES && c->kind == CHART_STEPS; series++)
+        put_steps(out, c, series, &x, &y);
+    WEIR_EACH (m, &c->marks)
+        if (c->kind != CHART_STEPS)
+            put_mark(out, c, m, &x, &y);
+    if (c->marks.count == 0)
+        put_label(out, "", (x.from + x.to) / 2, HEIGHT / 2.0, "Too few runs for this figure");
+}
+
+void chart_put_svg(FILE *out, const char *title, const struct chart *charts, int count, bool wide,
+                   bool stands_alone)
+{
+    int width = wide ? 2 * WIDTH : WIDTH, top = stands_alone ? TITLE_HEIGHT : 0;
+
+    fprintf(out,
+            "<svg xmlns='http://www.w3.org/2000/svg' class='chart' role='img' viewBox='0 0 %d %d' "
+            "aria-label='",
+            count * width, top + HEIGHT);
+    page_put_text(out, title);
+    fputs("'>", out);
+    if (stands_alone) {
+        fprintf(out, "<style>%s</style><rect class='paper' width='100%%' height='100%%'/>",
+                page_chart_style);
+        put_label(out, "class='start axis'", 8, 18, title);
+    }
+    for (int i = 0; i < count; i++) {
+        fprintf(out, "<g transform='translate(%d %d)'>", i * width, top);
+        put_chart(out, &charts[i], width);
+        fputs("</g>", out);
+    }
+    fputs("</svg>\n", out);
+}
+
+void chart_release(struct chart *chart)
+{
+    free(chart->marks.at);
+    free(chart->bands.at);
+}

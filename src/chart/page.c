@@ -1,0 +1,50 @@
+#include "chart/page.h"
+
+#include <math.h>
+#include <string.h>
+
+#define EMBED(name, file)                                                                          \
+    __asm__(".pushsection .rodata\n.global " #name "\n" #name ":\n.incbin \"" ASSETS file          \
+            "\"\n.byte 0\n.popsection")
+
+EMBED(page_chart_style, "chart.css");
+EMBED(page_style, "page.css");
+EMBED(page_script, "page.js");
+extern const char page_style[], page_script[];
+
+void page_begin(FILE *out, const char *title)
+{
+    fputs("<!doctype html>\n<html lang='en'><meta charset='utf-8'>"
+          "<meta name='viewport' content='width=device-width'>"
+          "<meta http-equiv='Content-Security-Policy' content=\"default-src 'none'; "
+          "style-src 'unsafe-inline'; script-src 'unsafe-inline'\"><title>",
+          out);
+    page_put_text(out, title);
+    fprintf(out, "</title><style>%s%s</style>\n<header><h1>", page_chart_style, page_style);
+    page_put_text(out, title);
+    fputs("</h1><label>Times in <select id='zone'></select></label>"
+          "<button id='theme'>Light / dark</button></header><main>\n",
+          out);
+}
+
+void page_end(FILE *out)
+{
+    fprintf(out, "</main><script>%s</script></html>\n", page_script);
+}
+
+void page_put_text(FILE *out, const char *text)
+{
+    for (; text && *text; text++)
+        if (strchr("<>&'\"", *text))
+            fprintf(out, "&#%d;", *text);
+        else
+            putc(*text, out);
+}
+
+void page_put_value(FILE *out, enum chart_unit unit, double value)
+{
+    if (unit == UNIT_TIME && isfinite(value))
+        fprintf(out, "<time data-seconds='%.0f'>%s</time>", value, chart_format(unit, value).text);
+    else
+        fputs(chart_format(unit, value).text, out);
+}

@@ -1,0 +1,20 @@
+/* A page that needs no other file. Its script makes every table sortable and filterable. */
+#ifndef WEIR_CHART_PAGE_H
+#define WEIR_CHART_PAGE_H
+
+#include <stdio.h>
+
+#include "chart/format.h"
+
+extern const char page_chart_style[];
+
+void page_begin(FILE *out, const char *title);
+void page_end(FILE *out);
+
+/* Safe in an element, and in an attribute with either kind of quote. Accepts NULL. */
+void page_put_text(FILE *out, const char *text);
+
+/* A time follows the reader's choice of zone. */
+void page_put_value(FILE *out, enum chart_unit unit, double value);
+
+#endif

@@ -1,0 +1,52 @@
+"use strict";
+
+const root = document.documentElement;
+root.classList.toggle("dark", matchMedia("(prefers-color-scheme: dark)").matches);
+document.getElementById("theme").onclick = () => root.classList.toggle("dark");
+
+const zone = document.getElementById("zone");
+const ownZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
+const firstZone = document.querySelector("[data-zone]").dataset.zone;
+for (const name of new Set([firstZone, "UTC", ownZone, ...Intl.supportedValuesOf("timeZone")])) {
+  zone.add(new Option(name));
+}
+zone.onchange = () => {
+  // Swedish dates have the ISO order.
+  const format = new Intl.DateTimeFormat("sv-SE", {
+    timeZone: zone.value, dateStyle: "short", timeStyle: "short",
+  });
+  for (const time of document.querySelectorAll("time")) {
+    time.textContent = format.format(1000 * time.dataset.seconds);
+  }
+};
+
+function sortBy(table, heading) {
+  const sign = heading.getAttribute("aria-sort") === "descending" ? 1 : -1;
+  const cellOf = (row) => row.cells[heading.cellIndex];
+  const valueOf = (row) => parseFloat(cellOf(row).dataset.value);
+  const compare = heading.classList.contains("number")
+    ? (a, b) => isNaN(valueOf(a)) - isNaN(valueOf(b)) || sign * (valueOf(a) - valueOf(b))
+    : (a, b) => sign * cellOf(a).textContent.localeCompare(cellOf(b).textContent);
+  for (const other of heading.parentNode.cells) other.removeAttribute("aria-sort");
+  heading.setAttribute("aria-sort", sign > 0 ? "ascending" : "descending");
+  table.tBodies[0].append(...[...table.tBodies[0].rows].sort(compare));
+}
+
+for (const table of document.querySelectorAll("table")) {
+  const rows = [...table.tBodies[0].rows];
+  for (const heading of table.tHead.rows[0].cells) {
+    heading.tabIndex = 0;
+    heading.onclick = () => sortBy(table, heading);
+    heading.onkeydown = (event) => event.key === "Enter" && sortBy(table, heading);
+  }
+  if (rows.length < 6) continue;
+  const filter = document.createElement("input");
+  Object.assign(filter, { type: "search", placeholder: "Filter", ariaLabel: "Filter" });
+  filter.oninput = () => {
+    const words = filter.value.toLowerCase().split(" ");
+    for (const row of rows) {
+      row.hidden = !words.every((word) => row.textContent.toLowerCase().includes(word));
+    }
+  };
+  table.parentNode.before(filter);
+}
