@@ -17,3 +17,8 @@ dependencies:
   - mpi4py
   - liburing
   - cmocka
+  - libduckdb-devel>=0.10.3
+  - libdeflate
+  - libarchive
+  - zlib
+  - bzip2

@@ -14,7 +14,11 @@ endfunction()
 
 weir_install(weir bin)
 weir_install(weir_run_command libexec/weir)
+weir_install(weir_logs_command libexec/weir)
 weir_install(weir_access_shared lib)
+foreach(mpi IN LISTS WEIR_MPIS)
+  weir_install(weir_ranks_${mpi} lib/weir)
+endforeach()
 
 list(TRANSFORM WEIR_MPIS PREPEND weir_mpiio_ OUTPUT_VARIABLE preloads)
 foreach(preload weir_late ${preloads})

@@ -3,6 +3,7 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_env=${WEIR_ENV_DIR:-$root/.env}/build
+duckdb_env=${WEIR_ENV_DIR:-$root/.env}/duckdb
 lint_env=${WEIR_ENV_DIR:-$root/.env}/lint
 
 say() {
@@ -18,6 +19,9 @@ use_environments() {
     if [[ -x $build_env/bin/mpicc ]]; then
         export PATH=$build_env/bin:$PATH CC=$build_env/bin/cc MPICC=$build_env/bin/mpicc
         export PKG_CONFIG_PATH=$build_env/lib/pkgconfig CMAKE_PREFIX_PATH=$build_env
+    fi
+    if [[ -z ${DUCKDB_ROOT-} && -f $duckdb_env/include/duckdb.h ]]; then
+        export DUCKDB_ROOT=$duckdb_env
     fi
     if [[ -d $lint_env/bin ]]; then
         export PATH=$PATH:$lint_env/bin

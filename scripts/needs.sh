@@ -3,6 +3,7 @@
 #
 #   must DEBIAN_PACKAGES TEST...     without it the goal fails; environment.yml has it too
 #   may DEBIAN_PACKAGES TEST...      without it some tests or benchmarks are left out
+#   duckdb                           DuckDB, which Debian lacks; without it weir logs is left out
 #   linter DEBIAN_PACKAGE CONDA_PACKAGE PROGRAM      '' where Debian has none
 
 have() {
@@ -47,7 +48,11 @@ have_parallel_h5py() {
         python3 -c 'import h5py; exit(not h5py.get_config().mpi)' 2>/dev/null
 }
 
-needs_of_build() {
+have_header() {
+    "${CC:-cc}" -E -I "${DUCKDB_ROOT:-/usr}/include" -include "$1" -x c /dev/null >/dev/null 2>&1
+}
+
+needs_of_weir_run() {
     must 'gcc libc6-dev' have_compiler
     must cmake have cmake
     must pkg-config have pkg-config
@@ -55,8 +60,17 @@ needs_of_build() {
     may liburing-dev have_library liburing
 }
 
+needs_of_build() {
+    needs_of_weir_run
+    may libdeflate-dev have_library libdeflate
+    may libarchive-dev have_library libarchive
+    may zlib1g-dev have_library zlib
+    may libbz2-dev have_header bzlib.h
+    duckdb
+}
+
 needs_of_run() {
-    needs_of_build
+    needs_of_weir_run
     if have mpicc.openmpi && ! have mpicc.mpich && have_mpi; then
         must libhdf5-openmpi-dev have_parallel_hdf5
     else
@@ -65,6 +79,7 @@ needs_of_run() {
 }
 
 needs_of_bench() {
+    needs_of_build
     needs_of_run
     may python3 have python3
     [[ -z ${MPICC-} ]] || return 0 # the build is for that MPI alone
@@ -77,6 +92,8 @@ needs_of_bench() {
 needs_of_test() {
     needs_of_bench
     must libcmocka-dev have_library cmocka
+    may tzdata test -f /usr/share/zoneinfo/Asia/Tokyo
+    may chromium have chromium
     may gfortran have gfortran
     may 'libpnetcdf-dev pnetcdf-bin' have pnetcdf-config
     may hdf5-tools have h5diff

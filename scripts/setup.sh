@@ -28,8 +28,12 @@ linter() {
     have "$3" || debian_linters+=${1:+ $1} conda_linters+=" $2"
 }
 
+duckdb() {
+    have_header duckdb.h || conda_duckdb=' libduckdb-devel'
+}
+
 survey() {
-    required='' optional='' debian_linters='' conda_linters=''
+    conda_duckdb='' required='' optional='' debian_linters='' conda_linters=''
     hash -r
     "needs_of_$goal"
 }
@@ -81,6 +85,9 @@ if [[ -n $required && (-z ${MPICC-} || $MPICC == "$build_env"/*) ]]; then
     mapfile -t packages < <(sed -n '/^dependencies:/,$s/^ *- //p' "$root/environment.yml")
     install_with_conda "$build_env" "${packages[@]}" && survey
 fi
+if [[ -n $conda_duckdb ]]; then
+    install_with_conda "$duckdb_env" 'libduckdb-devel>=0.10.3' && survey
+fi
 if [[ -n $conda_linters ]]; then
     read -ra packages <<<"$conda_linters"
     install_with_conda "$lint_env" "${packages[@]}" && survey
@@ -88,7 +95,8 @@ fi
 
 [[ -z $required ]] || die "cannot $goal without the equivalent of Debian's$required;" \
     "load your site's modules, or put micromamba, mamba or conda on PATH and unset MPICC"
-if [[ -n $optional$conda_linters ]]; then
-    [[ ${CI-} != true ]] || die "CI leaves nothing out, but cannot install:$optional$conda_linters"
-    say "leaving out what needs these, which cannot be installed here:$optional$conda_linters"
+lacking=$optional$conda_duckdb$conda_linters
+if [[ -n $lacking ]]; then
+    [[ ${CI-} != true ]] || die "CI leaves nothing out, but cannot install:$lacking"
+    say "leaving out what needs these, which cannot be installed here:$lacking"
 fi

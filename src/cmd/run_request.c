@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "cmd/usage.h"
 #include "common/fail.h"
 #include "common/text.h"
 
@@ -101,32 +102,6 @@ static const struct argp grammar = {
            "  mpiexec -n 64 weir run --stats ./app input.dat",
 };
 
-/* An abbreviation that is ambiguous is still nearest to what it abbreviates. */
-static size_t distance_to(const struct argp_option *option, const char *name)
-{
-    return strncmp(option->name, name, strlen(name)) == 0 ? 0
-                                                          : weir_text_distance(name, option->name);
-}
-
-static int refuse_option(const char *word, struct weir_error *err)
-{
-    const struct argp_option *nearest = options;
-    const char *start = word + strspn(word, "-");
-    char name[64];
-
-    snprintf(name, sizeof(name), "%.*s", (int)strcspn(start, "="), start);
-    for (const struct argp_option *option = options + 1; option->name; option++)
-        if (distance_to(option, name) < distance_to(nearest, name))
-            nearest = option;
-
-    if (start - word != 2 || strcmp(name, nearest->name) != 0)
-        return weir_fail(err, -EINVAL, "unknown option '%.60s'; the nearest is --%s", word,
-                         nearest->name);
-    if (nearest->arg)
-        return weir_fail(err, -EINVAL, "--%s needs a value: %s", name, nearest->arg);
-    return weir_fail(err, -EINVAL, "--%s takes no value", name);
-}
-
 static int check_combination(const struct run_request *request, struct weir_error *err)
 {
     if (request->action >= RUN_PRINT_HELP)
@@ -149,7 +124,7 @@ int run_request_parse(int argc, char **argv, struct run_request *request, struct
     err->text[0] = '\0';
     if (argp_parse(&grammar, argc, argv, ARGP_IN_ORDER | ARGP_SILENT, NULL, &parser) == 0)
         return check_combination(request, err);
-    return err->text[0] ? -EINVAL : refuse_option(argv[parser.next_word], err);
+    return err->text[0] ? -EINVAL : usage_refuse_option(options, argv[parser.next_word], err);
 }
 
 void run_request_print_help(void)

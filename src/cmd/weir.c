@@ -15,6 +15,7 @@ static const struct part {
     const char *summary;
 } parts[] = {
     { "run", "Run an unmodified MPI program on a faster, stricter MPI-IO" },
+    { "logs", "Find slow runs, their causes and fixes in Darshan logs" },
     { 0 },
 };
 

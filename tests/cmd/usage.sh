@@ -66,7 +66,7 @@ test_a_missing_part_is_not_listed() {
 
 test_the_launcher_loads_only_libc() {
     [[ $(ldd "$BUILD_DIR/bin/weir") != *libasan* ]] || skip "a sanitized build loads more"
-    expect 0 readelf --dynamic "$BUILD_DIR"/{bin/weir,libexec/weir/*,lib/weir/libweir-late.so}
+    expect 0 readelf --dynamic "$BUILD_DIR"/{bin/weir,libexec/weir/weir-run,lib/weir/libweir-late.so}
     grep NEEDED out | grep -vE '\[(lib(c|dl)\.so|ld-)' >others || true
     equals others ''
 }

@@ -1,0 +1,200 @@
+/* weir logs: from Darshan logs to slow runs, causes and fixes. */
+#include <errno.h>
+#include <inttypes.h>
+#include <sched.h>
+#include <stdio.h>
+
+#include "cmd/command.h"
+#include "cmd/logs_request.h"
+#include "common/fail.h"
+#include "common/memory.h"
+#include "common/text.h"
+#include "common/units.h"
+#include "logs/collect.h"
+#include "logs/dump/dump.h"
+#include "logs/explain.h"
+#include "logs/query.h"
+#include "logs/report/report.h"
+
+static void print_statuses(struct store *store, const struct collect_outcome *outcome, bool json)
+{
+    store_view(store, "runs", "runs");
+    if (json)
+        printf("{\"read\":%" PRId64 ",\"known_files\":%" PRId64 ",\"statuses\":", outcome->read,
+               outcome->known_sources);
+    else
+        printf("Read %" PRId64 " input%s; %" PRId64
+               " files were known already. The collection holds:\n",
+               outcome->read, outcome->read == 1 ? "" : "s", outcome->known_sources);
+    query_print(store->db,
+                "SELECT count(*) AS inputs, status FROM runs GROUP BY status ORDER BY 1 DESC, 2",
+                json ? OUTPUT_JSON : OUTPUT_TEXT);
+    fputs(json ? "}\n" : "", stdout);
+}
+
+static int cluster(struct store *store, const struct logs_request *request, struct weir_error *err)
+{
+    struct analysis_settings settings = request->analysis;
+
+    settings.anonymous = false;
+    analysis_view_runs(store, &settings);
+    analysis_compute(store, &settings);
+    analysis_save(store);
+    if (db_value(store->db, "SELECT count(*) FROM runs") == 0)
+        weir_warn(
+            "no run is left to analyse; check the paths, and --user, --app, --since and --until");
+    return store_check(store, err);
+}
+
+static int report(struct store *store, const struct logs_request *request, bool just_clustered,
+                  struct weir_error *err)
+{
+    if (!just_clustered || request->analysis.anonymous)
+        analysis_obtain(store, &request->analysis);
+    int rc = report_write(store, request->zone, err);
+
+    if (rc < 0)
+        return rc;
+    char *path = store_path(store, "report.html");
+
+    weir_text_defuse(path);
+    printf("%sWhat to look at first%s:\n", just_clustered ? "\n" : "",
+           request->action == LOGS_DEMO ? " (synthetic data)" : "");
+    report_put_leads(store->db, stdout, false);
+    printf("\nThe report is %s\n", path);
+    free(path);
+    return store_check(store, err);
+}
+
+static int gather(struct store *store, const struct logs_request *request,
+                  const struct ranks *ranks, int threads, struct weir_error *err)
+{
+    char *synthetic = store_path(store, "synthetic-logs");
+    bool demo = request->action == LOGS_DEMO;
+    struct collect_outcome outcome;
+    int rc = 0;
+
+    if (demo && (store_has(store, "runs", NULL) || ranks->size > 1))
+        rc = weir_fail(err, -EEXIST,
+                       "demo needs one process, and a folder that holds no collection yet");
+    if (rc == 0 && demo)
+        rc = demo_generate(store->path, &request->demo, err);
+    if (rc == 0)
+        rc = collect(store, demo ? &synthetic : request->words, demo ? 1 : request->word_count,
+                     threads, ranks, &outcome, err);
+    free(synthetic);
+    if (rc < 0 || ranks->rank != 0)
+        return rc;
+    print_statuses(store, &outcome, request->json);
+    if (request->action == LOGS_COLLECT)
+        return store_check(store, err);
+    return (rc = cluster(store, request, err)) < 0 ? rc : report(store, request, true, err);
+}
+
+static int query(struct store *store, const struct logs_request *request, struct weir_error *err)
+{
+    static const char *const analysed[] = { "members",   "behaviours", "slowdowns",
+                                            "incidents", "findings",   "analysis" };
+    bool needs_analysis = false;
+
+    for (int i = 0; i < WEIR_COUNT_OF(analysed); i++)
+        needs_analysis |= strcasestr(request->words[1], analysed[i]) != NULL;
+    (needs_analysis ? analysis_obtain : analysis_view_runs)(store, &request->analysis);
+    query_print(store->db, request->words[1],
+                request->json  ? OUTPUT_JSON
+                : request->csv ? OUTPUT_CSV
+                               : OUTPUT_TEXT);
+    fputs(request->json && !db_failure(store->db) ? "\n" : "", stdout);
+    return store_check(store, err);
+}
+
+static int use_store(struct store *store, const struct logs_request *request,
+                     struct weir_error *err)
+{
+    int rc;
+
+    if (!store_has(store, "runs", NULL))
+        return weir_fail(err, -ENOENT,
+                         "%s: its collection was cut short; run 'weir logs collect' again",
+                         store->path);
+    if (request->action == LOGS_REPORT)
+        return report(store, request, false, err);
+    if (request->action == LOGS_QUERY)
+        return query(store, request, err);
+    if (request->action == LOGS_EXPLAIN) {
+        analysis_obtain(store, &request->analysis);
+        return explain_job(store, request->jobid, request->json, err);
+    }
+    if ((rc = cluster(store, request, err)) == 0)
+        report_put_leads(store->db, stdout, false);
+    return rc;
+}
+
+static int run_on_store(const struct logs_request *request, struct weir_error *err)
+{
+    struct ranks ranks = { .size = 1, .node_size = 1 };
+    struct store store;
+    char plugins[PATH_MAX];
+    cpu_set_t cores;
+    int rc;
+
+    /* Logs tell what people ran, and on which files. */
+    umask(077);
+    if (request->output && ((rc = command_locate(2, "lib/weir", plugins, err)) < 0 ||
+                            (rc = ranks_join(plugins, &ranks, err)) < 0))
+        return rc;
+    int threads = request->jobs ? (int)request->jobs
+                  : sched_getaffinity(0, sizeof(cores), &cores) == 0
+                      ? (int)max64(CPU_COUNT(&cores) / ranks.node_size, 1)
+                      : 1;
+    int64_t failed = (rc = store_open(&store, request->output ? request->output : request->words[0],
+                                      request->output != NULL, threads, err)) < 0;
+
+    if (request->output) {
+        ranks.add_up(&failed, 1);
+        if (rc == 0)
+            rc = failed ? weir_fail(err, -EIO, "another rank cannot use %s", store.path)
+                        : gather(&store, request, &ranks, threads, err);
+        ranks.finish();
+    } else if (rc == 0) {
+        rc = use_store(&store, request, err);
+    }
+    store_close(&store);
+    return rc;
+}
+
+static int run(const struct logs_request *request)
+{
+    struct weir_error err;
+    int rc = 0;
+
+    if (request->version)
+        return command_print_version();
+    if (request->help)
+        logs_request_print_help();
+    else if (request->action == LOGS_DUMP)
+        rc = dump_log(request->words[0], request->parts ? request->parts : DUMP_BASE, &err);
+    else if (request->action == LOGS_EXPLAIN && request->jobid < 0)
+        rc = explain_log(request->words[0], request->json, &err);
+    else
+        rc = run_on_store(request, &err);
+    int status = command_finish_output();
+
+    if (rc < 0)
+        weir_warn("%s", err.text);
+    return rc < 0 ? EXIT_FAILURE : status;
+}
+
+int main(int argc, char **argv)
+{
+    struct logs_request request;
+    struct weir_error err;
+    int status = EXIT_USAGE;
+
+    if (logs_request_parse(argc, argv, &request, &err) < 0)
+        weir_warn("%s (see 'weir logs --help')", err.text);
+    else
+        status = run(&request);
+    free(request.words);
+    return status;
+}

@@ -1,0 +1,18 @@
+add_library(weir_logs STATIC collect.c explain.c query.c ranks.c run.c
+    analysis/analysis.c analysis/describe.c analysis/findings.c analysis/incidents.c
+    analysis/levels.c analysis/robust.c analysis/stored.c analysis/tolerance.c analysis/tree.c
+    analysis/ward.c
+    demo/demo.c demo/writer.c
+    dump/dump.c dump/legacy.c dump/lines.c dump/records.c dump/traces.c
+    read/digest.c read/placement.c read/sources.c read/summary.c read/unpack.c
+    report/figures.c report/leads.c report/report.c
+    store/db.c store/ledger.c store/store.c store/table.c)
+target_link_libraries(weir_logs PUBLIC weir_chart weir_darshan
+    PRIVATE PkgConfig::ARCHIVE PkgConfig::DEFLATE ${WEIR_DUCKDB_LIBRARY} ${CMAKE_DL_LIBS})
+target_include_directories(weir_logs SYSTEM PRIVATE ${WEIR_DUCKDB_INCLUDE})
+
+foreach(mpi IN LISTS WEIR_MPIS)
+  add_library(weir_ranks_${mpi} MODULE ranks_plugin.c)
+  target_link_libraries(weir_ranks_${mpi} PRIVATE mpi::${mpi})
+  set_target_properties(weir_ranks_${mpi} PROPERTIES OUTPUT_NAME weir-ranks-${mpi})
+endforeach()

@@ -1,0 +1,32 @@
+/* From the view `runs` to the tables members, behaviours, slowdowns, incidents and findings. */
+#ifndef WEIR_LOGS_ANALYSIS_ANALYSIS_H
+#define WEIR_LOGS_ANALYSIS_ANALYSIS_H
+
+#include "logs/store/store.h"
+
+enum analysis_method {
+    METHOD_WEIR,
+    METHOD_LION
+};
+
+struct analysis_settings {
+    int method;       /* enum analysis_method; -1: that of the stored analysis */
+    int64_t min_runs; /* 0: that of the stored analysis, or the method's own */
+    /* The selection. Empty texts and -1 select all. */
+    const char *user, *app;
+    int64_t since, until;
+    bool anonymous;
+};
+
+/* Makes the view `runs`, of the selected ones. */
+void analysis_view_runs(struct store *store, const struct analysis_settings *settings);
+
+/* Makes the tables in memory, with the table `analysis` for the settings. */
+void analysis_compute(struct store *store, const struct analysis_settings *settings);
+void analysis_save(struct store *store);
+
+/* Views the stored tables if they are current and the settings ask for nothing else, and otherwise
+ * computes them. */
+void analysis_obtain(struct store *store, const struct analysis_settings *settings);
+
+#endif

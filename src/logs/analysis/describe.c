@@ -1,0 +1,292 @@
+/* The figures of each behaviour and of each of its runs. */
+#include <math.h>
+
+#include "common/hash.h"
+#include "logs/analysis/model.h"
+#include "logs/analysis/robust.h"
+#include "logs/run.h"
+
+/* A slow run took this much longer than its level, and lies this far out in its behaviour. */
+#define SLOW_FACTOR 1.8
+#define SLOW_DEVIATIONS 3.0
+#define LEAST_DEVIATION 0.01
+
+enum {
+    FEWEST_JOBS_FOR_A_LEVEL = 5
+};
+
+struct row {
+    const char *file, *app, *op, *user, *mount;
+    int64_t cluster, runs, jobs, jobid, nprocs, bytes, start, end, slow_runs;
+    double perf, z, slowdown, mean_perf, cov, cov_low, cov_high, arrival_cov, seconds, lost_seconds;
+    double mean_bytes, shared_files, unique_files, before, after;
+    bool slow;
+};
+
+/* clang-format off */
+#define COLUMN(field) TABLE_COLUMN(struct row, field)
+#define KEY COLUMN(app), COLUMN(op), COLUMN(cluster)
+#define PERIOD TABLE_TIME("start_time", struct row, start), TABLE_TIME("end_time", struct row, end)
+
+static const struct column member_columns[] = {
+    COLUMN(file), KEY, COLUMN(perf), COLUMN(z), COLUMN(slowdown), COLUMN(slow), COLUMN(runs),
+    COLUMN(bytes), COLUMN(jobid), PERIOD, { .name = "" },
+};
+static const struct column behaviour_columns[] = {
+    KEY, COLUMN(user), COLUMN(runs), COLUMN(jobs), COLUMN(nprocs), COLUMN(mean_bytes),
+    COLUMN(shared_files), COLUMN(unique_files), COLUMN(perf), COLUMN(mean_perf), COLUMN(cov),
+    COLUMN(cov_low), COLUMN(cov_high), PERIOD, COLUMN(arrival_cov), COLUMN(seconds),
+    COLUMN(lost_seconds), COLUMN(slow_runs), { .name = "" },
+};
+static const struct column slowdown_columns[] = {
+    KEY, PERIOD, COLUMN(jobs), COLUMN(before), COLUMN(after), COLUMN(slowdown),
+    COLUMN(lost_seconds), { .name = "" },
+};
+/* clang-format on */
+
+struct describer {
+    struct db *db;
+    int64_t min_runs;
+    struct appender *members, *behaviours, *slowdowns;
+    sighting_list sightings;
+};
+
+struct describer *describer_create(struct db *db, int64_t min_runs)
+{
+    struct describer *d = weir_new(struct describer, 1);
+
+    d->db = db;
+    d->min_runs = min_runs;
+    d->members = table_create(db, "members", member_columns);
+    d->behaviours = table_create(db, "behaviours", behaviour_columns);
+    d->slowdowns = table_create(db, "slowdowns", slowdown_columns);
+    return d;
+}
+
+void describer_finish(struct describer *d)
+{
+    appender_close(d->members);
+    appender_close(d->behaviours);
+    appender_close(d->slowdowns);
+    incidents_find(d->db, &d->sightings);
+    free(d->sightings.at);
+    free(d);
+}
+
+static int by_time(const void *a, const void *b)
+{
+    const struct member *x = a, *y = b;
+
+    if (x->cluster != y->cluster)
+        return weir_order(x->cluster, y->cluster);
+    return x->launch->start != y->launch->start ? weir_order(x->launch->start, y->launch->start)
+                                                : strcmp(x->launch->file, y->launch->file);
+}
+
+/* Notes each timed member's visit in its `point`. A run with no job id is a job of its own. */
+static visit_list gather_visits(struct member *members, int64_t count)
+{
+    struct weir_index jobs = { 0 };
+    visit_list visits = { 0 };
+
+    for (struct member *m = members; m < members + count; m++) {
+        if (isnan(m->perf))
+            continue;
+        m->point = weir_index_add(&jobs, m->launch->jobid > 0 ? m->launch->jobid : members - m - 1);
+        if (m->point == visits.count)
+            weir_push(&visits)->launch = m->launch;
+        struct visit *visit = &visits.at[m->point];
+
+        visit->runs++;
+        visit->end = m->launch->end > visit->end ? m->launch->end : visit->end;
+        visit->sum += m->perf;
+        visit->squares += m->perf * m->perf;
+    }
+    int64_t *ends = weir_new(int64_t, visits.count);
+    double *logs = weir_new(double, count);
+
+    for (int64_t i = 1; i < visits.count; i++)
+        ends[i] = ends[i - 1] + visits.at[i - 1].runs;
+    for (const struct member *m = members; m < members + count; m++)
+        if (!isnan(m->perf))
+            logs[ends[m->point]++] = log(m->perf);
+    for (int64_t i = 0; i < visits.count; i++)
+        visits.at[i].log_perf =
+            robust_median(logs + ends[i] - visits.at[i].runs, visits.at[i].runs);
+    free(logs);
+    free(ends);
+    free(jobs.slots);
+    return visits;
+}
+
+static double cov_of(double count, double sum, double squares)
+{
+    return 100 * sqrt(fmax(count * squares - sum * sum, 0)) / sum;
+}
+
+/* Student's t for 95%, from a table and then a series. */
+static double t_quantile(int64_t freedom)
+{
+    static const double few[] = { 12.706, 4.303, 3.182, 2.776 };
+    double n = (double)freedom;
+
+    return freedom <= WEIR_COUNT_OF(few) ? few[freedom - 1] : 1.96 + 2.372 / n + 3.2 / (n * n);
+}
+
+/* The jackknife leaves out whole jobs, since the launches of one are not independent. */
+static void estimate_cov(const visit_list *visits, struct row *row)
+{
+    double runs = 0, sum = 0, squares = 0, mean = 0, spread = 0, jobs = (double)visits->count;
+
+    WEIR_EACH (v, visits) {
+        runs += (double)v->runs;
+        sum += v->sum;
+        squares += v->squares;
+    }
+    row->mean_perf = sum / runs;
+    row->cov = cov_of(runs, sum, squares);
+    row->cov_low = row->cov_high = NAN;
+    if (visits->count < 2 || row->cov == 0)
+        return;
+    WEIR_EACH (v, visits) {
+        double change =
+            cov_of(runs - (double)v->runs, sum - v->sum, squares - v->squares) - row->cov;
+
+        mean += change / jobs;
+        spread += change * change / jobs;
+    }
+    double width = t_quantile(visits->count - 1) * sqrt((jobs - 1) * fmax(spread - mean * mean, 0));
+
+    row->cov_low = row->cov * exp(-width / row->cov);
+    row->cov_high = row->cov * exp(width / row->cov);
+}
+
+static void measure_arrivals(const struct member *members, int64_t count, struct row *row)
+{
+    double sum = 0, squares = 0;
+
+    row->start = members[0].launch->start;
+    for (const struct member *m = members; m < members + count; m++) {
+        double gap = m == members ? 0 : (double)(m->launch->start - m[-1].launch->start);
+
+        sum += gap;
+        squares += gap * gap;
+        row->end = m->launch->end > row->end ? m->launch->end : row->end;
+        row->mean_bytes += (double)m->bytes / (double)count;
+        row->shared_files += m->shared_files < 0 ? NAN : (double)m->shared_files / (double)count;
+        row->unique_files += m->unique_files < 0 ? NAN : (double)m->unique_files / (double)count;
+    }
+    row->arrival_cov = count > 2 ? cov_of((double)count - 1, sum, squares) : NAN;
+}
+
+/* Returns the deviation of the runs from their levels. */
+static double score_members(struct member *members, int64_t count, const visit_list *visits,
+                            struct row *row)
+{
+    double *logs = weir_new(double, count), *residuals = weir_new(double, count);
+    int64_t timed = 0;
+
+    for (struct member *m = members; m < members + count; m++)
+        if (!isnan(m->perf))
+            logs[timed++] = log(m->perf);
+    struct robust_spread spread = robust_spread(logs, timed);
+
+    timed = 0;
+    for (struct member *m = members; m < members + count; m++) {
+        if (isnan(m->perf))
+            continue;
+        m->z = (log(m->perf) - spread.median) / fmax(spread.deviation, LEAST_DEVIATION);
+        m->level =
+            visits->count >= FEWEST_JOBS_FOR_A_LEVEL ? visits->at[m->point].level : spread.median;
+        residuals[timed++] = log(m->perf) - m->level;
+    }
+    double deviation = robust_spread(residuals, timed).deviation;
+
+    row->perf = exp(spread.median);
+    free(logs);
+    free(residuals);
+    return deviation;
+}
+
+static void put_members(struct describer *d, const struct member *members, int64_t count,
+                        double deviation, struct row *behaviour)
+{
+    for (const struct member *m = members; m < members + count; m++) {
+        struct row row = *behaviour;
+        double seconds = (double)m->bytes / m->perf;
+
+        row.file = m->launch->file;
+        row.jobid = m->launch->jobid;
+        row.start = m->launch->start;
+        row.end = m->launch->end;
+        row.bytes = m->bytes;
+        row.perf = m->perf;
+        row.z = m->z;
+        row.slowdown = exp(m->level) / m->perf;
+        row.slow = row.slowdown >= SLOW_FACTOR && log(row.slowdown) >= SLOW_DEVIATIONS * deviation;
+        table_append(d->members, member_columns, &row);
+        behaviour->slow_runs += row.slow;
+        behaviour->seconds += isnan(seconds) ? 0 : seconds;
+        behaviour->lost_seconds += fmax(seconds - (double)m->bytes / behaviour->perf, 0);
+    }
+}
+
+static void follow_levels(struct describer *d, visit_list *visits, const struct row *behaviour)
+{
+    slowdown_list slowdowns = { 0 };
+    double deviation = levels_find(visits, &slowdowns);
+
+    WEIR_EACH (s, &slowdowns) {
+        struct row row = *behaviour;
+
+        row.start = s->since;
+        row.end = s->until;
+        row.jobs = s->jobs;
+        row.before = s->before;
+        row.after = s->after;
+        row.slowdown = s->before / s->after;
+        row.lost_seconds = (double)s->jobs * (double)behaviour->runs / (double)behaviour->jobs *
+                           behaviour->mean_bytes * (1 / s->after - 1 / s->before);
+        table_append(d->slowdowns, slowdown_columns, &row);
+    }
+    WEIR_EACH (v, visits)
+        *weir_push(&d->sightings) = (struct sighting){ v->launch, behaviour->app, v->end,
+                                                       v->log_perf - v->level, deviation };
+    free(slowdowns.at);
+}
+
+static void describe(struct describer *d, struct row *row, struct member *members)
+{
+    if (row->runs < d->min_runs) {
+        put_members(d, members, row->runs, NAN, row);
+        return;
+    }
+    visit_list visits = gather_visits(members, row->runs);
+
+    row->jobs = visits.count;
+    measure_arrivals(members, row->runs, row);
+    estimate_cov(&visits, row);
+    if (visits.count >= FEWEST_JOBS_FOR_A_LEVEL)
+        follow_levels(d, &visits, row);
+    put_members(d, members, row->runs, score_members(members, row->runs, &visits, row), row);
+    table_append(d->behaviours, behaviour_columns, row);
+    free(visits.at);
+}
+
+void describer_add(struct describer *d, const char *app, int way, struct member *members,
+                   int64_t count)
+{
+    qsort(members, count, sizeof(*members), by_time);
+    for (struct member *first = members, *end; first < members + count; first = end) {
+        for (end = first; end < members + count && end->cluster == first->cluster;)
+            end++;
+        describe(d,
+                 &(struct row){ .app = app,
+                                .op = run_directions[way],
+                                .cluster = first->cluster,
+                                .user = first->launch->user,
+                                .nprocs = first->launch->nprocs,
+                                .runs = end - first },
+                 first);
+    }
+}

@@ -1,0 +1,17 @@
+/* Statistics that a few wild values do not move. Both reorder the values, and give NaN for none. */
+#ifndef WEIR_LOGS_ANALYSIS_ROBUST_H
+#define WEIR_LOGS_ANALYSIS_ROBUST_H
+
+#include <stdint.h>
+
+double robust_median(double *values, int64_t count);
+
+struct robust_spread {
+    double median;
+    double deviation; /* from the median absolute one; of a normal sample, the standard deviation */
+};
+
+/* Also overwrites the values. */
+struct robust_spread robust_spread(double *values, int64_t count);
+
+#endif

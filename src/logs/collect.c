@@ -1,0 +1,202 @@
+#include "logs/collect.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "common/fail.h"
+#include "common/hash.h"
+#include "common/memory.h"
+#include "common/progress.h"
+#include "logs/read/sources.h"
+#include "logs/read/summary.h"
+#include "logs/store/ledger.h"
+
+struct source {
+    char *path;
+    int64_t id, stamp, rows_held;
+    double weight;
+    int error;
+};
+
+struct collection {
+    struct store *store;
+    const struct ranks *ranks;
+    struct ledger *ledger;
+    struct weir_index seen;
+    WEIR_ARRAY(struct source) sources;
+    atomic_llong next;
+    int64_t known_sources;
+    double weight;
+
+    pthread_mutex_t mutex; /* for the ledger, and all that follows */
+    struct weir_progress progress;
+    int64_t read;
+    double weight_done;
+};
+
+static void note_source(void *context, const char *path, const struct stat *status, int error)
+{
+    enum {
+        OPENING_BYTES = 20000
+    };
+    struct collection *c = context;
+    struct source source = { .id = (int64_t)(weir_hash_text(0, path) >> 1), .error = error };
+    int64_t seen_before = c->seen.count;
+
+    if (weir_mix(source.id) % c->ranks->size != (uint64_t)c->ranks->rank ||
+        weir_index_add(&c->seen, source.id) < seen_before)
+        return;
+    if (!error) {
+        source.stamp =
+            (int64_t)(weir_mix(weir_mix(weir_mix(status->st_size) + status->st_mtim.tv_sec) +
+                               status->st_mtim.tv_nsec) >>
+                          1 |
+                      1);
+        source.rows_held = ledger_rows_of(c->ledger, source.id, source.stamp);
+    }
+    if (source.rows_held == LEDGER_COMPLETE) {
+        c->known_sources++;
+        return;
+    }
+    source.path = weir_copy(path);
+    c->weight += source.weight = OPENING_BYTES + (error ? 0 : (double)status->st_size);
+    *weir_push(&c->sources) = source;
+}
+
+/* A run is held back until the next is found, since the last must be marked as such. */
+struct reading {
+    struct collection *collection;
+    struct summariser *summariser;
+    const struct source *source;
+    int64_t inputs;
+    bool holding;
+    struct run run;
+};
+
+/* Returns whether the store still works. */
+static bool record_held(struct reading *reading, bool last)
+{
+    struct collection *c = reading->collection;
+
+    pthread_mutex_lock(&c->mutex);
+    if (reading->holding) {
+        reading->run.source = reading->source->id;
+        reading->run.ends_source = last;
+        ledger_add(c->ledger, &reading->run);
+        c->read++;
+    }
+    c->weight_done += last ? reading->source->weight : 0;
+    weir_progress_show(&c->progress, c->read, c->weight_done / c->weight);
+    bool works = !db_failure(c->store->db);
+
+    pthread_mutex_unlock(&c->mutex);
+    if (reading->holding)
+        run_release(&reading->run);
+    reading->holding = false;
+    return works;
+}
+
+static bool take_input(void *context, const struct input *input)
+{
+    struct reading *reading = context;
+
+    if (reading->inputs++ < reading->source->rows_held)
+        return true;
+    if (reading->holding && !record_held(reading, false))
+        return false;
+    summarise(reading->summariser, input, &reading->run);
+    reading->run.stamp = reading->source->stamp;
+    reading->run.ordinal = reading->inputs - 1;
+    return reading->holding = true;
+}
+
+static bool read_source(struct collection *c, struct summariser *summariser,
+                        const struct source *source)
+{
+    struct reading reading = { .collection = c, .summariser = summariser, .source = source };
+    int rc = source->error ? -source->error : unpack_file(source->path, take_input, &reading);
+
+    if (rc < 0) {
+        run_init(&reading.run, source->path);
+        if (rc == -ESPIPE)
+            run_set_status(&reading.run, STATUS_NOT_LOG, weir_copy("it is no regular file"));
+        else
+            run_set_status(&reading.run, STATUS_DAMAGED,
+                           weir_print("it cannot be read: %s", strerror(-rc)));
+        /* No file has this stamp, so the next collection tries again. */
+        reading.run.stamp = reading.run.ordinal = 0;
+        reading.holding = true;
+    }
+    return record_held(&reading, true);
+}
+
+static void *read_sources(void *context)
+{
+    struct collection *c = context;
+    struct summariser *summariser = summariser_create();
+
+    for (int64_t i; (i = c->next++) < c->sources.count;)
+        if (!read_source(c, summariser, &c->sources.at[i]))
+            break;
+    summariser_destroy(summariser);
+    return NULL;
+}
+
+static void read_in_threads(struct collection *c, int count)
+{
+    pthread_t *threads = weir_new(pthread_t, count);
+    int started = 0;
+
+    c->progress = weir_progress_start("logs");
+    c->progress.visible &= c->ranks->rank == 0;
+    while (started + 1 < count && started + 1 < c->sources.count &&
+           pthread_create(&threads[started], NULL, read_sources, c) == 0)
+        started++;
+    read_sources(c);
+    while (started > 0)
+        pthread_join(threads[--started], NULL);
+    weir_progress_end(&c->progress);
+    free(threads);
+}
+
+static int read_share(struct collection *c, char *const *paths, int path_count, int threads,
+                      struct weir_error *err)
+{
+    struct stat own_folder = { 0 };
+    int rc = store_check(c->store, err);
+
+    fstat(c->store->fd, &own_folder);
+    if (rc < 0 || (rc = sources_find(paths, path_count, &own_folder, note_source, c, err)) < 0)
+        return rc;
+    read_in_threads(c, threads);
+    if (c->ranks->rank != 0)
+        ledger_checkpoint(c->ledger);
+    return store_check(c->store, err);
+}
+
+int collect(struct store *store, char *const *paths, int path_count, int threads,
+            const struct ranks *ranks, struct collect_outcome *outcome, struct weir_error *err)
+{
+    struct collection c = { .store = store,
+                            .ranks = ranks,
+                            .ledger = ledger_open(store),
+                            .mutex = PTHREAD_MUTEX_INITIALIZER };
+    int rc = read_share(&c, paths, path_count, threads, err);
+    int64_t sums[] = { rc < 0, c.read, c.known_sources };
+
+    ranks->add_up(sums, WEIR_COUNT_OF(sums));
+    *outcome = (struct collect_outcome){ sums[1], sums[2] };
+    if (rc == 0 && sums[0] > 0)
+        rc = weir_fail(err, -EIO, "another rank failed; run again to collect what is missing");
+    if (rc == 0 && ranks->rank == 0) {
+        ledger_merge(c.ledger);
+        rc = store_check(store, err);
+    }
+    ledger_close(c.ledger);
+    WEIR_EACH (source, &c.sources)
+        free(source->path);
+    free(c.sources.at);
+    free(c.seen.slots);
+    return rc;
+}

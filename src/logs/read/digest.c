@@ -1,0 +1,379 @@
+/* A job's time in I/O is taken as that of its slowest process: for the files that all ranks share,
+ * the slowest rank of each; for the others, the rank with the largest sum. */
+#include "logs/read/digest.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <pthread.h>
+
+#include "common/units.h"
+
+/* No real counter comes near this, and no sum of a few can overflow. */
+#define LARGEST_COUNT (INT64_C(1) << 58)
+
+enum {
+    SMALL_BINS = 4
+};
+
+static const int64_t BIN_LIMITS[DARSHAN_BINS] = {
+    100, KIB, 10 * KIB, 100 * KIB, MIB, 4 * MIB, 10 * MIB, 100 * MIB, GIB, INT64_MAX
+};
+
+static struct {
+    int meta_calls[DARSHAN_MODULES][2];
+    int unaligned_calls, unaligned_buffers;
+    int independent, collective, split, nonblocking; /* each is followed by that of writes */
+} at;
+
+static void find_fields(void)
+{
+    const struct darshan_module *posix = darshan_module(DARSHAN_POSIX);
+    const struct darshan_module *mpiio = darshan_module(DARSHAN_MPIIO);
+
+    for (int id = 0; id < DARSHAN_MODULES; id++) {
+        at.meta_calls[id][0] = darshan_field_index(darshan_module(id), "OPENS");
+        at.meta_calls[id][1] = darshan_field_index(darshan_module(id), "STATS");
+    }
+    at.unaligned_calls = darshan_field_index(posix, "FILE_NOT_ALIGNED");
+    at.unaligned_buffers = darshan_field_index(posix, "MEM_NOT_ALIGNED");
+    at.independent = darshan_field_index(mpiio, "INDEP_READS");
+    at.collective = darshan_field_index(mpiio, "COLL_READS");
+    at.split = darshan_field_index(mpiio, "SPLIT_READS");
+    at.nonblocking = darshan_field_index(mpiio, "NB_READS");
+}
+
+static int64_t count_at(const struct darshan_record *record, int index)
+{
+    return index < 0 ? 0 : min64(max64(record->values[index].number, 0), LARGEST_COUNT);
+}
+
+static void add(int64_t *total, int64_t count)
+{
+    *total = min64(*total + count, LARGEST_COUNT);
+}
+
+static char *application(const char *word, int64_t uid)
+{
+    char *name = run_text(word, (int)strcspn(word, " \t"));
+    char *app = weir_print("%s_%" PRId64, *name ? name : "unknown", uid);
+
+    free(name);
+    return app;
+}
+
+static const char *after_last_slash(const char *text, size_t length)
+{
+    const char *slash = memrchr(text, '/', length);
+
+    return slash ? slash + 1 : text;
+}
+
+/* Darshan names a log USER_PROGRAM_idJOB..., and both may hold underscores. */
+static char *user_of(const struct run *run)
+{
+    char *marker = weir_print("_%.*s_id", (int)(strrchr(run->app, '_') - run->app), run->app);
+    const char *end = strstr(run->file, marker);
+
+    free(marker);
+    return end && end > run->file ? run_text(run->file, (int)(end - run->file))
+                                  : weir_print("%" PRId64, run->uid);
+}
+
+void digest_start(struct digest *digest, struct run *run, const struct darshan_job *job)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    const char *command = job->exe + strspn(job->exe, " ");
+
+    pthread_once(&once, find_fields);
+    *digest = (struct digest){ .run = run, .job = job };
+    run->uid = job->uid;
+    run->jobid = job->jobid;
+    run->nprocs = job->nprocs;
+    run->start = job->start;
+    run->end = job->end >= job->start ? job->end : RUN_UNKNOWN;
+    run->run_seconds = job->end >= job->start && job->run_seconds > 0 ? job->run_seconds : NAN;
+    run->synthetic = strstr(job->metadata, "weir_synthetic=") != NULL;
+    if (!run->exe) {
+        run->exe = run_text(command, -1);
+        run->version = run_text(job->version, -1);
+        run->app = application(after_last_slash(command, strcspn(command, " \t")), job->uid);
+        run->lion_app = application(after_last_slash(command, strlen(command)), job->uid);
+        run->user = user_of(run);
+    }
+    memset(run->sides, 0, sizeof(run->sides));
+    run->meta_calls = run->stdio_bytes = run->unaligned_calls = run->unaligned_buffers = 0;
+    free(run->bad_timers);
+    run->bad_timers = NULL;
+}
+
+static void flag_timer(struct run *run, const char *what, double seconds)
+{
+    if (!run->bad_timers)
+        run->bad_timers = isfinite(seconds) && fabs(seconds) < 1e12
+                              ? weir_print("%s is %.6g s", what, seconds)
+                              : weir_print("%s is no time at all", what);
+}
+
+/* Clocks are coarse in old logs, hence the slack. Without an end, a month will do as a bound. */
+static double longest_possible(const struct run *run)
+{
+    return isnan(run->run_seconds) ? 30 * 86400 : 1.1 * run->run_seconds + 2;
+}
+
+static bool timers_are_sound(struct digest *digest, enum darshan_module_id id,
+                             const struct darshan_record *record)
+{
+    const struct darshan_module *module = darshan_module(id);
+    const int timers[] = { module->roles.time[0], module->roles.time[1], module->roles.meta_time };
+    double ranks = record->rank == DARSHAN_ALL_RANKS ? (double)digest->run->nprocs : 1;
+
+    for (int i = 0; i < WEIR_COUNT_OF(timers); i++) {
+        double seconds = record->values[timers[i]].real;
+
+        if (seconds >= 0 && seconds <= ranks * longest_possible(digest->run))
+            continue;
+        char *what = weir_print("%s%s", module->prefix, module->fields[timers[i]].name);
+
+        flag_timer(digest->run, what, seconds);
+        free(what);
+        return false;
+    }
+    return true;
+}
+
+static struct digest_file *file_of(struct digest *digest, const struct darshan_record *record)
+{
+    int64_t position = weir_index_add(&digest->file_index, record->id);
+
+    if (position == digest->files.count)
+        weir_push(&digest->files)->first_rank = record->rank;
+    struct digest_file *file = &digest->files.at[position];
+
+    file->shared |= record->rank == DARSHAN_ALL_RANKS ? digest->run->nprocs > 1
+                                                      : record->rank != file->first_rank;
+    return file;
+}
+
+static void add_counts(struct digest *digest, enum darshan_module_id id,
+                       const struct darshan_record *record, int way, struct digest_file *file)
+{
+    const struct darshan_roles *roles = &darshan_module(id)->roles;
+    struct run_side *side = &digest->run->sides[way];
+    int64_t bytes = count_at(record, roles->bytes[way]),
+            calls = count_at(record, roles->calls[way]);
+    int64_t ranks = record->rank == DARSHAN_ALL_RANKS ? digest->run->nprocs : 1;
+    int64_t bins[DARSHAN_BINS] = { 0 }, binned = 0;
+    int mean_bin = 0;
+
+    if (bytes == 0 && calls == 0 && id != DARSHAN_DAOS)
+        return;
+    for (int bin = 0; bin < DARSHAN_BINS && roles->bins[way] >= 0; bin++)
+        add(&binned, bins[bin] = count_at(record, roles->bins[way] + bin));
+    /* STDIO keeps no histogram. */
+    while (roles->bins[way] < 0 && bytes / max64(calls, 1) > BIN_LIMITS[mean_bin])
+        mean_bin++;
+    bins[mean_bin] += roles->bins[way] < 0 ? calls : 0;
+    for (int bin = 0; bin < DARSHAN_BINS; bin++) {
+        add(&side->bins[bin], bins[bin]);
+        if (id == DARSHAN_POSIX)
+            add(&side->posix_bins[bin], bins[bin]);
+        if (id == DARSHAN_POSIX && bin < SMALL_BINS)
+            add(&file->small_calls[way], bins[bin]);
+    }
+    add(&side->bytes, bytes);
+    add(&side->calls, max64(calls, binned));
+    add(&file->bytes[way], bytes);
+    add(&file->users[way], ranks);
+    file->top_offset[way] = max64(file->top_offset[way], count_at(record, roles->top_offset[way]));
+    if (id == DARSHAN_STDIO)
+        add(&digest->run->stdio_bytes, bytes);
+    if (id != DARSHAN_POSIX)
+        return;
+    add(&side->posix_bytes, bytes);
+    /* The first access after an open is never counted as sequential. */
+    int64_t firsts = max64(ranks, count_at(record, at.meta_calls[id][0]));
+
+    add(&side->random_calls, max64(calls - count_at(record, roles->sequential[way]) - firsts, 0));
+}
+
+static void add_mpiio(struct run *run, const struct darshan_record *record)
+{
+    for (int way = 0; way < 2; way++) {
+        struct run_side *side = &run->sides[way];
+
+        add(&side->independent_calls, count_at(record, at.independent + way));
+        add(&side->collective_calls,
+            count_at(record, at.collective + way) + count_at(record, at.split + way));
+        add(&side->nonblocking_calls, count_at(record, at.nonblocking + way));
+    }
+}
+
+static double bytes_of(const struct darshan_roles *roles, const struct darshan_record *record)
+{
+    return (double)(count_at(record, roles->bytes[0]) + count_at(record, roles->bytes[1]));
+}
+
+/* A file's metadata time goes to its directions in proportion to their bytes. */
+static void split_time(enum darshan_module_id id, const struct darshan_record *record,
+                       double seconds[TIMERS])
+{
+    const struct darshan_roles *roles = &darshan_module(id)->roles;
+    double meta = record->values[roles->meta_time].real, bytes = bytes_of(roles, record);
+
+    seconds[TIMER_META] = seconds[TIMER_ALL] = meta;
+    for (int way = 0; way < 2; way++) {
+        double transfer = record->values[roles->time[way]].real;
+        double share = bytes > 0 ? (double)count_at(record, roles->bytes[way]) / bytes : 0;
+
+        seconds[TIMER_TRANSFER + way] = transfer;
+        seconds[TIMER_WITH_META + way] = transfer + share * meta;
+        seconds[TIMER_ALL] += transfer;
+    }
+    seconds[TIMER_STDIO] = id == DARSHAN_STDIO ? seconds[TIMER_ALL] : 0;
+}
+
+static void add_shared_time(struct digest *digest, const struct darshan_roles *roles,
+                            const struct darshan_record *record, const double seconds[TIMERS],
+                            struct digest_file *file)
+{
+    struct run *run = digest->run;
+    double mean = seconds[TIMER_ALL] / (double)run->nprocs, bytes = bytes_of(roles, record);
+    double slowest = fmin(fmax(record->values[roles->slowest_time].real, mean), seconds[TIMER_ALL]);
+
+    for (int timer = 0; timer < TIMERS && slowest > 0; timer++)
+        digest->shared_seconds[timer] += slowest * seconds[timer] / seconds[TIMER_ALL];
+    file->slowest_seconds = fmax(file->slowest_seconds, slowest);
+    if (digest->of_totals || bytes == 0)
+        return;
+    digest->shared_wait_seconds += slowest - mean;
+    if (slowest - mean > digest->longest_wait_seconds) {
+        digest->longest_wait_seconds = slowest - mean;
+        run->straggler_rank = count_at(record, roles->slowest_rank);
+        run->straggler_load =
+            (double)count_at(record, roles->slowest_rank + 1) * (double)run->nprocs / bytes;
+    }
+}
+
+void digest_add(struct digest *digest, enum darshan_module_id id,
+                const struct darshan_record *record)
+{
+    const struct darshan_roles *roles = &darshan_module(id)->roles;
+    struct run *run = digest->run;
+    double seconds[TIMERS];
+
+    if (id == DARSHAN_MPIIO) {
+        add_mpiio(run, record);
+        return;
+    }
+    struct digest_file *file = file_of(digest, record);
+
+    for (int way = 0; way < 2; way++) {
+        add_counts(digest, id, record, way, file);
+        add(&run->meta_calls, count_at(record, at.meta_calls[id][way]));
+        if (id == DARSHAN_POSIX)
+            run->sides[way].posix_summed_seconds += record->values[roles->time[way]].real;
+    }
+    if (id == DARSHAN_POSIX) {
+        add(&run->unaligned_calls, count_at(record, at.unaligned_calls));
+        add(&run->unaligned_buffers, count_at(record, at.unaligned_buffers));
+    }
+    if (!timers_are_sound(digest, id, record))
+        return;
+    split_time(id, record, seconds);
+    digest->summed_seconds += seconds[TIMER_ALL];
+    file->summed_seconds += seconds[TIMER_TRANSFER] + seconds[TIMER_TRANSFER + 1];
+    if (record->rank == DARSHAN_ALL_RANKS) {
+        add_shared_time(digest, roles, record, seconds, file);
+        return;
+    }
+    int64_t position = weir_index_add(&digest->rank_index, record->rank);
+    struct digest_rank *rank =
+        position == digest->ranks.count ? weir_push(&digest->ranks) : &digest->ranks.at[position];
+
+    rank->rank = record->rank;
+    rank->bytes += bytes_of(roles, record);
+    for (int timer = 0; timer < TIMERS; timer++)
+        rank->seconds[timer] += seconds[timer];
+    file->slowest_seconds = fmax(file->slowest_seconds, seconds[TIMER_ALL]);
+}
+
+static void finish_stragglers(struct digest *digest)
+{
+    struct run *run = digest->run;
+    struct digest_rank slowest = { 0 }, all = { 0 };
+
+    WEIR_EACH (rank, &digest->ranks) {
+        all.bytes += rank->bytes;
+        all.seconds[TIMER_ALL] += rank->seconds[TIMER_ALL];
+        slowest = rank->seconds[TIMER_ALL] > slowest.seconds[TIMER_ALL] ? *rank : slowest;
+    }
+    double wait = slowest.seconds[TIMER_ALL] - all.seconds[TIMER_ALL] / (double)run->nprocs;
+
+    run->straggler_seconds = digest->shared_wait_seconds + (all.bytes > 0 ? wait : 0);
+    if (all.bytes > 0 && wait > digest->longest_wait_seconds) {
+        run->straggler_rank = slowest.rank;
+        run->straggler_load = slowest.bytes * (double)run->nprocs / all.bytes;
+    }
+}
+
+static void finish_files(struct digest *digest)
+{
+    digest->run->files = digest->files.count;
+    for (int way = 0; way < 2; way++) {
+        struct run_side *side = &digest->run->sides[way];
+
+        WEIR_EACH (file, &digest->files) {
+            if (file->bytes[way] == 0)
+                continue;
+            *(file->shared ? &side->shared_files : &side->unique_files) += 1;
+            add(&side->shared_small_calls, file->shared ? file->small_calls[way] : 0);
+            if (file->top_offset[way] > 0)
+                add(&side->repeated_bytes, max64(file->bytes[way] - file->top_offset[way] - 1, 0));
+        }
+    }
+}
+
+void digest_finish(struct digest *digest)
+{
+    struct run *run = digest->run;
+    double wall[TIMERS];
+
+    for (int timer = 0; timer < TIMERS; timer++) {
+        wall[timer] = 0;
+        WEIR_EACH (rank, &digest->ranks)
+            wall[timer] = fmax(wall[timer], rank->seconds[timer]);
+        wall[timer] += digest->shared_seconds[timer];
+    }
+    for (int way = 0; way < 2; way++) {
+        run->sides[way].seconds = wall[TIMER_WITH_META + way];
+        run->sides[way].transfer_seconds = wall[TIMER_TRANSFER + way];
+    }
+    run->io_seconds = wall[TIMER_ALL];
+    run->meta_seconds = wall[TIMER_META];
+    run->stdio_seconds = wall[TIMER_STDIO];
+    /* The slowest ranks of different shared files may be different ones, so only this must fit. */
+    double one_rank = fmax(wall[TIMER_ALL] - digest->shared_seconds[TIMER_ALL],
+                           digest->summed_seconds / (double)run->nprocs);
+
+    if (one_rank > longest_possible(run))
+        flag_timer(run, "one process's time in I/O, longer than the run,", one_rank);
+    if (digest->of_totals)
+        return;
+    finish_files(digest);
+    finish_stragglers(digest);
+}
+
+void digest_release(struct digest *digest)
+{
+    free(digest->rank_index.slots);
+    free(digest->file_index.slots);
+    free(digest->ranks.at);
+    free(digest->files.at);
+}
+
+const struct digest_file *digest_file(const struct digest *digest, uint64_t id)
+{
+    int64_t position = weir_index_find(&digest->file_index, id);
+
+    return position < 0 ? NULL : &digest->files.at[position];
+}

@@ -1,0 +1,59 @@
+/* Boiling a log's records down to the figures of its run. */
+#ifndef WEIR_LOGS_READ_DIGEST_H
+#define WEIR_LOGS_READ_DIGEST_H
+
+#include "common/hash.h"
+#include "common/memory.h"
+#include "darshan/log.h"
+#include "logs/run.h"
+
+/* Pairs are by direction. */
+enum timer {
+    TIMER_TRANSFER,
+    TIMER_WITH_META = TIMER_TRANSFER + 2,
+    TIMER_META = TIMER_WITH_META + 2,
+    TIMER_STDIO,
+    TIMER_ALL,
+    TIMERS
+};
+
+struct digest_rank {
+    int64_t rank;
+    double bytes, seconds[TIMERS];
+};
+
+struct digest_file {
+    int64_t bytes[2], top_offset[2], small_calls[2];
+    int64_t first_rank;
+    bool shared;
+    int64_t users[2];      /* ranks that may have moved bytes */
+    double summed_seconds; /* in transfers, over all ranks */
+    double slowest_seconds;
+};
+
+struct digest {
+    struct run *run;
+    const struct darshan_job *job;
+    bool of_totals; /* each record stands for a whole module */
+    struct weir_index rank_index, file_index;
+    WEIR_ARRAY(struct digest_rank) ranks;
+    WEIR_ARRAY(struct digest_file) files;
+    double shared_seconds[TIMERS];
+    double shared_wait_seconds, longest_wait_seconds;
+    double summed_seconds;
+};
+
+/* Describes the job in the run, and zeroes its figures. */
+void digest_start(struct digest *digest, struct run *run, const struct darshan_job *job);
+
+/* For DARSHAN_MPIIO, and the modules whose bytes reach storage: POSIX, STDIO, and DAOS or DFS. */
+void digest_add(struct digest *digest, enum darshan_module_id id,
+                const struct darshan_record *record);
+
+void digest_finish(struct digest *digest);
+void digest_release(struct digest *digest);
+
+/* NULL if no record has this id. */
+const struct digest_file *digest_file(const struct digest *digest, uint64_t id);
+
+#endif

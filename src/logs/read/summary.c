@@ -1,0 +1,301 @@
+#include "logs/read/summary.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "common/units.h"
+#include "darshan/legacy.h"
+#include "darshan/records.h"
+#include "darshan/text.h"
+#include "logs/read/placement.h"
+
+struct summariser {
+    struct region *region;
+    struct darshan_log log;
+    struct darshan_legacy legacy;
+    struct darshan_text text;
+};
+
+/* What is wrong with a log, as lists for people. Each is NULL while it is empty. */
+struct flaws {
+    char *damage, *partial;
+    /* Tells apart the logs of processes that did the same in the same second. */
+    double summed_seconds[2];
+};
+
+struct summariser *summariser_create(void)
+{
+    struct summariser *summariser = weir_new(struct summariser, 1);
+
+    summariser->region = region_create();
+    return summariser;
+}
+
+void summariser_destroy(struct summariser *summariser)
+{
+    region_destroy(summariser->region);
+    free(summariser);
+}
+
+static void add_to_list(char **list, const char *separator, const char *item)
+{
+    char *longer = *list ? weir_print("%s%s%s", *list, separator, item) : weir_copy(item);
+
+    free(*list);
+    *list = longer;
+}
+
+static void note_damage(struct flaws *flaws, const char *part, const char *cause)
+{
+    if (!cause)
+        return;
+    char *item = weir_print("%s: %s", part, cause);
+
+    add_to_list(&flaws->damage, "; ", item);
+    free(item);
+}
+
+/* DFS passes through DAOS, so only one of the two counts. */
+static bool is_digested(enum darshan_module_id id, bool has_daos)
+{
+    return darshan_module(id)->has_totals && !(id == DARSHAN_DFS && has_daos);
+}
+
+static void add_record(struct digest *digest, struct flaws *flaws, enum darshan_module_id id,
+                       const struct darshan_record *record)
+{
+    const struct darshan_roles *roles = &darshan_module(id)->roles;
+
+    digest_add(digest, id, record);
+    for (int way = 0; way < 2 && id != DARSHAN_MPIIO; way++)
+        flaws->summed_seconds[way] += record->values[roles->time[way]].real;
+}
+
+/* Returns the first module that turns out to be damaged, or DARSHAN_MODULES. */
+static enum darshan_module_id digest_modules(const struct darshan_log *log, struct digest *digest,
+                                             struct flaws *flaws, const bool *left_out)
+{
+    struct darshan_records records;
+
+    for (enum darshan_module_id id = 0; id < DARSHAN_MODULES; id++) {
+        if (left_out[id] || !is_digested(id, !left_out[DARSHAN_DAOS]))
+            continue;
+        darshan_records_start(&records, log, id);
+        while (darshan_records_next(&records))
+            add_record(digest, flaws, id, &records.record);
+        if (region_damage(log->region))
+            return id;
+    }
+    return DARSHAN_MODULES;
+}
+
+static int read_binary(struct summariser *s, struct darshan_bytes bytes, struct run *run,
+                       struct flaws *flaws, struct weir_error *err)
+{
+    const struct darshan_log *log = &s->log;
+    bool left_out[DARSHAN_MODULES];
+    struct digest digest;
+    uint64_t narrow_id = 0;
+    int rc = darshan_open(&s->log, bytes, s->region, err);
+
+    if (rc < 0)
+        return rc;
+    for (int id = 0; id < DARSHAN_MODULES; id++) {
+        const char *name = darshan_module(id)->name;
+
+        left_out[id] = log->modules[id].size == 0 || darshan_module_fault(log, id);
+        note_damage(flaws, name, darshan_module_fault(log, id));
+        if (log->modules[id].size > 0)
+            add_to_list(&run->modules, ",", name);
+        if (log->modules[id].partial)
+            add_to_list(&flaws->partial, ", ", name);
+    }
+    run->posix_partial = log->modules[DARSHAN_POSIX].partial;
+    for (enum darshan_module_id damaged;; digest_release(&digest)) {
+        digest_start(&digest, run, &log->job);
+        if ((damaged = digest_modules(log, &digest, flaws, left_out)) == DARSHAN_MODULES)
+            break;
+        note_damage(flaws, darshan_module(damaged)->name, region_damage(log->region));
+        left_out[damaged] = true;
+    }
+    digest_finish(&digest);
+    if (!left_out[DARSHAN_LUSTRE])
+        note_damage(flaws, "LUSTRE", placement_read_layouts(log, &digest, &narrow_id));
+    note_damage(flaws, "the file names", placement_read_names(log, &digest, narrow_id));
+    digest_release(&digest);
+    return 0;
+}
+
+static void add_legacy_record(struct digest *digest, struct flaws *flaws,
+                              const struct darshan_record *old)
+{
+    struct darshan_record record;
+
+    for (enum darshan_module_id id = DARSHAN_POSIX; id <= DARSHAN_MPIIO; id++) {
+        darshan_legacy_convert(old, id, &record);
+        add_record(digest, flaws, id, &record);
+    }
+}
+
+static int read_legacy(struct darshan_legacy *log, struct darshan_bytes bytes, struct run *run,
+                       struct flaws *flaws, struct weir_error *err)
+{
+    const int *bytes_at = darshan_module(DARSHAN_LEGACY)->roles.bytes;
+    struct digest digest;
+    int rc = darshan_legacy_open(log, bytes, err);
+
+    if (rc < 0)
+        return rc;
+    double *mount_bytes = weir_new(double, log->job.mount_count);
+
+    digest_start(&digest, run, &log->job);
+    while (darshan_legacy_next(log)) {
+        add_legacy_record(&digest, flaws, &log->record);
+        for (int way = 0; way < 2 && log->mount; way++)
+            mount_bytes[log->mount - log->job.mounts] +=
+                (double)log->record.values[bytes_at[way]].number;
+    }
+    note_damage(flaws, "the records", log->damage);
+    digest_finish(&digest);
+    placement_choose_mount(&digest, mount_bytes);
+    digest_release(&digest);
+    free(mount_bytes);
+    return 0;
+}
+
+static void add_totals(struct digest *digest, struct flaws *flaws, enum darshan_module_id id,
+                       struct text_module *module)
+{
+    module->totals.rank = DARSHAN_ALL_RANKS;
+    module->totals.values[darshan_module(id)->roles.slowest_time].real = module->slowest_seconds;
+    if (id == DARSHAN_LEGACY)
+        add_legacy_record(digest, flaws, &module->totals);
+    else
+        add_record(digest, flaws, id, &module->totals);
+}
+
+static int read_text(struct darshan_text *text, struct darshan_bytes bytes, struct run *run,
+                     struct flaws *flaws, struct weir_error *err)
+{
+    struct digest digest;
+    int rc = darshan_text_read(text, bytes, err);
+
+    if (rc < 0)
+        return rc;
+    digest_start(&digest, run, &text->job);
+    run->from_text = digest.of_totals = true;
+    run->posix_partial = text->modules[DARSHAN_POSIX].partial;
+    for (int id = 0; id <= DARSHAN_LEGACY; id++) {
+        struct text_module *module = &text->modules[id];
+        const char *name = darshan_module(id)->name;
+
+        if (module->listed)
+            add_to_list(&run->modules, ",", name);
+        if (module->partial)
+            add_to_list(&flaws->partial, ", ", name);
+        if (!is_digested(id, text->modules[DARSHAN_DAOS].timed))
+            continue;
+        if (module->timed)
+            add_totals(&digest, flaws, id, module);
+        else if (module->fields_seen > 0 || (module->listed && !flaws->partial))
+            note_damage(flaws, name,
+                        text->has_records ? "the text has no totals; make it with --total"
+                                          : "the text ends before its totals do");
+    }
+    digest_finish(&digest);
+    digest_release(&digest);
+    for (int way = 0; way < 2; way++) {
+        struct run_side *side = &run->sides[way];
+
+        side->shared_files = side->unique_files = RUN_UNKNOWN;
+        side->repeated_bytes = side->shared_small_calls = RUN_UNKNOWN;
+    }
+    return 0;
+}
+
+/* The same for a log, its converted copies and its text. */
+static int64_t fingerprint_of(const struct run *run, const struct flaws *flaws)
+{
+    char text[256];
+    int length = snprintf(text, sizeof(text), "%lld %lld %lld %lld %lld", (long long)run->uid,
+                          (long long)run->jobid, (long long)run->start, (long long)run->end,
+                          (long long)run->nprocs);
+
+    /* Text has each module's timers to the microsecond, so POSIX's are rounded apart. */
+    for (int way = 0; way < 2; way++) {
+        double posix = run->sides[way].posix_summed_seconds;
+
+        length += snprintf(text + length, sizeof(text) - length, " %lld %.9g %.9g",
+                           (long long)run->sides[way].bytes, rint(posix * 1e6),
+                           rint((flaws->summed_seconds[way] - posix) * 1e6) + 0.0);
+    }
+    return (int64_t)(weir_hash_text(weir_hash_text(0, run->app), text) >> 1);
+}
+
+static void judge(struct run *run, struct flaws *flaws)
+{
+    bool moved_bytes = run->sides[0].bytes > 0 || run->sides[1].bytes > 0;
+
+    if (flaws->damage)
+        run_set_status(run, STATUS_DAMAGED, weir_copy(flaws->damage));
+    else if (run->end == RUN_UNKNOWN)
+        run_set_status(run, STATUS_PARTIAL,
+                       weir_copy("it has no end, like the working file of a job that was killed"));
+    else if (flaws->partial)
+        run_set_status(
+            run, STATUS_PARTIAL,
+            weir_print("Darshan ran out of room for %s, so the counts are lower bounds%s",
+                       flaws->partial,
+                       run->from_text && !moved_bytes
+                           ? "; the text has none, as it was made without --show-incomplete"
+                           : ""));
+    else if (!moved_bytes)
+        run_set_status(run, STATUS_NO_IO, weir_copy("it read and wrote no bytes"));
+    else
+        run_set_status(run, STATUS_USED,
+                       run->bad_timers ? weir_print("its times are left out: %s", run->bad_timers)
+                                       : NULL);
+    if (!flaws->damage && moved_bytes)
+        run->fingerprint = fingerprint_of(run, flaws);
+}
+
+static void mention_unfinished(struct run *run, const struct input *input)
+{
+    static const char unfinished[] = "an unfinished log (.darshan_partial)";
+
+    if (input->form == DARSHAN_FORM_UNFINISHED)
+        run_set_status(
+            run, STATUS_DAMAGED,
+            weir_print("%s: it is empty or has no header, which Darshan writes last", unfinished));
+    else if (strstr(run->file, ".darshan_partial") && !run->app)
+        run_set_status(run, STATUS_DAMAGED, weir_print("%s: %s", unfinished, run->reason));
+    else if (strstr(run->file, ".darshan_partial") && strcmp(run->status, STATUS_DAMAGED) == 0)
+        run_set_status(run, STATUS_DAMAGED, weir_print("%s; %s", unfinished, run->reason));
+}
+
+void summarise(struct summariser *s, const struct input *input, struct run *run)
+{
+    struct flaws flaws = { 0 };
+    struct weir_error err;
+    int rc = 1;
+
+    run_init(run, input->path);
+    note_damage(&flaws, "unpacking", input->damage);
+    if (input->form == DARSHAN_FORM_BINARY)
+        rc = read_binary(s, input->bytes, run, &flaws, &err);
+    else if (input->form == DARSHAN_FORM_LEGACY)
+        rc = read_legacy(&s->legacy, input->bytes, run, &flaws, &err);
+    else if (input->form == DARSHAN_FORM_TEXT)
+        rc = read_text(&s->text, input->bytes, run, &flaws, &err);
+
+    if (rc == 0)
+        judge(run, &flaws);
+    else if (rc < 0 || flaws.damage)
+        run_set_status(run, STATUS_DAMAGED, weir_copy(flaws.damage ? flaws.damage : err.text));
+    else
+        run_set_status(run, STATUS_NOT_LOG,
+                       weir_copy("it is no Darshan log, darshan-parser text or archive of them"));
+    mention_unfinished(run, input);
+    free(flaws.damage);
+    free(flaws.partial);
+}

@@ -1,0 +1,17 @@
+/* From any input to its run, with a status and the reason for it. */
+#ifndef WEIR_LOGS_READ_SUMMARY_H
+#define WEIR_LOGS_READ_SUMMARY_H
+
+#include "logs/read/unpack.h"
+#include "logs/run.h"
+
+/* The buffers that one thread reads with. */
+struct summariser;
+
+struct summariser *summariser_create(void);
+void summariser_destroy(struct summariser *summariser);
+
+/* Initialises `run`. */
+void summarise(struct summariser *summariser, const struct input *input, struct run *run);
+
+#endif

@@ -1,0 +1,23 @@
+/* Getting at the logs in a file, through any nesting of archives and compression. */
+#ifndef WEIR_LOGS_READ_UNPACK_H
+#define WEIR_LOGS_READ_UNPACK_H
+
+#include "darshan/log.h"
+
+struct input {
+    const char *path; /* within an archive: the archive's, a slash, then the member's */
+    enum darshan_form form;
+    struct darshan_bytes bytes; /* only of the forms that can be read */
+    const char *damage;         /* why the bytes are missing or cut short; or NULL */
+};
+
+/* Returns false to stop. */
+typedef bool input_visitor(void *context, const struct input *input);
+
+/* Visits at least one input. Returns a negative errno instead if the file cannot be read. */
+int unpack_file(const char *path, input_visitor *visit, void *context);
+
+/* Whether a file that starts so is an archive or is compressed. */
+bool unpack_is_container(struct darshan_bytes start);
+
+#endif

@@ -1,0 +1,76 @@
+/* A run: all that the analyses know of one input. docs/logs-tables.md describes the columns.
+ * A number that is not known is RUN_UNKNOWN or NaN, and a text NULL. */
+#ifndef WEIR_LOGS_RUN_H
+#define WEIR_LOGS_RUN_H
+
+#include "darshan/schema.h"
+#include "logs/store/table.h"
+
+#define STATUS_USED "used"
+#define STATUS_PARTIAL "partial"
+#define STATUS_NO_IO "no_io"
+#define STATUS_DUPLICATE "duplicate"
+#define STATUS_DAMAGED "damaged"
+#define STATUS_NOT_LOG "not_log"
+
+enum {
+    RUN_UNKNOWN = -1
+};
+
+/* "Seconds" are those of the slowest process unless they say otherwise. */
+struct run_side {
+    int64_t bytes, calls, bins[DARSHAN_BINS];
+    int64_t shared_files, unique_files;
+    double seconds;          /* with the metadata calls on these files */
+    double transfer_seconds; /* without */
+    int64_t random_calls, repeated_bytes, shared_small_calls;
+    int64_t posix_bytes, posix_bins[DARSHAN_BINS];
+    double posix_summed_seconds;
+    int64_t independent_calls, collective_calls, nonblocking_calls;
+};
+
+/* Owns its texts, except when it is read from a table. */
+struct run {
+    char *file, *path, *status, *reason;
+    char *app, *lion_app, *user, *exe, *version, *modules, *mount;
+    int64_t uid, jobid, nprocs, start, end;
+    double run_seconds;
+    char *bad_timers;
+    bool from_text, posix_partial, synthetic;
+
+    struct run_side sides[2];
+    double io_seconds, meta_seconds, stdio_seconds;
+    int64_t files, meta_calls, stdio_bytes, unaligned_calls, unaligned_buffers;
+
+    double straggler_seconds, straggler_load;
+    int64_t straggler_rank;
+    double narrow_seconds;
+    int64_t narrow_stripes, narrow_bytes;
+    char *narrow_file;
+    double target_seconds, target_factor;
+    int64_t target, target_files;
+
+    /* For collecting. The status and reason before duplicates were looked for: */
+    char *own_status, *own_reason;
+    int64_t fingerprint;
+    int64_t source, stamp, ordinal, collected;
+    bool ends_source;
+};
+
+extern const char *const run_directions[2];
+
+const struct column *run_columns(void);
+
+void run_init(struct run *run, const char *path);
+void run_release(struct run *run);
+
+/* Takes `reason` over. It may be NULL. */
+void run_set_status(struct run *run, const char *status, char *reason);
+
+/* A copy that is safe to store and show. */
+char *run_text(const char *text, int length);
+
+/* Whether its figures go into the statistics. */
+bool run_counts(const struct run *run);
+
+#endif
