@@ -19,17 +19,18 @@ struct point {
 /* A k-d tree over the points that are not removed. It borrows them. */
 struct tree;
 
-struct tree *tree_create(struct point *points, int64_t count);
+/* Without `all_features` it ignores those in which the points do not differ. */
+struct tree *tree_create(struct point *points, int64_t count, bool all_features);
 void tree_destroy(struct tree *tree);
 void tree_remove(struct tree *tree, int64_t index);
-/* After a point has changed its place. */
+/* After a point has changed its place or weight. */
 void tree_move(struct tree *tree, int64_t index);
 
-/* Visits the points within `reach` of `centre`: the square of the Euclidean distance, or with
- * `boxed` of the largest difference in one feature. The visitor may shrink the reach. */
+/* Visits the points within `reach` of `centre`. With a `weight`, the distance is the square of Ward's
+ * linkage; with 0, of the largest difference in one feature. The visitor may shrink the reach. */
 struct search {
     const double *centre;
-    bool boxed;
+    int64_t weight;
     double reach;
     void (*visit)(struct search *search, int64_t index, double distance);
     void *context;

@@ -30,7 +30,7 @@ static void note_near(struct search *search, int64_t index, double distance)
 static void find_near(struct grouping *g, const double *centre)
 {
     g->near.count = 0;
-    tree_search(g->tree, &(struct search){ centre, true, 1, note_near, g });
+    tree_search(g->tree, &(struct search){ centre, 0, 1, note_near, g });
 }
 
 /* Of the runs, taken at even steps through them. */
@@ -137,7 +137,7 @@ static int by_weight(const void *a, const void *b)
 
 void cluster_by_tolerance(struct point *points, int64_t count, anchor_list *anchors)
 {
-    struct grouping g = { .points = points, .tree = tree_create(points, count) };
+    struct grouping g = { .points = points, .tree = tree_create(points, count, true) };
     struct seed *seeds = rank_seeds(points, count);
 
     weir_sort(anchors, by_weight);

@@ -1,6 +1,7 @@
-/* Node n has the children 2n and 2n + 1. A point that moves widens the boxes above it. */
+/* Node n has the children 2n and 2n + 1. Its box is the tightest around the points that are left. */
 #include <math.h>
 
+#include "common/units.h"
 #include "logs/analysis/points.h"
 
 enum {
@@ -8,58 +9,98 @@ enum {
 };
 
 struct node {
-    double low[FEATURES], high[FEATURES];
-    int64_t first, end, alive;
+    int64_t first, end;
+    int64_t lightest; /* the least weight; INT64_MAX if no point is left */
+    double low[FEATURES], high[FEATURES]; /* of the features that vary */
 };
 
 struct tree {
     struct point *points;
     int64_t *order, *leaf_of; /* a removed point has the leaf 0 */
-    int64_t count, leaves;
+    int64_t count, left, leaves;
     struct node *nodes;
+    int varying[FEATURES], varying_count;
 };
 
-struct axis {
-    const struct point *points;
-    int feature;
-};
-
-static int along(const void *a, const void *b, void *context)
+static void take_in(const struct tree *tree, struct node *node, const double *low,
+                    const double *high, int64_t weight)
 {
-    const struct axis *axis = context;
+    bool first = node->lightest == INT64_MAX;
 
-    return weir_order(axis->points[*(const int64_t *)a].at[axis->feature],
-                      axis->points[*(const int64_t *)b].at[axis->feature]);
+    if (weight == INT64_MAX)
+        return;
+    for (int i = 0; i < tree->varying_count; i++) {
+        int f = tree->varying[i];
+
+        node->low[f] = first || low[f] < node->low[f] ? low[f] : node->low[f];
+        node->high[f] = first || high[f] > node->high[f] ? high[f] : node->high[f];
+    }
+    node->lightest = min64(node->lightest, weight);
 }
 
-static void widen(struct node *node, const double *at)
+static void fit_to_points(const struct tree *tree, struct node *node)
 {
-    for (int f = 0; f < FEATURES; f++) {
-        node->low[f] = at[f] < node->low[f] ? at[f] : node->low[f];
-        node->high[f] = at[f] > node->high[f] ? at[f] : node->high[f];
+    node->lightest = INT64_MAX;
+    for (int64_t i = node->first; i < node->end; i++) {
+        const struct point *point = &tree->points[tree->order[i]];
+
+        if (tree->leaf_of[tree->order[i]])
+            take_in(tree, node, point->at, point->at, point->weight);
+    }
+}
+
+static void refit(struct tree *tree, int64_t leaf)
+{
+    fit_to_points(tree, &tree->nodes[leaf]);
+    for (int64_t n = leaf / 2; n > 0; n /= 2) {
+        tree->nodes[n].lightest = INT64_MAX;
+        for (const struct node *c = &tree->nodes[2 * n]; c < &tree->nodes[2 * n + 2]; c++)
+            take_in(tree, &tree->nodes[n], c->low, c->high, c->lightest);
+    }
+}
+
+/* Hoare's selection: no point before `middle` lies above it, and none after it below. */
+static void divide(struct tree *tree, int feature, int64_t first, int64_t middle, int64_t last)
+{
+    int64_t *order = tree->order;
+
+    while (first < last) {
+        double pivot = tree->points[order[middle]].at[feature];
+        int64_t i = first, j = last;
+
+        while (i <= j) {
+            while (tree->points[order[i]].at[feature] < pivot)
+                i++;
+            while (tree->points[order[j]].at[feature] > pivot)
+                j--;
+            if (i <= j) {
+                int64_t swapped = order[i];
+
+                order[i++] = order[j];
+                order[j--] = swapped;
+            }
+        }
+        first = j < middle ? i : first;
+        last = middle < i ? j : last;
     }
 }
 
 static void build(struct tree *tree, int64_t n, int64_t first, int64_t end)
 {
     struct node *node = &tree->nodes[n];
-    struct axis axis = { tree->points, 0 };
+    int widest = 0;
 
-    *node = (struct node){ .first = first, .end = end, .alive = end - first };
-    for (int f = 0; f < FEATURES; f++) {
-        node->low[f] = INFINITY;
-        node->high[f] = -INFINITY;
-    }
-    for (int64_t i = first; i < end; i++) {
-        widen(node, tree->points[tree->order[i]].at);
-        tree->leaf_of[tree->order[i]] = n;
-    }
-    if (n >= tree->leaves)
+    *node = (struct node){ .first = first, .end = end };
+    fit_to_points(tree, node);
+    if (n >= tree->leaves) {
+        for (int64_t i = first; i < end; i++)
+            tree->leaf_of[tree->order[i]] = n;
         return;
+    }
     for (int f = 1; f < FEATURES; f++)
-        if (node->high[f] - node->low[f] > node->high[axis.feature] - node->low[axis.feature])
-            axis.feature = f;
-    qsort_r(tree->order + first, end - first, sizeof(*tree->order), along, &axis);
+        if (node->high[f] - node->low[f] > node->high[widest] - node->low[widest])
+            widest = f;
+    divide(tree, widest, first, (first + end) / 2, end - 1);
     build(tree, 2 * n, first, (first + end) / 2);
     build(tree, 2 * n + 1, (first + end) / 2, end);
 }
@@ -73,14 +114,24 @@ static void rebuild(struct tree *tree)
     build(tree, 1, 0, tree->count);
 }
 
-struct tree *tree_create(struct point *points, int64_t count)
+struct tree *tree_create(struct point *points, int64_t count, bool all_features)
 {
     struct tree *tree = weir_new(struct tree, 1);
 
-    *tree =
-        (struct tree){ points, weir_new(int64_t, count), weir_new(int64_t, count), .count = count };
-    for (int64_t i = 0; i < count; i++)
+    *tree = (struct tree){ points, weir_new(int64_t, count), weir_new(int64_t, count),
+                           .count = count, .left = count };
+    for (int64_t i = 0; i < count; i++) {
         tree->order[i] = i;
+        tree->leaf_of[i] = 1;
+    }
+    for (int f = 0; f < FEATURES; f++) {
+        bool varies = all_features;
+
+        for (int64_t i = 1; i < count && !varies; i++)
+            varies = points[i].at[f] != points[0].at[f];
+        if (varies)
+            tree->varying[tree->varying_count++] = f;
+    }
     rebuild(tree);
     return tree;
 }
@@ -95,13 +146,13 @@ void tree_destroy(struct tree *tree)
 
 void tree_remove(struct tree *tree, int64_t index)
 {
-    int64_t kept = 0;
+    int64_t leaf = tree->leaf_of[index], kept = 0;
 
-    for (int64_t n = tree->leaf_of[index]; n > 0; n /= 2)
-        tree->nodes[n].alive--;
     tree->leaf_of[index] = 0;
-    if (tree->nodes[1].alive > tree->count / 2)
+    if (--tree->left > tree->count / 2) {
+        refit(tree, leaf);
         return;
+    }
     for (int64_t i = 0; i < tree->count; i++)
         if (tree->leaf_of[tree->order[i]])
             tree->order[kept++] = tree->order[i];
@@ -111,45 +162,50 @@ void tree_remove(struct tree *tree, int64_t index)
 
 void tree_move(struct tree *tree, int64_t index)
 {
-    for (int64_t n = tree->leaf_of[index]; n > 0; n /= 2)
-        widen(&tree->nodes[n], tree->points[index].at);
+    refit(tree, tree->leaf_of[index]);
 }
 
-static double distance_to(const struct search *search, const double *low, const double *high)
+static double distance_to(const struct tree *tree, const struct search *search, const double *low,
+                          const double *high, int64_t weight)
 {
     double sum = 0, most = 0;
 
-    for (int f = 0; f < FEATURES; f++) {
+    if (weight == INT64_MAX)
+        return INFINITY;
+    for (int i = 0; i < tree->varying_count; i++) {
+        int f = tree->varying[i];
         double below = low[f] - search->centre[f], above = search->centre[f] - high[f];
         double gap = below > above ? below : above, square = gap > 0 ? gap * gap : 0;
 
         sum += square;
         most = square > most ? square : most;
     }
-    return search->boxed ? most : sum;
+    if (search->weight == 0)
+        return most;
+    return sum * (2 * (double)search->weight * (double)weight / (double)(search->weight + weight));
 }
 
 static void search_node(const struct tree *tree, struct search *search, int64_t n)
 {
     const struct node *node = &tree->nodes[n];
+    double distances[2];
 
     if (n >= tree->leaves) {
         for (int64_t i = node->first; i < node->end; i++) {
             int64_t index = tree->order[i];
-            const double *at = tree->points[index].at;
-            double distance = tree->leaf_of[index] ? distance_to(search, at, at) : INFINITY;
+            const struct point *p = &tree->points[index];
+            double distance =
+                distance_to(tree, search, p->at, p->at, tree->leaf_of[index] ? p->weight : INT64_MAX);
 
             if (distance <= search->reach)
                 search->visit(search, index, distance);
         }
         return;
     }
-    double distances[2];
-
     for (int side = 0; side < 2; side++) {
         const struct node *child = &tree->nodes[2 * n + side];
 
-        distances[side] = child->alive ? distance_to(search, child->low, child->high) : INFINITY;
+        distances[side] = distance_to(tree, search, child->low, child->high, child->lightest);
     }
     for (int turn = 0, side = distances[1] < distances[0]; turn < 2; turn++, side = !side)
         if (distances[side] <= search->reach)

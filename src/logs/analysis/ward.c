@@ -11,7 +11,6 @@ struct ward {
     struct point *points;
     int64_t *parent;
     int64_t from, nearest;
-    double best;
 };
 
 static void standardise(struct point *points, int64_t count)
@@ -31,36 +30,25 @@ static void standardise(struct point *points, int64_t count)
     }
 }
 
-static double size_factor(int64_t a, int64_t b)
-{
-    return 2 * (double)a * (double)b / (double)(a + b);
-}
-
-static void consider(struct search *search, int64_t index, double distance)
+/* With ties going to the lower index, no chain can run in a circle. */
+static void consider(struct search *search, int64_t index, double linkage)
 {
     struct ward *ward = search->context;
-    int64_t own = ward->points[ward->from].weight;
-    double linkage = distance * size_factor(own, ward->points[index].weight);
 
-    /* With ties going to the lower index, no chain can run in a circle. */
-    if (index == ward->from || linkage > ward->best ||
-        (linkage == ward->best && index > ward->nearest))
-        return;
-    ward->best = linkage;
-    ward->nearest = index;
-    search->reach = linkage / size_factor(own, 1) * (1 + 1e-9);
+    if (index != ward->from && (linkage < search->reach || index < ward->nearest)) {
+        search->reach = linkage;
+        ward->nearest = index;
+    }
 }
 
 /* -1 if none is below the threshold. */
 static int64_t nearest_to(struct ward *ward, const struct tree *tree, int64_t from)
 {
+    const struct point *point = &ward->points[from];
+
     ward->from = from;
     ward->nearest = -1;
-    ward->best = THRESHOLD_SQUARED;
-    tree_search(tree,
-                &(struct search){ ward->points[from].at, false,
-                                  THRESHOLD_SQUARED / size_factor(ward->points[from].weight, 1),
-                                  consider, ward });
+    tree_search(tree, &(struct search){ point->at, point->weight, THRESHOLD_SQUARED, consider, ward });
     return ward->nearest;
 }
 
@@ -78,7 +66,7 @@ static void merge(struct ward *ward, struct tree *tree, int64_t kept, int64_t go
 
 static void follow_chains(struct ward *ward, int64_t count)
 {
-    struct tree *tree = tree_create(ward->points, count);
+    struct tree *tree = tree_create(ward->points, count, false);
     int64_t *chain = weir_new(int64_t, count + 1), length = 0;
     bool *settled = weir_new(bool, count);
 
