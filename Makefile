@@ -4,11 +4,12 @@
 #   make build    build/bin/weir
 #   make test     the tests; with SANITIZE=1, under ASan and UBSan
 #   make lint     formatters, analysers and a build with -Werror
-#   make bench    the benchmark
+#   make bench    the benchmarks; with PART=run or PART=logs, that part's
 #
 # ARGS goes to ctest or to the benchmark. MPICC names a site's MPI. BUILD moves the build folder.
 
 BUILD ?= build
+PART ?= $(if $(ARGS),run,run logs)
 ifeq ($(SANITIZE),1)
     folder := $(BUILD)-sanitize
     options := -DWEIR_SANITIZE=ON
@@ -41,7 +42,9 @@ lint:
 bench:
 	@scripts/setup.sh bench
 	@scripts/build.sh "$(folder)" $(options)
-	@bash -c '. scripts/env.sh && exec bench/run "$$@"' bench "$(folder)" $(ARGS)
+	@for part in $(PART); do \
+	    bash -c '. scripts/env.sh && exec "$$@"' bench "bench/$$part" "$(folder)" $(ARGS) || exit; \
+	done
 
 clean:
 	@for folder in "$(BUILD)" "$(BUILD)-sanitize" "$(BUILD)-lint"; do \

@@ -16,3 +16,8 @@ foreach(abi IN LISTS WEIR_MPIS)
   endif()
 endforeach()
 file(GENERATE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/launchers.txt CONTENT "${launchers}")
+
+if(TARGET weir_darshan)
+  add_executable(inflate inflate.c)
+  target_link_libraries(inflate PRIVATE weir_darshan PkgConfig::DEFLATE)
+endif()

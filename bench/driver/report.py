@@ -29,7 +29,7 @@ def _paragraph(text: str) -> str:
     return textwrap.fill(text, 100)
 
 
-def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
     lines = (header, ["---"] * len(header), *rows)
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
@@ -82,18 +82,18 @@ def _section_blocks(results: Measurements, section: Section) -> list[str]:
     return [
         heading,
         _paragraph(section.explanation + legend),
-        _table(header, rows),
+        table(header, rows),
         "\n".join(map(_summary, all_series)),
     ]
 
 
 def as_markdown(results: Measurements, sections: Sequence[Section], setup: dict[str, str]) -> str:
-    blocks = [_paragraph(_METHOD), _table(list(setup), [list(setup.values())])]
+    blocks = [_paragraph(_METHOD), table(list(setup), [list(setup.values())])]
     for section in sections:
         blocks += _section_blocks(results, section)
     if verdicts := _verdicts(results, sections):
         rows = ((v.section, v.figure, v.required, _number(v.measured), v.outcome) for v in verdicts)
-        blocks += ["### Targets", _table(("Section", "Figure", "Target", "Measured", ""), rows)]
+        blocks += ["### Targets", table(("Section", "Figure", "Target", "Measured", ""), rows)]
     if notes := _notes(results):
         blocks += ["### Not measured", "\n".join(f"- {note}" for note in notes)]
     return "\n\n".join(blocks)

@@ -14,10 +14,21 @@ uint64_t weir_hash_text(uint64_t seed, const char *text)
     return weir_mix(seed + 1);
 }
 
+/* The address differs from run to run, so no input can be made to collide. */
+static uint64_t home_of(const struct weir_index *index, uint64_t key)
+{
+    return weir_mix(key ^ (uintptr_t)index->slots) & (index->capacity - 1);
+}
+
+void weir_index_prefetch(const struct weir_index *index, uint64_t key)
+{
+    if (index->slots)
+        __builtin_prefetch(&index->slots[home_of(index, key)]);
+}
+
 static struct weir_index_slot *slot_of(const struct weir_index *index, uint64_t key)
 {
-    /* The address differs from run to run, so no input can be made to collide. */
-    uint64_t at = weir_mix(key ^ (uintptr_t)index->slots), mask = index->capacity - 1;
+    uint64_t at = home_of(index, key), mask = index->capacity - 1;
 
     while (index->slots[at & mask].number && index->slots[at & mask].key != key)
         at++;
@@ -29,11 +40,14 @@ int64_t weir_index_find(const struct weir_index *index, uint64_t key)
     return index->slots ? slot_of(index, key)->number - 1 : -1;
 }
 
-static void enlarge(struct weir_index *index)
+void weir_index_reserve(struct weir_index *index, int64_t count)
 {
     struct weir_index old = *index;
 
-    index->capacity = old.capacity ? 4 * old.capacity : 64;
+    if (2 * count <= old.capacity)
+        return;
+    for (index->capacity = old.capacity ? 4 * old.capacity : 64; index->capacity < 2 * count;)
+        index->capacity *= 2;
     index->slots = weir_new(struct weir_index_slot, index->capacity);
     for (int64_t i = 0; i < old.capacity; i++)
         if (old.slots[i].number)
@@ -43,8 +57,7 @@ static void enlarge(struct weir_index *index)
 
 int64_t weir_index_add(struct weir_index *index, uint64_t key)
 {
-    if (3 * index->count >= 2 * index->capacity)
-        enlarge(index);
+    weir_index_reserve(index, index->count + 1);
     struct weir_index_slot *slot = slot_of(index, key);
 
     if (!slot->number)

@@ -24,6 +24,12 @@ struct weir_index {
 /* -1 if the key is absent. */
 int64_t weir_index_find(const struct weir_index *index, uint64_t key);
 
+/* Has the processor fetch the key's place, for a call that is soon to come. */
+void weir_index_prefetch(const struct weir_index *index, uint64_t key);
+
+/* Makes room for so many keys at once, which is faster than growing to them. */
+void weir_index_reserve(struct weir_index *index, int64_t count);
+
 /* The key's position. Keys get 0, 1, 2, ... in the order in which they are first seen. */
 int64_t weir_index_add(struct weir_index *index, uint64_t key);
 

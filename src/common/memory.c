@@ -30,11 +30,3 @@ char *weir_print(const char *format, ...)
     va_end(arguments);
     return weir_need(length < 0 ? NULL : text);
 }
-
-void *weir_grow(void *items, int64_t *capacity, int64_t count, size_t item_bytes)
-{
-    if (items && count <= *capacity)
-        return items;
-    *capacity = count + count / 2 + 4;
-    return weir_need(reallocarray(items, *capacity, item_bytes));
-}

@@ -23,8 +23,13 @@ char *weir_print(const char *format, ...) __attribute__((format(printf, 1, 2), r
         int64_t count, capacity;                                                                   \
     }
 
-void *weir_grow(void *items, int64_t *capacity, int64_t count, size_t item_bytes)
-    __attribute__((returns_nonnull));
+static inline void *weir_grow(void *items, int64_t *capacity, int64_t count, size_t item_bytes)
+{
+    if (items && count <= *capacity)
+        return items;
+    *capacity = count + count / 2 + 4;
+    return weir_need(reallocarray(items, *capacity, item_bytes));
+}
 
 /* Appends a zeroed item and yields its address, which holds until the next push. */
 #define weir_push(array)                                                                           \

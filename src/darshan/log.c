@@ -148,17 +148,37 @@ static int read_job(struct darshan_log *log, const struct edition *edition, stru
     return darshan_job_check(job, err);
 }
 
+static const struct edition *edition_of(struct darshan_bytes bytes)
+{
+    for (int i = 0; i < WEIR_COUNT_OF(editions); i++)
+        if (strcmp(editions[i].version, (const char *)bytes.start) == 0)
+            return &editions[i];
+    return NULL;
+}
+
+void darshan_find_traces(struct darshan_bytes start, struct darshan_extent traces[2])
+{
+    const struct edition *edition = edition_of(start);
+    struct darshan_log *log = weir_new(struct darshan_log, 1);
+
+    if (edition && start.size >= header_bytes(edition)) {
+        log->bytes = start;
+        log->big_endian = load64(start.start + 8, true) == DARSHAN_MAGIC;
+        read_slots(log, edition);
+    }
+    traces[0] = log->modules[DARSHAN_DXT_POSIX];
+    traces[1] = log->modules[DARSHAN_DXT_MPIIO];
+    free(log);
+}
+
 int darshan_open(struct darshan_log *log, struct darshan_bytes bytes, struct region *region,
                  struct weir_error *err)
 {
-    const struct edition *edition = NULL;
+    const struct edition *edition = edition_of(bytes);
 
     log->bytes = bytes;
     log->region = region;
     memcpy(log->job.version, bytes.start, 5);
-    for (int i = 0; i < WEIR_COUNT_OF(editions); i++)
-        if (strcmp(editions[i].version, log->job.version) == 0)
-            edition = &editions[i];
     if (!edition)
         return weir_fail(err, -ENOTSUP, "log version %s is unknown; a newer Weir may read it",
                          log->job.version);

@@ -62,6 +62,10 @@ struct darshan_log {
 int darshan_open(struct darshan_log *log, struct darshan_bytes bytes, struct region *region,
                  struct weir_error *err);
 
+/* From the first DARSHAN_SNIFFED_BYTES: the extents of the two traces, which can be most of a log.
+ * They are empty if the header is unsound. */
+void darshan_find_traces(struct darshan_bytes start, struct darshan_extent traces[2]);
+
 /* Why a module's records cannot be read, as far as the header tells; or NULL. */
 const char *darshan_module_fault(const struct darshan_log *log, enum darshan_module_id id);
 

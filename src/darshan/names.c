@@ -38,6 +38,6 @@ bool darshan_names_next(const struct darshan_log *log, struct darshan_name *name
     if (!id)
         return false;
     name->id = load64(id, log->big_endian);
-    return strcmp(log->job.version, "3.00") == 0 ? take_counted(log, name)
-                                                 : take_terminated(log, name);
+    return memcmp(log->job.version, "3.00", 4) == 0 ? take_counted(log, name)
+                                                    : take_terminated(log, name);
 }

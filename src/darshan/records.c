@@ -3,6 +3,7 @@
 enum {
     BASE_BYTES = 16, /* id and rank */
     UUID_BYTES = 16,
+    LOOK_AHEAD = 3,
     POSIX_1_STREAM_CALLS_AT = 64
 };
 
@@ -23,6 +24,17 @@ static int dropped_bytes(const struct darshan_records *records, int offset)
     return 0;
 }
 
+static void place_field(struct darshan_records *records, int field, int offset)
+{
+    struct darshan_span *last = &records->spans[records->span_count - (records->span_count > 0)];
+
+    if (records->span_count > 0 && field == last->field + last->count &&
+        offset == last->offset + 8 * last->count)
+        last->count++;
+    else
+        records->spans[records->span_count++] = (struct darshan_span){ field, 1, offset };
+}
+
 void darshan_records_start(struct darshan_records *records, const struct darshan_log *log,
                            enum darshan_module_id id)
 {
@@ -34,15 +46,16 @@ void darshan_records_start(struct darshan_records *records, const struct darshan
     darshan_start_module(log, id);
     records->log = log;
     records->id = id;
+    records->span_count = 0;
+    records->coming_id = 0;
     records->version = (int)log->modules[id].version;
     for (int step = 0; step < module->field_count; step++) {
         int i = (first + step) % module->field_count;
         const struct darshan_field *field = &module->fields[i];
 
-        records->offsets[i] = 0;
         if (field->since <= records->version) {
             offset += dropped_bytes(records, offset);
-            records->offsets[i] = offset;
+            place_field(records, i, offset);
             offset += 8;
         } else if (field->real) {
             records->record.values[i].real = -1;
@@ -61,9 +74,14 @@ static void decode(struct darshan_records *records, const unsigned char *stored)
 
     record->id = load64(stored, big_endian);
     record->rank = load64(stored + 8, big_endian);
-    for (int i = 0, count = darshan_module(records->id)->field_count; i < count; i++)
-        if (records->offsets[i])
-            record->values[i].number = load64(stored + records->offsets[i], big_endian);
+    for (const struct darshan_span *s = records->spans; s < records->spans + records->span_count;
+         s++)
+        if (big_endian == (BYTE_ORDER == BIG_ENDIAN))
+            memcpy(&record->values[s->field], stored + s->offset, s->count * sizeof(int64_t));
+        else
+            for (int i = 0; i < s->count; i++)
+                record->values[s->field + i].number =
+                    load64(stored + s->offset + 8 * i, big_endian);
     /* Independent and collective opens were counted apart. */
     if (records->id == DARSHAN_PNETCDF_FILE && records->version < 3)
         record->values[1].number =
@@ -91,5 +109,10 @@ bool darshan_records_next(struct darshan_records *records)
     decode(records, stored);
     if (records->record.rank < DARSHAN_ALL_RANKS || records->record.rank >= log->job.nprocs)
         return region_fail(log->region, "a record names a rank that the job does not have");
+    struct darshan_bytes rest = region_look(log->region, 0);
+
+    if (rest.size > (LOOK_AHEAD + 1) * records->record_bytes)
+        records->coming_id =
+            load64(rest.start + LOOK_AHEAD * records->record_bytes, log->big_endian);
     return true;
 }

@@ -11,8 +11,13 @@ struct darshan_records {
     const struct darshan_log *log;
     enum darshan_module_id id;
     int version, record_bytes;
-    int offsets[DARSHAN_MOST_FIELDS]; /* 0: not in this version */
+    /* Fields that are neighbours both as stored and in the record. */
+    struct darshan_span {
+        int field, count, offset;
+    } spans[DARSHAN_MOST_FIELDS];
+    int span_count;
     struct darshan_record record;
+    uint64_t coming_id; /* of a record that is a few ahead, if that is inflated already */
 };
 
 void darshan_records_start(struct darshan_records *records, const struct darshan_log *log,

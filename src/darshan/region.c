@@ -153,10 +153,9 @@ static bool has_more_stored(const struct region *region)
     return !region->damage && (region->stored.size > 0 || region->in_zlib || region->in_bzip2);
 }
 
-struct darshan_bytes region_look(struct region *region, int64_t wanted)
+/* Out of line, so that taking what is ready stays cheap. */
+static __attribute__((noinline)) void refill(struct region *region, int64_t wanted)
 {
-    if (region->ready.size >= wanted || !has_more_stored(region))
-        return region->ready;
     region->ready.start = memmove(region->buffer, region->ready.start, region->ready.size);
     while (region->ready.size < min64(wanted, REGION_MOST_TAKEN) && has_more_stored(region)) {
         unsigned char *to = region->buffer + region->ready.size;
@@ -168,6 +167,12 @@ struct darshan_bytes region_look(struct region *region, int64_t wanted)
         else
             inflate_stream(region, to);
     }
+}
+
+struct darshan_bytes region_look(struct region *region, int64_t wanted)
+{
+    if (region->ready.size < wanted && has_more_stored(region))
+        refill(region, wanted);
     return region->ready;
 }
 

@@ -1,6 +1,7 @@
 #include "logs/collect.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -8,6 +9,7 @@
 #include "common/hash.h"
 #include "common/memory.h"
 #include "common/progress.h"
+#include "common/units.h"
 #include "logs/read/sources.h"
 #include "logs/read/summary.h"
 #include "logs/store/ledger.h"
@@ -35,24 +37,39 @@ struct collection {
     double weight_done;
 };
 
+static int64_t id_of(const char *path)
+{
+    return (int64_t)(weir_hash_text(0, path) >> 1);
+}
+
+/* Never 0. */
+static int64_t stamp_of(const struct stat *status)
+{
+    uint64_t hash = weir_mix(weir_mix(status->st_size) + status->st_mtim.tv_sec);
+
+    return (int64_t)(weir_mix(hash + status->st_mtim.tv_nsec) >> 1 | 1);
+}
+
+static bool is_own(void *context, const char *path)
+{
+    const struct ranks *ranks = ((struct collection *)context)->ranks;
+
+    return weir_mix(id_of(path)) % ranks->size == (uint64_t)ranks->rank;
+}
+
 static void note_source(void *context, const char *path, const struct stat *status, int error)
 {
     enum {
         OPENING_BYTES = 20000
     };
     struct collection *c = context;
-    struct source source = { .id = (int64_t)(weir_hash_text(0, path) >> 1), .error = error };
+    struct source source = { .id = id_of(path), .error = error };
     int64_t seen_before = c->seen.count;
 
-    if (weir_mix(source.id) % c->ranks->size != (uint64_t)c->ranks->rank ||
-        weir_index_add(&c->seen, source.id) < seen_before)
+    if (weir_index_add(&c->seen, source.id) < seen_before)
         return;
     if (!error) {
-        source.stamp =
-            (int64_t)(weir_mix(weir_mix(weir_mix(status->st_size) + status->st_mtim.tv_sec) +
-                               status->st_mtim.tv_nsec) >>
-                          1 |
-                      1);
+        source.stamp = stamp_of(status);
         source.rows_held = ledger_rows_of(c->ledger, source.id, source.stamp);
     }
     if (source.rows_held == LEDGER_COMPLETE) {
@@ -115,7 +132,8 @@ static bool read_source(struct collection *c, struct summariser *summariser,
                         const struct source *source)
 {
     struct reading reading = { .collection = c, .summariser = summariser, .source = source };
-    int rc = source->error ? -source->error : unpack_file(source->path, take_input, &reading);
+    int rc =
+        source->error ? -source->error : unpack_file(source->path, false, take_input, &reading);
 
     if (rc < 0) {
         run_init(&reading.run, source->path);
@@ -148,6 +166,9 @@ static void read_in_threads(struct collection *c, int count)
     pthread_t *threads = weir_new(pthread_t, count);
     int started = 0;
 
+    /* Or each large log's buffers would go back to the kernel, and be faulted in anew. */
+    mallopt(M_MMAP_THRESHOLD, 16 * MIB);
+    mallopt(M_TRIM_THRESHOLD, 32 * MIB);
     c->progress = weir_progress_start("logs");
     c->progress.visible &= c->ranks->rank == 0;
     while (started + 1 < count && started + 1 < c->sources.count &&
@@ -164,10 +185,11 @@ static int read_share(struct collection *c, char *const *paths, int path_count, 
                       struct weir_error *err)
 {
     struct stat own_folder = { 0 };
+    struct source_search search = { &own_folder, c->ranks->size > 1, is_own, note_source, c };
     int rc = store_check(c->store, err);
 
     fstat(c->store->fd, &own_folder);
-    if (rc < 0 || (rc = sources_find(paths, path_count, &own_folder, note_source, c, err)) < 0)
+    if (rc < 0 || (rc = sources_find(paths, path_count, &search, err)) < 0)
         return rc;
     read_in_threads(c, threads);
     if (c->ranks->rank != 0)

@@ -124,7 +124,7 @@ static bool explain_input(void *context, const struct input *input)
 int explain_log(const char *path, bool json, struct weir_error *err)
 {
     struct explaining e = { summariser_create(), json, .err = err };
-    int rc = unpack_file(path, explain_input, &e);
+    int rc = unpack_file(path, false, explain_input, &e);
 
     summariser_destroy(e.summariser);
     return rc < 0 ? weir_fail_errno(err, rc, path, "read") : e.rc;

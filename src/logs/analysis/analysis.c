@@ -23,7 +23,6 @@ enum {
 struct direction {
     struct weir_index distinct;
     WEIR_ARRAY(struct point) points;
-    WEIR_ARRAY(struct member) members;
     anchor_list anchors;
 };
 
@@ -37,6 +36,7 @@ struct tallied_finding {
 struct application {
     char *name;
     struct direction ways[2];
+    member_list members[2];
     struct tallied_finding findings[FINDING_KINDS];
 };
 
@@ -106,9 +106,11 @@ static void place_by_tolerance(const struct run *run, const struct run_side *sid
     *at = 10 * run->posix_partial;
 }
 
-static void add_member(struct analysis *a, struct direction *way, const struct run *run,
-                       const struct run_side *side)
+static void add_member(struct analysis *a, struct application *app, const struct run *run,
+                       int direction)
 {
+    struct direction *way = &app->ways[direction];
+    const struct run_side *side = &run->sides[direction];
     struct member member = { &a->launches[a->launch_count - 1],
                              .bytes = side->bytes,
                              .z = NAN,
@@ -133,7 +135,7 @@ static void add_member(struct analysis *a, struct direction *way, const struct r
     if ((member.point = weir_index_add(&way->distinct, hash)) == way->points.count)
         *weir_push(&way->points) = point;
     way->points.at[member.point].weight++;
-    *weir_push(&way->members) = member;
+    *weir_push(&app->members[direction]) = member;
 }
 
 static void tally_findings(struct application *app, const struct run *run)
@@ -171,6 +173,7 @@ static void add_run(struct analysis *a, const struct run *run)
         run->start,
         run->end < 0 ? run->start : run->end,
         run->target,
+        { NAN, NAN },
     };
     tally_findings(app, run);
     if (lion &&
@@ -179,7 +182,7 @@ static void add_run(struct analysis *a, const struct run *run)
         return;
     for (int way = 0; way < 2; way++)
         if (lion || run->sides[way].bytes > 0)
-            add_member(a, &app->ways[way], run, &run->sides[way]);
+            add_member(a, app, run, way);
 }
 
 static void read_runs(struct analysis *a, struct db *db)
@@ -207,7 +210,7 @@ static int by_place(const void *a, const void *b)
 }
 
 /* Sorting the points makes the result independent of the order in which logs were read. */
-static void cluster(struct direction *way, enum analysis_method method)
+static void cluster(struct direction *way, member_list *members, enum analysis_method method)
 {
     int64_t count = way->points.count, *moved_to = weir_new(int64_t, count);
 
@@ -222,7 +225,7 @@ static void cluster(struct direction *way, enum analysis_method method)
         cluster_by_ward(way->points.at, count);
     else
         cluster_by_tolerance(way->points.at, count, &way->anchors);
-    WEIR_EACH (member, &way->members)
+    WEIR_EACH (member, members)
         member->cluster = way->points.at[moved_to[member->point]].cluster;
     free(moved_to);
 }
@@ -251,22 +254,23 @@ static void describe_all(struct db *db, struct analysis *a, int64_t min_runs,
     struct describer *describer = describer_create(db, min_runs);
     struct appender *anchors = table_create(db, "anchors", anchor_columns);
 
-    WEIR_EACH (app, &a->apps)
+    WEIR_EACH (app, &a->apps) {
         for (int i = 0; i < 2; i++) {
             struct direction *way = &app->ways[i];
 
-            if (way->members.count > 0) {
-                cluster(way, a->method);
-                describer_add(describer, app->name, i, way->members.at, way->members.count);
-            }
+            if (app->members[i].count > 0)
+                cluster(way, &app->members[i], a->method);
             WEIR_EACH (anchor, &way->anchors)
                 table_append(anchors, anchor_columns,
                              &(struct anchor_row){ app->name, run_directions[i], *anchor });
             free(way->distinct.slots);
             free(way->points.at);
-            free(way->members.at);
             free(way->anchors.at);
         }
+        describer_add(describer, app->name, app->members);
+        free(app->members[0].at);
+        free(app->members[1].at);
+    }
     appender_close(anchors);
     describer_finish(describer);
 }

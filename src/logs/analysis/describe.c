@@ -6,9 +6,8 @@
 #include "logs/analysis/robust.h"
 #include "logs/run.h"
 
-/* A slow run took this much longer than its level, and lies this far out in its behaviour. */
-#define SLOW_FACTOR 1.8
-#define SLOW_DEVIATIONS 3.0
+#define SLOW_FACTOR 1.5
+#define PLAINLY_SLOW_FACTOR 2.5
 #define LEAST_DEVIATION 0.01
 
 enum {
@@ -17,10 +16,11 @@ enum {
 
 struct row {
     const char *file, *app, *op, *user, *mount;
-    int64_t cluster, runs, jobs, jobid, nprocs, bytes, start, end, slow_runs;
+    int64_t cluster, runs, jobs, jobid, nprocs, bytes, start, end, last_fast, slow_runs;
     double perf, z, slowdown, mean_perf, cov, cov_low, cov_high, arrival_cov, seconds, lost_seconds;
     double mean_bytes, shared_files, unique_files, before, after;
     bool slow;
+    struct member *members;
 };
 
 /* clang-format off */
@@ -30,17 +30,17 @@ struct row {
 
 static const struct column member_columns[] = {
     COLUMN(file), KEY, COLUMN(perf), COLUMN(z), COLUMN(slowdown), COLUMN(slow), COLUMN(runs),
-    COLUMN(bytes), COLUMN(jobid), PERIOD, { .name = "" },
+    COLUMN(bytes), COLUMN(jobid), COLUMN(mount), PERIOD, { .name = "" },
 };
 static const struct column behaviour_columns[] = {
-    KEY, COLUMN(user), COLUMN(runs), COLUMN(jobs), COLUMN(nprocs), COLUMN(mean_bytes),
-    COLUMN(shared_files), COLUMN(unique_files), COLUMN(perf), COLUMN(mean_perf), COLUMN(cov),
-    COLUMN(cov_low), COLUMN(cov_high), PERIOD, COLUMN(arrival_cov), COLUMN(seconds),
+    KEY, COLUMN(user), COLUMN(mount), COLUMN(runs), COLUMN(jobs), COLUMN(nprocs),
+    COLUMN(mean_bytes), COLUMN(shared_files), COLUMN(unique_files), COLUMN(perf), COLUMN(mean_perf),
+    COLUMN(cov), COLUMN(cov_low), COLUMN(cov_high), PERIOD, COLUMN(arrival_cov), COLUMN(seconds),
     COLUMN(lost_seconds), COLUMN(slow_runs), { .name = "" },
 };
 static const struct column slowdown_columns[] = {
-    KEY, PERIOD, COLUMN(jobs), COLUMN(before), COLUMN(after), COLUMN(slowdown),
-    COLUMN(lost_seconds), { .name = "" },
+    KEY, TABLE_TIME("last_fast_time", struct row, last_fast), PERIOD, COLUMN(jobs), COLUMN(before),
+    COLUMN(after), COLUMN(slowdown), COLUMN(lost_seconds), { .name = "" },
 };
 /* clang-format on */
 
@@ -179,20 +179,19 @@ static void measure_arrivals(const struct member *members, int64_t count, struct
     row->arrival_cov = count > 2 ? cov_of((double)count - 1, sum, squares) : NAN;
 }
 
-/* Returns the deviation of the runs from their levels. */
-static double score_members(struct member *members, int64_t count, const visit_list *visits,
-                            struct row *row)
+static void score_members(struct row *row, int way, const visit_list *visits)
 {
-    double *logs = weir_new(double, count), *residuals = weir_new(double, count);
+    struct member *members = row->members, *end = members + row->runs;
+    double *logs = weir_new(double, row->runs), *residuals = weir_new(double, row->runs);
     int64_t timed = 0;
 
-    for (struct member *m = members; m < members + count; m++)
+    for (struct member *m = members; m < end; m++)
         if (!isnan(m->perf))
             logs[timed++] = log(m->perf);
     struct robust_spread spread = robust_spread(logs, timed);
 
     timed = 0;
-    for (struct member *m = members; m < members + count; m++) {
+    for (struct member *m = members; m < end; m++) {
         if (isnan(m->perf))
             continue;
         m->z = (log(m->perf) - spread.median) / fmax(spread.deviation, LEAST_DEVIATION);
@@ -200,22 +199,34 @@ static double score_members(struct member *members, int64_t count, const visit_l
             visits->count >= FEWEST_JOBS_FOR_A_LEVEL ? visits->at[m->point].level : spread.median;
         residuals[timed++] = log(m->perf) - m->level;
     }
-    double deviation = robust_spread(residuals, timed).deviation;
+    double deviation = fmax(robust_wary_deviation(residuals, timed), LEAST_DEVIATION);
 
+    for (struct member *m = members; m < end; m++)
+        m->launch->surprise[way] = (m->level - log(m->perf)) / deviation;
     row->perf = exp(spread.median);
     free(logs);
     free(residuals);
-    return deviation;
 }
 
-static void put_members(struct describer *d, const struct member *members, int64_t count,
-                        double deviation, struct row *behaviour)
+/* Speeds have heavy tails, so it takes much to convict a run; less if its other direction was slow
+ * too, and more if that was not. */
+static bool is_slow(const struct launch *launch, int way, double slowdown)
 {
-    for (const struct member *m = members; m < members + count; m++) {
+    double other = launch->surprise[!way];
+    double needed = other >= 2.5 || slowdown >= PLAINLY_SLOW_FACTOR ? 3 : isnan(other) ? 5 : 6;
+
+    return slowdown >= SLOW_FACTOR && launch->surprise[way] >= needed;
+}
+
+static void put_members(struct describer *d, struct row *behaviour, int way)
+{
+    for (const struct member *m = behaviour->members; m < behaviour->members + behaviour->runs;
+         m++) {
         struct row row = *behaviour;
         double seconds = (double)m->bytes / m->perf;
 
         row.file = m->launch->file;
+        row.mount = m->launch->mount;
         row.jobid = m->launch->jobid;
         row.start = m->launch->start;
         row.end = m->launch->end;
@@ -223,7 +234,7 @@ static void put_members(struct describer *d, const struct member *members, int64
         row.perf = m->perf;
         row.z = m->z;
         row.slowdown = exp(m->level) / m->perf;
-        row.slow = row.slowdown >= SLOW_FACTOR && log(row.slowdown) >= SLOW_DEVIATIONS * deviation;
+        row.slow = is_slow(m->launch, way, row.slowdown);
         table_append(d->members, member_columns, &row);
         behaviour->slow_runs += row.slow;
         behaviour->seconds += isnan(seconds) ? 0 : seconds;
@@ -239,6 +250,7 @@ static void follow_levels(struct describer *d, visit_list *visits, const struct 
     WEIR_EACH (s, &slowdowns) {
         struct row row = *behaviour;
 
+        row.last_fast = s->last_fast;
         row.start = s->since;
         row.end = s->until;
         row.jobs = s->jobs;
@@ -250,43 +262,63 @@ static void follow_levels(struct describer *d, visit_list *visits, const struct 
         table_append(d->slowdowns, slowdown_columns, &row);
     }
     WEIR_EACH (v, visits)
-        *weir_push(&d->sightings) = (struct sighting){ v->launch, behaviour->app, v->end,
-                                                       v->log_perf - v->level, deviation };
+        *weir_push(&d->sightings) =
+            (struct sighting){ v->launch, behaviour->app, v->end, v->log_perf - v->level,
+                               v->dip,    deviation };
     free(slowdowns.at);
 }
 
-static void describe(struct describer *d, struct row *row, struct member *members)
+static struct row row_of(const char *app, int way, struct member *first, const struct member *end)
 {
-    if (row->runs < d->min_runs) {
-        put_members(d, members, row->runs, NAN, row);
-        return;
-    }
-    visit_list visits = gather_visits(members, row->runs);
+    struct row row = { .app = app,
+                       .op = run_directions[way],
+                       .cluster = first->cluster,
+                       .user = first->launch->user,
+                       .mount = first->launch->mount,
+                       .nprocs = first->launch->nprocs,
+                       .members = first };
+
+    while (first + row.runs < end && first[row.runs].cluster == row.cluster)
+        row.runs++;
+    return row;
+}
+
+static void describe(struct describer *d, struct row *row, int way)
+{
+    visit_list visits = gather_visits(row->members, row->runs);
 
     row->jobs = visits.count;
-    measure_arrivals(members, row->runs, row);
+    measure_arrivals(row->members, row->runs, row);
     estimate_cov(&visits, row);
     if (visits.count >= FEWEST_JOBS_FOR_A_LEVEL)
         follow_levels(d, &visits, row);
-    put_members(d, members, row->runs, score_members(members, row->runs, &visits, row), row);
-    table_append(d->behaviours, behaviour_columns, row);
+    score_members(row, way, &visits);
     free(visits.at);
 }
 
-void describer_add(struct describer *d, const char *app, int way, struct member *members,
-                   int64_t count)
+/* Both directions are scored before any run is judged. */
+void describer_add(struct describer *d, const char *app, member_list members[2])
 {
-    qsort(members, count, sizeof(*members), by_time);
-    for (struct member *first = members, *end; first < members + count; first = end) {
-        for (end = first; end < members + count && end->cluster == first->cluster;)
-            end++;
-        describe(d,
-                 &(struct row){ .app = app,
-                                .op = run_directions[way],
-                                .cluster = first->cluster,
-                                .user = first->launch->user,
-                                .nprocs = first->launch->nprocs,
-                                .runs = end - first },
-                 first);
+    WEIR_ARRAY(struct row) behaviours = { 0 };
+
+    for (int way = 0; way < 2; way++) {
+        weir_sort(&members[way], by_time);
+        for (int64_t first = 0; first < members[way].count;) {
+            struct row row =
+                row_of(app, way, members[way].at + first, members[way].at + members[way].count);
+
+            first += row.runs;
+            if (row.runs < d->min_runs) {
+                put_members(d, &row, way);
+                continue;
+            }
+            describe(d, &row, way);
+            *weir_push(&behaviours) = row;
+        }
     }
+    WEIR_EACH (row, &behaviours) {
+        put_members(d, row, row->op == run_directions[DARSHAN_WRITE]);
+        table_append(d->behaviours, behaviour_columns, row);
+    }
+    free(behaviours.at);
 }

@@ -93,11 +93,12 @@ static double metadata(const struct run *run, char **evidence)
                                                                                : 0;
 }
 
+/* A slow target explains the wait better. */
 static double wait_for_slowest(const struct run *run)
 {
-    double seconds = run->straggler_seconds - fmax(run->target_seconds, 0);
-
-    return seconds > 0.3 * run->io_seconds ? seconds : 0;
+    return run->target < 0 && run->straggler_seconds > 0.3 * run->io_seconds
+               ? run->straggler_seconds
+               : 0;
 }
 
 static double straggler(const struct run *run, char **evidence)

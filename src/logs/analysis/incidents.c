@@ -2,6 +2,8 @@
  * within a cap, so that no single job decides. An incident is a stretch of time whose scores add up
  * to more than chance allows, and do so without its slowest application too.
  *
+ * One that lasts for days lowers the behaviours' levels, so a first search puts such dips back.
+ *
  * A slow target can hurt too few jobs for that. So jobs that name the same one close together in
  * time, from several applications, are an incident as well.
  */
@@ -71,6 +73,7 @@ static void merge_directions(sighting_list *sightings)
             struct sighting *first = &sightings->at[kept - 1];
 
             first->residual = (first->residual + s->residual) / 2;
+            first->dip = (first->dip + s->dip) / 2;
             first->deviation = (first->deviation + s->deviation) / 2;
         } else {
             sightings->at[kept++] = *s;
@@ -123,7 +126,7 @@ static struct incident describe(const struct sighting *first, int64_t count, dou
 
 static bool is_apart(const struct sighting *earlier, const struct sighting *later)
 {
-    return later->launch->mount != earlier->launch->mount ||
+    return later->launch->mount != earlier->launch->mount || isinf(later->deviation) ||
            later->launch->start - earlier->end > LONGEST_GAP_SECONDS;
 }
 
@@ -194,7 +197,11 @@ void incidents_find(struct db *db, sighting_list *sightings)
 
     weir_sort(sightings, by_mount_and_time);
     merge_directions(sightings);
-    find_slow_periods(table, sightings);
+    for (int sign = -1; sign <= 1; sign += 2) {
+        WEIR_EACH (s, sightings)
+            s->residual += sign * s->dip;
+        find_slow_periods(table, sightings);
+    }
     find_slow_targets(table, sightings);
     appender_close(table);
 }

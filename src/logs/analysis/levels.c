@@ -1,6 +1,6 @@
 /* Changes of level by binary segmentation: split where the cumulative sum strays furthest, if that
  * is beyond chance, and go on in both parts. Values are clipped, so single runs cannot split.
- * A part that is too brief to be a level, such as an incident, belongs to the level before it. */
+ * A part that is too brief to be a level, such as an incident, is no level of its own. */
 #include <math.h>
 
 #include "logs/analysis/model.h"
@@ -71,9 +71,14 @@ static void split(struct series *s, int64_t first, int64_t end, int depth)
     split(s, at, end, depth + 1);
 }
 
+static int64_t span_of(const struct series *s, int64_t first, int64_t end)
+{
+    return s->visits[end - 1].launch->start - s->visits[first].launch->start;
+}
+
 static bool lasts(const struct series *s, const struct segment *segment, int64_t count)
 {
-    return s->visits[segment->end - 1].launch->start - s->visits[segment->first].launch->start >=
+    return span_of(s, segment->first, segment->end) >=
            (segment->end == count ? LASTING_SO_FAR_SECONDS : LASTING_SECONDS);
 }
 
@@ -96,6 +101,28 @@ static void join(struct series *s, int64_t count, bool by_length)
     s->segments.count = kept;
 }
 
+/* Moves the border between two levels to where the runs fit them best. An incident fits neither, so
+ * it does not draw the border to itself. */
+static void place_border(struct series *s, struct segment *before, struct segment *after)
+{
+    double limit = fmax(CLIP_DEVIATIONS * s->deviation, fabs(before->level - after->level) / 2);
+    double gain = 0, best = -INFINITY;
+
+    for (int64_t i = before->first + 1; i < after->end; i++) {
+        double value = s->visits[i - 1].log_perf;
+
+        gain += pow(fmin(fabs(value - after->level), limit), 2) -
+                pow(fmin(fabs(value - before->level), limit), 2);
+        if (gain > best && i - before->first >= FEWEST_JOBS / 2 &&
+            after->end - i >= FEWEST_JOBS / 2) {
+            best = gain;
+            before->end = after->first = i;
+        }
+    }
+    before->level = median_of(s, before->first, before->end);
+    after->level = median_of(s, after->first, after->end);
+}
+
 static void note_slowdowns(const struct series *s, slowdown_list *slowdowns)
 {
     const struct segment *end = s->segments.at + s->segments.count;
@@ -108,7 +135,13 @@ static void note_slowdowns(const struct series *s, slowdown_list *slowdowns)
             continue;
         while (next < end && next->level <= limit)
             next++;
+        bool passing = next < end || span_of(s, slow->first, end[-1].end) < LASTING_SECONDS;
+
+        for (const struct segment *low = slow; low < next && passing; low++)
+            for (struct visit *v = s->visits + low->first; v < s->visits + low->end; v++)
+                v->dip = fmax(v->dip, slow[-1].level - low->level);
         *weir_push(slowdowns) = (struct slowdown){
+            s->visits[slow->first - 1].launch->start,
             s->visits[slow->first].launch->start,
             next < end ? s->visits[next->first].launch->start : -1,
             next[-1].end - slow->first,
@@ -127,13 +160,16 @@ double levels_find(visit_list *visits, slowdown_list *slowdowns)
     join(&s, visits->count, false);
     join(&s, visits->count, true);
     join(&s, visits->count, false);
+    for (int64_t i = 1; i < s.segments.count; i++)
+        place_border(&s, &s.segments.at[i - 1], &s.segments.at[i]);
+    join(&s, visits->count, false);
     note_slowdowns(&s, slowdowns);
     WEIR_EACH (segment, &s.segments)
         for (int64_t i = segment->first; i < segment->end; i++) {
             visits->at[i].level = segment->level;
             s.scratch[i] = visits->at[i].log_perf - segment->level;
         }
-    double deviation = robust_spread(s.scratch, visits->count).deviation;
+    double deviation = robust_wary_deviation(s.scratch, visits->count);
 
     free(s.scratch);
     free(s.segments.at);

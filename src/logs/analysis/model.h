@@ -10,28 +10,33 @@ struct launch {
     char *file;
     const char *user, *mount;
     int64_t jobid, nprocs, start, end, target;
+    double surprise[2]; /* by direction: deviations below its level; NaN if not judged */
 };
 
 /* A run in one direction. */
 struct member {
-    const struct launch *launch;
+    struct launch *launch;
     int64_t point, cluster, bytes, shared_files, unique_files;
     double perf;  /* bytes a second; NaN if the timers are unsound */
     double z;     /* of its logarithm, within the behaviour */
     double level; /* the logarithm of the behaviour's usual speed at the time */
 };
 
+typedef WEIR_ARRAY(struct member) member_list;
+
 /* The launches of one batch job in one behaviour, which count as one observation. */
 struct visit {
     const struct launch *launch; /* the first */
     int64_t end, runs;
     double log_perf, level; /* the median; and as in a member */
+    double dip;             /* how far a passing slow-down has lowered the level */
     double sum, squares;    /* of the speeds */
 };
 
 typedef WEIR_ARRAY(struct visit) visit_list;
 
 struct slowdown {
+    int64_t last_fast;    /* the start of the last job before it */
     int64_t since, until; /* until is -1 while it lasts */
     int64_t jobs;
     double before, after; /* bytes a second */
@@ -48,7 +53,7 @@ struct sighting {
     const struct launch *launch;
     const char *app;
     int64_t end;
-    double residual, deviation; /* in logarithms; negative is slow */
+    double residual, dip, deviation; /* in logarithms; negative is slow */
 };
 
 typedef WEIR_ARRAY(struct sighting) sighting_list;
@@ -60,9 +65,8 @@ void incidents_find(struct db *db, sighting_list *sightings);
 struct describer;
 
 struct describer *describer_create(struct db *db, int64_t min_runs);
-/* All members of one application and direction, with their clusters. Reorders them. */
-void describer_add(struct describer *describer, const char *app, int way, struct member *members,
-                   int64_t count);
+/* The members of one application, by direction, with their clusters. Reorders them. */
+void describer_add(struct describer *describer, const char *app, member_list members[2]);
 void describer_finish(struct describer *describer);
 
 #endif

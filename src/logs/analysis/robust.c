@@ -25,3 +25,8 @@ struct robust_spread robust_spread(double *values, int64_t count)
         values[i] = fabs(values[i] - median);
     return (struct robust_spread){ median, 1.4826 * robust_median(values, count) };
 }
+
+double robust_wary_deviation(double *values, int64_t count)
+{
+    return robust_spread(values, count).deviation * (1 + 4 / (double)count);
+}

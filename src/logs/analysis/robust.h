@@ -1,4 +1,4 @@
-/* Statistics that a few wild values do not move. Both reorder the values, and give NaN for none. */
+/* Statistics that a few wild values do not move. All reorder the values, and give NaN for none. */
 #ifndef WEIR_LOGS_ANALYSIS_ROBUST_H
 #define WEIR_LOGS_ANALYSIS_ROBUST_H
 
@@ -13,5 +13,8 @@ struct robust_spread {
 
 /* Also overwrites the values. */
 struct robust_spread robust_spread(double *values, int64_t count);
+
+/* Its deviation, widened where the values are too few to be sure of it. */
+double robust_wary_deviation(double *values, int64_t count);
 
 #endif

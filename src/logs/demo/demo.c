@@ -5,6 +5,8 @@
  *   incidents     one in each week, of 4 to 24 hours on one file system, 1.3 to 3 times;
  *                 in every other one, a target is 4 times slower still
  *   regressions   every third application, from some day on, 1.3 to 3 times
+ *
+ * A quarter of each application's runs belong to campaigns: for some days, a size of their own.
  */
 #include "logs/demo/demo.h"
 
@@ -24,6 +26,7 @@
 
 #define NOISE_SCALE 0.12
 #define SLOW_RUN_SHARE 0.02
+#define CAMPAIGN_SHARE 0.25
 
 enum {
     DAY = 86400,
@@ -39,20 +42,22 @@ static const struct application {
     int64_t nprocs, files; /* 0 files: one that all share */
     int64_t mib, call_bytes;
     double mib_per_second, meta_share;
+    double amounts[2]; /* read and written, in `mib` */
+    int64_t campaign_days;
 } applications[] = {
-    { "climate", 512, 0, 40000, 4 * MIB, 2500, 0.02 },
-    { "lattice", MOST_FILES, MOST_FILES, 9000, MIB, 900, 0.03 },
-    { "genomics", 1, 1, 700, 4 * KIB, 30, 0.4 },
-    { "cosmology", 2048, 0, 200000, 16 * MIB, 9000, 0.02 },
-    { "seismic", 128, 0, 1200, 2 * KIB, 25, 0.05 },
-    { "fusion", 256, 0, 8000, 512 * KIB, 700, 0.05 },
-    { "molecules", 4, 4, 60, 200 * KIB, 40, 0.1 },
-    { "weather", 768, 0, 15000, 2 * MIB, 1800, 0.04 },
-    { "materials", 64, 0, 400, 256 * KIB, 120, 0.1 },
-    { "combustion", 1024, 0, 90000, 8 * MIB, 5000, 0.01 },
-    { "imaging", 2, 2, 3000, MIB, 300, 0.05 },
-    { "ocean", 384, 0, 22000, MIB, 1500, 0.03 },
-    { "explorer", 32, 0, 1000, MIB, 400, 0.05 }, /* only for the distinct runs */
+    { "climate", 512, 0, 40000, 4 * MIB, 2500, 0.02, { 0.4, 1 }, 9 },
+    { "lattice", MOST_FILES, MOST_FILES, 9000, MIB, 900, 0.03, { 0.2, 1 }, 5 },
+    { "genomics", 1, 1, 700, 4 * KIB, 30, 0.4, { 1, 0 }, 2 },
+    { "cosmology", 2048, 0, 200000, 16 * MIB, 9000, 0.02, { 0.4, 1 }, 20 },
+    { "seismic", 128, 0, 1200, 2 * KIB, 25, 0.05, { 1, 0.5 }, 3 },
+    { "fusion", 256, 0, 8000, 512 * KIB, 700, 0.05, { 0, 1 }, 12 },
+    { "molecules", 4, 4, 60, 200 * KIB, 40, 0.1, { 0.4, 1 }, 2 },
+    { "weather", 768, 0, 15000, 2 * MIB, 1800, 0.04, { 1, 1 }, 7 },
+    { "materials", 64, 0, 400, 256 * KIB, 120, 0.1, { 0.1, 1 }, 4 },
+    { "combustion", 1024, 0, 90000, 8 * MIB, 5000, 0.01, { 0, 1 }, 16 },
+    { "imaging", MOST_FILES, MOST_FILES, 3000, MIB, 300, 0.05, { 1, 0.3 }, 6 },
+    { "ocean", 384, 0, 22000, MIB, 1500, 0.03, { 0.4, 1 }, 10 },
+    { "explorer", 32, 0, 1000, MIB, 400, 0.05, { 0.4, 1 }, 1 }, /* only for the distinct runs */
 };
 
 #define APPLICATIONS (WEIR_COUNT_OF(applications) - 1)
@@ -108,15 +113,15 @@ static void plant(struct centre *c, int64_t days)
         t->factor = factor_between(c, 1.3, 3);
         t->mount = uniform(c) < 0.5;
         t->target = week % 2 ? -1 : (int64_t)(uniform(c) * TARGETS);
-        fprintf(c->planted, "incident,%s,%lld,%lld,%.3f\n", MOUNTS[t->mount], (long long)t->start,
-                (long long)t->end, t->factor);
+        fprintf(c->planted, "incident,%s,%lld,%lld,%.3f,%d\n", MOUNTS[t->mount],
+                (long long)t->start, (long long)t->end, t->factor, (int)t->target);
     }
     for (int i = 0; i < APPLICATIONS && days >= 14; i += 3) {
         struct trouble *t = &c->regressions[i];
 
         t->start = (int64_t)((FIRST_DAY + (double)days * (0.25 + 0.5 * uniform(c))) * DAY);
         t->factor = factor_between(c, 1.3, 3);
-        fprintf(c->planted, "regression,%s_%d,%lld,,%.3f\n", applications[i].name, 1000 + i,
+        fprintf(c->planted, "regression,%s_%d,%lld,,%.3f,\n", applications[i].name, 1000 + i,
                 (long long)t->start, t->factor);
     }
 }
@@ -142,8 +147,9 @@ static double fill_record(struct centre *c, const struct application *app, doubl
            slowest = 0;
 
     for (int way = 0; way < 2; way++) {
-        double mib =
-            (double)app->mib * scale * (way == DARSHAN_READ ? 0.4 : 1) * (1 + 0.002 * normal(c));
+        if (app->amounts[way] == 0)
+            continue;
+        double mib = (double)app->mib * scale * app->amounts[way] * (1 + 0.002 * normal(c));
         double seconds = mib / app->mib_per_second * slowness[way];
         int64_t bytes = (int64_t)(mib / files * MIB), calls = bytes / app->call_bytes + 1;
 
@@ -164,12 +170,19 @@ static double fill_record(struct centre *c, const struct application *app, doubl
     return slowest;
 }
 
+static double scale_of(struct centre *c, int index, int64_t start)
+{
+    int64_t campaign = (start / DAY + index) / applications[index].campaign_days;
+
+    if (index == APPLICATIONS)
+        return factor_between(c, 0.1, 100);
+    return uniform(c) < CAMPAIGN_SHARE ? 0.3 * pow(1.25, (double)(campaign % 16)) : 1;
+}
+
 static struct darshan_bytes make_log(struct centre *c, int index, int64_t start, const char *name)
 {
     const struct application *app = &applications[index];
-    double scale = index == APPLICATIONS                ? factor_between(c, 0.1, 100)
-                   : index % 4 == 3 && uniform(c) < 0.3 ? 3
-                                                        : 1;
+    double scale = scale_of(c, index, start);
     double factor = c->regressions[index].factor > 0 && start >= c->regressions[index].start
                         ? c->regressions[index].factor
                         : 1;
@@ -185,7 +198,7 @@ static struct darshan_bytes make_log(struct centre *c, int index, int64_t start,
     if (uniform(c) < SLOW_RUN_SHARE) {
         double own = factor_between(c, 2, 5);
 
-        fprintf(c->planted, "run,%s,%lld,,%.3f\n", name, (long long)start, own);
+        fprintf(c->planted, "run,%s,%lld,,%.3f,\n", name, (long long)start, own);
         factor *= own;
     }
     double slowness[2] = { factor * noise(c), 0 };
@@ -259,7 +272,7 @@ int demo_generate(const char *folder, const struct demo_settings *settings, stru
         struct centre c = { weir_mix(settings->seed), .writer = writer_create(),
                             .planted = planted.stream };
 
-        fputs("kind,name,start,end,factor\n", c.planted);
+        fputs("kind,name,start,end,factor,target\n", c.planted);
         plant(&c, settings->days);
         for (int64_t day = 0; day < settings->days && rc == 0; day++) {
             rc = write_day(&c, folder, settings, day, err);

@@ -160,7 +160,7 @@ static bool dump_input(void *context, const struct input *input)
 int dump_log(const char *path, unsigned parts, struct weir_error *err)
 {
     struct dumping dumping = { parts, 0, err };
-    int rc = unpack_file(path, dump_input, &dumping);
+    int rc = unpack_file(path, parts & DUMP_DXT, dump_input, &dumping);
 
     return rc < 0 ? weir_fail_errno(err, rc, path, "read") : dumping.rc;
 }

@@ -20,6 +20,7 @@ static const int64_t BIN_LIMITS[DARSHAN_BINS] = {
 };
 
 static struct {
+    const struct darshan_roles *roles[DARSHAN_MODULES];
     int meta_calls[DARSHAN_MODULES][2];
     int unaligned_calls, unaligned_buffers;
     int independent, collective, split, nonblocking; /* each is followed by that of writes */
@@ -31,6 +32,7 @@ static void find_fields(void)
     const struct darshan_module *mpiio = darshan_module(DARSHAN_MPIIO);
 
     for (int id = 0; id < DARSHAN_MODULES; id++) {
+        at.roles[id] = &darshan_module(id)->roles;
         at.meta_calls[id][0] = darshan_field_index(darshan_module(id), "OPENS");
         at.meta_calls[id][1] = darshan_field_index(darshan_module(id), "STATS");
     }
@@ -106,6 +108,13 @@ void digest_start(struct digest *digest, struct run *run, const struct darshan_j
     run->bad_timers = NULL;
 }
 
+void digest_expect(struct digest *digest, int64_t files)
+{
+    weir_index_reserve(&digest->file_index, files);
+    digest->files.at =
+        weir_grow(digest->files.at, &digest->files.capacity, files, sizeof(*digest->files.at));
+}
+
 static void flag_timer(struct run *run, const char *what, double seconds)
 {
     if (!run->bad_timers)
@@ -123,8 +132,7 @@ static double longest_possible(const struct run *run)
 static bool timers_are_sound(struct digest *digest, enum darshan_module_id id,
                              const struct darshan_record *record)
 {
-    const struct darshan_module *module = darshan_module(id);
-    const int timers[] = { module->roles.time[0], module->roles.time[1], module->roles.meta_time };
+    const int timers[] = { at.roles[id]->time[0], at.roles[id]->time[1], at.roles[id]->meta_time };
     double ranks = record->rank == DARSHAN_ALL_RANKS ? (double)digest->run->nprocs : 1;
 
     for (int i = 0; i < WEIR_COUNT_OF(timers); i++) {
@@ -132,6 +140,7 @@ static bool timers_are_sound(struct digest *digest, enum darshan_module_id id,
 
         if (seconds >= 0 && seconds <= ranks * longest_possible(digest->run))
             continue;
+        const struct darshan_module *module = darshan_module(id);
         char *what = weir_print("%s%s", module->prefix, module->fields[timers[i]].name);
 
         flag_timer(digest->run, what, seconds);
@@ -154,19 +163,36 @@ static struct digest_file *file_of(struct digest *digest, const struct darshan_r
     return file;
 }
 
+/* A rank's records come one after another. */
+static struct digest_rank *rank_of(struct digest *digest, int64_t rank)
+{
+    struct digest_rank *last =
+        digest->ranks.count ? &digest->ranks.at[digest->ranks.count - 1] : NULL;
+
+    if (last && last->rank == rank)
+        return last;
+    int64_t position = weir_index_add(&digest->rank_index, rank);
+
+    if (position == digest->ranks.count)
+        weir_push(&digest->ranks)->rank = rank;
+    return &digest->ranks.at[position];
+}
+
 static void add_counts(struct digest *digest, enum darshan_module_id id,
                        const struct darshan_record *record, int way, struct digest_file *file)
 {
-    const struct darshan_roles *roles = &darshan_module(id)->roles;
+    const struct darshan_roles *roles = at.roles[id];
     struct run_side *side = &digest->run->sides[way];
     int64_t bytes = count_at(record, roles->bytes[way]),
             calls = count_at(record, roles->calls[way]);
+
+    if (bytes == 0 && calls == 0 && id != DARSHAN_DAOS)
+        return;
     int64_t ranks = record->rank == DARSHAN_ALL_RANKS ? digest->run->nprocs : 1;
     int64_t bins[DARSHAN_BINS] = { 0 }, binned = 0;
     int mean_bin = 0;
 
-    if (bytes == 0 && calls == 0 && id != DARSHAN_DAOS)
-        return;
+    digest->files_with_bytes += bytes > 0 && file->bytes[0] + file->bytes[1] == 0;
     for (int bin = 0; bin < DARSHAN_BINS && roles->bins[way] >= 0; bin++)
         add(&binned, bins[bin] = count_at(record, roles->bins[way] + bin));
     /* STDIO keeps no histogram. */
@@ -217,7 +243,7 @@ static double bytes_of(const struct darshan_roles *roles, const struct darshan_r
 static void split_time(enum darshan_module_id id, const struct darshan_record *record,
                        double seconds[TIMERS])
 {
-    const struct darshan_roles *roles = &darshan_module(id)->roles;
+    const struct darshan_roles *roles = at.roles[id];
     double meta = record->values[roles->meta_time].real, bytes = bytes_of(roles, record);
 
     seconds[TIMER_META] = seconds[TIMER_ALL] = meta;
@@ -257,7 +283,7 @@ static void add_shared_time(struct digest *digest, const struct darshan_roles *r
 void digest_add(struct digest *digest, enum darshan_module_id id,
                 const struct darshan_record *record)
 {
-    const struct darshan_roles *roles = &darshan_module(id)->roles;
+    const struct darshan_roles *roles = at.roles[id];
     struct run *run = digest->run;
     double seconds[TIMERS];
 
@@ -286,11 +312,8 @@ void digest_add(struct digest *digest, enum darshan_module_id id,
         add_shared_time(digest, roles, record, seconds, file);
         return;
     }
-    int64_t position = weir_index_add(&digest->rank_index, record->rank);
-    struct digest_rank *rank =
-        position == digest->ranks.count ? weir_push(&digest->ranks) : &digest->ranks.at[position];
+    struct digest_rank *rank = rank_of(digest, record->rank);
 
-    rank->rank = record->rank;
     rank->bytes += bytes_of(roles, record);
     for (int timer = 0; timer < TIMERS; timer++)
         rank->seconds[timer] += seconds[timer];
@@ -319,10 +342,10 @@ static void finish_stragglers(struct digest *digest)
 static void finish_files(struct digest *digest)
 {
     digest->run->files = digest->files.count;
-    for (int way = 0; way < 2; way++) {
-        struct run_side *side = &digest->run->sides[way];
+    WEIR_EACH (file, &digest->files)
+        for (int way = 0; way < 2; way++) {
+            struct run_side *side = &digest->run->sides[way];
 
-        WEIR_EACH (file, &digest->files) {
             if (file->bytes[way] == 0)
                 continue;
             *(file->shared ? &side->shared_files : &side->unique_files) += 1;
@@ -330,7 +353,6 @@ static void finish_files(struct digest *digest)
             if (file->top_offset[way] > 0)
                 add(&side->repeated_bytes, max64(file->bytes[way] - file->top_offset[way] - 1, 0));
         }
-    }
 }
 
 void digest_finish(struct digest *digest)

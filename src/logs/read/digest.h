@@ -38,6 +38,7 @@ struct digest {
     struct weir_index rank_index, file_index;
     WEIR_ARRAY(struct digest_rank) ranks;
     WEIR_ARRAY(struct digest_file) files;
+    int64_t files_with_bytes;
     double shared_seconds[TIMERS];
     double shared_wait_seconds, longest_wait_seconds;
     double summed_seconds;
@@ -45,6 +46,9 @@ struct digest {
 
 /* Describes the job in the run, and zeroes its figures. */
 void digest_start(struct digest *digest, struct run *run, const struct darshan_job *job);
+
+/* A guess at the number of files, which only saves time. */
+void digest_expect(struct digest *digest, int64_t files);
 
 /* For DARSHAN_MPIIO, and the modules whose bytes reach storage: POSIX, STDIO, and DAOS or DFS. */
 void digest_add(struct digest *digest, enum darshan_module_id id,

@@ -187,12 +187,13 @@ const char *placement_read_names(const struct darshan_log *log, struct digest *d
     struct darshan_name name;
 
     darshan_start_names(log);
-    while (darshan_names_next(log, &name)) {
-        const struct digest_file *file = digest_file(digest, name.id);
+    for (int64_t missing = digest->files_with_bytes; darshan_names_next(log, &name);) {
+        const struct digest_file *file = missing > 0 ? digest_file(digest, name.id) : NULL;
 
         if (!file || bytes_of(file) == 0 || name.length == 0 || counted[file - digest->files.at])
             continue;
         counted[file - digest->files.at] = true;
+        missing--;
         *(char *)mempcpy(start, name.text, min64(name.length, sizeof(start) - 1)) = '\0';
         const struct darshan_mount *mount = darshan_mount_of(&log->job, start, true);
 

@@ -1,7 +1,7 @@
 #include "logs/read/sources.h"
 
+#include <dirent.h>
 #include <errno.h>
-#include <fts.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -10,16 +10,11 @@
 #include "common/memory.h"
 #include "logs/read/unpack.h"
 
-struct search {
-    const struct stat *skipped;
-    source_visitor *visit;
-    void *context;
+/* The folders on the way down, which links could lead back into. */
+struct trail {
+    const struct stat *folder;
+    const struct trail *above;
 };
-
-static int by_name(const FTSENT **a, const FTSENT **b)
-{
-    return strcmp((*a)->fts_name, (*b)->fts_name);
-}
 
 /* The last part stays as it is, since a link's name may be the one that Darshan gave. */
 static char *absolute(const char *path)
@@ -37,25 +32,67 @@ static char *absolute(const char *path)
     return result;
 }
 
-static void walk_tree(const struct search *search, const char *path)
+static bool is_on(const struct trail *trail, const struct stat *folder)
 {
-    char *roots[] = { absolute(path), NULL };
-    FTS *tree = weir_need(fts_open(roots, FTS_LOGICAL | FTS_NOCHDIR, by_name));
+    while (trail &&
+           (trail->folder->st_dev != folder->st_dev || trail->folder->st_ino != folder->st_ino))
+        trail = trail->above;
+    return trail != NULL;
+}
 
-    for (FTSENT *entry; (entry = fts_read(tree));) {
-        int kind = entry->fts_info;
+static void walk(const struct source_search *search, const char *path, unsigned char type,
+                 const struct trail *trail);
 
-        if (kind == FTS_D && entry->fts_level > 0 && entry->fts_dev == search->skipped->st_dev &&
-            entry->fts_ino == search->skipped->st_ino)
-            fts_set(tree, entry, FTS_SKIP);
-        else if (kind == FTS_F || kind == FTS_DEFAULT)
-            search->visit(search->context, entry->fts_path, entry->fts_statp, 0);
-        else if (kind == FTS_SLNONE || kind == FTS_NS || kind == FTS_DNR || kind == FTS_ERR)
-            search->visit(search->context, entry->fts_path, NULL,
-                          entry->fts_errno ? entry->fts_errno : ENOENT);
+/* Returns an errno. */
+static int walk_folder(const struct source_search *search, const char *path,
+                       const struct trail *trail)
+{
+    struct dirent **entries;
+    int count = scandir(path, &entries, NULL, alphasort);
+
+    if (count < 0)
+        return errno;
+    for (int i = 0; i < count; free(entries[i++])) {
+        const char *name = entries[i]->d_name;
+        char *inner = weir_print("%s/%s", path[1] ? path : "", name);
+
+        if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0)
+            walk(search, inner, entries[i]->d_type, trail);
+        free(inner);
     }
-    fts_close(tree);
-    free(roots[0]);
+    free(entries);
+    return 0;
+}
+
+/* Another rank's file is not even looked at: on Lustre each look is a call to the servers. */
+static void walk(const struct source_search *search, const char *path, unsigned char type,
+                 const struct trail *trail)
+{
+    bool wanted = search->wants(search->context, path);
+    struct stat status;
+
+    if (!wanted && type == DT_REG)
+        return;
+    int error = stat(path, &status) < 0 ? errno : 0;
+
+    if (!error && S_ISDIR(status.st_mode)) {
+        const struct trail start = { search->skipped, NULL };
+
+        if (is_on(trail, &status) ||
+            !(error =
+                  walk_folder(search, path, &(struct trail){ &status, trail ? trail : &start })))
+            return;
+    }
+    if (wanted)
+        search->visit(search->context, path, &status, error);
+}
+
+static void walk_tree(const struct source_search *search, const char *path)
+{
+    char *root = absolute(path);
+
+    walk(search, root, DT_UNKNOWN, NULL);
+    free(root);
 }
 
 /* The next line that is neither empty nor a comment, as a path from here or from the list's own
@@ -98,7 +135,7 @@ static bool is_list(FILE *stream, const char *folder)
     return found && fseek(stream, 0, SEEK_SET) == 0;
 }
 
-static void find_under(const struct search *search, const char *path)
+static void find_under(const struct source_search *search, const char *path)
 {
     struct stat status;
     bool piped = strcmp(path, "-") == 0;
@@ -116,13 +153,19 @@ static void find_under(const struct search *search, const char *path)
     free(copy);
 }
 
-int sources_find(char *const *paths, int count, const struct stat *skipped, source_visitor *visit,
-                 void *context, struct weir_error *err)
+int sources_find(char *const *paths, int count, const struct source_search *search,
+                 struct weir_error *err)
 {
-    for (int i = 0; i < count; i++)
-        if (strcmp(paths[i], "-") != 0 && access(paths[i], F_OK) < 0)
+    for (int i = 0; i < count; i++) {
+        struct stat status = { .st_mode = S_IFIFO };
+
+        if (strcmp(paths[i], "-") != 0 && stat(paths[i], &status) < 0)
             return weir_fail_errno(err, -errno, paths[i], "read");
+        if (search->shared && S_ISFIFO(status.st_mode))
+            return weir_fail(err, -ESPIPE,
+                             "%s: a pipe reaches only one rank; save the list in a file", paths[i]);
+    }
     for (int i = 0; i < count; i++)
-        find_under(&(struct search){ skipped, visit, context }, paths[i]);
+        find_under(search, paths[i]);
     return 0;
 }

@@ -9,6 +9,11 @@
 #include "darshan/text.h"
 #include "logs/read/placement.h"
 
+enum {
+    STORED_NAME_BYTES = 12, /* an id, which does not shrink, and what is new in the name */
+    MOST_FILES_EXPECTED = 1 << 18
+};
+
 struct summariser {
     struct region *region;
     struct darshan_log log;
@@ -81,8 +86,10 @@ static enum darshan_module_id digest_modules(const struct darshan_log *log, stru
         if (left_out[id] || !is_digested(id, !left_out[DARSHAN_DAOS]))
             continue;
         darshan_records_start(&records, log, id);
-        while (darshan_records_next(&records))
+        while (darshan_records_next(&records)) {
+            weir_index_prefetch(&digest->file_index, records.coming_id);
             add_record(digest, flaws, id, &records.record);
+        }
         if (region_damage(log->region))
             return id;
     }
@@ -113,6 +120,8 @@ static int read_binary(struct summariser *s, struct darshan_bytes bytes, struct 
     run->posix_partial = log->modules[DARSHAN_POSIX].partial;
     for (enum darshan_module_id damaged;; digest_release(&digest)) {
         digest_start(&digest, run, &log->job);
+        digest_expect(&digest,
+                      min64((int64_t)(log->names.size / STORED_NAME_BYTES), MOST_FILES_EXPECTED));
         if ((damaged = digest_modules(log, &digest, flaws, left_out)) == DARSHAN_MODULES)
             break;
         note_damage(flaws, darshan_module(damaged)->name, region_damage(log->region));

@@ -227,19 +227,37 @@ static void walk_archive(struct walk *walk, struct archive *archive, int rc, con
     archive_read_free(archive);
 }
 
-static int load_file(int fd, int64_t size, struct content *content)
+/* Reads on up to `end`, or to the end of the file. */
+static int read_up_to(int fd, int64_t end, struct content *content)
 {
-    if (size > IN_MEMORY_BYTES)
-        return content_map(content, fd, size) ? 0 : -errno;
-    content->start = weir_grow(content->start, &content->capacity, size, 1);
-    for (ssize_t got = 1; content->size < size && got > 0; content->size += got)
-        if ((got = pread(fd, content->start + content->size, size - content->size, content->size)) <
+    for (ssize_t got = 1; content->size < end && got > 0; content->size += got)
+        if ((got = pread(fd, content->start + content->size, end - content->size, content->size)) <
             0)
             return -errno;
     return 0;
 }
 
-int unpack_file(const char *path, input_visitor *visit, void *context)
+/* `content` holds its first bytes. The room of a trace that is passed over stays untouched. */
+static int load_file(int fd, int64_t size, bool with_traces, struct content *content)
+{
+    struct darshan_extent traces[2] = { 0 };
+    int rc = 0;
+
+    if (size > IN_MEMORY_BYTES)
+        return content_map(content, fd, size) ? 0 : -errno;
+    if (!with_traces && size > BLOCK_BYTES &&
+        darshan_recognise(bytes_of(content)) == DARSHAN_FORM_BINARY)
+        darshan_find_traces(bytes_of(content), traces);
+    content->start = weir_grow(content->start, &content->capacity, size, 1);
+    for (const struct darshan_extent *t = traces; t < traces + 2 && rc == 0; t++)
+        if (t->offset < (uint64_t)size && t->size <= size - t->offset) {
+            rc = read_up_to(fd, (int64_t)t->offset, content);
+            content->size += content->size == (int64_t)t->offset ? (int64_t)t->size : 0;
+        }
+    return rc < 0 ? rc : read_up_to(fd, size, content);
+}
+
+int unpack_file(const char *path, bool with_traces, input_visitor *visit, void *context)
 {
     int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct content content = { 0 };
@@ -249,15 +267,16 @@ int unpack_file(const char *path, input_visitor *visit, void *context)
 
     if (rc == 0 && !S_ISREG(status.st_mode))
         rc = S_ISDIR(status.st_mode) ? -EISDIR : -ESPIPE;
+    content.start = weir_grow(NULL, &content.capacity, DARSHAN_SNIFFED_BYTES, 1);
     if (rc == 0)
-        rc = load_file(fd, min64(status.st_size, DARSHAN_SNIFFED_BYTES), &content);
+        rc = read_up_to(fd, min64(status.st_size, DARSHAN_SNIFFED_BYTES), &content);
     if (rc == 0 && unpack_is_container(bytes_of(&content))) {
         struct archive *archive = create_reader();
 
         walk.allowance += MOST_FILE_INFLATION * min64(status.st_size, INT64_C(1) << 48);
         walk_archive(&walk, archive, archive_read_open_fd(archive, fd, BLOCK_BYTES), path, 1);
     } else if (rc == 0 && (!is_readable(darshan_recognise(bytes_of(&content))) ||
-                           (rc = load_file(fd, status.st_size, &content)) == 0)) {
+                           (rc = load_file(fd, status.st_size, with_traces, &content)) == 0)) {
         offer(&walk, path, bytes_of(&content), NULL);
     }
     content_release(&content);

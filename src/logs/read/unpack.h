@@ -14,8 +14,9 @@ struct input {
 /* Returns false to stop. */
 typedef bool input_visitor(void *context, const struct input *input);
 
-/* Visits at least one input. Returns a negative errno instead if the file cannot be read. */
-int unpack_file(const char *path, input_visitor *visit, void *context);
+/* Visits at least one input. Returns a negative errno instead if the file cannot be read.
+ * Without `with_traces` the bytes of DXT regions may be anything. */
+int unpack_file(const char *path, bool with_traces, input_visitor *visit, void *context);
 
 /* Whether a file that starts so is an archive or is compressed. */
 bool unpack_is_container(struct darshan_bytes start);
