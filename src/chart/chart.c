@@ -1,6 +1,7 @@
 #include "chart/chart.h"
 
 #include <math.h>
+#include <time.h>
 
 #include "chart/page.h"
 
@@ -10,10 +11,11 @@ enum {
     WIDTH = 520,
     HEIGHT = 290,
     LEFT = 84,
-    RIGHT = 30,
+    RIGHT = 40,
     TOP = 28,
     BOTTOM = 46,
-    TITLE_HEIGHT = 26
+    TITLE_HEIGHT = 26,
+    SMALL_LETTER_WIDTH = 6
 };
 
 struct scale {
@@ -35,15 +37,19 @@ static void include(struct scale *s, double value)
     }
 }
 
+/* Widens the range, by enough for its ticks to differ. */
 static void pad(struct scale *s, bool from_zero)
 {
-    double least = s->axis->logarithmic ? 0.2 : s->axis->unit == UNIT_TIME ? 1800 : 0.5;
+    double least = s->axis->logarithmic         ? 0.3
+                   : s->axis->unit == UNIT_TIME ? 3600
+                                                : fmax(1, 0.2 * fabs(s->high));
 
     if (!(s->low <= s->high))
-        s->low = s->high = 0;
-    from_zero = from_zero && !s->axis->logarithmic && s->low >= 0;
+        s->low = s->high = 0, least = 1;
+    from_zero =
+        (from_zero || s->axis->unit == UNIT_PERCENT) && !s->axis->logarithmic && s->low >= 0;
     s->low = from_zero ? 0 : s->low;
-    double margin = s->high > s->low ? (s->high - s->low) * 0.04 : least;
+    double margin = fmax((s->high - s->low) * 0.04, (least - (s->high - s->low)) / 2);
 
     s->low -= from_zero ? 0 : margin;
     s->high += margin;
@@ -73,6 +79,13 @@ static double tick_step(const struct chart_axis *axis, double range, int most)
     return axis->unit == UNIT_COUNT ? fmax(step, 1) : step;
 }
 
+/* The page's script then keeps the time at the start of the element's text in the reader's zone. */
+static void mark_time(FILE *out, const struct chart_axis *axis, double value)
+{
+    if (axis->unit == UNIT_TIME)
+        fprintf(out, " data-seconds='%.0f'", value);
+}
+
 static void put_tick(FILE *out, const struct scale *s, const struct scale *other, double value)
 {
     double at = pixel(s, value);
@@ -81,18 +94,27 @@ static void put_tick(FILE *out, const struct scale *s, const struct scale *other
     if (s->axis->unit == UNIT_TIME && s->high - s->low > 5 * 86400)
         label.text[10] = '\0';
     if (s->to < s->from)
-        fprintf(
-            out,
-            "<path class='grid' d='M%.0f %.1fH%.0f'/><text x='%.0f' y='%.1f' class='end'>%s</text>",
-            other->from, at, other->to, other->from - 6, at + 4, label.text);
+        fprintf(out, "<path class='grid' d='M%.0f %.1fH%.0f'/><text x='%.0f' y='%.1f' class='end'",
+                other->from, at, other->to, other->from - 6, at + 4);
     else
-        fprintf(out, "<path class='grid' d='M%.1f %.0fV%.0f'/><text x='%.1f' y='%.0f'>%s</text>",
-                at, other->from, other->to, at, other->from + 16, label.text);
+        fprintf(out, "<path class='grid' d='M%.1f %.0fV%.0f'/><text x='%.1f' y='%.0f'", at,
+                other->from, other->to, at, other->from + 16);
+    mark_time(out, s->axis, value);
+    fprintf(out, ">%s</text>", label.text);
+}
+
+static double zone_offset(double seconds)
+{
+    struct tm parts = { 0 };
+
+    localtime_r(&(time_t){ (time_t)seconds }, &parts);
+    return (double)parts.tm_gmtoff;
 }
 
 static void put_ticks(FILE *out, const struct scale *s, const struct scale *other)
 {
-    bool narrow = s->axis->logarithmic && s->high - s->low < 0.7;
+    bool narrow = s->axis->logarithmic && s->high - s->low < 0.7,
+         timed = s->axis->unit == UNIT_TIME;
     double low = narrow ? pow(10, s->low) : s->low, high = narrow ? pow(10, s->high) : s->high;
 
     if (s->axis->logarithmic && !narrow) {
@@ -102,11 +124,15 @@ static void put_ticks(FILE *out, const struct scale *s, const struct scale *othe
                     put_tick(out, s, other, pow(10, power) * (1 + i * i));
         return;
     }
-    double step =
-        tick_step(s->axis, high - low, s->axis->unit == UNIT_TIME && s->to < WIDTH ? 4 : 7);
+    double step = tick_step(s->axis, high - low, narrow || (timed && s->to < WIDTH) ? 4 : 7);
+    double first = ceil((low + (timed ? zone_offset(low) : 0)) / step);
 
-    for (int i = 0; i < 16 && (ceil(low / step) + i) * step <= high; i++)
-        put_tick(out, s, other, (ceil(low / step) + i) * step);
+    for (int i = 0; i < 16; i++) {
+        double value = (first + i) * step - (timed ? zone_offset((first + i) * step) : 0);
+
+        if (value <= high)
+            put_tick(out, s, other, value);
+    }
 }
 
 static void put_label(FILE *out, const char *attributes, double x, double y, const char *text)
@@ -118,7 +144,9 @@ static void put_label(FILE *out, const char *attributes, double x, double y, con
 
 static void put_tip(FILE *out, const struct chart *c, const struct chart_mark *m)
 {
-    fputs("<title>", out);
+    fputs("<title", out);
+    mark_time(out, &c->x, m->x);
+    putc('>', out);
     page_put_text(out, c->kind >= CHART_BARS ? c->categories[(int)m->x] : SHOW(&c->x, m->x));
     fprintf(out, ": %s%s", c->kind == CHART_BOXES ? "median " : "", SHOW(&c->y, m->y));
     if (c->kind == CHART_BOXES)
@@ -135,9 +163,10 @@ static void put_mark(FILE *out, const struct chart *c, const struct chart_mark *
     double left = pixel(x, m->x) + (c->series[1] ? m->series - 1 : -0.5) * width,
            top = pixel(y, m->y);
 
-    if (c->kind == CHART_DOTS) {
-        fprintf(out, "<circle class='s%d' cx='%.0f' cy='%.0f' r='2.5'>", m->series, pixel(x, m->x),
-                top);
+    if (c->kind < CHART_BARS) {
+        fprintf(out, "<circle class='s%d%s' cx='%.0f' cy='%.0f' r='%s'>", m->series,
+                c->kind == CHART_STEPS ? " spot" : "", pixel(x, m->x), top,
+                c->kind == CHART_STEPS ? "5" : "2.5");
         put_tip(out, c, m);
         fputs("</circle>", out);
         return;
@@ -173,6 +202,20 @@ static void put_steps(FILE *out, const struct chart *c, int series, const struct
         fprintf(out, "H%.0f'/>", x->to);
 }
 
+/* A long name is cut to the room of two, and its neighbours take the other line. */
+static void put_category(FILE *out, const struct chart *c, int index, const struct scale *x,
+                         const struct scale *y)
+{
+    int room = (int)((x->to - x->from) / (x->high - x->low) / SMALL_LETTER_WIDTH), longest = 0;
+    char label[sizeof(c->categories[0])];
+
+    for (int i = 0; i < x->high; i++)
+        longest = (int)fmax(longest, (double)strlen(c->categories[i]));
+    snprintf(label, sizeof(label), "%.*s", 2 * room - 2, c->categories[index]);
+    put_label(out, 4 * longest > 3 * room ? "class='small'" : "", pixel(x, index),
+              y->from + (longest > room ? 12 + index % 2 * 11 : 16), label);
+}
+
 static void put_frame(FILE *out, const struct chart *c, const struct scale *x,
                       const struct scale *y)
 {
@@ -182,8 +225,7 @@ static void put_frame(FILE *out, const struct chart *c, const struct scale *x,
     if (c->kind < CHART_BARS)
         put_ticks(out, x, y);
     for (int i = 0; c->kind >= CHART_BARS && i < x->high; i++)
-        put_label(out, x->high > 7 ? "class='small'" : "", pixel(x, i), y->from + 16,
-                  c->categories[i]);
+        put_category(out, c, i, x, y);
     put_label(out, "class='axis'", (x->from + x->to) / 2, HEIGHT - 8, c->x.title);
     put_label(out, "class='axis' transform='rotate(-90)'", -(y->from + y->to) / 2, 13, c->y.title);
     for (int i = 0; i < CHART_SERIES; i++) {
@@ -191,7 +233,7 @@ static void put_frame(FILE *out, const struct chart *c, const struct scale *x,
             continue;
         fprintf(out, "<circle class='s%d' cx='%.0f' cy='12' r='5'/>", i, legend_x + 5);
         put_label(out, "class='start'", legend_x + 14, 16, c->series[i]);
-        legend_x += 30 + 6.2 * (double)strlen(c->series[i]);
+        legend_x += 30 + 6.6 * (double)strlen(c->series[i]);
     }
 }
 
@@ -200,6 +242,10 @@ static void put_chart(FILE *out, const struct chart *c, int width)
     struct scale x = { &c->x, INFINITY, -INFINITY, LEFT, width - RIGHT };
     struct scale y = { &c->y, INFINITY, -INFINITY, HEIGHT - BOTTOM, TOP };
 
+    if (c->marks.count == 0) {
+        put_label(out, "", (x.from + x.to) / 2, HEIGHT / 2.0, "Too few behaviours for this figure");
+        return;
+    }
     WEIR_EACH (m, &c->marks) {
         include(&x, m->x);
         include(&y, m->y);
@@ -220,10 +266,10 @@ static void put_chart(FILE *out, const struct chart *c, int width)
     for (int series = 0; series < CHART_SERIES && c->kind == CHART_STEPS; series++)
         put_steps(out, c, series, &x, &y);
     WEIR_EACH (m, &c->marks)
-        if (c->kind != CHART_STEPS)
-            put_mark(out, c, m, &x, &y);
-    if (c->marks.count == 0)
-        put_label(out, "", (x.from + x.to) / 2, HEIGHT / 2.0, "Too few runs for this figure");
+        put_mark(out, c, m, &x, &y);
+    WEIR_EACH (level, &c->levels)
+        fprintf(out, "<path class='level' d='M%.1f %.1fH%.1f'/>", pixel(&x, level->from),
+                pixel(&y, level->y), pixel(&x, level->to));
 }
 
 void chart_put_svg(FILE *out, const char *title, const struct chart *charts, int count, bool wide,
@@ -254,4 +300,5 @@ void chart_release(struct chart *chart)
 {
     free(chart->marks.at);
     free(chart->bands.at);
+    free(chart->levels.at);
 }

@@ -27,8 +27,8 @@ struct chart_mark {
     double spread[4]; /* of a box: the 5th, 25th, 75th and 95th percentile */
 };
 
-struct chart_band {
-    double from, to;
+struct chart_stretch {
+    double from, to, y;
 };
 
 struct chart_axis {
@@ -41,9 +41,10 @@ struct chart {
     enum chart_kind kind;
     struct chart_axis x, y;
     const char *series[CHART_SERIES]; /* those with a name are in the legend */
-    char categories[CHART_CATEGORIES][32];
+    char categories[CHART_CATEGORIES][64];
     WEIR_ARRAY(struct chart_mark) marks;
-    WEIR_ARRAY(struct chart_band) bands; /* stretches of x to shade */
+    WEIR_ARRAY(struct chart_stretch) bands;  /* shaded from top to bottom */
+    WEIR_ARRAY(struct chart_stretch) levels; /* lines at their y */
 };
 
 /* Side by side. A figure that stands alone carries its title and style. */

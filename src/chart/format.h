@@ -23,4 +23,6 @@ struct chart_text {
 /* NaN is a dash. */
 struct chart_text chart_format(enum chart_unit unit, double value);
 
+#define CHART_TEXT(unit, value) chart_format(unit, (double)(value)).text
+
 #endif

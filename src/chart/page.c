@@ -1,7 +1,9 @@
 #include "chart/page.h"
 
 #include <math.h>
-#include <string.h>
+
+#include "common/memory.h"
+#include "common/text.h"
 
 #define EMBED(name, file)                                                                          \
     __asm__(".pushsection .rodata\n.global " #name "\n" #name ":\n.incbin \"" ASSETS file          \
@@ -12,7 +14,7 @@ EMBED(page_style, "page.css");
 EMBED(page_script, "page.js");
 extern const char page_style[], page_script[];
 
-void page_begin(FILE *out, const char *title)
+void page_begin(FILE *out, const char *title, const char *zone)
 {
     fputs("<!doctype html>\n<html lang='en'><meta charset='utf-8'>"
           "<meta name='viewport' content='width=device-width'>"
@@ -22,9 +24,9 @@ void page_begin(FILE *out, const char *title)
     page_put_text(out, title);
     fprintf(out, "</title><style>%s%s</style>\n<header><h1>", page_chart_style, page_style);
     page_put_text(out, title);
-    fputs("</h1><label>Times in <select id='zone'></select></label>"
-          "<button id='theme'>Light / dark</button></header><main>\n",
-          out);
+    fputs("</h1><label>Times in <select id='zone'><option>", out);
+    page_put_text(out, zone);
+    fputs("</select></label><button id='theme'>Light / dark</button></header><main>\n", out);
 }
 
 void page_end(FILE *out)
@@ -34,11 +36,16 @@ void page_end(FILE *out)
 
 void page_put_text(FILE *out, const char *text)
 {
-    for (; text && *text; text++)
+    char *safe = weir_copy(text ? text : "");
+
+    /* A text that was cut may end within a character, which XML does not forgive. */
+    weir_text_defuse(safe);
+    for (text = safe; *text; text++)
         if (strchr("<>&'\"", *text))
             fprintf(out, "&#%d;", *text);
         else
             putc(*text, out);
+    free(safe);
 }
 
 void page_put_value(FILE *out, enum chart_unit unit, double value)

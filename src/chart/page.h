@@ -8,7 +8,8 @@
 
 extern const char page_chart_style[];
 
-void page_begin(FILE *out, const char *title);
+/* `zone` names the process's time zone. */
+void page_begin(FILE *out, const char *title, const char *zone);
 void page_end(FILE *out);
 
 /* Safe in an element, and in an attribute with either kind of quote. Accepts NULL. */

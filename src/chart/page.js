@@ -6,19 +6,25 @@ document.getElementById("theme").onclick = () => root.classList.toggle("dark");
 
 const zone = document.getElementById("zone");
 const ownZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-const firstZone = document.querySelector("[data-zone]").dataset.zone;
-for (const name of new Set([firstZone, "UTC", ownZone, ...Intl.supportedValuesOf("timeZone")])) {
-  zone.add(new Option(name));
+for (const name of new Set(["UTC", ownZone, ...Intl.supportedValuesOf("timeZone")])) {
+  if (name !== zone.options[0].value) zone.add(new Option(name));
 }
 zone.onchange = () => {
   // Swedish dates have the ISO order.
   const format = new Intl.DateTimeFormat("sv-SE", {
     timeZone: zone.value, dateStyle: "short", timeStyle: "short",
   });
-  for (const time of document.querySelectorAll("time")) {
-    time.textContent = format.format(1000 * time.dataset.seconds);
+  for (const time of document.querySelectorAll("[data-seconds]")) {
+    const when = format.format(1000 * time.dataset.seconds);
+    time.textContent = time.textContent.replace(/^[\d-]{10}( \d\d:\d\d)?/, when);
   }
 };
+
+// A link to a figure opens the fold that it lies in.
+addEventListener("click", (event) => {
+  const target = document.getElementById(event.target.closest("a")?.hash.slice(1));
+  target?.closest("details")?.setAttribute("open", "");
+});
 
 function sortBy(table, heading) {
   const sign = heading.getAttribute("aria-sort") === "descending" ? 1 : -1;

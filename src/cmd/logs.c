@@ -53,7 +53,7 @@ static int report(struct store *store, const struct logs_request *request, bool 
         analysis_obtain(store, &request->analysis);
     int rc = report_write(store, request->zone, err);
 
-    if (rc < 0)
+    if (rc < 0 || request->json)
         return rc;
     char *path = store_path(store, "report.html");
 

@@ -41,7 +41,7 @@ enum {
     KEY_ANONYMIZE = KEY(160, REPORTS),
     KEY_JOBS = KEY(161, 0xff & ~ON(DUMP)),
     KEY_CSV = KEY(162, ON(QUERY)),
-    KEY_JSON = KEY(163, ON(QUERY) | ON(EXPLAIN) | ON(COLLECT)),
+    KEY_JSON = KEY(163, ON(QUERY) | ON(EXPLAIN) | ON(COLLECT) | ON(ANALYZE) | ON(DEMO)),
     KEY_JOB = KEY(164, ON(EXPLAIN)),
     KEY_RUNS = KEY(170, ON(DEMO)),
     KEY_DISTINCT,
@@ -52,7 +52,7 @@ enum {
 static const struct argp_option options[] = {
     { "output", 'o', "DIR", .doc = "The folder of the collection" },
     { "jobs", KEY_JOBS, "N", .doc = "Threads of each process (all cores)" },
-    { "json", KEY_JSON, .doc = "Give the result of collect, query or explain as JSON" },
+    { "json", KEY_JSON, .doc = "Print JSON instead of tables" },
     { "csv", KEY_CSV, .doc = "Give the result of query as CSV" },
     { "job", KEY_JOB, "ID", .doc = "Explain this batch job of a collection" },
     { .doc = "Clustering and reporting:" },

@@ -5,7 +5,7 @@ add_library(weir_logs STATIC collect.c explain.c query.c ranks.c run.c
     demo/demo.c demo/writer.c
     dump/dump.c dump/legacy.c dump/lines.c dump/records.c dump/traces.c
     read/digest.c read/placement.c read/sources.c read/summary.c read/unpack.c
-    report/figures.c report/leads.c report/report.c
+    report/histories.c report/leads.c report/report.c report/statistics.c report/tables.c
     store/db.c store/ledger.c store/store.c store/table.c)
 target_link_libraries(weir_logs PUBLIC weir_chart weir_darshan
     PRIVATE PkgConfig::ARCHIVE PkgConfig::DEFLATE ${WEIR_DUCKDB_LIBRARY} ${CMAKE_DL_LIBS})

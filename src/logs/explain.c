@@ -13,8 +13,6 @@
 #include "logs/query.h"
 #include "logs/read/summary.h"
 
-#define SHOW(unit, value) chart_format(unit, (double)(value)).text
-
 enum {
     MOST_RUNS_SHOWN = 5
 };
@@ -23,8 +21,8 @@ static void put_summary(const struct run *run)
 {
     printf("%s%s\n  %s, job %" PRId64 ", user %s, %" PRId64 " process%s, %s UTC, ran %s\n",
            run->file, run->synthetic ? " (synthetic)" : "", run->app, run->jobid, run->user,
-           run->nprocs, run->nprocs == 1 ? "" : "es", SHOW(UNIT_TIME, run->start),
-           SHOW(UNIT_SECONDS, run->run_seconds));
+           run->nprocs, run->nprocs == 1 ? "" : "es", CHART_TEXT(UNIT_TIME, run->start),
+           CHART_TEXT(UNIT_SECONDS, run->run_seconds));
     if (run->reason)
         printf("  %s: %s\n", run->status, run->reason);
     for (int way = 0; way < 2; way++) {
@@ -32,14 +30,14 @@ static void put_summary(const struct run *run)
 
         if (side->bytes <= 0)
             continue;
-        printf("  %-5s  %s in %s calls", run_directions[way], SHOW(UNIT_BYTES, side->bytes),
-               SHOW(UNIT_COUNT, side->calls));
+        printf("  %-5s  %s in %s calls", run_directions[way], CHART_TEXT(UNIT_BYTES, side->bytes),
+               CHART_TEXT(UNIT_COUNT, side->calls));
         if (side->shared_files >= 0)
             printf(", %" PRId64 " shared and %" PRId64 " unique files", side->shared_files,
                    side->unique_files);
         if (!run->bad_timers)
-            printf(", %s, %s", SHOW(UNIT_SECONDS, side->seconds),
-                   SHOW(UNIT_RATE, (double)side->bytes / side->seconds));
+            printf(", %s, %s", CHART_TEXT(UNIT_SECONDS, side->seconds),
+                   CHART_TEXT(UNIT_RATE, (double)side->bytes / side->seconds));
         putchar('\n');
     }
 }
@@ -55,7 +53,7 @@ static void put_findings(const struct run *run)
         char *evidence = finding_evidence(run, &found[i]);
 
         printf("\n  %d. %s: an estimated %s\n     %s\n     Fix: %s\n", i + 1, found[i].title,
-               SHOW(UNIT_SECONDS, found[i].seconds), evidence, found[i].fix);
+               CHART_TEXT(UNIT_SECONDS, found[i].seconds), evidence, found[i].fix);
         free(evidence);
     }
 }
@@ -143,13 +141,13 @@ static void put_context(struct db *db, int64_t jobid, bool json)
 {
     db_run(db, "CREATE TABLE own AS FROM members WHERE jobid = %" PRId64, jobid);
     put_table(db, "peers", "Against its peers (medians; speeds in MiB/s):",
-              weir_copy("SELECT app, op, cluster, count(*) AS own_runs, any_value(own.runs) - "
-                        "count(*) AS peer_runs, "
-                        "round(median(own.perf) / 2^20, 1) AS speed, round(any_value(b.perf) / "
-                        "2^20, 1) AS usual_speed, "
+              weir_copy("SELECT app, op, cluster, count(*) AS own_runs, "
+                        "any_value(own.runs) - count(*) AS peer_runs, "
+                        "printf('%.4g', median(own.perf) / 2^20)::DOUBLE AS speed, "
+                        "printf('%.4g', any_value(b.perf) / 2^20)::DOUBLE AS usual_speed, "
                         "round(median(z), 1) AS z, count(*) FILTER (slow) AS slow_runs "
-                        "FROM own LEFT JOIN behaviours b USING (app, op, cluster) GROUP BY ALL "
-                        "ORDER BY 1, 2, 3"),
+                        "FROM own LEFT JOIN behaviours b USING (app, op, cluster) "
+                        "GROUP BY ALL ORDER BY 1, 2, 3"),
               json);
     put_table(db, "slowdowns", "It ran during a lasting slow-down:",
               weir_copy("SELECT DISTINCT app, op, cluster, s.start_time AS since, "

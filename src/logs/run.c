@@ -15,9 +15,10 @@ const char *const run_directions[2] = { "read", "write" };
 /* clang-format off */
 static const struct column leading[] = {
     RUN(file), RUN(status), RUN(app), RUN(reason), RUN(path), RUN(user), RUN(uid), RUN(jobid),
-    RUN(nprocs), TABLE_TIME("start_time", struct run, start), TABLE_TIME("end_time", struct run, end),
-    RUN(run_seconds), RUN(exe), RUN(lion_app), RUN(version), RUN(modules), RUN(mount),
-    RUN(bad_timers), RUN(from_text), RUN(posix_partial), RUN(synthetic),
+    RUN(nprocs), TABLE_TIME("start_time", struct run, start),
+    TABLE_TIME("end_time", struct run, end), RUN(run_seconds), RUN(exe), RUN(lion_app),
+    RUN(version), RUN(modules), RUN(mount), RUN(bad_timers), RUN(from_text), RUN(posix_partial),
+    RUN(synthetic),
 };
 static const struct column of_each_side[] = {
     SIDE(bytes), SIDE(calls), SIDE(seconds), SIDE(transfer_seconds), SIDE(shared_files),

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "chart/format.h"
 #include "common/memory.h"
 #include "common/units.h"
 
@@ -10,6 +11,7 @@
 #define CALL_BYTES (256.0 * KIB)
 #define LEAST_SECONDS 0.5
 #define LEAST_SHARE_OF_RUN 0.005
+#define COUNT(count) CHART_TEXT(UNIT_COUNT, count)
 #define SIZE(bytes) weir_size_format(bytes).text
 
 enum {
@@ -50,10 +52,8 @@ static double small(const struct run *run, char **evidence)
 {
     const struct run_side *in = &run->sides[0], *out = &run->sides[1];
 
-    EVIDENCE("%" PRId64 " of %" PRId64 " reads and %" PRId64 " of %" PRId64
-             " writes moved 100 KiB or less; %" PRId64 " of them on shared files.",
-             small_calls(in), in->calls, small_calls(out), out->calls,
-             max64(BOTH(run, shared_small_calls), 0));
+    EVIDENCE("%s of %s reads and %s of %s writes moved 100 KiB or less.", COUNT(small_calls(in)),
+             COUNT(in->calls), COUNT(small_calls(out)), COUNT(out->calls));
     return cost_of_calls(in, small_calls(in)) + cost_of_calls(out, small_calls(out));
 }
 
@@ -79,16 +79,15 @@ static double scattered(const struct run *run, char **evidence)
     for (const struct run_side *side = run->sides; side < run->sides + 2; side++)
         if (side->random_calls >= MANY_CALLS && share(side->random_calls, side->calls) > 0.2)
             seconds += 0.5 * share(side->random_calls, side->calls) * side->transfer_seconds;
-    EVIDENCE("%" PRId64 " reads and %" PRId64 " writes went backwards in their file.",
-             run->sides[0].random_calls, run->sides[1].random_calls);
+    EVIDENCE("%s reads and %s writes went backwards in their file.",
+             COUNT(run->sides[0].random_calls), COUNT(run->sides[1].random_calls));
     return seconds;
 }
 
 static double metadata(const struct run *run, char **evidence)
 {
-    EVIDENCE("%" PRId64
-             " opens and stats, with their closes and seeks, took %.0f%% of the time in I/O.",
-             run->meta_calls, 100 * run->meta_seconds / run->io_seconds);
+    EVIDENCE("%s opens and stats, with their closes and seeks, took %.0f%% of the time in I/O.",
+             COUNT(run->meta_calls), 100 * run->meta_seconds / run->io_seconds);
     return run->meta_seconds > 0.2 * run->io_seconds || run->meta_seconds > 30 ? run->meta_seconds
                                                                                : 0;
 }
@@ -128,9 +127,10 @@ static double uncollective(const struct run *run, char **evidence)
             seconds +=
                 0.7 * cost_of_calls(side, max64(side->shared_small_calls,
                                                 min64(side->independent_calls, small_calls(side))));
-    EVIDENCE("%" PRId64 " ranks made small calls on shared files on their own; MPI-IO saw %" PRId64
-             " independent and %" PRId64 " collective calls.",
-             run->nprocs, BOTH(run, independent_calls), BOTH(run, collective_calls));
+    EVIDENCE("%s ranks made small calls on shared files on their own; MPI-IO saw %s independent "
+             "and %s collective calls.",
+             COUNT(run->nprocs), COUNT(BOTH(run, independent_calls)),
+             COUNT(BOTH(run, collective_calls)));
     return seconds;
 }
 

@@ -1,55 +1,76 @@
-#include <math.h>
-
 #include "chart/page.h"
 #include "common/memory.h"
 #include "logs/report/report.h"
 
-/* In a sentence, %t stands for the next column as text and %0 to %9 for it in that chart_unit. */
+/* Each row of the query is a lead. A word in braces stands for its next column. */
 static const struct lead {
-    const char *sentence, *sql;
+    const char *table, *headline, *detail, *sql;
 } leads[] = {
-    { "Incident on %t%t from %9 to %9: %2 jobs of %2 applications ran %8 slower than usual.",
+    { "incidents", "Incident on {text}{text} from {time} to {time}.",
+      "{count} jobs of {count} applications ran {factor} slower than usual.",
       "SELECT mount, coalesce(', OST ' || target || ',', ''), start_time, end_time, jobs, apps, "
-      "slowdown "
-      "FROM incidents ORDER BY jobs * (slowdown - 1) DESC, start_time LIMIT 3" },
-    { "The %ts of %t (behaviour %3) became %8 slower on %9, from %5 to %5, and %t.",
-      "SELECT op, app, cluster, slowdown, start_time, before, after, "
-      "if(end_time IS NULL, 'still are', 'recovered later') FROM slowdowns ORDER BY lost_seconds "
-      "DESC, 2, 1 LIMIT 3" },
-    { "%t cost %t an estimated %6 (runs affected: %2). %t %t",
-      "SELECT title, app, seconds, runs, evidence, fix FROM findings ORDER BY seconds DESC, 2 "
-      "LIMIT 4" },
-    { "Runs that took at least 1.8 times as long as their peers: %2. The worst, job %3 of %t, was "
-      "%8 slower.",
-      "SELECT count(DISTINCT file), arg_max(jobid, slowdown), arg_max(app, slowdown), "
-      "max(slowdown) "
-      "FROM members WHERE slow HAVING count(*) > 0" },
-    { "The %ts of %t (behaviour %3) vary most: a CoV of %7 over %2 runs.",
-      "SELECT op, app, cluster, cov, runs FROM behaviours WHERE cov >= 15 ORDER BY cov DESC, 2, 1 "
-      "LIMIT 1" },
-    { "No behaviour has %2 runs, so no speeds are compared; --min-runs lowers that. The findings "
-      "hold all the same.",
+      "slowdown FROM incidents ORDER BY jobs * (slowdown - 1) DESC, start_time LIMIT 3" },
+    { "slowdowns", "{text} became {factor} slower on {time}, and {text}.",
+      "Its {text}s (behaviour {id}) fell from {rate} to {rate}, which has cost {seconds}.",
+      "SELECT app, slowdown, start_time, if(end_time IS NULL, 'still is', 'recovered later'), op, "
+      "cluster, before, after, lost_seconds FROM slowdowns QUALIFY row_number() OVER "
+      "(PARTITION BY app ORDER BY lost_seconds DESC, op, cluster) = 1 "
+      "ORDER BY lost_seconds DESC, app LIMIT 3" },
+    { "findings", "{text} cost {text} an estimated {seconds} in {count} run{text}.",
+      "In the worst: {text} Fix: {text}",
+      "SELECT title, app, seconds, runs, if(runs = 1, '', 's'), evidence, fix FROM findings "
+      "ORDER BY seconds DESC, 2, 1 LIMIT 4" },
+    { "slow", "{count} run{text} far slower than the others of the same behaviour.",
+      "The costliest, job {id} of {text}, took {factor} as long and lost {seconds}.",
+      "SELECT n, if(n = 1, ' was', 's were'), jobid, app, slowdown, "
+      "bytes / perf * (1 - 1 / slowdown) AS lost FROM members, "
+      "(SELECT count(DISTINCT (file, start_time)) AS n FROM members WHERE slow) "
+      "WHERE slow ORDER BY lost DESC, file LIMIT 1" },
+    { "behaviours", "The {text}s of {text} vary most for equal work.",
+      "Behaviour {id} has a CoV of {percent} over {count} runs.",
+      "SELECT op, app, cluster, cov, runs FROM behaviours WHERE cov >= 15 "
+      "ORDER BY cov DESC, 2, 1, 3 LIMIT 1" },
+    { "loners", "No behaviour has {count} runs, so no speeds are compared.",
+      "--min-runs lowers that. The findings hold all the same.",
       "SELECT min_runs FROM analysis WHERE NOT EXISTS (FROM behaviours)" },
-    { "Inputs that are damaged or are no logs: %2. The table runs gives the reason for each.",
-      "SELECT count(*) FROM runs WHERE status IN ('damaged', 'not_log') HAVING count(*) > 0" },
+    { "remarks", "{count} input{text} damaged or no log.",
+      "The report and the table runs give the reason for each.",
+      "SELECT count(*) AS n, if(n = 1, ' is', 's are') FROM runs "
+      "WHERE status IN ('damaged', 'not_log') HAVING n > 0" },
 };
 
-_Static_assert(UNIT_COUNT == 2 && UNIT_RATE == 5 && UNIT_TIME == 9,
-               "the sentences number the units");
-
-static void put_sentence(FILE *out, const char *sentence, struct rows *rows, bool html)
+static enum chart_unit unit_called(const char *name)
 {
-    for (int column = 0; *sentence; sentence++) {
-        if (*sentence != '%')
+    static const char *const names[] = {
+        [UNIT_COUNT] = "count}",     [UNIT_ID] = "id}",           [UNIT_RATE] = "rate}",
+        [UNIT_SECONDS] = "seconds}", [UNIT_PERCENT] = "percent}", [UNIT_FACTOR] = "factor}",
+        [UNIT_TIME] = "time}",
+    };
+
+    for (int unit = 0; unit < WEIR_COUNT_OF(names); unit++)
+        if (names[unit] && strncmp(name, names[unit], strlen(names[unit])) == 0)
+            return unit;
+    return UNIT_TEXT;
+}
+
+static void put_sentence(FILE *out, const char *sentence, struct rows *rows, int *column, bool html)
+{
+    for (; *sentence; sentence++) {
+        if (*sentence != '{') {
             putc(*sentence, out);
-        else if (*++sentence == 't' && html)
-            page_put_text(out, rows_text(rows, column++));
-        else if (*sentence == 't')
-            fputs(rows_text(rows, column++), out);
-        else if (html)
-            page_put_value(out, *sentence - '0', rows_real(rows, column++));
+            continue;
+        }
+        enum chart_unit unit = unit_called(sentence + 1);
+        const char *text = rows_text(rows, *column);
+        double value = rows_real(rows, (*column)++);
+
+        if (!html)
+            fputs(text ? text : CHART_TEXT(unit, value), out);
+        else if (text)
+            page_put_text(out, text);
         else
-            fputs(chart_format(*sentence - '0', rows_real(rows, column++)).text, out);
+            page_put_value(out, unit, value);
+        sentence = strchr(sentence, '}');
     }
 }
 
@@ -57,10 +78,14 @@ void report_put_leads(struct db *db, FILE *out, bool html)
 {
     int count = 0;
 
-    for (int i = 0; i < WEIR_COUNT_OF(leads); i++)
-        for (struct rows *rows = db_query(db, "%s", leads[i].sql); rows_next(rows); count++) {
-            fputs(html ? "<li>" : "- ", out);
-            put_sentence(out, leads[i].sentence, rows, html);
+    for (const struct lead *lead = leads; lead < leads + WEIR_COUNT_OF(leads); lead++)
+        for (struct rows *rows = db_query(db, "%s", lead->sql); rows_next(rows); count++) {
+            int column = 0;
+
+            fprintf(out, html ? "<li><a href='#%s'>" : "- ", lead->table);
+            put_sentence(out, lead->headline, rows, &column, html);
+            fputs(html ? "</a>" : "\n  ", out);
+            put_sentence(out, lead->detail, rows, &column, html);
             putc('\n', out);
         }
     if (count == 0 && !db_failure(db))

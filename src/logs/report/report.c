@@ -1,165 +1,82 @@
-#include "logs/report/report.h"
-
-#include <math.h>
-
 #include "chart/page.h"
-#include "common/memory.h"
 #include "common/replace.h"
+#include "logs/report/parts.h"
 
-enum {
-    MOST_ROWS = 1000
-};
-
-struct table {
-    const char *title, *note, *empty, *sql;
-    struct {
-        const char *title;
-        enum chart_unit unit;
-    } columns[16];
-};
-
-/* clang-format off */
-#define KEY { "Application", UNIT_TEXT }, { "Direction", UNIT_TEXT }, { "Behaviour", UNIT_ID }
-
-static const struct table answers[] = {
-    { "Incidents", "Periods in which several applications were slow at once on one file system.",
-      "None was found.", "FROM incidents ORDER BY start_time",
-      { { "From", UNIT_TIME }, { "To", UNIT_TIME }, { "File system", UNIT_TEXT }, { "OST", UNIT_ID },
-        { "Applications", UNIT_COUNT }, { "Jobs", UNIT_COUNT }, { "Slower by", UNIT_FACTOR } } },
-    { "Lasting slow-downs", "A behaviour's usual speed fell by 1.2 times or more, for days.",
-      "None was found.", "FROM slowdowns ORDER BY lost_seconds DESC, 1, 2",
-      { KEY, { "Since", UNIT_TIME }, { "Until", UNIT_TIME }, { "Jobs", UNIT_COUNT }, { "Before", UNIT_RATE },
-        { "After", UNIT_RATE }, { "Slower by", UNIT_FACTOR }, { "Time lost", UNIT_SECONDS } } },
-    { "Findings", "Ranked by an estimate of the time that each cost. They can overlap, so do not add them up.",
-      "Nothing cost a notable time.",
-      "SELECT app, title, seconds, runs, evidence, fix, file FROM findings ORDER BY seconds DESC, 1",
-      { { "Application", UNIT_TEXT }, { "Finding", UNIT_TEXT }, { "Cost", UNIT_SECONDS }, { "Runs", UNIT_COUNT },
-        { "Evidence, from the worst run", UNIT_TEXT }, { "Fix", UNIT_TEXT }, { "Its log", UNIT_TEXT } } },
-    { "Slow runs", "At least 1.8 times slower than their behaviour at the time, and far outside its spread.",
-      "None was found.",
-      "SELECT app, op, cluster, jobid, start_time, perf, slowdown, z, file FROM members WHERE slow "
-      "ORDER BY slowdown DESC, file",
-      { KEY, { "Job", UNIT_ID }, { "Start", UNIT_TIME }, { "Speed", UNIT_RATE }, { "Slower by", UNIT_FACTOR },
-        { "z", UNIT_NUMBER }, { "Log", UNIT_TEXT } } },
-};
-
-static const struct table inventory[] = {
-    { "Applications", "A program and the user who ran it.", "There are none.",
-      "SELECT app, any_value(\"user\"), count(*), count(DISTINCT jobid), sum(read_bytes::DOUBLE), "
-      "sum(write_bytes::DOUBLE), sum(io_seconds) FILTER (bad_timers IS NULL) AS io, min(start_time), max(end_time) "
-      "FROM runs WHERE status IN ('used', 'partial') GROUP BY app ORDER BY io DESC, 1",
-      { { "Application", UNIT_TEXT }, { "User", UNIT_TEXT }, { "Runs", UNIT_COUNT }, { "Jobs", UNIT_COUNT },
-        { "Read", UNIT_BYTES }, { "Written", UNIT_BYTES }, { "Time in I/O", UNIT_SECONDS },
-        { "First", UNIT_TIME }, { "Last", UNIT_TIME } } },
-    { "Behaviours", "Runs of one application that did the same I/O. The CoV's 95% interval counts batch jobs, "
-      "not launches.", "No group of runs is large enough.",
-      "SELECT app, op, cluster, runs, jobs, nprocs, mean_bytes, perf, cov, cov_low, cov_high, span, "
-      "runs * 86400 / span, slow_runs, lost_seconds FROM spans ORDER BY lost_seconds DESC, 1, 2, 3",
-      { KEY, { "Runs", UNIT_COUNT }, { "Jobs", UNIT_COUNT }, { "Ranks", UNIT_COUNT }, { "Bytes", UNIT_BYTES },
-        { "Median speed", UNIT_RATE }, { "CoV", UNIT_PERCENT }, { "from", UNIT_PERCENT }, { "to", UNIT_PERCENT },
-        { "Span", UNIT_SECONDS }, { "Runs a day", UNIT_NUMBER }, { "Slow runs", UNIT_COUNT },
-        { "Lost below the median", UNIT_SECONDS } } },
-};
-
-static const struct table inputs[] = {
-    { "By status", "Every input is counted once.", "There are none.",
-      "SELECT status, count(*), count(bad_timers) FROM runs GROUP BY 1 ORDER BY 2 DESC, 1",
-      { { "Status", UNIT_TEXT }, { "Inputs", UNIT_COUNT }, { "With unsound timers", UNIT_COUNT } } },
-    { "With a remark", "", "There are none.",
-      "SELECT file, status, reason FROM runs WHERE reason IS NOT NULL ORDER BY status = 'no_io', status, file",
-      { { "File", UNIT_TEXT }, { "Status", UNIT_TEXT }, { "Reason", UNIT_TEXT } } },
-};
-/* clang-format on */
-
-static void put_row(FILE *out, const struct table *table, struct rows *rows)
+void report_put_figure(struct report *r, const char *name, const char *title, const char *note,
+                       struct chart *charts, int count, bool wide)
 {
-    enum {
-        LONGEST_CELL = 300
-    };
-    char cell[LONGEST_CELL];
+    char *path = weir_print("%s/figures/%s.svg", r->store->path, name);
+    char *full_title = weir_print("%s%s", title, r->synthetic ? " (synthetic)" : "");
+    struct weir_replacement file;
 
-    fputs("<tr>", out);
-    for (int i = 0; table->columns[i].title; i++) {
-        if (table->columns[i].unit == UNIT_TEXT) {
-            snprintf(cell, sizeof(cell), "%s", rows_text(rows, i) ? rows_text(rows, i) : "");
-            fputs("<td>", out);
-            page_put_text(out, cell);
-        } else {
-            fprintf(out, "<td data-value='%.11g'>", rows_real(rows, i));
-            page_put_value(out, table->columns[i].unit, rows_real(rows, i));
-        }
+    fprintf(r->out, "<figure id='%s'%s><figcaption>", name,
+            wide || count > 1 ? " class='wide'" : "");
+    page_put_text(r->out, title);
+    fprintf(r->out, " <span>%s</span></figcaption>", note);
+    chart_put_svg(r->out, title, charts, count, wide, false);
+    fputs("</figure>", r->out);
+    if (r->rc == 0 && (r->rc = weir_replace_begin(&file, path, r->err)) == 0) {
+        chart_put_svg(file.stream, full_title, charts, count, wide, true);
+        r->rc = weir_replace_commit(&file, false, r->err);
     }
-    putc('\n', out);
-}
-
-static void put_table(const struct report *r, const struct table *table)
-{
-    int count = 0;
-
-    fprintf(r->out, "<h3>%s</h3><div class='note'>%s</div>", table->title, table->note);
-    for (struct rows *rows = db_query(r->db, "%s LIMIT %d", table->sql, MOST_ROWS); rows_next(rows);
-         count++) {
-        for (int i = 0; count == 0 && table->columns[i].title; i++)
-            fprintf(r->out, "%s<th%s>%s%s", i == 0 ? "<div class='table'><table><thead><tr>" : "",
-                    table->columns[i].unit == UNIT_TEXT ? "" : " class='number'",
-                    table->columns[i].title, table->columns[i + 1].title ? "" : "<tbody>\n");
-        put_row(r->out, table, rows);
-    }
-    fprintf(r->out, count > 0 ? "</table></div>" : "<p>%s</p>", table->empty);
-    if (count == MOST_ROWS)
-        fprintf(
-            r->out,
-            "<p class='note'>These are the first %d; <code>weir logs query</code> gives all.</p>",
-            MOST_ROWS);
-}
-
-static void put_tables(const struct report *r, const char *id, const char *title,
-                       const struct table *tables, int count)
-{
-    fprintf(r->out, "<h2 id='%s'>%s</h2>", id, title);
     for (int i = 0; i < count; i++)
-        put_table(r, &tables[i]);
+        chart_release(&charts[i]);
+    free(full_title);
+    free(path);
 }
 
-static void put_overview(const struct report *r, const char *zone)
+static void put_scope(const struct report *r)
 {
-    static const char *const tiles[] = { "inputs", "runs with I/O", "applications", "behaviours",
-                                         "incidents" };
+    static const char *const tiles[] = { "inputs", "runs in the statistics", "applications",
+                                         "behaviours", "incidents" };
+    struct rows *rows = db_query(
+        r->db, "SELECT count(*), count(*) FILTER (status IN ('used', 'partial')), "
+               "count(DISTINCT app), (SELECT count(*) FROM behaviours), "
+               "(SELECT count(*) FROM incidents), min(start_time), max(end_time), "
+               "(SELECT method = 'lion' FROM analysis), (SELECT whole FROM analysis) FROM runs");
 
-    if (r->synthetic)
-        fputs("<p class='banner'><b>Synthetic data.</b> These logs were generated; they describe "
-              "no real machine.</p>",
-              r->out);
-    fputs("<nav><a href='#answers'>Answers</a><a href='#figures'>Figures</a><a "
-          "href='#applications'>Applications</a>"
-          "<a href='#inputs'>Inputs</a></nav><div class='tiles'>",
-          r->out);
-    for (struct rows *rows =
-             db_query(r->db, "SELECT count(*), count(*) FILTER (status IN ('used', 'partial')), "
-                             "count(DISTINCT app), "
-                             "(SELECT count(*) FROM behaviours), (SELECT count(*) FROM incidents), "
-                             "min(start_time), "
-                             "max(end_time), (SELECT method FROM analysis) FROM runs");
-         rows_next(rows);) {
+    while (rows_next(rows)) {
+        fputs("<div class='tiles'>", r->out);
         for (int i = 0; i < WEIR_COUNT_OF(tiles); i++)
-            fprintf(r->out, "<div><b>%s</b>%s</div>",
-                    chart_format(UNIT_COUNT, rows_real(rows, i)).text, tiles[i]);
-        fputs("</div><p class='note'>From ", r->out);
+            fprintf(r->out, "<div><b>%s</b>%s</div>", CHART_TEXT(UNIT_COUNT, rows_real(rows, i)),
+                    tiles[i]);
+        fprintf(r->out, "</div><p class='note'>%s from ",
+                rows_number(rows, 8) ? "All runs," : "A selection of the runs,");
         page_put_value(r->out, UNIT_TIME, rows_real(rows, 5));
         fputs(" to ", r->out);
         page_put_value(r->out, UNIT_TIME, rows_real(rows, 6));
-        fprintf(r->out, ". Clustered by %s.",
-                strcmp(rows_text(rows, 7), "lion") == 0
+        fprintf(r->out, ". Clustered by %s.</p>",
+                rows_number(rows, 7)
                     ? "LION's method, whose speed is bytes over the time summed over ranks"
                     : "relative tolerance; speed is bytes over the slowest rank's time");
     }
-    fputs(" The figures keep to <span data-zone='", r->out);
-    page_put_text(r->out, zone);
-    fputs("'>", r->out);
-    page_put_text(r->out, zone);
-    fputs("</span>.</p><h2>What to look at first</h2><ol class='leads'>", r->out);
+}
+
+static void put_body(struct report *r, const char *zone)
+{
+    if (r->synthetic)
+        fputs("<p class='banner'><b>Synthetic data.</b> "
+              "These logs were generated; they describe no real machine.</p>",
+              r->out);
+    fputs("<nav><a href='#answers'>Answers</a><a href='#figures'>Figures</a>"
+          "<a href='#inventory'>Applications and behaviours</a><a href='#inputs'>Inputs</a></nav>",
+          r->out);
+    put_scope(r);
+    fputs("<h2>What to look at first</h2><ol class='leads'>", r->out);
     report_put_leads(r->db, r->out, true);
     fputs("</ol>", r->out);
+    report_put_timeline(r);
+    fputs("<h2 id='answers'>Answers</h2>", r->out);
+    report_put_tables(r, TABLES_ANSWERS);
+    fputs("<h2 id='figures'>Figures</h2><p class='note'>Weekdays and hours are those of ", r->out);
+    page_put_text(r->out, zone);
+    fputs("; <code>--timezone</code> changes that.</p>", r->out);
+    report_put_statistics(r);
+    fputs("<h2 id='inventory'>Applications and behaviours</h2>", r->out);
+    report_put_tables(r, TABLES_INVENTORY);
+    report_put_histories(r);
+    fputs("<h2 id='inputs'>Inputs</h2>", r->out);
+    report_put_tables(r, TABLES_INPUTS);
 }
 
 int report_write(struct store *store, const char *zone, struct weir_error *err)
@@ -174,17 +91,11 @@ int report_write(struct store *store, const char *zone, struct weir_error *err)
     struct report r = { store, store->db, page.stream, .err = err };
 
     r.synthetic = db_value(r.db, "SELECT bool_or(synthetic) FROM runs") > 0;
-    db_run(r.db, "CREATE OR REPLACE TABLE spans AS SELECT *, greatest(epoch(end_time) - "
-                 "epoch(start_time), 1) "
-                 "AS span, (op = 'write')::INT AS way FROM behaviours");
-    page_begin(r.out, r.synthetic ? "I/O report (synthetic)" : "I/O report");
-    put_overview(&r, zone);
-    put_tables(&r, "answers", "Answers", answers, WEIR_COUNT_OF(answers));
-    report_put_figures(&r);
-    put_tables(&r, "applications", "Applications and behaviours", inventory,
-               WEIR_COUNT_OF(inventory));
-    report_put_histories(&r);
-    put_tables(&r, "inputs", "Inputs", inputs, WEIR_COUNT_OF(inputs));
+    db_run(r.db, "CREATE OR REPLACE TABLE spans AS SELECT *, (op = 'write')::INT AS way, "
+                 "greatest(epoch(end_time) - epoch(start_time), 1) AS span FROM behaviours");
+    report_choose_histories(&r);
+    page_begin(r.out, r.synthetic ? "I/O report (synthetic)" : "I/O report", zone);
+    put_body(&r, zone);
     page_end(r.out);
     if ((rc = r.rc) == 0 && (rc = store_check(store, err)) == 0)
         return weir_replace_commit(&page, true, err);
