@@ -1,15 +1,25 @@
-# test_NAME.py, on unittest. Further arguments are VARIABLE=value, for the script.
-function(weir_add_logs_test name)
-  add_test(NAME logs.${name} COMMAND ${WEIR_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
-  set_tests_properties(logs.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300
-    ENVIRONMENT "WEIR=${WEIR_BIN_DIR}/weir;${ARGN}")
-endfunction()
-
 find_program(WEIR_PYTHON python3)
 if(NOT WEIR_PYTHON)
   message(STATUS "Leaving out the tests of weir logs: install Python 3")
   return()
 endif()
-foreach(name public)
-  weir_add_logs_test(${name})
+
+add_library(no_locks MODULE no_locks.c)
+set(launchers "")
+foreach(abi IN LISTS WEIR_MPIS)
+  string(APPEND launchers " ${WEIR_MPIEXEC_${abi}}")
 endforeach()
+
+foreach(name readers collect behaviours answers report usage public)
+  add_test(NAME logs.${name} COMMAND ${WEIR_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
+  set_tests_properties(logs.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300 ENVIRONMENT
+    "WEIR=${WEIR_BIN_DIR}/weir;NO_LOCKS=$<TARGET_FILE:no_locks>;LAUNCHERS=${launchers}")
+endforeach()
+
+weir_add_fuzz_target(logs readers weir_logs)
+add_test(NAME logs.seeds COMMAND ${WEIR_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/forge.py seeds)
+set_tests_properties(logs.seeds PROPERTIES FIXTURES_SETUP log_seeds)
+if(NOT WEIR_LIBFUZZER)
+  set_tests_properties(logs.fuzz_readers PROPERTIES FIXTURES_REQUIRED log_seeds
+                       ENVIRONMENT FUZZ_SEEDS=seeds)
+endif()

@@ -1,20 +1,23 @@
 """Running weir logs in a folder of its own. WEIR names the program."""
 
-import csv
 import io
+import json
 import os
 import subprocess
+import tarfile
 import tempfile
 import unittest
 from pathlib import Path
 
 WEIR = os.environ["WEIR"]
-PUBLIC = Path(os.environ.get("DARSHAN_DATA", Path(__file__).parents[3] / "shared" / "darshan"))
+SOURCE = Path(__file__).resolve().parents[2]
+PUBLIC = Path(os.environ.get("DARSHAN_DATA", SOURCE.parent / "shared" / "darshan"))
 
 
-def logs(*arguments, status=0, **options):
+def logs(*arguments, status=0, launcher=(), **options):
+    """Gives standard output, or standard error if the status is not 0."""
     done = subprocess.run(
-        [WEIR, "logs", *map(str, arguments)],
+        [*launcher, WEIR, "logs", *map(str, arguments)],
         capture_output=True,
         encoding="utf-8",
         errors="surrogateescape",
@@ -27,7 +30,20 @@ def logs(*arguments, status=0, **options):
 
 
 def query(folder, sql, *options):
-    return list(csv.DictReader(io.StringIO(logs("query", folder, sql, "--csv", *options))))
+    """The rows, as tuples."""
+    return [
+        tuple(row.values()) for row in json.loads(logs("query", folder, sql, "--json", *options))
+    ]
+
+
+def tar(members, mode="w"):
+    out = io.BytesIO()
+    with tarfile.open(fileobj=out, mode=mode) as archive:
+        for name, content in members.items():
+            entry = tarfile.TarInfo(name)
+            entry.size = len(content)
+            archive.addfile(entry, io.BytesIO(content))
+    return out.getvalue()
 
 
 class Case(unittest.TestCase):
@@ -35,4 +51,26 @@ class Case(unittest.TestCase):
         scratch = tempfile.TemporaryDirectory()
         self.addCleanup(scratch.cleanup)
         self.folder = Path(scratch.name)
-        self.out = self.folder / "out"
+        self.inputs, self.out = self.folder / "in", self.folder / "out"
+        self.inputs.mkdir()
+
+    def put(self, name, content):
+        (self.inputs / name).write_bytes(content if isinstance(content, bytes) else content.bytes())
+        return self.inputs / name
+
+    def collect(self, *paths, **options):
+        """Gives the number of inputs that it read."""
+        arguments = ("collect", *(paths or [self.inputs]), "-o", self.out, "--json")
+        return json.loads(logs(*arguments, **options))["read"]
+
+    def analyze(self, runs, *options):
+        """Adds the logs, which are named by their job ids."""
+        members = {f"{log.job['jobid']}": log.bytes() for log in runs}
+        self.put(f"{len(list(self.inputs.iterdir()))}.tar", tar(members))
+        return logs("analyze", self.inputs, "-o", self.out, *options)
+
+    def query(self, sql, *options):
+        return query(self.out, sql, *options)
+
+    def by_file(self, columns):
+        return {row[0]: row[1:] for row in self.query(f"SELECT file, {columns} FROM runs")}

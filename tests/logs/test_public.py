@@ -103,23 +103,25 @@ class Public(Case):
             out = self.folder / name
             logs("analyze", PUBLIC / f"week/{name}.tar.xz", "-o", out, "--method", "lion")
             members = query(out, "SELECT app, op, cluster, file FROM members")
-            self.assertEqual(partition(row.values() for row in members), expected)
+            self.assertEqual(partition(members), expected)
 
     def test_noise_is_no_behaviour(self):
         logs("analyze", PUBLIC / "week/binary.tar.xz", "-o", self.out)
         sql = "SELECT runs, jobs FROM behaviours WHERE app LIKE 'mosst%410575' AND op = 'read'"
-        self.assertEqual(query(self.out, sql), [{"runs": "512", "jobs": "2"}])
+        self.assertEqual(query(self.out, sql), [(512, 2)])
 
     def test_text_is_a_duplicate_of_its_log(self):
-        logs("collect", PUBLIC / "week/binary.tar.xz", PUBLIC / "week/parsed.tar.xz", "-o", self.out)
-        sql = "SELECT count(*) AS n, from_text FROM runs WHERE status = 'used' GROUP BY ALL"
-        self.assertEqual([row["from_text"] for row in query(self.out, sql)], ["false"])
-        self.assertEqual(query(self.out, "SELECT count(*) AS n FROM runs"), [{"n": "1258"}])
+        logs(
+            "collect", PUBLIC / "week/binary.tar.xz", PUBLIC / "week/parsed.tar.xz", "-o", self.out
+        )
+        sql = "SELECT DISTINCT from_text FROM runs WHERE status = 'used'"
+        self.assertEqual(self.query(sql), [(False,)])
+        self.assertEqual(self.query("SELECT count(*) FROM runs"), [(1258,)])
 
     def test_no_real_log_is_called_damaged(self):
         logs("analyze", PUBLIC / "logs", PUBLIC / "week/mdtest", "-o", self.out)
         sql = "SELECT file FROM runs WHERE status IN ('damaged', 'not_log')"
-        self.assertEqual(query(self.out, sql), [{"file": "INDEX.tsv"}])
+        self.assertEqual(query(self.out, sql), [("INDEX.tsv",)])
 
     def test_explain_names_the_slow_target_and_spares_stdio(self):
         run = json.loads(logs("explain", "--json", PUBLIC / "logs/pydarshan/sample-badost.darshan"))
