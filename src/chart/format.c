@@ -39,7 +39,7 @@ struct chart_text chart_format(enum chart_unit unit, double value)
         return out;
     switch (unit) {
     case UNIT_COUNT:
-        return grouped(value);
+        return value >= 0 && value < 1e15 ? grouped(value) : rounded(value, "");
     case UNIT_BYTES:
     case UNIT_RATE:
         snprintf(out.text, sizeof(out.text), "%s%s",

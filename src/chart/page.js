@@ -47,7 +47,8 @@ for (const table of document.querySelectorAll("table")) {
   }
   if (rows.length < 6) continue;
   const filter = document.createElement("input");
-  Object.assign(filter, { type: "search", placeholder: "Filter", ariaLabel: "Filter" });
+  const placeholder = `Filter ${rows.length} rows`;
+  Object.assign(filter, { type: "search", placeholder, ariaLabel: placeholder });
   filter.oninput = () => {
     const words = filter.value.toLowerCase().split(" ");
     for (const row of rows) {

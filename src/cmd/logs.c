@@ -23,9 +23,10 @@ static void print_statuses(struct store *store, const struct collect_outcome *ou
         printf("{\"read\":%" PRId64 ",\"known_files\":%" PRId64 ",\"statuses\":", outcome->read,
                outcome->known_sources);
     else
-        printf("Read %" PRId64 " input%s; %" PRId64
-               " files were known already. The collection holds:\n",
-               outcome->read, outcome->read == 1 ? "" : "s", outcome->known_sources);
+        printf("Read %" PRId64 " input%s and passed over %" PRId64 " known file%s. "
+               "The collection holds:\n",
+               outcome->read, outcome->read == 1 ? "" : "s", outcome->known_sources,
+               outcome->known_sources == 1 ? "" : "s");
     query_print(store->db,
                 "SELECT count(*) AS inputs, status FROM runs GROUP BY status ORDER BY 1 DESC, 2",
                 json ? OUTPUT_JSON : OUTPUT_TEXT);
@@ -35,14 +36,16 @@ static void print_statuses(struct store *store, const struct collect_outcome *ou
 static int cluster(struct store *store, const struct logs_request *request, struct weir_error *err)
 {
     struct analysis_settings settings = request->analysis;
+    int rc = analysis_check_selection(store, &settings, err);
 
+    if (rc < 0)
+        return rc;
     settings.anonymous = false;
     analysis_view_runs(store, &settings);
     analysis_compute(store, &settings);
     analysis_save(store);
     if (db_value(store->db, "SELECT count(*) FROM runs") == 0)
-        weir_warn(
-            "no run is left to analyse; check the paths, and --user, --app, --since and --until");
+        weir_warn("the collection is empty; check the paths");
     return store_check(store, err);
 }
 
@@ -71,7 +74,7 @@ static int gather(struct store *store, const struct logs_request *request,
 {
     char *synthetic = store_path(store, "synthetic-logs");
     bool demo = request->action == LOGS_DEMO;
-    struct collect_outcome outcome;
+    struct collect_outcome outcome = { 0 };
     int rc = 0;
 
     if (demo && (store_has(store, "runs", NULL) || ranks->size > 1))
@@ -118,7 +121,9 @@ static int use_store(struct store *store, const struct logs_request *request,
                          "%s: its collection was cut short; run 'weir logs collect' again",
                          store->path);
     if (request->action == LOGS_REPORT)
-        return report(store, request, false, err);
+        return (rc = analysis_check_selection(store, &request->analysis, err)) < 0
+                   ? rc
+                   : report(store, request, false, err);
     if (request->action == LOGS_QUERY)
         return query(store, request, err);
     if (request->action == LOGS_EXPLAIN) {

@@ -69,3 +69,10 @@ void weir_replace_abandon(struct weir_replacement *replacement)
     fclose(replacement->stream);
     unlink(replacement->draft);
 }
+
+const char *weir_temporary_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+
+    return folder && *folder ? folder : "/tmp";
+}

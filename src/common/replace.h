@@ -23,4 +23,7 @@ int weir_replace_begin(struct weir_replacement *replacement, const char *path,
 int weir_replace_commit(struct weir_replacement *replacement, bool durable, struct weir_error *err);
 void weir_replace_abandon(struct weir_replacement *replacement);
 
+/* TMPDIR, or /tmp. */
+const char *weir_temporary_folder(void);
+
 #endif

@@ -21,7 +21,7 @@ static const struct edition {
     { "3.41", 64, 24, 64, DARSHAN_DAOS, true, true },
 };
 
-static bool starts_with_version(struct darshan_bytes bytes, char major)
+static bool starts_with_version(struct darshan_bytes bytes, unsigned char major)
 {
     const unsigned char *at = bytes.start;
 
@@ -31,7 +31,7 @@ static bool starts_with_version(struct darshan_bytes bytes, char major)
 
 enum darshan_form darshan_recognise(struct darshan_bytes start)
 {
-    static const char key[] = "# darshan log version:", zeros[16];
+    static const char key[] = DARSHAN_TEXT_KEY, zeros[16];
     int64_t size = min64(start.size, DARSHAN_SNIFFED_BYTES);
 
     if (size == 0 || memcmp(start.start, zeros, min64(size, sizeof(zeros))) == 0)
@@ -156,6 +156,23 @@ static const struct edition *edition_of(struct darshan_bytes bytes)
     return NULL;
 }
 
+static bool overlap(const struct darshan_extent *a, const struct darshan_extent *b)
+{
+    return a->offset < b->offset ? b->offset - a->offset < a->size
+                                 : a->offset - b->offset < b->size;
+}
+
+static struct darshan_extent if_apart(const struct darshan_log *log, enum darshan_module_id id)
+{
+    const struct darshan_extent *own = &log->modules[id];
+    bool apart = own->offset >= job_end(log) && !overlap(own, &log->names);
+
+    for (enum darshan_module_id other = 0; other < DARSHAN_MODULES; other++)
+        apart &=
+            other == id || log->modules[other].size == 0 || !overlap(own, &log->modules[other]);
+    return apart ? *own : (struct darshan_extent){ 0 };
+}
+
 void darshan_find_traces(struct darshan_bytes start, struct darshan_extent traces[2])
 {
     const struct edition *edition = edition_of(start);
@@ -166,8 +183,8 @@ void darshan_find_traces(struct darshan_bytes start, struct darshan_extent trace
         log->big_endian = load64(start.start + 8, true) == DARSHAN_MAGIC;
         read_slots(log, edition);
     }
-    traces[0] = log->modules[DARSHAN_DXT_POSIX];
-    traces[1] = log->modules[DARSHAN_DXT_MPIIO];
+    traces[0] = if_apart(log, DARSHAN_DXT_POSIX);
+    traces[1] = if_apart(log, DARSHAN_DXT_MPIIO);
     free(log);
 }
 
@@ -220,13 +237,21 @@ static const char *extent_fault(const struct darshan_log *log, const struct dars
     return NULL;
 }
 
+bool darshan_module_is_newer(const struct darshan_log *log, enum darshan_module_id id)
+{
+    uint32_t newest = darshan_module(id)->newest;
+
+    return log->modules[id].size > 0 && newest > 0 && log->modules[id].version > newest;
+}
+
 const char *darshan_module_fault(const struct darshan_log *log, enum darshan_module_id id)
 {
     const struct darshan_extent *extent = &log->modules[id];
-    uint32_t newest = darshan_module(id)->newest;
 
-    if (extent->size > 0 && newest > 0 && (extent->version == 0 || extent->version > newest))
+    if (darshan_module_is_newer(log, id))
         return "its version is unknown; a newer Weir may read it";
+    if (extent->size > 0 && darshan_module(id)->newest > 0 && extent->version == 0)
+        return "it has no version";
     return extent_fault(log, extent);
 }
 

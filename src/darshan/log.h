@@ -6,6 +6,9 @@
 
 #include "darshan/region.h"
 
+/* The first data line of each log's text. */
+#define DARSHAN_TEXT_KEY "# darshan log version:"
+
 enum darshan_form {
     DARSHAN_FORM_OTHER,
     DARSHAN_FORM_BINARY,    /* 3.x */
@@ -63,8 +66,10 @@ int darshan_open(struct darshan_log *log, struct darshan_bytes bytes, struct reg
                  struct weir_error *err);
 
 /* From the first DARSHAN_SNIFFED_BYTES: the extents of the two traces, which can be most of a log.
- * They are empty if the header is unsound. */
+ * They are empty if the header is unsound, or puts another region inside them. */
 void darshan_find_traces(struct darshan_bytes start, struct darshan_extent traces[2]);
+
+bool darshan_module_is_newer(const struct darshan_log *log, enum darshan_module_id id);
 
 /* Why a module's records cannot be read, as far as the header tells; or NULL. */
 const char *darshan_module_fault(const struct darshan_log *log, enum darshan_module_id id);

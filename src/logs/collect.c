@@ -42,7 +42,7 @@ static int64_t id_of(const char *path)
     return (int64_t)(weir_hash_text(0, path) >> 1);
 }
 
-/* Never 0. */
+/* Never LEDGER_UNREAD. */
 static int64_t stamp_of(const struct stat *status)
 {
     uint64_t hash = weir_mix(weir_mix(status->st_size) + status->st_mtim.tv_sec);
@@ -135,15 +135,16 @@ static bool read_source(struct collection *c, struct summariser *summariser,
     int rc =
         source->error ? -source->error : unpack_file(source->path, false, take_input, &reading);
 
-    if (rc < 0) {
+    if (rc < 0 && record_held(&reading, false)) {
         run_init(&reading.run, source->path);
         if (rc == -ESPIPE)
             run_set_status(&reading.run, STATUS_NOT_LOG, weir_copy("it is no regular file"));
         else
             run_set_status(&reading.run, STATUS_DAMAGED,
-                           weir_print("it cannot be read: %s", strerror(-rc)));
-        /* No file has this stamp, so the next collection tries again. */
-        reading.run.stamp = reading.run.ordinal = 0;
+                           weir_print("it cannot be %s: %s", reading.inputs ? "read on" : "read",
+                                      strerror(-rc)));
+        reading.run.stamp = LEDGER_UNREAD;
+        reading.run.ordinal = 0;
         reading.holding = true;
     }
     return record_held(&reading, true);

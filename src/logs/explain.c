@@ -42,13 +42,36 @@ static void put_summary(const struct run *run)
     }
 }
 
+static void put_caveats(const struct run *run, int finding_count)
+{
+    bool damaged = strcmp(run->status, STATUS_DAMAGED) == 0;
+    bool has_bytes = run->sides[0].bytes > 0 || run->sides[1].bytes > 0;
+
+    if (run->costliest_file && run->costliest_seconds >= fmax(1, run->io_seconds / 3) &&
+        !run->bad_timers)
+        printf("  %s went to one file: %s\n", CHART_TEXT(UNIT_SECONDS, run->costliest_seconds),
+               run->costliest_file);
+    if (run->from_text)
+        printf("  Text tells nothing of single files, ranks, stripes or targets.\n");
+    if (run->mean_times)
+        printf("  Without --perf its times are the mean rank's: speeds are too high, costs too "
+               "low.\n");
+    if (finding_count > 0)
+        return;
+    if (isnan(run->io_seconds) || (!has_bytes && strcmp(run->status, STATUS_NO_IO) != 0))
+        printf("\n  It cannot be judged, for the reason above.\n");
+    else
+        printf("\n  No finding: %s cost this run a notable time.\n",
+               damaged || run->from_text || run->bad_timers ? "nothing that can be seen here"
+                                                            : "no pattern of access");
+}
+
 static void put_findings(const struct run *run)
 {
     struct finding found[FINDING_KINDS];
     int count = findings_of(run, found);
 
-    if (count == 0)
-        printf("\n  No finding: nothing cost this run a notable time.\n");
+    put_caveats(run, count);
     for (int i = 0; i < count; i++) {
         char *evidence = finding_evidence(run, &found[i]);
 
@@ -139,7 +162,6 @@ static void put_table(struct db *db, const char *key, const char *heading, char 
 
 static void put_context(struct db *db, int64_t jobid, bool json)
 {
-    db_run(db, "CREATE TABLE own AS FROM members WHERE jobid = %" PRId64, jobid);
     put_table(db, "peers", "Against its peers (medians; speeds in MiB/s):",
               weir_copy("SELECT app, op, cluster, count(*) AS own_runs, "
                         "any_value(own.runs) - count(*) AS peer_runs, "
@@ -166,6 +188,19 @@ static void put_context(struct db *db, int64_t jobid, bool json)
               json);
 }
 
+static void put_verdict(struct db *db, int64_t jobid)
+{
+    for (struct rows *rows =
+             db_query(db, "SELECT count(*) FILTER (slow), max(slowdown) FILTER (slow) "
+                          "FROM own HAVING count(z) > 0");
+         rows_next(rows);)
+        if (rows_number(rows, 0) > 0)
+            printf("Job %" PRId64 " was slow: it took up to %s as long as its peers.\n\n", jobid,
+                   CHART_TEXT(UNIT_FACTOR, rows_real(rows, 1)));
+        else
+            printf("Job %" PRId64 " was within the usual spread of its peers.\n\n", jobid);
+}
+
 int explain_job(struct store *store, int64_t jobid, bool json, struct weir_error *err)
 {
     char *clauses = weir_print("WHERE jobid = %" PRId64 " AND status <> '" STATUS_DUPLICATE
@@ -174,6 +209,9 @@ int explain_job(struct store *store, int64_t jobid, bool json, struct weir_error
     int64_t count = 0;
     struct run run;
 
+    db_run(store->db, "CREATE TABLE own AS FROM members WHERE jobid = %" PRId64, jobid);
+    if (!json)
+        put_verdict(store->db, jobid);
     for (struct rows *rows = table_scan(store->db, "runs", run_columns(), clauses); rows_next(rows);
          count++) {
         table_read(rows, run_columns(), &run);

@@ -101,8 +101,10 @@ void query_print(struct db *db, const char *sql, enum output_format format)
 
     while (length > 0 && strchr("; \t\r\n", sql[length - 1]))
         length--;
-    /* The first query tells the types; the second has DuckDB spell out every value. */
-    struct rows *rows = db_query(db, "FROM (%.*s\n) LIMIT 0", length, sql);
+    db_parse(db, length > 0 ? sql : "");
+    db_run(db, "CREATE OR REPLACE TABLE query_result AS FROM (%.*s\n)", length, sql);
+    /* The first scan tells the types; the second has DuckDB spell out every value. */
+    struct rows *rows = db_query(db, "FROM query_result LIMIT 0");
     struct printer p = { .format = format, .width = rows_width(rows) };
 
     p.names = weir_new(char *, p.width);
@@ -114,7 +116,7 @@ void query_print(struct db *db, const char *sql, enum output_format format)
     }
     rows_close(rows);
     if (p.width > 0)
-        put_rows(&p, db_query(db, "SELECT COLUMNS(*)::VARCHAR FROM (%.*s\n)", length, sql));
+        put_rows(&p, db_query(db, "SELECT COLUMNS(*)::VARCHAR FROM query_result"));
     for (int i = 0; i < p.width; i++)
         free(p.names[i]);
     free(p.names);

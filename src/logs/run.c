@@ -18,21 +18,22 @@ static const struct column leading[] = {
     RUN(nprocs), TABLE_TIME("start_time", struct run, start),
     TABLE_TIME("end_time", struct run, end), RUN(run_seconds), RUN(exe), RUN(lion_app),
     RUN(version), RUN(modules), RUN(mount), RUN(bad_timers), RUN(from_text), RUN(posix_partial),
-    RUN(synthetic),
+    RUN(mean_times), RUN(synthetic),
 };
 static const struct column of_each_side[] = {
     SIDE(bytes), SIDE(calls), SIDE(seconds), SIDE(transfer_seconds), SIDE(shared_files),
     SIDE(unique_files), SIDE(random_calls), SIDE(repeated_bytes), SIDE(shared_small_calls),
     SIDE(independent_calls), SIDE(collective_calls), SIDE(nonblocking_calls), SIDE(posix_bytes),
-    SIDE(posix_summed_seconds),
+    SIDE(posix_summed_seconds), SIDE(mpiio_bytes), SIDE(mpiio_seconds),
 };
 static const struct column trailing[] = {
     RUN(io_seconds), RUN(meta_seconds), RUN(stdio_seconds), RUN(files), RUN(meta_calls),
     RUN(stdio_bytes), RUN(unaligned_calls), RUN(unaligned_buffers), RUN(straggler_seconds),
     RUN(straggler_rank), RUN(straggler_load), RUN(narrow_seconds), RUN(narrow_stripes),
     RUN(narrow_bytes), RUN(narrow_file), RUN(target), RUN(target_seconds), RUN(target_factor),
-    RUN(target_files), RUN(own_status), RUN(own_reason), RUN(fingerprint), RUN(source), RUN(stamp),
-    RUN(ordinal), RUN(collected), RUN(ends_source), { .name = "" },
+    RUN(target_files), RUN(costliest_file), RUN(costliest_seconds), RUN(own_status),
+    RUN(own_reason), RUN(fingerprint), RUN(source), RUN(stamp), RUN(ordinal), RUN(collected),
+    RUN(ends_source), { .name = "" },
 };
 static const char *const bin_names[DARSHAN_BINS] = {
     "0_100", "100_1k", "1k_10k", "10k_100k", "100k_1m", "1m_4m", "4m_10m", "10m_100m", "100m_1g",

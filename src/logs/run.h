@@ -26,7 +26,8 @@ struct run_side {
     int64_t random_calls, repeated_bytes, shared_small_calls;
     int64_t posix_bytes, posix_bins[DARSHAN_BINS];
     double posix_summed_seconds;
-    int64_t independent_calls, collective_calls, nonblocking_calls;
+    int64_t independent_calls, collective_calls, nonblocking_calls, mpiio_bytes;
+    double mpiio_seconds;
 };
 
 /* Owns its texts, except when it is read from a table. */
@@ -36,12 +37,14 @@ struct run {
     int64_t uid, jobid, nprocs, start, end;
     double run_seconds;
     char *bad_timers;
-    bool from_text, posix_partial, synthetic;
+    bool from_text, mean_times, posix_partial, synthetic;
 
     struct run_side sides[2];
     double io_seconds, meta_seconds, stdio_seconds;
     int64_t files, meta_calls, stdio_bytes, unaligned_calls, unaligned_buffers;
 
+    char *costliest_file;
+    double costliest_seconds;
     double straggler_seconds, straggler_load;
     int64_t straggler_rank;
     double narrow_seconds;

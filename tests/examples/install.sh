@@ -27,6 +27,11 @@ test_the_command_uses_its_own_parts() {
     diff <(ls "$BUILD_DIR/lib/weir") <(ls "$prefix/lib/weir")
 }
 
+test_weir_logs_finds_its_libraries() {
+    [[ -e $prefix/libexec/weir/weir-logs ]] || skip "this build has no weir logs"
+    expect 0 "$prefix/bin/weir" logs demo -o demo --runs 10
+}
+
 test_nothing_points_back_to_the_build() {
     expect 0 readelf --dynamic "$prefix"/{bin/*,libexec/weir/*,lib/*.so,lib/weir/*}
     lacks out "$BUILD_DIR"

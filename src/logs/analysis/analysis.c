@@ -103,7 +103,7 @@ static void place_by_tolerance(const struct run *run, const struct run_side *sid
     *at++ = in_tolerances(side->shared_files, 0.5);
     *at++ = in_tolerances(side->unique_files, 0.5);
     *at++ = in_tolerances(run->nprocs, 0);
-    *at = 10 * run->posix_partial;
+    *at = 10 * (run->posix_partial + 2 * run->mean_times);
 }
 
 static void add_member(struct analysis *a, struct application *app, const struct run *run,
@@ -127,9 +127,9 @@ static void add_member(struct analysis *a, struct application *app, const struct
         member.perf = (double)member.bytes / side->posix_summed_seconds;
     } else {
         place_by_tolerance(run, side, point.at);
-        member.perf = run->bad_timers ? NAN : (double)side->bytes / side->seconds;
+        member.perf = (double)side->bytes / side->seconds;
     }
-    member.perf = isfinite(member.perf) && member.perf > 0 ? member.perf : NAN;
+    member.perf = !run->bad_timers && isfinite(member.perf) && member.perf > 0 ? member.perf : NAN;
     for (int f = 0; f < FEATURES; f++)
         hash = weir_mix(hash + (union darshan_value){ .real = point.at[f] }.number);
     if ((member.point = weir_index_add(&way->distinct, hash)) == way->points.count)
@@ -187,12 +187,12 @@ static void add_run(struct analysis *a, const struct run *run)
 
 static void read_runs(struct analysis *a, struct db *db)
 {
-    double count = db_value(db, "SELECT count(*) FROM runs");
+    double count = db_value(db, "SELECT count(*) FROM population");
     int64_t room = count > 0 ? (int64_t)count : 0;
     struct run run;
 
     a->launches = weir_new(struct launch, room);
-    for (struct rows *rows = table_scan(db, "runs", run_columns(), ""); rows_next(rows);) {
+    for (struct rows *rows = table_scan(db, "population", run_columns(), ""); rows_next(rows);) {
         table_read(rows, run_columns(), &run);
         if (run_counts(&run) && a->launch_count < room)
             add_run(a, &run);
@@ -314,10 +314,11 @@ void analysis_compute(struct store *store, const struct analysis_settings *s)
     read_runs(&a, store->db);
     describe_all(store->db, &a, min_runs, anchor_columns);
     put_findings(store->db, &a);
+    analysis_keep_chosen(store->db, s, a.method == METHOD_LION ? "lion_app" : "app");
     db_run(store->db,
            "CREATE OR REPLACE TABLE analysis AS SELECT '%s' AS method, %" PRId64
            "::BIGINT AS min_runs, %s AS whole",
            a.method == METHOD_LION ? "lion" : "weir", min_runs,
-           *s->user || *s->app || s->since >= 0 || s->until >= 0 ? "false" : "true");
+           analysis_selects(s) ? "false" : "true");
     release(&a);
 }

@@ -18,8 +18,18 @@ struct analysis_settings {
     bool anonymous;
 };
 
-/* Makes the view `runs`, of the selected ones. */
+bool analysis_selects(const struct analysis_settings *settings);
+
+/* Fails if it selects no run. */
+int analysis_check_selection(struct store *store, const struct analysis_settings *settings,
+                             struct weir_error *err);
+
+/* Makes the views `runs`, of the selected ones, and `population`, which they are judged among. */
 void analysis_view_runs(struct store *store, const struct analysis_settings *settings);
+
+/* Removes from the tables what does not concern the selected runs. */
+void analysis_keep_chosen(struct db *db, const struct analysis_settings *settings,
+                          const char *app_column);
 
 /* Makes the tables in memory, with the table `analysis` for the settings. */
 void analysis_compute(struct store *store, const struct analysis_settings *settings);

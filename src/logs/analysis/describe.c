@@ -83,7 +83,7 @@ static int by_time(const void *a, const void *b)
                                                 : strcmp(x->launch->file, y->launch->file);
 }
 
-/* Notes each timed member's visit in its `point`. A run with no job id is a job of its own. */
+/* Notes each timed member's visit in it. */
 static visit_list gather_visits(struct member *members, int64_t count)
 {
     struct weir_index jobs = { 0 };
@@ -92,11 +92,10 @@ static visit_list gather_visits(struct member *members, int64_t count)
     for (struct member *m = members; m < members + count; m++) {
         if (isnan(m->perf))
             continue;
-        m->point = weir_index_add(&jobs, m->launch->jobid > 0 ? m->launch->jobid : members - m - 1);
-        if (m->point == visits.count)
-            weir_push(&visits)->launch = m->launch;
-        struct visit *visit = &visits.at[m->point];
+        m->visit = weir_index_add(&jobs, launch_job(m->launch));
+        struct visit *visit = m->visit < visits.count ? &visits.at[m->visit] : weir_push(&visits);
 
+        visit->launch = visit->launch ? visit->launch : m->launch;
         visit->runs++;
         visit->end = m->launch->end > visit->end ? m->launch->end : visit->end;
         visit->sum += m->perf;
@@ -109,7 +108,7 @@ static visit_list gather_visits(struct member *members, int64_t count)
         ends[i] = ends[i - 1] + visits.at[i - 1].runs;
     for (const struct member *m = members; m < members + count; m++)
         if (!isnan(m->perf))
-            logs[ends[m->point]++] = log(m->perf);
+            logs[ends[m->visit]++] = log(m->perf);
     for (int64_t i = 0; i < visits.count; i++)
         visits.at[i].log_perf =
             robust_median(logs + ends[i] - visits.at[i].runs, visits.at[i].runs);
@@ -117,48 +116,6 @@ static visit_list gather_visits(struct member *members, int64_t count)
     free(ends);
     free(jobs.slots);
     return visits;
-}
-
-static double cov_of(double count, double sum, double squares)
-{
-    return 100 * sqrt(fmax(count * squares - sum * sum, 0)) / sum;
-}
-
-/* Student's t for 95%, from a table and then a series. */
-static double t_quantile(int64_t freedom)
-{
-    static const double few[] = { 12.706, 4.303, 3.182, 2.776 };
-    double n = (double)freedom;
-
-    return freedom <= WEIR_COUNT_OF(few) ? few[freedom - 1] : 1.96 + 2.372 / n + 3.2 / (n * n);
-}
-
-/* The jackknife leaves out whole jobs, since the launches of one are not independent. */
-static void estimate_cov(const visit_list *visits, struct row *row)
-{
-    double runs = 0, sum = 0, squares = 0, mean = 0, spread = 0, jobs = (double)visits->count;
-
-    WEIR_EACH (v, visits) {
-        runs += (double)v->runs;
-        sum += v->sum;
-        squares += v->squares;
-    }
-    row->mean_perf = sum / runs;
-    row->cov = cov_of(runs, sum, squares);
-    row->cov_low = row->cov_high = NAN;
-    if (visits->count < 2 || row->cov == 0)
-        return;
-    WEIR_EACH (v, visits) {
-        double change =
-            cov_of(runs - (double)v->runs, sum - v->sum, squares - v->squares) - row->cov;
-
-        mean += change / jobs;
-        spread += change * change / jobs;
-    }
-    double width = t_quantile(visits->count - 1) * sqrt((jobs - 1) * fmax(spread - mean * mean, 0));
-
-    row->cov_low = row->cov * exp(-width / row->cov);
-    row->cov_high = row->cov * exp(width / row->cov);
 }
 
 static void measure_arrivals(const struct member *members, int64_t count, struct row *row)
@@ -172,11 +129,14 @@ static void measure_arrivals(const struct member *members, int64_t count, struct
         sum += gap;
         squares += gap * gap;
         row->end = m->launch->end > row->end ? m->launch->end : row->end;
-        row->mean_bytes += (double)m->bytes / (double)count;
-        row->shared_files += m->shared_files < 0 ? NAN : (double)m->shared_files / (double)count;
-        row->unique_files += m->unique_files < 0 ? NAN : (double)m->unique_files / (double)count;
+        row->mean_bytes += (double)m->bytes;
+        row->shared_files += m->shared_files < 0 ? NAN : (double)m->shared_files;
+        row->unique_files += m->unique_files < 0 ? NAN : (double)m->unique_files;
     }
-    row->arrival_cov = count > 2 ? cov_of((double)count - 1, sum, squares) : NAN;
+    row->mean_bytes /= (double)count;
+    row->shared_files /= (double)count;
+    row->unique_files /= (double)count;
+    row->arrival_cov = count > 2 ? variation_cov((double)count - 1, sum, squares) : NAN;
 }
 
 static void score_members(struct row *row, int way, const visit_list *visits)
@@ -196,7 +156,7 @@ static void score_members(struct row *row, int way, const visit_list *visits)
             continue;
         m->z = (log(m->perf) - spread.median) / fmax(spread.deviation, LEAST_DEVIATION);
         m->level =
-            visits->count >= FEWEST_JOBS_FOR_A_LEVEL ? visits->at[m->point].level : spread.median;
+            visits->count >= FEWEST_JOBS_FOR_A_LEVEL ? visits->at[m->visit].level : spread.median;
         residuals[timed++] = log(m->perf) - m->level;
     }
     double deviation = fmax(robust_wary_deviation(residuals, timed), LEAST_DEVIATION);
@@ -263,8 +223,8 @@ static void follow_levels(struct describer *d, visit_list *visits, const struct 
     }
     WEIR_EACH (v, visits)
         *weir_push(&d->sightings) =
-            (struct sighting){ v->launch, behaviour->app, v->end, v->log_perf - v->level,
-                               v->dip,    deviation };
+            (struct sighting){ v->launch, behaviour->app,        v->end, v->log_perf - v->level,
+                               v->dip,    .deviation = deviation };
     free(slowdowns.at);
 }
 
@@ -289,7 +249,12 @@ static void describe(struct describer *d, struct row *row, int way)
 
     row->jobs = visits.count;
     measure_arrivals(row->members, row->runs, row);
-    estimate_cov(&visits, row);
+    struct variation variation = variation_of(&visits);
+
+    row->mean_perf = variation.mean;
+    row->cov = variation.cov;
+    row->cov_low = variation.low;
+    row->cov_high = variation.high;
     if (visits.count >= FEWEST_JOBS_FOR_A_LEVEL)
         follow_levels(d, &visits, row);
     score_members(row, way, &visits);

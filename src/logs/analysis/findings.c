@@ -11,6 +11,7 @@
 #define CALL_BYTES (256.0 * KIB)
 #define LEAST_SECONDS 0.5
 #define LEAST_SHARE_OF_RUN 0.005
+#define ALWAYS_SECONDS 60
 #define COUNT(count) CHART_TEXT(UNIT_COUNT, count)
 #define SIZE(bytes) weir_size_format(bytes).text
 
@@ -102,11 +103,16 @@ static double wait_for_slowest(const struct run *run)
 
 static double straggler(const struct run *run, char **evidence)
 {
-    EVIDENCE("Rank %" PRId64
-             " was the slowest, with %.1f times the mean of the bytes; the others spent "
-             "%.3g s less in I/O.",
-             run->straggler_rank, run->straggler_load, run->straggler_seconds);
-    return run->straggler_load < 1.5 ? wait_for_slowest(run) : 0;
+    if (run->straggler_rank < 0)
+        EVIDENCE("The slowest rank spent %s longer in I/O than the mean; only the binary log tells "
+                 "which, and why.",
+                 CHART_TEXT(UNIT_SECONDS, run->straggler_seconds));
+    else
+        EVIDENCE("Rank %" PRId64
+                 " spent %s longer in I/O than the mean, with %.1f times its bytes.",
+                 run->straggler_rank, CHART_TEXT(UNIT_SECONDS, run->straggler_seconds),
+                 run->straggler_load);
+    return run->straggler_load >= 1.5 ? 0 : wait_for_slowest(run);
 }
 
 static double imbalance(const struct run *run, char **evidence)
@@ -136,13 +142,13 @@ static double uncollective(const struct run *run, char **evidence)
 
 static double blocking(const struct run *run, char **evidence)
 {
-    int64_t calls = BOTH(run, independent_calls) + BOTH(run, collective_calls);
+    double seconds = fmin(BOTH(run, mpiio_seconds), run->run_seconds);
 
-    EVIDENCE("All %" PRId64 " MPI-IO calls blocked, and I/O took %.0f%% of the run.", calls,
-             100 * run->io_seconds / run->run_seconds);
-    return calls > 0 && BOTH(run, nonblocking_calls) == 0 &&
-                   run->io_seconds > 0.1 * run->run_seconds
-               ? 0.1 * fmin(BOTH(run, transfer_seconds), run->run_seconds - run->io_seconds)
+    EVIDENCE("All %s MPI-IO calls blocked, for %.0f%% of the run.",
+             COUNT(BOTH(run, independent_calls) + BOTH(run, collective_calls)),
+             100 * seconds / run->run_seconds);
+    return BOTH(run, nonblocking_calls) == 0 && BOTH(run, mpiio_seconds) > 0.1 * run->run_seconds
+               ? 0.1 * fmin(seconds, run->run_seconds - seconds)
                : 0;
 }
 
@@ -195,7 +201,7 @@ static const struct {
     { metadata, "metadata", "Metadata calls",
       "Use fewer files, keep them open, and let one rank stat and broadcast." },
     { straggler, "straggler", "A straggling rank",
-      "Its load was no larger, so look at its node and at the servers of its files." },
+      "If its load was no larger, look at its node and at the servers of its files." },
     { imbalance, "imbalance", "Uneven load",
       "Spread the I/O over more ranks. With collective I/O, raise cb_nodes and the stripe count." },
     { uncollective, "collectives", "Missing collective I/O",
@@ -209,7 +215,7 @@ static const struct {
     { streams, "stdio", "Bulk data through STDIO",
       "Give the stream a large buffer with setvbuf, or move to MPI-IO or HDF5." },
     { repeated, "repeated", "The same bytes more than once",
-      "Keep them in memory, or have one rank read and broadcast them." },
+      "Keep them in memory: write only the last state, and let one rank read and broadcast." },
 };
 
 static int by_cost(const void *a, const void *b)
@@ -221,10 +227,10 @@ static int by_cost(const void *a, const void *b)
 
 int findings_of(const struct run *run, struct finding found[FINDING_KINDS])
 {
-    double least = fmax(LEAST_SECONDS, LEAST_SHARE_OF_RUN * run->run_seconds);
+    double least = fmin(fmax(LEAST_SECONDS, LEAST_SHARE_OF_RUN * run->run_seconds), ALWAYS_SECONDS);
     int count = 0;
 
-    for (int kind = 0; kind < FINDING_KINDS; kind++) {
+    for (int kind = 0; kind < FINDING_KINDS && !isnan(run->io_seconds); kind++) {
         double seconds = kinds[kind].judge(run, NULL);
 
         if (seconds >= least)

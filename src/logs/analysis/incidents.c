@@ -14,6 +14,7 @@
 #include "logs/analysis/robust.h"
 
 #define SMALLEST_FACTOR 1.3
+#define SMALLEST_REPORTED 1.2
 #define LEAST_DEVIATION 0.08
 #define SCORE_CAP 2.5
 #define SCORE_NEEDED 12.0
@@ -21,6 +22,7 @@
 
 enum {
     LONGEST_GAP_SECONDS = 6 * 3600,
+    FEWEST_JOBS = 5,
     FEWEST_TARGET_JOBS = 3
 };
 
@@ -101,15 +103,16 @@ static int64_t common_target(const struct sighting *first, int64_t count)
 static struct incident describe(const struct sighting *first, int64_t count, double *rest)
 {
     struct incident incident = { first->launch->mount, first->launch->start, first->end,
-                                 common_target(first, count), .jobs = count };
+                                 .target = common_target(first, count) };
     double *scores = weir_new(double, count), *residuals = weir_new(double, count), most = 0;
-    struct weir_index apps = { 0 };
+    struct weir_index apps = { 0 }, jobs = { 0 };
 
     *rest = 0;
     for (int64_t i = 0; i < count; i++) {
         scores[weir_index_add(&apps, (uintptr_t)first[i].app)] += score_of(&first[i]);
         *rest += score_of(&first[i]);
         residuals[i] = first[i].residual;
+        weir_index_add(&jobs, launch_job(first[i].launch));
     }
     for (int64_t app = 0; app < apps.count; app++) {
         incident.apps += scores[app] > 0;
@@ -118,6 +121,8 @@ static struct incident describe(const struct sighting *first, int64_t count, dou
     *rest -= most;
     incident.end = first[count - 1].end;
     incident.slowdown = exp(-robust_median(residuals, count));
+    incident.jobs = jobs.count;
+    free(jobs.slots);
     free(apps.slots);
     free(scores);
     free(residuals);
@@ -126,11 +131,10 @@ static struct incident describe(const struct sighting *first, int64_t count, dou
 
 static bool is_apart(const struct sighting *earlier, const struct sighting *later)
 {
-    return later->launch->mount != earlier->launch->mount || isinf(later->deviation) ||
+    return later->launch->mount != earlier->launch->mount ||
            later->launch->start - earlier->end > LONGEST_GAP_SECONDS;
 }
 
-/* Marks the sightings that it explains by an infinite deviation. */
 static void find_slow_periods(struct appender *table, sighting_list *sightings)
 {
     struct sighting *all = sightings->at;
@@ -140,8 +144,9 @@ static void find_slow_periods(struct appender *table, sighting_list *sightings)
         double sum = 0, best = 0;
 
         peak = first;
-        for (int64_t i = first;
-             i < sightings->count && (i == first || !is_apart(&all[i - 1], &all[i])); i++) {
+        for (int64_t i = first; i < sightings->count && !all[i].explained &&
+                                (i == first || !is_apart(&all[i - 1], &all[i]));
+             i++) {
             if ((sum += score_of(&all[i])) > best) {
                 best = sum;
                 peak = i;
@@ -153,11 +158,12 @@ static void find_slow_periods(struct appender *table, sighting_list *sightings)
             continue;
         struct incident incident = describe(all + first, peak + 1 - first, &rest);
 
-        if (rest < SCORE_NEEDED_OF_THE_REST)
+        if (rest < SCORE_NEEDED_OF_THE_REST || incident.jobs < FEWEST_JOBS ||
+            incident.slowdown < SMALLEST_REPORTED)
             continue;
         table_append(table, columns, &incident);
         for (int64_t i = first; i <= peak; i++)
-            all[i].deviation = INFINITY;
+            all[i].explained = true;
     }
 }
 
@@ -176,7 +182,7 @@ static void find_slow_targets(struct appender *table, sighting_list *sightings)
     double rest;
 
     WEIR_EACH (s, sightings)
-        if (s->launch->target >= 0 && !isinf(s->deviation))
+        if (s->launch->target >= 0 && !s->explained)
             all[count++] = *s;
     sightings->count = count;
     weir_sort(sightings, by_target_and_time);

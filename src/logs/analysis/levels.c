@@ -1,6 +1,7 @@
 /* Changes of level by binary segmentation: split where the cumulative sum strays furthest, if that
- * is beyond chance, and go on in both parts. Values are clipped, so single runs cannot split.
- * A part that is too brief to be a level, such as an incident, is no level of its own. */
+ * is beyond chance, and go on in both parts. Each job stands at its day's median, so that night and
+ * day are no levels, and is clipped, so that single runs cannot split. Parts that are too brief or
+ * too alike are then joined, and the borders moved to the very job. */
 #include <math.h>
 
 #include "logs/analysis/model.h"
@@ -14,8 +15,9 @@
 enum {
     FEWEST_JOBS = 6,
     DEEPEST = 40,
-    LASTING_SECONDS = 3 * 86400,
-    LASTING_SO_FAR_SECONDS = 86400
+    DAY = 86400,
+    LASTING_SECONDS = 3 * DAY,
+    LASTING_SO_FAR_SECONDS = DAY
 };
 
 struct segment {
@@ -25,7 +27,7 @@ struct segment {
 
 struct series {
     struct visit *visits;
-    double *scratch, deviation;
+    double *daily, *scratch, deviation;
     WEIR_ARRAY(struct segment) segments;
 };
 
@@ -44,6 +46,19 @@ static double noise_of(const struct series *s, int64_t count)
     return fmax(1.4826 / M_SQRT2 * robust_median(s->scratch, count - 1), LEAST_DEVIATION);
 }
 
+static void take_daily_medians(struct series *s, int64_t count)
+{
+    for (int64_t first = 0, end = 0; first < count; first = end) {
+        while (end < count &&
+               s->visits[end].launch->start / DAY == s->visits[first].launch->start / DAY)
+            end++;
+        double median = median_of(s, first, end);
+
+        for (int64_t i = first; i < end; i++)
+            s->daily[i] = median;
+    }
+}
+
 static void split(struct series *s, int64_t first, int64_t end, int depth)
 {
     double median = median_of(s, first, end), limit = CLIP_DEVIATIONS * s->deviation;
@@ -52,7 +67,7 @@ static void split(struct series *s, int64_t first, int64_t end, int depth)
     int64_t at = -1;
 
     for (int64_t i = first; i < end; i++)
-        total += s->scratch[i] = fmax(-limit, fmin(limit, s->visits[i].log_perf - median));
+        total += s->scratch[i] = fmax(-limit, fmin(limit, s->daily[i] - median));
     for (int64_t i = first + 1; i <= end - FEWEST_JOBS && depth < DEEPEST; i++) {
         double left = (double)(i - first);
         double score = fabs((sum += s->scratch[i - 1]) - total * left / count) /
@@ -82,23 +97,35 @@ static bool lasts(const struct series *s, const struct segment *segment, int64_t
            (segment->end == count ? LASTING_SO_FAR_SECONDS : LASTING_SECONDS);
 }
 
-/* Joins brief segments to the one before, and neighbours whose levels hardly differ. */
-static void join(struct series *s, int64_t count, bool by_length)
+/* The segment that is most like the next, among pairs that are no two levels; or NULL. */
+static struct segment *first_to_join(const struct series *s, int64_t count)
 {
-    int64_t kept = 0;
+    struct segment *best = NULL;
 
-    WEIR_EACH (segment, &s->segments) {
-        struct segment *last = &s->segments.at[kept > 0 ? kept - 1 : 0];
+    for (struct segment *a = s->segments.at; a + 1 < s->segments.at + s->segments.count; a++) {
+        double step = fabs(a[1].level - a->level);
 
-        if (kept > 0 && (fabs(segment->level - last->level) < log(SLOWDOWN_FACTOR) / 2 ||
-                         (by_length && !(lasts(s, segment, count) && lasts(s, last, count))))) {
-            last->end = segment->end;
-            last->level = median_of(s, last->first, last->end);
-        } else {
-            s->segments.at[kept++] = *segment;
-        }
+        if ((step < log(SLOWDOWN_FACTOR) / 2 || !lasts(s, a, count) || !lasts(s, a + 1, count)) &&
+            (!best || step < fabs(best[1].level - best->level)))
+            best = a;
     }
-    s->segments.count = kept;
+    return best;
+}
+
+static void join(struct series *s, int64_t count)
+{
+    for (struct segment *a; (a = first_to_join(s, count));) {
+        double own = (double)(a->end - a->first), other = (double)(a[1].end - a[1].first);
+
+        /* Near enough to the median, which would take a pass over all jobs for each join. */
+        a->level = own > 2 * other   ? a->level
+                   : other > 2 * own ? a[1].level
+                                     : (a->level + a[1].level) / 2;
+        a->end = a[1].end;
+        memmove(a + 1, a + 2, (s->segments.at + --s->segments.count - (a + 1)) * sizeof(*a));
+    }
+    WEIR_EACH (segment, &s->segments)
+        segment->level = median_of(s, segment->first, segment->end);
 }
 
 /* Moves the border between two levels to where the runs fit them best. An incident fits neither, so
@@ -156,13 +183,13 @@ double levels_find(visit_list *visits, slowdown_list *slowdowns)
     struct series s = { .visits = visits->at, .scratch = weir_new(double, visits->count) };
 
     s.deviation = noise_of(&s, visits->count);
+    s.daily = weir_new(double, visits->count);
+    take_daily_medians(&s, visits->count);
     split(&s, 0, visits->count, 0);
-    join(&s, visits->count, false);
-    join(&s, visits->count, true);
-    join(&s, visits->count, false);
+    join(&s, visits->count);
     for (int64_t i = 1; i < s.segments.count; i++)
         place_border(&s, &s.segments.at[i - 1], &s.segments.at[i]);
-    join(&s, visits->count, false);
+    join(&s, visits->count);
     note_slowdowns(&s, slowdowns);
     WEIR_EACH (segment, &s.segments)
         for (int64_t i = segment->first; i < segment->end; i++) {
@@ -171,6 +198,7 @@ double levels_find(visit_list *visits, slowdown_list *slowdowns)
         }
     double deviation = robust_wary_deviation(s.scratch, visits->count);
 
+    free(s.daily);
     free(s.scratch);
     free(s.segments.at);
     return deviation;

@@ -13,10 +13,16 @@ struct launch {
     double surprise[2]; /* by direction: deviations below its level; NaN if not judged */
 };
 
+/* A run with no job id is a job of its own. */
+static inline uint64_t launch_job(const struct launch *launch)
+{
+    return launch->jobid > 0 ? (uint64_t)launch->jobid : ~(uint64_t)(uintptr_t)launch;
+}
+
 /* A run in one direction. */
 struct member {
     struct launch *launch;
-    int64_t point, cluster, bytes, shared_files, unique_files;
+    int64_t point, visit, cluster, bytes, shared_files, unique_files;
     double perf;  /* bytes a second; NaN if the timers are unsound */
     double z;     /* of its logarithm, within the behaviour */
     double level; /* the logarithm of the behaviour's usual speed at the time */
@@ -34,6 +40,14 @@ struct visit {
 };
 
 typedef WEIR_ARRAY(struct visit) visit_list;
+
+/* Of the speeds. The CoV and its 95% interval are in percent. */
+struct variation {
+    double mean, cov, low, high;
+};
+
+struct variation variation_of(const visit_list *visits);
+double variation_cov(double count, double sum, double squares);
 
 struct slowdown {
     int64_t last_fast;    /* the start of the last job before it */
@@ -54,6 +68,7 @@ struct sighting {
     const char *app;
     int64_t end;
     double residual, dip, deviation; /* in logarithms; negative is slow */
+    bool explained;                  /* by an incident */
 };
 
 typedef WEIR_ARRAY(struct sighting) sighting_list;

@@ -26,8 +26,9 @@ void tree_remove(struct tree *tree, int64_t index);
 /* After a point has changed its place or weight. */
 void tree_move(struct tree *tree, int64_t index);
 
-/* Visits the points within `reach` of `centre`. With a `weight`, the distance is the square of Ward's
- * linkage; with 0, of the largest difference in one feature. The visitor may shrink the reach. */
+/* Visits the points within `reach` of `centre`. With a `weight`, the distance is the square of
+ * Ward's linkage; with 0, of the largest difference in one feature. The visitor may shrink the
+ * reach. */
 struct search {
     const double *centre;
     int64_t weight;

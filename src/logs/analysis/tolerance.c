@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "common/hash.h"
+#include "common/units.h"
 #include "logs/analysis/points.h"
 #include "logs/analysis/robust.h"
 
@@ -19,6 +20,7 @@ struct grouping {
     struct tree *tree;
     WEIR_ARRAY(int64_t) near;
     struct weir_index ids;
+    bool changed;
 };
 
 static void note_near(struct search *search, int64_t index, double distance)
@@ -33,6 +35,15 @@ static void find_near(struct grouping *g, const double *centre)
     tree_search(g->tree, &(struct search){ centre, 0, 1, note_near, g });
 }
 
+static int64_t runs_near(const struct grouping *g)
+{
+    int64_t runs = 0;
+
+    WEIR_EACH (index, &g->near)
+        runs += g->points[*index].weight;
+    return runs;
+}
+
 /* Of the runs, taken at even steps through them. */
 static void move_to_median(const struct grouping *g, double *centre)
 {
@@ -40,11 +51,9 @@ static void move_to_median(const struct grouping *g, double *centre)
         SAMPLES = 101
     };
     double values[FEATURES][SAMPLES];
-    int64_t runs = 0, passed = 0;
+    int64_t runs = runs_near(g), passed = 0;
     int taken = 0;
 
-    WEIR_EACH (index, &g->near)
-        runs += g->points[*index].weight;
     WEIR_EACH (index, &g->near)
         for (passed += g->points[*index].weight; (2 * taken + 1) * runs < 2 * SAMPLES * passed;
              taken++)
@@ -54,26 +63,26 @@ static void move_to_median(const struct grouping *g, double *centre)
         centre[f] = robust_median(values[f], taken);
 }
 
-static void claim(struct grouping *g, struct anchor *anchor)
+/* Only new runs move an anchor, so the same runs always get the same ids. */
+static void claim(struct grouping *g, struct anchor *anchor, bool may_move)
 {
     double start[FEATURES];
 
     memcpy(start, anchor->at, sizeof(start));
     find_near(g, anchor->at);
-    for (int move = 0; move < MOVES && anchor->weight < SETTLED_RUNS && g->near.count > 1; move++) {
+    may_move &= anchor->weight < SETTLED_RUNS && runs_near(g) > anchor->weight;
+    for (int move = 0; move < MOVES && may_move && g->near.count > 1; move++) {
         move_to_median(g, anchor->at);
         find_near(g, anchor->at);
     }
     if (g->near.count == 0)
         find_near(g, memcpy(anchor->at, start, sizeof(start)));
-    int64_t weight = 0;
-
+    g->changed |= may_move || runs_near(g) > anchor->weight;
+    anchor->weight = max64(runs_near(g), anchor->weight);
     WEIR_EACH (index, &g->near) {
         g->points[*index].cluster = anchor->cluster;
-        weight += g->points[*index].weight;
         tree_remove(g->tree, *index);
     }
-    anchor->weight = weight > anchor->weight ? weight : anchor->weight;
 }
 
 static uint64_t cell_of(const double *at)
@@ -127,12 +136,22 @@ static struct seed *rank_seeds(const struct point *points, int64_t count)
     return seeds;
 }
 
-static int by_weight(const void *a, const void *b)
+/* Settled anchors claim first, so that no stray one can drift into their crowd and take it over.
+ * Returns whether the order changed. */
+static bool put_settled_first(anchor_list *anchors)
 {
-    const struct anchor *x = a, *y = b;
+    anchor_list sorted = { 0 };
+    bool changed = false;
 
-    return x->weight != y->weight ? weir_order(y->weight, x->weight)
-                                  : weir_order(x->cluster, y->cluster);
+    for (int settled = 1; settled >= 0; settled--)
+        WEIR_EACH (anchor, anchors)
+            if ((anchor->weight >= SETTLED_RUNS) == settled) {
+                changed |= anchor - anchors->at != sorted.count;
+                *weir_push(&sorted) = *anchor;
+            }
+    free(anchors->at);
+    *anchors = sorted;
+    return changed;
 }
 
 void cluster_by_tolerance(struct point *points, int64_t count, anchor_list *anchors)
@@ -140,10 +159,9 @@ void cluster_by_tolerance(struct point *points, int64_t count, anchor_list *anch
     struct grouping g = { .points = points, .tree = tree_create(points, count, true) };
     struct seed *seeds = rank_seeds(points, count);
 
-    weir_sort(anchors, by_weight);
     WEIR_EACH (anchor, anchors) {
         weir_index_add(&g.ids, anchor->cluster);
-        claim(&g, anchor);
+        claim(&g, anchor, true);
     }
     for (const struct seed *seed = seeds; seed < seeds + count; seed++)
         while (points[seed->index].cluster == 0) {
@@ -151,8 +169,14 @@ void cluster_by_tolerance(struct point *points, int64_t count, anchor_list *anch
 
             memcpy(anchor->at, points[seed->index].at, sizeof(anchor->at));
             anchor->cluster = fresh_id(&g, anchor->at);
-            claim(&g, anchor);
+            claim(&g, anchor, true);
         }
+    if (g.changed && put_settled_first(anchors)) {
+        tree_destroy(g.tree);
+        g.tree = tree_create(points, count, true);
+        WEIR_EACH (anchor, anchors)
+            claim(&g, anchor, false);
+    }
     free(seeds);
     free(g.near.at);
     free(g.ids.slots);

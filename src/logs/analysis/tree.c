@@ -1,16 +1,18 @@
-/* Node n has the children 2n and 2n + 1. Its box is the tightest around the points that are left. */
+/* Node n has the children 2n and 2n + 1, and the tightest box around the points that are left.
+ * With many features a search must scan many leaves, so each keeps a copy of its points, feature by
+ * feature, which the compiler turns into vector code. */
 #include <math.h>
 
 #include "common/units.h"
 #include "logs/analysis/points.h"
 
 enum {
-    LEAF_POINTS = 16
+    LEAF_POINTS = 32
 };
 
 struct node {
     int64_t first, end;
-    int64_t lightest; /* the least weight; INT64_MAX if no point is left */
+    int64_t lightest;                     /* the least weight; INT64_MAX if no point is left */
     double low[FEATURES], high[FEATURES]; /* of the features that vary */
 };
 
@@ -19,6 +21,7 @@ struct tree {
     int64_t *order, *leaf_of; /* a removed point has the leaf 0 */
     int64_t count, left, leaves;
     struct node *nodes;
+    double (*copies)[LEAF_POINTS]; /* for each leaf, a row for each feature that varies */
     int varying[FEATURES], varying_count;
 };
 
@@ -47,6 +50,16 @@ static void fit_to_points(const struct tree *tree, struct node *node)
         if (tree->leaf_of[tree->order[i]])
             take_in(tree, node, point->at, point->at, point->weight);
     }
+}
+
+static void copy_points(struct tree *tree, int64_t leaf)
+{
+    const struct node *node = &tree->nodes[leaf];
+
+    for (int i = 0; i < tree->varying_count; i++)
+        for (int64_t at = node->first; at < node->end; at++)
+            tree->copies[(leaf - tree->leaves) * tree->varying_count + i][at - node->first] =
+                tree->points[tree->order[at]].at[tree->varying[i]];
 }
 
 static void refit(struct tree *tree, int64_t leaf)
@@ -95,6 +108,7 @@ static void build(struct tree *tree, int64_t n, int64_t first, int64_t end)
     if (n >= tree->leaves) {
         for (int64_t i = first; i < end; i++)
             tree->leaf_of[tree->order[i]] = n;
+        copy_points(tree, n);
         return;
     }
     for (int f = 1; f < FEATURES; f++)
@@ -111,6 +125,8 @@ static void rebuild(struct tree *tree)
         tree->leaves *= 2;
     free(tree->nodes);
     tree->nodes = weir_new(struct node, 2 * tree->leaves);
+    free(tree->copies);
+    tree->copies = weir_need(calloc(tree->leaves * tree->varying_count + 1, sizeof(*tree->copies)));
     build(tree, 1, 0, tree->count);
 }
 
@@ -141,6 +157,7 @@ void tree_destroy(struct tree *tree)
     free(tree->order);
     free(tree->leaf_of);
     free(tree->nodes);
+    free(tree->copies);
     free(tree);
 }
 
@@ -162,7 +179,13 @@ void tree_remove(struct tree *tree, int64_t index)
 
 void tree_move(struct tree *tree, int64_t index)
 {
+    copy_points(tree, tree->leaf_of[index]);
     refit(tree, tree->leaf_of[index]);
+}
+
+static double linkage_factor(int64_t a, int64_t b)
+{
+    return 2 * (double)a * (double)b / (double)(a + b);
 }
 
 static double distance_to(const struct tree *tree, const struct search *search, const double *low,
@@ -175,31 +198,50 @@ static double distance_to(const struct tree *tree, const struct search *search, 
     for (int i = 0; i < tree->varying_count; i++) {
         int f = tree->varying[i];
         double below = low[f] - search->centre[f], above = search->centre[f] - high[f];
-        double gap = below > above ? below : above, square = gap > 0 ? gap * gap : 0;
+        double gap = below > above ? below : above, square = (gap + fabs(gap)) * gap / 2;
 
         sum += square;
         most = square > most ? square : most;
     }
     if (search->weight == 0)
         return most;
-    return sum * (2 * (double)search->weight * (double)weight / (double)(search->weight + weight));
+    return sum * linkage_factor(search->weight, weight);
+}
+
+static void search_leaf(const struct tree *tree, struct search *search, int64_t leaf)
+{
+    const struct node *node = &tree->nodes[leaf];
+    double sums[LEAF_POINTS] = { 0 };
+
+    for (int i = 0; i < tree->varying_count; i++) {
+        const double *row = tree->copies[(leaf - tree->leaves) * tree->varying_count + i];
+        double centre = search->centre[tree->varying[i]];
+
+#pragma GCC unroll 16
+        for (int at = 0; at < LEAF_POINTS; at++)
+            sums[at] += (row[at] - centre) * (row[at] - centre);
+    }
+    /* No point whose sum is above this can be within reach, even after rounding. */
+    double limit = search->reach * (1 + 1e-9) *
+                   (search->weight ? 1 / linkage_factor(search->weight, node->lightest) : FEATURES);
+
+    for (int64_t at = node->first; at < node->end; at++) {
+        if (sums[at - node->first] > limit || !tree->leaf_of[tree->order[at]])
+            continue;
+        const struct point *p = &tree->points[tree->order[at]];
+        double distance = distance_to(tree, search, p->at, p->at, p->weight);
+
+        if (distance <= search->reach)
+            search->visit(search, tree->order[at], distance);
+    }
 }
 
 static void search_node(const struct tree *tree, struct search *search, int64_t n)
 {
-    const struct node *node = &tree->nodes[n];
     double distances[2];
 
     if (n >= tree->leaves) {
-        for (int64_t i = node->first; i < node->end; i++) {
-            int64_t index = tree->order[i];
-            const struct point *p = &tree->points[index];
-            double distance =
-                distance_to(tree, search, p->at, p->at, tree->leaf_of[index] ? p->weight : INT64_MAX);
-
-            if (distance <= search->reach)
-                search->visit(search, index, distance);
-        }
+        search_leaf(tree, search, n);
         return;
     }
     for (int side = 0; side < 2; side++) {
@@ -214,5 +256,6 @@ static void search_node(const struct tree *tree, struct search *search, int64_t 
 
 void tree_search(const struct tree *tree, struct search *search)
 {
-    search_node(tree, search, 1);
+    if (tree->left > 0)
+        search_node(tree, search, 1);
 }

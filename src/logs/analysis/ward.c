@@ -6,10 +6,12 @@
 #include "logs/analysis/points.h"
 
 #define THRESHOLD_SQUARED 0.01
+#define NEVER INT64_MAX
 
 struct ward {
     struct point *points;
-    int64_t *parent;
+    int64_t count, *parent, *chain;
+    int64_t *next_round; /* in which a chain may start from it; NEVER once it is merged or final */
     int64_t from, nearest;
 };
 
@@ -48,7 +50,8 @@ static int64_t nearest_to(struct ward *ward, const struct tree *tree, int64_t fr
 
     ward->from = from;
     ward->nearest = -1;
-    tree_search(tree, &(struct search){ point->at, point->weight, THRESHOLD_SQUARED, consider, ward });
+    tree_search(tree,
+                &(struct search){ point->at, point->weight, THRESHOLD_SQUARED, consider, ward });
     return ward->nearest;
 }
 
@@ -64,38 +67,51 @@ static void merge(struct ward *ward, struct tree *tree, int64_t kept, int64_t go
     tree_remove(tree, gone);
 }
 
-static void follow_chains(struct ward *ward, int64_t count)
+/* Follows nearest neighbours from `start`, and merges, until the chain is used up. */
+static void follow_chain(struct ward *ward, struct tree *tree, int64_t start, int64_t round)
 {
-    struct tree *tree = tree_create(ward->points, count, false);
-    int64_t *chain = weir_new(int64_t, count + 1), length = 0;
-    bool *settled = weir_new(bool, count);
+    int64_t *chain = ward->chain, length = 0;
 
-    for (int64_t start = 0; start < count;) {
-        if (length == 0 && settled[start]) {
-            start++;
-            continue;
-        }
-        if (length == 0)
-            chain[length++] = start;
-        int64_t top = chain[length - 1], nearest = settled[top] ? -1 : nearest_to(ward, tree, top);
+    for (chain[length++] = start; length > 0;) {
+        int64_t top = chain[length - 1];
+        int64_t nearest = ward->next_round[top] == NEVER ? -1 : nearest_to(ward, tree, top);
 
         if (nearest < 0) {
-            if (!settled[top])
+            if (ward->next_round[top] != NEVER)
                 tree_remove(tree, top);
-            settled[top] = true;
+            ward->next_round[top] = NEVER;
             length--;
         } else if (length > 1 && nearest == chain[length - 2]) {
             merge(ward, tree, nearest, top);
-            settled[top] = true;
+            ward->next_round[top] = NEVER;
+            ward->next_round[nearest] = round + 1;
             length -= 2;
         } else {
             /* Only rounding could lead back into the chain and make it this long. */
-            length = length == count ? 0 : length;
+            length = length == ward->count ? 0 : length;
             chain[length++] = nearest;
         }
     }
-    free(settled);
-    free(chain);
+}
+
+/* In rounds, so that the clusters grow evenly: a large one among small ones is slow to search. */
+static void merge_all(struct ward *ward)
+{
+    struct tree *tree = tree_create(ward->points, ward->count, false);
+    bool any = true;
+
+    ward->chain = weir_new(int64_t, ward->count + 1);
+    ward->next_round = weir_new(int64_t, ward->count);
+    for (int64_t round = 0; any; round++) {
+        any = false;
+        for (int64_t start = 0; start < ward->count; start++) {
+            any |= ward->next_round[start] != NEVER;
+            if (ward->next_round[start] <= round)
+                follow_chain(ward, tree, start, round);
+        }
+    }
+    free(ward->next_round);
+    free(ward->chain);
     tree_destroy(tree);
 }
 
@@ -110,13 +126,13 @@ static int by_falling_weight(const void *a, const void *b, void *context)
 
 void cluster_by_ward(struct point *points, int64_t count)
 {
-    struct ward ward = { .points = points, .parent = weir_new(int64_t, count) };
+    struct ward ward = { .points = points, .count = count, .parent = weir_new(int64_t, count) };
     int64_t *roots = weir_new(int64_t, count), root_count = 0;
 
     for (int64_t i = 0; i < count; i++)
         ward.parent[i] = i;
     standardise(points, count);
-    follow_chains(&ward, count);
+    merge_all(&ward);
     for (int64_t i = 0; i < count; i++)
         if (ward.parent[i] == i)
             roots[root_count++] = i;

@@ -37,7 +37,7 @@ static void put_components(const struct darshan_layout *layout)
             printf("%" PRId64, c->end);
         printf(", stripe_size: %" PRId64 ", stripe_count: %" PRId64 ", OSTs:", c->stripe_bytes,
                c->stripe_count);
-        for (int64_t i = 0; i < c->stripe_count; i++)
+        for (int64_t i = 0; i < c->stripe_count && target; i++)
             printf(" %" PRId64, *target++);
         putchar('\n');
     }

@@ -1,5 +1,3 @@
-/* A job's time in I/O is taken as that of its slowest process: for the files that all ranks share,
- * the slowest rank of each; for the others, the rank with the largest sum. */
 #include "logs/read/digest.h"
 
 #include <inttypes.h>
@@ -20,7 +18,7 @@ static const int64_t BIN_LIMITS[DARSHAN_BINS] = {
 };
 
 static struct {
-    const struct darshan_roles *roles[DARSHAN_MODULES];
+    const struct darshan_module *modules[DARSHAN_MODULES];
     int meta_calls[DARSHAN_MODULES][2];
     int unaligned_calls, unaligned_buffers;
     int independent, collective, split, nonblocking; /* each is followed by that of writes */
@@ -32,7 +30,7 @@ static void find_fields(void)
     const struct darshan_module *mpiio = darshan_module(DARSHAN_MPIIO);
 
     for (int id = 0; id < DARSHAN_MODULES; id++) {
-        at.roles[id] = &darshan_module(id)->roles;
+        at.modules[id] = darshan_module(id);
         at.meta_calls[id][0] = darshan_field_index(darshan_module(id), "OPENS");
         at.meta_calls[id][1] = darshan_field_index(darshan_module(id), "STATS");
     }
@@ -103,6 +101,9 @@ void digest_start(struct digest *digest, struct run *run, const struct darshan_j
         run->user = user_of(run);
     }
     memset(run->sides, 0, sizeof(run->sides));
+    for (struct run_side *side = run->sides; side < run->sides + 2; side++)
+        side->seconds = side->transfer_seconds = side->mpiio_seconds = NAN;
+    run->costliest_seconds = 0;
     run->meta_calls = run->stdio_bytes = run->unaligned_calls = run->unaligned_buffers = 0;
     free(run->bad_timers);
     run->bad_timers = NULL;
@@ -113,41 +114,6 @@ void digest_expect(struct digest *digest, int64_t files)
     weir_index_reserve(&digest->file_index, files);
     digest->files.at =
         weir_grow(digest->files.at, &digest->files.capacity, files, sizeof(*digest->files.at));
-}
-
-static void flag_timer(struct run *run, const char *what, double seconds)
-{
-    if (!run->bad_timers)
-        run->bad_timers = isfinite(seconds) && fabs(seconds) < 1e12
-                              ? weir_print("%s is %.6g s", what, seconds)
-                              : weir_print("%s is no time at all", what);
-}
-
-/* Clocks are coarse in old logs, hence the slack. Without an end, a month will do as a bound. */
-static double longest_possible(const struct run *run)
-{
-    return isnan(run->run_seconds) ? 30 * 86400 : 1.1 * run->run_seconds + 2;
-}
-
-static bool timers_are_sound(struct digest *digest, enum darshan_module_id id,
-                             const struct darshan_record *record)
-{
-    const int timers[] = { at.roles[id]->time[0], at.roles[id]->time[1], at.roles[id]->meta_time };
-    double ranks = record->rank == DARSHAN_ALL_RANKS ? (double)digest->run->nprocs : 1;
-
-    for (int i = 0; i < WEIR_COUNT_OF(timers); i++) {
-        double seconds = record->values[timers[i]].real;
-
-        if (seconds >= 0 && seconds <= ranks * longest_possible(digest->run))
-            continue;
-        const struct darshan_module *module = darshan_module(id);
-        char *what = weir_print("%s%s", module->prefix, module->fields[timers[i]].name);
-
-        flag_timer(digest->run, what, seconds);
-        free(what);
-        return false;
-    }
-    return true;
 }
 
 static struct digest_file *file_of(struct digest *digest, const struct darshan_record *record)
@@ -163,25 +129,10 @@ static struct digest_file *file_of(struct digest *digest, const struct darshan_r
     return file;
 }
 
-/* A rank's records come one after another. */
-static struct digest_rank *rank_of(struct digest *digest, int64_t rank)
-{
-    struct digest_rank *last =
-        digest->ranks.count ? &digest->ranks.at[digest->ranks.count - 1] : NULL;
-
-    if (last && last->rank == rank)
-        return last;
-    int64_t position = weir_index_add(&digest->rank_index, rank);
-
-    if (position == digest->ranks.count)
-        weir_push(&digest->ranks)->rank = rank;
-    return &digest->ranks.at[position];
-}
-
 static void add_counts(struct digest *digest, enum darshan_module_id id,
                        const struct darshan_record *record, int way, struct digest_file *file)
 {
-    const struct darshan_roles *roles = at.roles[id];
+    const struct darshan_roles *roles = &at.modules[id]->roles;
     struct run_side *side = &digest->run->sides[way];
     int64_t bytes = count_at(record, roles->bytes[way]),
             calls = count_at(record, roles->calls[way]);
@@ -227,6 +178,7 @@ static void add_mpiio(struct run *run, const struct darshan_record *record)
     for (int way = 0; way < 2; way++) {
         struct run_side *side = &run->sides[way];
 
+        add(&side->mpiio_bytes, count_at(record, at.modules[DARSHAN_MPIIO]->roles.bytes[way]));
         add(&side->independent_calls, count_at(record, at.independent + way));
         add(&side->collective_calls,
             count_at(record, at.collective + way) + count_at(record, at.split + way));
@@ -234,58 +186,12 @@ static void add_mpiio(struct run *run, const struct darshan_record *record)
     }
 }
 
-static double bytes_of(const struct darshan_roles *roles, const struct darshan_record *record)
-{
-    return (double)(count_at(record, roles->bytes[0]) + count_at(record, roles->bytes[1]));
-}
-
-/* A file's metadata time goes to its directions in proportion to their bytes. */
-static void split_time(enum darshan_module_id id, const struct darshan_record *record,
-                       double seconds[TIMERS])
-{
-    const struct darshan_roles *roles = at.roles[id];
-    double meta = record->values[roles->meta_time].real, bytes = bytes_of(roles, record);
-
-    seconds[TIMER_META] = seconds[TIMER_ALL] = meta;
-    for (int way = 0; way < 2; way++) {
-        double transfer = record->values[roles->time[way]].real;
-        double share = bytes > 0 ? (double)count_at(record, roles->bytes[way]) / bytes : 0;
-
-        seconds[TIMER_TRANSFER + way] = transfer;
-        seconds[TIMER_WITH_META + way] = transfer + share * meta;
-        seconds[TIMER_ALL] += transfer;
-    }
-    seconds[TIMER_STDIO] = id == DARSHAN_STDIO ? seconds[TIMER_ALL] : 0;
-}
-
-static void add_shared_time(struct digest *digest, const struct darshan_roles *roles,
-                            const struct darshan_record *record, const double seconds[TIMERS],
-                            struct digest_file *file)
-{
-    struct run *run = digest->run;
-    double mean = seconds[TIMER_ALL] / (double)run->nprocs, bytes = bytes_of(roles, record);
-    double slowest = fmin(fmax(record->values[roles->slowest_time].real, mean), seconds[TIMER_ALL]);
-
-    for (int timer = 0; timer < TIMERS && slowest > 0; timer++)
-        digest->shared_seconds[timer] += slowest * seconds[timer] / seconds[TIMER_ALL];
-    file->slowest_seconds = fmax(file->slowest_seconds, slowest);
-    if (digest->of_totals || bytes == 0)
-        return;
-    digest->shared_wait_seconds += slowest - mean;
-    if (slowest - mean > digest->longest_wait_seconds) {
-        digest->longest_wait_seconds = slowest - mean;
-        run->straggler_rank = count_at(record, roles->slowest_rank);
-        run->straggler_load =
-            (double)count_at(record, roles->slowest_rank + 1) * (double)run->nprocs / bytes;
-    }
-}
-
 void digest_add(struct digest *digest, enum darshan_module_id id,
                 const struct darshan_record *record)
 {
-    const struct darshan_roles *roles = at.roles[id];
+    const struct darshan_roles *roles = &at.modules[id]->roles;
     struct run *run = digest->run;
-    double seconds[TIMERS];
+    double slowest = timing_add(&digest->timing, run, id, at.modules[id], record);
 
     if (id == DARSHAN_MPIIO) {
         add_mpiio(run, record);
@@ -294,48 +200,22 @@ void digest_add(struct digest *digest, enum darshan_module_id id,
     struct digest_file *file = file_of(digest, record);
 
     for (int way = 0; way < 2; way++) {
+        double seconds = record->values[roles->time[way]].real;
+
         add_counts(digest, id, record, way, file);
         add(&run->meta_calls, count_at(record, at.meta_calls[id][way]));
-        if (id == DARSHAN_POSIX)
-            run->sides[way].posix_summed_seconds += record->values[roles->time[way]].real;
+        run->sides[way].posix_summed_seconds += id == DARSHAN_POSIX ? seconds : 0;
+        file->summed_seconds += isnan(slowest) ? 0 : seconds;
     }
     if (id == DARSHAN_POSIX) {
         add(&run->unaligned_calls, count_at(record, at.unaligned_calls));
         add(&run->unaligned_buffers, count_at(record, at.unaligned_buffers));
     }
-    if (!timers_are_sound(digest, id, record))
-        return;
-    split_time(id, record, seconds);
-    digest->summed_seconds += seconds[TIMER_ALL];
-    file->summed_seconds += seconds[TIMER_TRANSFER] + seconds[TIMER_TRANSFER + 1];
-    if (record->rank == DARSHAN_ALL_RANKS) {
-        add_shared_time(digest, roles, record, seconds, file);
-        return;
-    }
-    struct digest_rank *rank = rank_of(digest, record->rank);
-
-    rank->bytes += bytes_of(roles, record);
-    for (int timer = 0; timer < TIMERS; timer++)
-        rank->seconds[timer] += seconds[timer];
-    file->slowest_seconds = fmax(file->slowest_seconds, seconds[TIMER_ALL]);
-}
-
-static void finish_stragglers(struct digest *digest)
-{
-    struct run *run = digest->run;
-    struct digest_rank slowest = { 0 }, all = { 0 };
-
-    WEIR_EACH (rank, &digest->ranks) {
-        all.bytes += rank->bytes;
-        all.seconds[TIMER_ALL] += rank->seconds[TIMER_ALL];
-        slowest = rank->seconds[TIMER_ALL] > slowest.seconds[TIMER_ALL] ? *rank : slowest;
-    }
-    double wait = slowest.seconds[TIMER_ALL] - all.seconds[TIMER_ALL] / (double)run->nprocs;
-
-    run->straggler_seconds = digest->shared_wait_seconds + (all.bytes > 0 ? wait : 0);
-    if (all.bytes > 0 && wait > digest->longest_wait_seconds) {
-        run->straggler_rank = slowest.rank;
-        run->straggler_load = slowest.bytes * (double)run->nprocs / all.bytes;
+    if (slowest > file->slowest_seconds)
+        file->slowest_seconds = slowest;
+    if (slowest > run->costliest_seconds) {
+        run->costliest_seconds = slowest;
+        digest->costliest_id = record->id;
     }
 }
 
@@ -350,46 +230,22 @@ static void finish_files(struct digest *digest)
                 continue;
             *(file->shared ? &side->shared_files : &side->unique_files) += 1;
             add(&side->shared_small_calls, file->shared ? file->small_calls[way] : 0);
-            if (file->top_offset[way] > 0)
+            /* Some old releases kept offsets in 32 bits. */
+            if (file->top_offset[way] > 0 && file->top_offset[way] != INT32_MAX)
                 add(&side->repeated_bytes, max64(file->bytes[way] - file->top_offset[way] - 1, 0));
         }
 }
 
 void digest_finish(struct digest *digest)
 {
-    struct run *run = digest->run;
-    double wall[TIMERS];
-
-    for (int timer = 0; timer < TIMERS; timer++) {
-        wall[timer] = 0;
-        WEIR_EACH (rank, &digest->ranks)
-            wall[timer] = fmax(wall[timer], rank->seconds[timer]);
-        wall[timer] += digest->shared_seconds[timer];
-    }
-    for (int way = 0; way < 2; way++) {
-        run->sides[way].seconds = wall[TIMER_WITH_META + way];
-        run->sides[way].transfer_seconds = wall[TIMER_TRANSFER + way];
-    }
-    run->io_seconds = wall[TIMER_ALL];
-    run->meta_seconds = wall[TIMER_META];
-    run->stdio_seconds = wall[TIMER_STDIO];
-    /* The slowest ranks of different shared files may be different ones, so only this must fit. */
-    double one_rank = fmax(wall[TIMER_ALL] - digest->shared_seconds[TIMER_ALL],
-                           digest->summed_seconds / (double)run->nprocs);
-
-    if (one_rank > longest_possible(run))
-        flag_timer(run, "one process's time in I/O, longer than the run,", one_rank);
-    if (digest->of_totals)
-        return;
+    timing_finish(&digest->timing, digest->run);
     finish_files(digest);
-    finish_stragglers(digest);
 }
 
 void digest_release(struct digest *digest)
 {
-    free(digest->rank_index.slots);
+    timing_release(&digest->timing);
     free(digest->file_index.slots);
-    free(digest->ranks.at);
     free(digest->files.at);
 }
 

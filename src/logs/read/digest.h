@@ -2,25 +2,8 @@
 #ifndef WEIR_LOGS_READ_DIGEST_H
 #define WEIR_LOGS_READ_DIGEST_H
 
-#include "common/hash.h"
-#include "common/memory.h"
 #include "darshan/log.h"
-#include "logs/run.h"
-
-/* Pairs are by direction. */
-enum timer {
-    TIMER_TRANSFER,
-    TIMER_WITH_META = TIMER_TRANSFER + 2,
-    TIMER_META = TIMER_WITH_META + 2,
-    TIMER_STDIO,
-    TIMER_ALL,
-    TIMERS
-};
-
-struct digest_rank {
-    int64_t rank;
-    double bytes, seconds[TIMERS];
-};
+#include "logs/read/timing.h"
 
 struct digest_file {
     int64_t bytes[2], top_offset[2], small_calls[2];
@@ -34,14 +17,11 @@ struct digest_file {
 struct digest {
     struct run *run;
     const struct darshan_job *job;
-    bool of_totals; /* each record stands for a whole module */
-    struct weir_index rank_index, file_index;
-    WEIR_ARRAY(struct digest_rank) ranks;
+    struct weir_index file_index;
     WEIR_ARRAY(struct digest_file) files;
     int64_t files_with_bytes;
-    double shared_seconds[TIMERS];
-    double shared_wait_seconds, longest_wait_seconds;
-    double summed_seconds;
+    uint64_t costliest_id;
+    struct timing timing;
 };
 
 /* Describes the job in the run, and zeroes its figures. */

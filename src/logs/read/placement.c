@@ -2,6 +2,7 @@
  * the same size, and much longer than the targets differ among themselves. */
 #include "logs/read/placement.h"
 
+#include <limits.h>
 #include <math.h>
 
 #include "common/units.h"
@@ -188,6 +189,8 @@ const char *placement_read_names(const struct darshan_log *log, struct digest *d
 
     darshan_start_names(log);
     for (int64_t missing = digest->files_with_bytes; darshan_names_next(log, &name);) {
+        if (name.id == digest->costliest_id && name.length > 0 && !digest->run->costliest_file)
+            digest->run->costliest_file = run_text(name.text, (int)min64(name.length, PATH_MAX));
         const struct digest_file *file = missing > 0 ? digest_file(digest, name.id) : NULL;
 
         if (!file || bytes_of(file) == 0 || name.length == 0 || counted[file - digest->files.at])

@@ -2,7 +2,9 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <libgen.h>
+#include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -95,42 +97,54 @@ static void walk_tree(const struct source_search *search, const char *path)
     free(root);
 }
 
-/* The next line that is neither empty nor a comment, as a path from here or from the list's own
+/* Up to a line's end or a NUL, as find -print0 writes. Returns false at the end of the list. */
+static bool read_entry(FILE *list, char entry[PATH_MAX])
+{
+    int length = 0, c;
+
+    while ((c = getc(list)) != EOF && c != '\n' && c != '\r' && c != '\0')
+        if (length < PATH_MAX - 1)
+            entry[length++] = (char)c;
+    entry[length] = '\0';
+    return c != EOF || length > 0;
+}
+
+/* The next entry that is neither empty nor a comment, as a path from here or from the list's own
  * folder. NULL at the end. */
 static char *next_listed(FILE *list, const char *folder)
 {
-    char *line = NULL, *path = NULL;
-    size_t capacity = 0;
+    char entry[PATH_MAX];
 
-    while (!path && getline(&line, &capacity, list) > 0) {
-        char *start = line + (strncmp(line, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
-        size_t length = strcspn(start += strspn(start, " \t"), "\r\n");
+    while (read_entry(list, entry)) {
+        char *start = entry + (strncmp(entry, "\xef\xbb\xbf", 3) == 0 ? 3 : 0);
+        size_t length = strlen(start += strspn(start, " \t"));
 
-        start[length] = '\0';
         while (length > 0 && strchr(" \t", start[length - 1]) && access(start, F_OK) < 0)
             start[--length] = '\0';
         if (length > 0 && *start != '#')
-            path = *start == '/' || access(start, F_OK) == 0 ? weir_copy(start)
+            return *start == '/' || access(start, F_OK) == 0 ? weir_copy(start)
                                                              : weir_print("%s/%s", folder, start);
     }
-    free(line);
-    return path;
+    return NULL;
 }
 
-/* A list is text that is no log, and names something that exists near its top. */
+/* A list is no log, has no control characters but those that end entries, and near its top names
+ * something that exists or is called a log. */
 static bool is_list(FILE *stream, const char *folder)
 {
     unsigned char head[DARSHAN_SNIFFED_BYTES];
     struct darshan_bytes start = { head, (int64_t)fread(head, 1, sizeof(head), stream) };
     bool found = false;
 
-    if (darshan_recognise(start) != DARSHAN_FORM_OTHER || unpack_is_container(start) ||
-        memchr(head, '\0', start.size))
+    if (darshan_recognise(start) != DARSHAN_FORM_OTHER || unpack_is_container(start))
         return false;
+    for (int64_t i = 1; i < start.size; i++)
+        if (head[i] < ' ' && (head[i] ? !strchr("\t\n\r", head[i]) : head[i - 1] < ' ' || i < 4))
+            return false;
     FILE *top = weir_need(fmemopen(head, start.size, "r"));
 
     for (char *path; !found && (path = next_listed(top, folder)); free(path))
-        found = access(path, F_OK) == 0;
+        found = access(path, F_OK) == 0 || fnmatch("*.darshan", path, 0) == 0;
     fclose(top);
     return found && fseek(stream, 0, SEEK_SET) == 0;
 }

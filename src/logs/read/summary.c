@@ -24,6 +24,7 @@ struct summariser {
 /* What is wrong with a log, as lists for people. Each is NULL while it is empty. */
 struct flaws {
     char *damage, *partial;
+    char *newer; /* modules of an unknown version that a summary can do without */
     /* Tells apart the logs of processes that did the same in the same second. */
     double summed_seconds[2];
 };
@@ -111,7 +112,10 @@ static int read_binary(struct summariser *s, struct darshan_bytes bytes, struct 
         const char *name = darshan_module(id)->name;
 
         left_out[id] = log->modules[id].size == 0 || darshan_module_fault(log, id);
-        note_damage(flaws, name, darshan_module_fault(log, id));
+        if (darshan_module_is_newer(log, id) && !darshan_module(id)->has_totals)
+            add_to_list(&flaws->newer, ", ", name);
+        else
+            note_damage(flaws, name, darshan_module_fault(log, id));
         if (log->modules[id].size > 0)
             add_to_list(&run->modules, ",", name);
         if (log->modules[id].partial)
@@ -175,8 +179,14 @@ static int read_legacy(struct darshan_legacy *log, struct darshan_bytes bytes, s
 static void add_totals(struct digest *digest, struct flaws *flaws, enum darshan_module_id id,
                        struct text_module *module)
 {
+    const struct darshan_roles *roles = &darshan_module(id)->roles;
+
+    /* What the totals say of the slowest rank holds only for a single file. */
     module->totals.rank = DARSHAN_ALL_RANKS;
-    module->totals.values[darshan_module(id)->roles.slowest_time].real = module->slowest_seconds;
+    module->totals.values[roles->slowest_time].real = module->slowest_seconds;
+    module->totals.values[roles->slowest_rank].number = -1;
+    module->totals.values[roles->slowest_rank + 1].number = 0;
+    digest->run->mean_times |= module->slowest_seconds < 0 && digest->run->nprocs > 1;
     if (id == DARSHAN_LEGACY)
         add_legacy_record(digest, flaws, &module->totals);
     else
@@ -192,7 +202,7 @@ static int read_text(struct darshan_text *text, struct darshan_bytes bytes, stru
     if (rc < 0)
         return rc;
     digest_start(&digest, run, &text->job);
-    run->from_text = digest.of_totals = true;
+    run->from_text = true;
     run->posix_partial = text->modules[DARSHAN_POSIX].partial;
     for (int id = 0; id <= DARSHAN_LEGACY; id++) {
         struct text_module *module = &text->modules[id];
@@ -213,6 +223,8 @@ static int read_text(struct darshan_text *text, struct darshan_bytes bytes, stru
     }
     digest_finish(&digest);
     digest_release(&digest);
+    run->files = RUN_UNKNOWN;
+    run->costliest_seconds = NAN;
     for (int way = 0; way < 2; way++) {
         struct run_side *side = &run->sides[way];
 
@@ -260,10 +272,12 @@ static void judge(struct run *run, struct flaws *flaws)
                            : ""));
     else if (!moved_bytes)
         run_set_status(run, STATUS_NO_IO, weir_copy("it read and wrote no bytes"));
+    else if (run->bad_timers)
+        run_set_status(run, STATUS_USED, weir_print("its times are left out: %s", run->bad_timers));
     else
         run_set_status(run, STATUS_USED,
-                       run->bad_timers ? weir_print("its times are left out: %s", run->bad_timers)
-                                       : NULL);
+                       flaws->newer ? weir_print("a newer Weir may read its %s", flaws->newer)
+                                    : NULL);
     if (!flaws->damage && moved_bytes)
         run->fingerprint = fingerprint_of(run, flaws);
 }
@@ -273,9 +287,8 @@ static void mention_unfinished(struct run *run, const struct input *input)
     static const char unfinished[] = "an unfinished log (.darshan_partial)";
 
     if (input->form == DARSHAN_FORM_UNFINISHED)
-        run_set_status(
-            run, STATUS_DAMAGED,
-            weir_print("%s: it is empty or has no header, which Darshan writes last", unfinished));
+        run_set_status(run, STATUS_DAMAGED,
+                       weir_print("it is empty or has no header, like %s", unfinished));
     else if (strstr(run->file, ".darshan_partial") && !run->app)
         run_set_status(run, STATUS_DAMAGED, weir_print("%s: %s", unfinished, run->reason));
     else if (strstr(run->file, ".darshan_partial") && strcmp(run->status, STATUS_DAMAGED) == 0)
@@ -307,4 +320,5 @@ void summarise(struct summariser *s, const struct input *input, struct run *run)
     mention_unfinished(run, input);
     free(flaws.damage);
     free(flaws.partial);
+    free(flaws.newer);
 }

@@ -10,10 +10,13 @@
 #include <unistd.h>
 
 #include "common/memory.h"
+#include "common/replace.h"
 #include "common/units.h"
 
 /* Larger inputs are mapped, from their own file or from a temporary one. */
 #define IN_MEMORY_BYTES (32 * MIB)
+/* A mapping that fails to read is fatal, so a log without its traces is read up to this size. */
+#define UNTRACED_IN_MEMORY_BYTES (1 * GIB)
 #define FREE_MEMBER_BYTES (64 * MIB)
 #define FREE_FILE_BYTES (256 * MIB)
 
@@ -31,6 +34,7 @@ struct walk {
     void *context;
     int64_t allowance, visited;
     bool stopped;
+    int error; /* of this machine and not of the file, so that another try may do better */
 };
 
 struct content {
@@ -96,53 +100,95 @@ static void offer(struct walk *walk, const char *path, struct darshan_bytes byte
     if (damage && !is_readable(input.form))
         input.form = DARSHAN_FORM_OTHER;
     walk->visited++;
-    walk->stopped = walk->stopped || !walk->visit(walk->context, &input);
+    walk->stopped = walk->stopped || walk->error || !walk->visit(walk->context, &input);
 }
 
-static const char *complaint_of(struct archive *archive)
+/* A loop over darshan-parser leaves the texts of many logs in one file. */
+static void offer_each(struct walk *walk, const char *path, struct darshan_bytes bytes,
+                       const char *damage)
 {
+    const size_t key_bytes = strlen(DARSHAN_TEXT_KEY);
+    const unsigned char *end = bytes.start + bytes.size, *next = NULL;
+    char *numbered = weir_copy(path);
+
+    if (darshan_recognise(bytes) == DARSHAN_FORM_TEXT)
+        next = memmem(bytes.start, bytes.size, DARSHAN_TEXT_KEY, key_bytes);
+    for (int64_t number = 2;
+         next && !walk->stopped &&
+         (next = memmem(next + 1, end - next - 1, DARSHAN_TEXT_KEY, key_bytes));) {
+        if (next[-1] != '\n' && next[-1] != '\r' && next[-1] != 0xbf) /* the last of a BOM */
+            continue;
+        offer(walk, numbered, (struct darshan_bytes){ bytes.start, next - bytes.start }, NULL);
+        bytes = (struct darshan_bytes){ next, end - next };
+        free(numbered);
+        numbered = weir_print("%s#%lld", path, (long long)number++);
+    }
+    offer(walk, numbered, bytes, damage);
+    free(numbered);
+}
+
+static const char *complaint_of(struct walk *walk, struct archive *archive)
+{
+    int error = archive_errno(archive);
+
+    if (error > 0 && error != EILSEQ && error != EINVAL && error != ENOMEM)
+        walk->error = error;
     return archive_error_string(archive) ? archive_error_string(archive) : "it is corrupt";
 }
 
-static const char *spill(struct content *content)
+static FILE *open_spool(void)
 {
-    if ((!content->spool && !(content->spool = tmpfile())) ||
-        fwrite(content->start, 1, content->size, content->spool) < (size_t)content->size ||
-        fflush(content->spool) != 0)
-        return "it is too large for the folder of temporary files";
+    char *path = weir_print("%s/weir-XXXXXX", weir_temporary_folder());
+    int fd = mkostemp(path, O_CLOEXEC);
+
+    if (fd >= 0)
+        unlink(path);
+    free(path);
+    return fd < 0 ? NULL : fdopen(fd, "w+");
+}
+
+static bool spill(struct content *content)
+{
+    size_t size = content->size;
+
     content->size = 0;
-    return NULL;
+    return (content->spool || (content->spool = open_spool())) &&
+           fwrite(content->start, 1, size, content->spool) == size && fflush(content->spool) == 0;
 }
 
 /* Stops early if the first bytes are of no interest. Returns the damage, or NULL. */
-static const char *load_member(struct walk *walk, struct archive *archive, struct content *content)
+static const char *load_member(struct walk *walk, struct archive *archive, struct content *content,
+                               bool *fatal)
 {
     int64_t first_stored = archive_filter_bytes(archive, -1), total = 0;
     const char *damage = NULL;
 
-    for (la_ssize_t got = 1; got > 0 && !damage;) {
+    for (la_ssize_t got = 1; got > 0 && !walk->error;) {
         bool sniffed = total >= DARSHAN_SNIFFED_BYTES;
 
         content->start =
             weir_grow(content->start, &content->capacity, content->size + BLOCK_BYTES, 1);
         if ((got = archive_read_data(archive, content->start + content->size, BLOCK_BYTES)) < 0)
-            damage = complaint_of(archive);
+            damage = complaint_of(walk, archive);
+        *fatal = got == ARCHIVE_FATAL;
         content->size += max64(got, 0);
         total += max64(got, 0);
         if ((walk->allowance -= max64(got, 0)) < 0 ||
             total > FREE_MEMBER_BYTES + DARSHAN_MOST_INFLATION *
                                             (archive_filter_bytes(archive, -1) - first_stored)) {
             content->size = 0;
+            *fatal = true;
             return BOMB;
         }
         if (!sniffed && total >= DARSHAN_SNIFFED_BYTES && !unpack_is_container(bytes_of(content)) &&
             !is_readable(darshan_recognise(bytes_of(content))))
             break;
-        if (content->size >= IN_MEMORY_BYTES || (content->spool && got <= 0))
-            damage = damage ? damage : spill(content);
+        if ((content->size >= IN_MEMORY_BYTES || (content->spool && got <= 0)) && !spill(content))
+            walk->error = errno;
     }
-    if (content->spool && !content_map(content, fileno(content->spool), ftell(content->spool)))
-        return "it cannot be mapped";
+    if (content->spool && !walk->error &&
+        !content_map(content, fileno(content->spool), ftell(content->spool)))
+        walk->error = errno;
     return damage;
 }
 
@@ -169,10 +215,11 @@ static void walk_archive(struct walk *walk, struct archive *archive, int rc, con
 static bool walk_member(struct walk *walk, struct archive *archive, const char *path, int depth)
 {
     struct content content = { 0 };
-    const char *damage = load_member(walk, archive, &content);
+    bool fatal = false;
+    const char *damage = load_member(walk, archive, &content, &fatal);
 
     if (!unpack_is_container(bytes_of(&content))) {
-        offer(walk, path, bytes_of(&content), damage);
+        offer_each(walk, path, bytes_of(&content), damage);
     } else if (depth == DEEPEST) {
         offer(walk, path, bytes_of(&content), "its archives are nested more than 8 deep");
     } else {
@@ -182,7 +229,7 @@ static bool walk_member(struct walk *walk, struct archive *archive, const char *
                      path, depth + 1);
     }
     content_release(&content);
-    return !damage;
+    return !fatal;
 }
 
 static const char *member_name(struct archive_entry *entry)
@@ -215,13 +262,17 @@ static void walk_archive(struct walk *walk, struct archive *archive, int rc, con
             sound = walk_member(walk, archive, inner, depth);
             /* Skipping a member costs as much as reading it. */
             walk->allowance = min64(walk->allowance, allowance - archive_entry_size(entry));
+        } else if (archive_entry_filetype(entry) != AE_IFDIR) {
+            offer(walk, inner, no_log, NULL);
         }
         free(inner);
         if (alone)
             break;
+        if (!sound)
+            offer(walk, path, no_log, "whatever follows a damaged member cannot be read");
     }
     if (rc < ARCHIVE_WARN)
-        offer(walk, path, no_log, complaint_of(archive));
+        offer(walk, path, no_log, complaint_of(walk, archive));
     else if (walk->visited == visited_before)
         offer(walk, path, no_log, NULL);
     archive_read_free(archive);
@@ -240,14 +291,14 @@ static int read_up_to(int fd, int64_t end, struct content *content)
 /* `content` holds its first bytes. The room of a trace that is passed over stays untouched. */
 static int load_file(int fd, int64_t size, bool with_traces, struct content *content)
 {
+    bool summarised = !with_traces && darshan_recognise(bytes_of(content)) == DARSHAN_FORM_BINARY;
     struct darshan_extent traces[2] = { 0 };
     int rc = 0;
 
-    if (size > IN_MEMORY_BYTES)
-        return content_map(content, fd, size) ? 0 : -errno;
-    if (!with_traces && size > BLOCK_BYTES &&
-        darshan_recognise(bytes_of(content)) == DARSHAN_FORM_BINARY)
+    if (summarised && size > BLOCK_BYTES)
         darshan_find_traces(bytes_of(content), traces);
+    if (size > (summarised ? UNTRACED_IN_MEMORY_BYTES : IN_MEMORY_BYTES))
+        return content_map(content, fd, size) ? 0 : -errno;
     content->start = weir_grow(content->start, &content->capacity, size, 1);
     for (const struct darshan_extent *t = traces; t < traces + 2 && rc == 0; t++)
         if (t->offset < (uint64_t)size && t->size <= size - t->offset) {
@@ -277,10 +328,10 @@ int unpack_file(const char *path, bool with_traces, input_visitor *visit, void *
         walk_archive(&walk, archive, archive_read_open_fd(archive, fd, BLOCK_BYTES), path, 1);
     } else if (rc == 0 && (!is_readable(darshan_recognise(bytes_of(&content))) ||
                            (rc = load_file(fd, status.st_size, with_traces, &content)) == 0)) {
-        offer(&walk, path, bytes_of(&content), NULL);
+        offer_each(&walk, path, bytes_of(&content), NULL);
     }
     content_release(&content);
     if (fd >= 0)
         close(fd);
-    return rc;
+    return rc < 0 ? rc : -walk.error;
 }

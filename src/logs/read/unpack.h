@@ -14,7 +14,7 @@ struct input {
 /* Returns false to stop. */
 typedef bool input_visitor(void *context, const struct input *input);
 
-/* Visits at least one input. Returns a negative errno instead if the file cannot be read.
+/* Visits at least one input. Returns a negative errno if the file cannot be read, or read on.
  * Without `with_traces` the bytes of DXT regions may be anything. */
 int unpack_file(const char *path, bool with_traces, input_visitor *visit, void *context);
 

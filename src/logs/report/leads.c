@@ -29,6 +29,7 @@ static const struct lead {
     { "behaviours", "The {text}s of {text} vary most for equal work.",
       "Behaviour {id} has a CoV of {percent} over {count} runs.",
       "SELECT op, app, cluster, cov, runs FROM behaviours WHERE cov >= 15 "
+      "AND lost_seconds >= 10 "
       "ORDER BY cov DESC, 2, 1, 3 LIMIT 1" },
     { "loners", "No behaviour has {count} runs, so no speeds are compared.",
       "--min-runs lowers that. The findings hold all the same.",

@@ -29,11 +29,12 @@ static void put_scope(const struct report *r)
 {
     static const char *const tiles[] = { "inputs", "runs in the statistics", "applications",
                                          "behaviours", "incidents" };
-    struct rows *rows = db_query(
-        r->db, "SELECT count(*), count(*) FILTER (status IN ('used', 'partial')), "
-               "count(DISTINCT app), (SELECT count(*) FROM behaviours), "
-               "(SELECT count(*) FROM incidents), min(start_time), max(end_time), "
-               "(SELECT method = 'lion' FROM analysis), (SELECT whole FROM analysis) FROM runs");
+    struct rows *rows =
+        db_query(r->db, "SELECT count(*), count(*) FILTER (status IN ('used', 'partial')), "
+                        "count(DISTINCT app), (SELECT count(*) FROM behaviours), "
+                        "(SELECT count(*) FROM incidents), min(start_time), max(end_time), "
+                        "(SELECT method = 'lion' FROM analysis), (SELECT whole FROM analysis), "
+                        "count(*) FILTER (mean_times AND status IN ('used', 'partial')) FROM runs");
 
     while (rows_next(rows)) {
         fputs("<div class='tiles'>", r->out);
@@ -49,6 +50,13 @@ static void put_scope(const struct report *r)
                 rows_number(rows, 7)
                     ? "LION's method, whose speed is bytes over the time summed over ranks"
                     : "relative tolerance; speed is bytes over the slowest rank's time");
+        if (rows_number(rows, 9) > 0 && !rows_number(rows, 7))
+            fprintf(
+                r->out,
+                "<p class='banner'>%s runs come from text that lacks the slowest rank's time. "
+                "Theirs is the mean rank's, so their speeds are too high and their costs too low. "
+                "Use the binary logs, or add <code>--perf</code> to darshan-parser.</p>",
+                CHART_TEXT(UNIT_COUNT, rows_real(rows, 9)));
     }
 }
 

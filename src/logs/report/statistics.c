@@ -72,10 +72,14 @@ static const struct figure figures[] = {
             "SELECT way, " CLASS("runs", "[60, 100, 200, 500, 1000]") ", cov FROM spans") } },
     { "cluster_overlap", "Behaviours that run side by side", "", {
       CDF("Share of the application's others that it overlaps", UNIT_PERCENT, false, "behaviours",
-          "SELECT a.way, "
-          "100 * avg((a.start_time <= b.end_time AND b.start_time <= a.end_time)::INT) "
-          "FROM spans a JOIN spans b ON a.app = b.app AND a.way = b.way AND a.cluster <> b.cluster "
-          "GROUP BY a.app, a.way, a.cluster") } },
+          /* Those that start before its end, less those that end before its start, and itself. */
+          "SELECT way, 100 * (sum(if(ends, started, -ended)) - 1) / (min(n) - 1) FROM (SELECT *, "
+          "    count(*) FILTER (NOT ends) OVER so_far AS started, "
+          "    count(*) FILTER (ends) OVER so_far AS ended, "
+          "    count(*) OVER (PARTITION BY app, way) // 2 AS n "
+          "    FROM spans, (VALUES (false), (true)) events(ends) WINDOW so_far AS "
+          "    (PARTITION BY app, way ORDER BY if(ends, end_time, start_time), ends)) "
+          "WHERE n > 1 GROUP BY app, way, cluster") } },
     { "z_by_time", "Speed by day and hour", "Below 0 is slower than the behaviour's median.", {
       BOXES("Day", Z, DAYS, "SELECT way, weekday, z FROM scored"),
       BOXES("Hour", Z, "0-3,3-6,6-9,9-12,12-15,15-18,18-21,21-24",

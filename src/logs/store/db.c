@@ -41,14 +41,13 @@ static void fail(struct db *db, const char *message)
 struct db *db_open(int threads)
 {
     struct db *db = weir_new(struct db, 1);
-    const char *folder = getenv("TMPDIR");
     unsigned long long token = 0;
     duckdb_config config;
     char *message = NULL;
 
     weir_need(getrandom(&token, sizeof(token), 0) > 0 ? db : NULL);
     char *count = weir_print("%d", threads);
-    char *spill = weir_print("%s/weir-%llx", folder && *folder ? folder : "/tmp", token);
+    char *spill = weir_print("%s/weir-%llx", weir_temporary_folder(), token);
     /* Left alone, it takes most of the machine and downloads extensions. */
     const char *const settings[][2] = {
         { "threads", count },
@@ -103,6 +102,15 @@ void db_run(struct db *db, const char *format, ...)
         fail(db, duckdb_result_error(&result));
     duckdb_destroy_result(&result);
     free(sql);
+}
+
+void db_parse(struct db *db, const char *query)
+{
+    duckdb_extracted_statements statements = NULL;
+
+    if (!db->failure && duckdb_extract_statements(db->connection, query, &statements) == 0)
+        fail(db, *query ? duckdb_extract_statements_error(statements) : "the query is empty");
+    duckdb_destroy_extracted(&statements);
 }
 
 struct drain {

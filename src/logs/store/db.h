@@ -32,6 +32,9 @@ const char *db_failure(const struct db *db);
 
 void db_run(struct db *db, const char *format, ...) DB_FORMAT;
 
+/* Fails, in the query's own words, if its syntax is wrong. */
+void db_parse(struct db *db, const char *query);
+
 /* Writes the rows of a query as a Parquet file, atomically and without a file lock. */
 void db_save(struct db *db, const char *query, const char *path);
 

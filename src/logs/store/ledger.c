@@ -28,6 +28,7 @@ struct ledger {
     struct weir_index known;
     WEIR_ARRAY(int64_t) row_counts;
     int64_t opened_us;
+    bool any_healed;
 
     struct appender *pending;
     int64_t pending_rows, chunk_rows, chunk_start_ns;
@@ -97,6 +98,27 @@ static uint64_t key_of(int64_t source, int64_t stamp)
     return weir_mix(source) ^ stamp;
 }
 
+/* Fills the table `healed` with the rows that call a source unreadable which no longer is. */
+static void find_healed(struct ledger *ledger)
+{
+    struct db *db = ledger->store->db;
+    struct appender *healed = db_append(db, "healed");
+
+    for (struct rows *rows = db_query(db,
+                                      "SELECT source, collected, path FROM held "
+                                      "WHERE stamp = %d AND own_status = 'damaged'",
+                                      LEDGER_UNREAD);
+         rows_next(rows);) {
+        if (access(rows_text(rows, 2), R_OK) < 0)
+            continue;
+        for (int i = 0; i < 2; i++)
+            appender_put(healed, COLUMN_NUMBER, &(int64_t){ rows_number(rows, i) });
+        appender_end_row(healed);
+        ledger->any_healed = true;
+    }
+    appender_close(healed);
+}
+
 struct ledger *ledger_open(struct store *store)
 {
     struct ledger *ledger = weir_new(struct ledger, 1);
@@ -107,6 +129,7 @@ struct ledger *ledger_open(struct store *store)
     ledger->store = store;
     ledger->opened_us = now.tv_sec * 1000000 + now.tv_nsec / 1000;
     ledger->chunk_rows = FIRST_CHUNK_ROWS;
+    db_run(store->db, "CREATE TABLE healed (source BIGINT, collected BIGINT)");
     start_chunk(ledger);
     if (chunks.count > 0 || store_has(store, "runs", NULL)) {
         view_held(ledger, &chunks);
@@ -118,6 +141,7 @@ struct ledger *ledger_open(struct store *store)
                 ledger->row_counts.count)
                 *weir_push(&ledger->row_counts) =
                     rows_number(rows, 2) ? LEDGER_COMPLETE : rows_number(rows, 3);
+        find_healed(ledger);
         db_run(store->db, "DROP VIEW held");
     }
     release_names(&chunks);
@@ -170,24 +194,36 @@ void ledger_add(struct ledger *ledger, struct run *run)
     }
 }
 
-/* Finds the few rows that are to be dropped or marked, so that the wide rows need no sorting.
- * When a source has changed, its old rows stay only if they are sound runs that it holds no more.
- * Of a run's copies the original is the binary one, then the one with the first path. */
+/* Finds the few rows that are to be dropped or marked, so that the wide rows need no sorting. */
 static const char VERDICTS[] =
     "CREATE OR REPLACE TABLE verdicts AS WITH "
-    "keys AS (SELECT source, stamp, ordinal, collected, fingerprint, own_status, from_text, path, "
-    "    count(*) AS copies FROM held GROUP BY ALL), "
-    "aged AS (SELECT *, stamp <> arg_max(stamp, collected) OVER (PARTITION BY source) AS outdated, "
-    "    collected < max(collected) OVER (PARTITION BY source, stamp, ordinal) AS repeated FROM "
-    "keys), "
-    "judged AS (SELECT *, repeated OR (outdated AND (fingerprint IS NULL OR collected < "
-    "    max(collected) OVER (PARTITION BY source, fingerprint))) AS dropped FROM aged), "
-    "ranked AS (SELECT *, first(path) OVER same AS original, NOT dropped AND fingerprint IS NOT "
-    "NULL "
-    "    AND row_number() OVER same > 1 AS duplicate FROM judged WINDOW same AS "
-    "    (PARTITION BY fingerprint ORDER BY dropped, from_text, path, ordinal)) "
-    "SELECT source, stamp, ordinal, collected, dropped, duplicate, original, copies FROM ranked "
-    "WHERE dropped OR duplicate OR copies > 1";
+    "keys AS (SELECT source, stamp, ordinal, collected, fingerprint, from_text, path, own_status, "
+    "    hash(app, jobid, nprocs, start_time, end_time) AS job, "
+    "    hash(path, uid, jobid, start_time) AS launch, count(*) AS copies FROM held GROUP BY ALL), "
+    /* A row is outdated once its source has changed. That it was unreadable is no change. */
+    "aged AS (SELECT *, "
+    "    stamp <> arg_max(stamp, collected) FILTER (stamp <> 0) OVER own AS outdated, "
+    "    max(collected) OVER own AS latest FROM keys WINDOW own AS (PARTITION BY source)), "
+    /* An outdated row stays only for a sound run that the source holds no more, in any state. */
+    "judged AS (SELECT *, CASE "
+    "    WHEN stamp = 0 THEN collected < latest OR EXISTS (FROM healed h "
+    "        WHERE h.source = aged.source AND h.collected = aged.collected) "
+    "    WHEN outdated THEN fingerprint IS NULL "
+    "        OR collected < max(collected) OVER (PARTITION BY source, fingerprint) "
+    "        OR collected < max(collected) OVER (PARTITION BY source, launch) "
+    "    ELSE collected < max(collected) OVER (PARTITION BY source, stamp, ordinal) "
+    "    END AS dropped FROM aged), "
+    /* Of a run's copies the original is the binary one, then the one with the first path. Text that
+     * lacks the figures is known by its job alone. */
+    "binaries AS (SELECT job, min(path) AS log FROM judged "
+    "    WHERE NOT dropped AND NOT from_text AND own_status <> 'damaged' GROUP BY job), "
+    "ranked AS (SELECT *, CASE "
+    "    WHEN fingerprint IS NULL THEN if(from_text AND own_status <> 'damaged', log, NULL) "
+    "    WHEN row_number() OVER same > 1 THEN first(path) OVER same END AS original "
+    "    FROM judged LEFT JOIN binaries USING (job) "
+    "    WINDOW same AS (PARTITION BY fingerprint ORDER BY dropped, from_text, path, ordinal)) "
+    "SELECT source, stamp, ordinal, collected, dropped, original IS NOT NULL AS duplicate, "
+    "    original, copies FROM ranked WHERE dropped OR original IS NOT NULL OR copies > 1";
 
 #define MARKED(rows)                                                                               \
     "SELECT r.* REPLACE (if(duplicate, '" STATUS_DUPLICATE "', own_status) AS status, "            \
@@ -213,7 +249,8 @@ void ledger_merge(struct ledger *ledger)
 
     appender_close(ledger->pending);
     ledger->pending = NULL;
-    if (chunks.count > 0 || ledger->pending_rows > 0 || !store_has(store, "runs", NULL)) {
+    if (chunks.count > 0 || ledger->pending_rows > 0 || ledger->any_healed ||
+        !store_has(store, "runs", NULL)) {
         view_held(ledger, &chunks);
         db_run(store->db, "%s", VERDICTS);
         /* A kill between the rename and the removal of the chunks leaves their rows twice. */

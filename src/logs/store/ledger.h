@@ -10,7 +10,8 @@
 #include "logs/store/store.h"
 
 enum {
-    LEDGER_COMPLETE = -1
+    LEDGER_COMPLETE = -1,
+    LEDGER_UNREAD = 0 /* the stamp of a row that says why its source could not be read */
 };
 
 struct ledger;

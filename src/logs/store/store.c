@@ -123,6 +123,6 @@ int store_check(const struct store *store, struct weir_error *err)
 
     if (!found)
         return weir_fail(err, rc, "%s", cause.text);
-    return weir_fail(err, rc, "%.*s%s%s", (int)(found - cause.text), cause.text, store->path,
-                     found + length);
+    return weir_fail(err, rc, "%.*s%s%s; if that file is damaged, delete it and analyze again",
+                     (int)(found - cause.text), cause.text, store->path, found + length);
 }
