@@ -26,7 +26,7 @@ def _parse() -> argparse.Namespace:
     listing = "".join(f"  {name:9}{section.__doc__}\n" for name, section in _SECTIONS.items())
     parser = argparse.ArgumentParser(
         description="Measure weir logs on this host, which should be idle.",
-        epilog=f"sections:\n{listing}\nThe exit status is 1 if a run fails, but not for a missed target.",
+        epilog=f"sections:\n{listing}\nA failed run gives status 1; a missed target does not.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument

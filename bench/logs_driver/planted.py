@@ -74,9 +74,8 @@ def _score(bench: Bench, folder: Path, tally: Counter[str]) -> None:
     )
     times = 'epoch(start_time) AS start, epoch(end_time) AS "end"'
     slow = f"SELECT DISTINCT file, mount, {times} FROM members WHERE slow"
-    _score_regressions(
-        bench.query(folder, f"SELECT app, epoch(last_fast_time) AS last_fast, {times} FROM slowdowns"), regressions, tally
-    )
+    slowdowns = f"SELECT app, epoch(last_fast_time) AS last_fast, {times} FROM slowdowns"
+    _score_regressions(bench.query(folder, slowdowns), regressions, tally)
     _score_incidents(
         bench.query(folder, f"SELECT mount, target, {times} FROM incidents"), incidents, tally
     )

@@ -11,13 +11,27 @@ GIB = 1 << 30
 DAY = 86400
 START = 1704067200  # 1 January 2024
 MAGIC = 6567223
-BINS = "0_100 100_1K 1K_10K 10K_100K 100K_1M 1M_4M 4M_10M 10M_100M 100M_1G 1G_PLUS".split()
 BIN_LIMITS = (100, 1024, 10240, 102400, MIB, 4 * MIB, 10 * MIB, 100 * MIB, GIB, 1 << 62)
 
-_NEWEST = (
-    "POSIX MPI-IO H5F H5D PNETCDF_FILE PNETCDF_VAR BG/Q LUSTRE STDIO DXT_POSIX DXT_MPIIO MDHIM "
-    "APXC APMPI HEATMAP DFS DAOS"
-).split()
+_NEWEST = [
+    "POSIX",
+    "MPI-IO",
+    "H5F",
+    "H5D",
+    "PNETCDF_FILE",
+    "PNETCDF_VAR",
+    "BG/Q",
+    "LUSTRE",
+    "STDIO",
+    "DXT_POSIX",
+    "DXT_MPIIO",
+    "MDHIM",
+    "APXC",
+    "APMPI",
+    "HEATMAP",
+    "DFS",
+    "DAOS",
+]
 _ABSENT = {"3.0": ("H5D", "PNETCDF_VAR"), "3.1": ("H5D", "PNETCDF_VAR"), "3.2": ("PNETCDF_VAR",)}
 
 # Offsets in a POSIX record of version 4.

@@ -59,6 +59,24 @@ class Troubles(Case):
         (slowdown,) = self.query(f"SELECT DISTINCT {TIMES} FROM slowdowns")
         self.assert_near(slowdown, (10, 16))
 
+    def test_a_daily_cycle_is_no_slowdown(self):
+        self.analyze(centre(lambda app, day: 1.5 if day % 1 > 0.5 else 1, apps=1))
+        self.assertEqual(self.query("SELECT count(*) FROM slowdowns"), [(0,)])
+
+    def test_one_slow_job_is_no_incident(self):
+        one_job = [
+            forge.simple(9999, 50 + i, exe=f"/app{i % 4}", start=START + 10 * DAY + 600 * i)
+            for i in range(12)
+        ]
+        for number, log in enumerate(one_job):
+            self.put(f"launch{number}", log)
+        self.analyze(centre(lambda app, day: 1))
+        self.assertEqual(self.query("SELECT count(*) FROM incidents"), [(0,)])
+
+    def test_one_applications_report_keeps_the_incident(self):
+        self.analyze(centre(lambda app, day: 2.5 if 14 <= day < 15 else 1))
+        self.assertEqual(self.query("SELECT apps FROM incidents", "--app", "app1"), [(4,)])
+
     def test_the_demo_is_labelled_and_its_targets_are_named(self):
         self.assertIn("synthetic", logs("demo", "-o", self.out, "--runs", 8000, "--days", 21))
         with open(self.out / "planted.csv") as stream:
@@ -96,6 +114,7 @@ class Findings(Case):
             return Log(nprocs=64).posix(rank=-1, write=(64 * GIB, 4 * MIB, 64 * 200), **fields)
 
         bulk = (10 * GIB, MIB, 100)
+        mpiio = {56: 100, 136: 64 * GIB, 496: 64 * 200.0}  # collective writes, bytes, seconds
         cases = {
             "small": serial(write=(GIB, 1000, 100)),
             "random": serial(read=bulk, seq_reads=0),
@@ -104,7 +123,7 @@ class Findings(Case):
             "stdio": Log(nprocs=1).stdio(10 * GIB, 100),
             "unaligned": shared(unaligned=16000),
             "striping": shared().layout("/scratch/f", [0]),
-            "blocking": shared().add("MPI-IO", 3, "/scratch/f", -1, 560, {56: 100}),
+            "blocking": shared().add("MPI-IO", 3, "/scratch/f", -1, 560, mpiio),
             "straggler": on_ranks([1, 1, 1, 1], [10, 10, 10, 90]),
             "imbalance": on_ranks([1, 1, 1, 9], [10, 10, 10, 90]),
             "slow_target": on_targets(90),
@@ -113,6 +132,14 @@ class Findings(Case):
             with self.subTest(kind):
                 self.assertEqual([finding["kind"] for finding in self.findings(log)], [kind])
         self.assertIn("OST 5 ", self.findings(on_targets(90))[0]["evidence"])
+
+    def test_one_rank_that_wrote_a_whole_shared_file_is_no_metadata_problem(self):
+        fields = {"meta_time": 640.0, "slowest_time": 110.0, "slowest_bytes": 10 * GIB}
+        self.put("log", Log(nprocs=64).posix(rank=-1, write=(10 * GIB, MIB, 100), **fields))
+        self.collect()
+        self.assertEqual(
+            self.query("SELECT write_transfer_seconds, meta_seconds FROM runs"), [(100, 10)]
+        )
 
     def test_they_are_ranked_by_cost(self):
         log = Log().posix(rank=-1, write=(GIB, 1000, 400), meta_time=130.0)

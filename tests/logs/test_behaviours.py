@@ -77,6 +77,13 @@ class Clusters(Case):
         self.assertEqual(after[25], before[0])
         self.assertEqual(len(set(after.values())), 4)
 
+    def test_clustering_again_changes_no_id(self):
+        chance = random.Random(3)
+        self.analyze(forge.simple(i, size=int(chance.uniform(100, 140) * MIB)) for i in range(60))
+        before = self.ids()
+        logs("cluster", self.out)
+        self.assertEqual(self.ids(), before)
+
     def test_stdio_only_and_read_only_runs_count(self):
         runs = [Log("/a", jobid=i).stdio(MIB, 1) for i in range(10)]
         runs += [Log("/b", jobid=i).posix(read=(MIB, MIB, 1)) for i in range(10, 20)]
@@ -117,6 +124,13 @@ class Figures(Case):
         widths = dict(self.query("SELECT jobs, cov_high - cov_low FROM behaviours"))
         self.assertIsNone(widths[1])
         self.assertGreater(widths[4], 3 * widths[40])
+
+    def test_two_jobs_give_a_wide_interval(self):
+        for i in range(20):
+            self.put(str(i), forge.simple(1 + i % 2, 2 + i % 2 / 4 + i / 1000))
+        self.collect()
+        ((ratio,),) = self.query("SELECT DISTINCT cov_high / cov FROM behaviours")
+        self.assertGreater(ratio, 10)
 
 
 if __name__ == "__main__":

@@ -1,11 +1,13 @@
 """Finding the inputs, and keeping their rows through kills, new days and several ranks."""
 
 import gzip
+import io
 import os
 import shutil
 import subprocess
 import time
 import unittest
+import zipfile
 
 import forge
 from support import WEIR, Case, logs, query, tar
@@ -41,6 +43,27 @@ class Finding(Case):
         statuses = self.by_file("status")
         self.assertEqual(statuses.pop("1.darshan"), ("used",))
         self.assertEqual(set(statuses.values()), {("damaged",)})
+
+    def test_a_bad_member_hides_no_other(self):
+        packed = io.BytesIO()
+        with zipfile.ZipFile(packed, "w") as archive:
+            for jobid in (1, 2, 3):
+                archive.writestr(str(jobid), forge.simple(jobid).bytes())
+        second = forge.simple(2).bytes()
+        self.put("zip", packed.getvalue().replace(second, second[:-9] + bytes(9)))
+        self.collect()
+        expected = {"1": ("used",), "2": ("damaged",), "3": ("used",)}
+        self.assertEqual(self.by_file("status"), expected)
+
+    def test_texts_in_one_file_are_several_runs(self):
+        self.put("all", (forge.text() + forge.text().replace("jobid: 7", "jobid: 8")).encode())
+        self.collect()
+        self.assertEqual(self.query("SELECT jobid FROM runs ORDER BY 1"), [(7,), (8,)])
+
+    def test_a_list_from_find_print0(self):
+        paths = [self.put(f"log {jobid}", forge.simple(jobid)) for jobid in (1, 2)]
+        self.collect("-", input="".join(f"{path}\0" for path in paths))
+        self.assertEqual(self.query("SELECT status, count(*) FROM runs GROUP BY 1"), [("used", 2)])
 
     def test_lists_as_people_save_them(self):
         first = self.put("a b é", forge.simple(1))
@@ -82,6 +105,14 @@ class Keeping(Case):
         self.put("tuesday", archive_of([5, 6]))
         self.assertEqual(self.collect(), 3)
         self.assertEqual(self.query("SELECT status, count(*) FROM runs GROUP BY 1"), [("used", 8)])
+
+    def test_an_outage_leaves_no_row_behind(self):
+        (self.inputs / "log").symlink_to(self.folder / "mounted later")
+        self.collect()
+        self.assertEqual(self.by_file("status"), {"log": ("damaged",)})
+        forge.simple().save(self.folder / "mounted later")
+        self.collect()
+        self.assertEqual(self.query("SELECT file, status FROM runs"), [("log", "used")])
 
     def test_an_archive_that_grew(self):
         self.put("day", archive_of([1, 2]))

@@ -17,10 +17,16 @@ from forge import DAY, GIB, START, Log
 from support import Case, logs
 
 HOSTILE = "=<img>'\"&\x1b[2J\udcff"
-LIONS = (
-    "cluster_characteristics time_periods_freq time_period_v_temp_cov covs_cluster info_amount "
-    "time_period_v_perf_cov no_runs_v_perf_cov performance_cov_percentile_features_DOW"
-).split()
+LIONS = [
+    "cluster_characteristics",
+    "time_periods_freq",
+    "time_period_v_temp_cov",
+    "covs_cluster",
+    "info_amount",
+    "time_period_v_perf_cov",
+    "no_runs_v_perf_cov",
+    "performance_cov_percentile_features_DOW",
+]
 
 
 def centre():
@@ -55,10 +61,17 @@ class Report(Case):
         page = self.folder / "probed.html"
         probe = Path(__file__).with_name("probe.js").read_text()
         page.write_text(f"{(self.out / 'report.html').read_text()}<script>{{{probe}}}</script>")
-        flags = (
-            "--headless --disable-gpu --disable-quic --no-first-run --disable-sync --dump-dom "
-            "--disable-background-networking --disable-component-update --window-size=1280,900"
-        ).split()
+        flags = [
+            "--headless",
+            "--disable-gpu",
+            "--disable-quic",
+            "--no-first-run",
+            "--disable-sync",
+            "--dump-dom",
+            "--disable-background-networking",
+            "--disable-component-update",
+            "--window-size=1280,900",
+        ]
         flags += [f"--user-data-dir={self.folder / 'profile'}"] + ["--no-sandbox"] * (
             os.geteuid() == 0
         )
@@ -98,6 +111,14 @@ class Report(Case):
             self.assertEqual(self.query("SELECT count(*) FROM members", *options), [(2 * count,)])
         logs("cluster", self.out, "--app", "app0")
         self.assertEqual(self.query("SELECT count(*) FROM members"), [(262,)])
+
+    def test_a_mistyped_name_gets_the_nearest(self):
+        self.assertIn("nearest is 'app1'", logs("report", self.out, "--app", "apq1", status=1))
+
+    def test_a_pivot_is_a_query(self):
+        self.assertEqual(
+            self.query("PIVOT members ON op USING count(*) GROUP BY mount")[0][1:], (131, 131)
+        )
 
     def test_anonymize(self):
         log = Log("/bin/tool", nprocs=64).posix("/scratch/thesis", -1, write=(64 * GIB, GIB, 9000))

@@ -52,7 +52,15 @@ class Usage(Case):
     def test_every_column_is_documented(self):
         self.analyze([forge.simple()])
         words = set(re.findall("`(\\w+)`", (SOURCE / "docs/logs-tables.md").read_text()))
-        for table in "runs members behaviours slowdowns incidents findings analysis".split():
+        for table in [
+            "runs",
+            "members",
+            "behaviours",
+            "slowdowns",
+            "incidents",
+            "findings",
+            "analysis",
+        ]:
             for name, *_ in self.query(f"DESCRIBE {table}"):
                 name = re.sub("size_.*", "size_0_100", re.sub("^(read|write)_", "", name))
                 self.assertIn(name, words)

@@ -93,9 +93,10 @@ static visit_list gather_visits(struct member *members, int64_t count)
         if (isnan(m->perf))
             continue;
         m->visit = weir_index_add(&jobs, launch_job(m->launch));
-        struct visit *visit = m->visit < visits.count ? &visits.at[m->visit] : weir_push(&visits);
+        if (!visits.at || m->visit == visits.count)
+            weir_push(&visits)->launch = m->launch;
+        struct visit *visit = &visits.at[m->visit];
 
-        visit->launch = visit->launch ? visit->launch : m->launch;
         visit->runs++;
         visit->end = m->launch->end > visit->end ? m->launch->end : visit->end;
         visit->sum += m->perf;

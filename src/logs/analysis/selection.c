@@ -40,6 +40,7 @@ void analysis_view_runs(struct store *store, const struct analysis_settings *s)
 {
     char *user = db_literal(s->user), *app = db_literal(s->app);
 
+    db_run(store->db, "DROP VIEW IF EXISTS all_runs CASCADE");
     store_view(store, "runs", "all_runs");
     if (!analysis_selects(s) && !s->anonymous)
         db_run(store->db, "CREATE OR REPLACE VIEW population AS FROM all_runs;"

@@ -25,7 +25,7 @@ static void load_layouts(const struct darshan_log *log, struct layouts *layouts)
 
 static void put_components(const struct darshan_layout *layout)
 {
-    const int64_t *target = layout->targets.at;
+    int64_t next = 0;
 
     printf("# DXT, Lustre stripe components:\n");
     WEIR_EACH (c, &layout->components) {
@@ -37,8 +37,8 @@ static void put_components(const struct darshan_layout *layout)
             printf("%" PRId64, c->end);
         printf(", stripe_size: %" PRId64 ", stripe_count: %" PRId64 ", OSTs:", c->stripe_bytes,
                c->stripe_count);
-        for (int64_t i = 0; i < c->stripe_count && target; i++)
-            printf(" %" PRId64, *target++);
+        for (int64_t i = 0; i < c->stripe_count && next < layout->targets.count; i++)
+            printf(" %" PRId64, layout->targets.at[next++]);
         putchar('\n');
     }
 }
@@ -129,9 +129,11 @@ void dump_traces(const struct named_log *named, enum darshan_module_id id)
                trace.id, place.name, trace.rank, lines_defuse(trace.host),
                trace.has_threads ? count_threads(ahead, id) : 1, trace.counts[DARSHAN_WRITE],
                trace.counts[DARSHAN_READ], place.point, place.type);
-        if (at >= 0)
-            put_components(&layouts.all.at[at]);
-        put_segments(log, id, &trace, at >= 0 ? &layouts.all.at[at] : NULL);
+        const struct darshan_layout *layout = at >= 0 ? &layouts.all.at[at] : NULL;
+
+        if (layout)
+            put_components(layout);
+        put_segments(log, id, &trace, layout);
     }
     WEIR_EACH (layout, &layouts.all)
         darshan_layout_release(layout);

@@ -111,7 +111,7 @@ static void offer_each(struct walk *walk, const char *path, struct darshan_bytes
     const unsigned char *end = bytes.start + bytes.size, *next = NULL;
     char *numbered = weir_copy(path);
 
-    if (darshan_recognise(bytes) == DARSHAN_FORM_TEXT)
+    if (bytes.start && darshan_recognise(bytes) == DARSHAN_FORM_TEXT)
         next = memmem(bytes.start, bytes.size, DARSHAN_TEXT_KEY, key_bytes);
     for (int64_t number = 2;
          next && !walk->stopped &&
