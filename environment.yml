@@ -22,3 +22,5 @@ dependencies:
   - libarchive
   - zlib
   - bzip2
+  - jansson
+  - libxgboost=*=cpu*

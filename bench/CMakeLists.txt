@@ -21,3 +21,8 @@ if(TARGET weir_darshan)
   add_executable(inflate inflate.c)
   target_link_libraries(inflate PRIVATE weir_darshan PkgConfig::DEFLATE)
 endif()
+
+if(TARGET weir_tune)
+  add_executable(calibrate calibrate.c)
+  target_link_libraries(calibrate PRIVATE weir_tune)
+endif()

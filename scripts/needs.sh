@@ -66,6 +66,8 @@ needs_of_build() {
     may libarchive-dev have_library libarchive
     may zlib1g-dev have_library zlib
     may libbz2-dev have_header bzlib.h
+    may libjansson-dev have_library jansson
+    may libxgboost-dev have_header xgboost/c_api.h
     duckdb
 }
 
@@ -94,6 +96,7 @@ needs_of_test() {
     must libcmocka-dev have_library cmocka
     may tzdata test -f /usr/share/zoneinfo/Asia/Tokyo
     may chromium have chromium
+    may fio have fio
     may gfortran have gfortran
     may 'libpnetcdf-dev pnetcdf-bin' have pnetcdf-config
     may hdf5-tools have h5diff

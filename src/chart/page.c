@@ -24,7 +24,7 @@ void page_begin(FILE *out, const char *title, const char *zone)
     page_put_text(out, title);
     fprintf(out, "</title><style>%s%s</style>\n<header><h1>", page_chart_style, page_style);
     page_put_text(out, title);
-    fputs("</h1><label>Times in <select id='zone'><option>", out);
+    fprintf(out, "</h1><label%s>Times in <select id='zone'><option>", zone ? "" : " hidden");
     page_put_text(out, zone);
     fputs("</select></label><button id='theme'>Light / dark</button></header><main>\n", out);
 }

@@ -8,7 +8,7 @@
 
 extern const char page_chart_style[];
 
-/* `zone` names the process's time zone. */
+/* `zone` names the process's time zone; NULL for a page without dates. */
 void page_begin(FILE *out, const char *title, const char *zone);
 void page_end(FILE *out);
 

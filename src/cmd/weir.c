@@ -16,6 +16,7 @@ static const struct part {
 } parts[] = {
     { "run", "Run an unmodified MPI program on a faster, stricter MPI-IO" },
     { "logs", "Find slow runs, their causes and fixes in Darshan logs" },
+    { "tune", "Tune a Lustre client's RPCs as it runs" },
     { 0 },
 };
 

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -16,6 +17,10 @@ void weir_options_reset(const struct weir_option *table, void *settings)
         [WEIR_OPT_NUMBER] = sizeof(int64_t),
         [WEIR_OPT_CHOICE] = sizeof(int),
         [WEIR_OPT_TEXT] = WEIR_OPTION_TEXT_BYTES,
+        [WEIR_OPT_DURATION] = sizeof(int64_t),
+        [WEIR_OPT_FLAG] = sizeof(bool),
+        [WEIR_OPT_WORD] = sizeof(char *),
+        [WEIR_OPT_LIST] = sizeof(struct weir_option_list),
     };
 
     for (; table->name; table++) {
@@ -52,6 +57,28 @@ static int parse_number(const struct weir_option *option, const char *text, int6
         return weir_fail(err, -EINVAL, "%s: '%.60s' is not a number from %" PRId64 " to %" PRId64,
                          option->name, text, option->min, option->max);
     *field = value;
+    return 0;
+}
+
+static int parse_duration(const struct weir_option *option, const char *text, int64_t *field,
+                          struct weir_error *err)
+{
+    int64_t value;
+
+    if (weir_duration_parse(text, &value) < 0 || value < option->min || value > option->max)
+        return weir_fail(err, -EINVAL, "%s: '%.60s' is not a time from %s to %s", option->name,
+                         text, weir_duration_format(option->min).text,
+                         weir_duration_format(option->max).text);
+    *field = value;
+    return 0;
+}
+
+static int add_item(const struct weir_option *option, const char *text,
+                    struct weir_option_list *list, struct weir_error *err)
+{
+    if (list->count == WEIR_OPTION_LIST_ITEMS)
+        return weir_fail(err, -EINVAL, "%s: given more than %d times", option->name, list->count);
+    list->at[list->count++] = text;
     return 0;
 }
 
@@ -97,10 +124,24 @@ int weir_option_parse(const struct weir_option *option, const char *text, void *
 {
     void *field = (char *)settings + option->offset;
 
-    if (option->type == WEIR_OPT_NUMBER)
+    switch (option->type) {
+    case WEIR_OPT_NUMBER:
         return parse_number(option, text, field, err);
-    if (option->type == WEIR_OPT_CHOICE)
+    case WEIR_OPT_CHOICE:
         return parse_choice(option, text, field, err);
+    case WEIR_OPT_DURATION:
+        return parse_duration(option, text, field, err);
+    case WEIR_OPT_LIST:
+        return add_item(option, text, field, err);
+    case WEIR_OPT_FLAG:
+        *(bool *)field = true;
+        return 0;
+    case WEIR_OPT_WORD:
+        *(const char **)field = text;
+        return *text ? 0 : weir_fail(err, -EINVAL, "%s: the value is empty", option->name);
+    case WEIR_OPT_TEXT:
+        break;
+    }
     if (strlen(text) >= WEIR_OPTION_TEXT_BYTES)
         return weir_fail(err, -EINVAL, "%s: the value is longer than %d characters", option->name,
                          WEIR_OPTION_TEXT_BYTES - 1);
@@ -118,6 +159,10 @@ void weir_option_format(const struct weir_option *option, const void *settings,
         strcpy(text, field);
     else if (option->type == WEIR_OPT_CHOICE)
         strcpy(text, option->choices[*(const int *)field]);
+    else if (option->type == WEIR_OPT_DURATION)
+        strcpy(text, weir_duration_format(*(const int64_t *)field).text);
+    else if (option->type != WEIR_OPT_NUMBER)
+        return;
     else if (option->fallback || *(const int64_t *)field != 0)
         snprintf(text, WEIR_OPTION_TEXT_BYTES, "%" PRId64, *(const int64_t *)field);
 }

@@ -8,13 +8,24 @@
 #include <weir/error.h>
 
 enum {
-    WEIR_OPTION_TEXT_BYTES = 256
+    WEIR_OPTION_TEXT_BYTES = 256,
+    WEIR_OPTION_LIST_ITEMS = 64
 };
 
 enum weir_option_type {
-    WEIR_OPT_NUMBER, /* int64_t; takes a binary unit: 4M, 4MiB */
-    WEIR_OPT_CHOICE, /* int: the index in `choices`; any letter case */
-    WEIR_OPT_TEXT,   /* char[WEIR_OPTION_TEXT_BYTES] */
+    WEIR_OPT_NUMBER,   /* int64_t; takes a binary unit: 4M, 4MiB */
+    WEIR_OPT_CHOICE,   /* int: the index in `choices`; any letter case */
+    WEIR_OPT_TEXT,     /* char[WEIR_OPTION_TEXT_BYTES] */
+    WEIR_OPT_DURATION, /* int64_t, in nanoseconds; takes a unit: 500ms, 10m */
+    /* These are for command lines, whose words they borrow. They are not formatted. */
+    WEIR_OPT_FLAG, /* bool; takes no value */
+    WEIR_OPT_WORD, /* const char * */
+    WEIR_OPT_LIST, /* struct weir_option_list; each use adds an item */
+};
+
+struct weir_option_list {
+    const char *at[WEIR_OPTION_LIST_ITEMS];
+    int count;
 };
 
 /* A table of these ends with a row whose name is NULL. */

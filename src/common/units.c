@@ -46,3 +46,49 @@ struct weir_size_text weir_size_format(int64_t bytes)
                  PREFIXES[prefix]);
     return out;
 }
+
+static const struct time_unit {
+    const char *name;
+    int64_t ns;
+} TIME_UNITS[] = {
+    { "d", 86400 * SECOND_NS },
+    { "h", 3600 * SECOND_NS },
+    { "m", 60 * SECOND_NS },
+    { "s", SECOND_NS },
+    { "ms", MILLISECOND_NS },
+    { "us", 1000 },
+    { "ns", 1 },
+    { "min", 60 * SECOND_NS },
+    { "", SECOND_NS },
+    { 0 },
+};
+
+int weir_duration_parse(const char *text, int64_t *ns)
+{
+    char *rest;
+    double number = strtod(text, &rest);
+
+    for (const struct time_unit *unit = TIME_UNITS; unit->name && rest != text; unit++) {
+        double scaled = number * (double)unit->ns;
+
+        if (strcmp(rest + strspn(rest, " "), unit->name) != 0)
+            continue;
+        if (!(scaled >= 0 && scaled < 9e18))
+            return -ERANGE;
+        *ns = (int64_t)(scaled + 0.5); /* NOLINT(bugprone-incorrect-roundings): not negative */
+        return 0;
+    }
+    return -EINVAL;
+}
+
+struct weir_size_text weir_duration_format(int64_t ns)
+{
+    const struct time_unit *unit = TIME_UNITS;
+    struct weir_size_text out;
+
+    while (ns % unit->ns != 0)
+        unit++;
+    snprintf(out.text, sizeof(out.text), "%.10g%s", (double)ns / (double)unit->ns,
+             ns ? unit->name : "");
+    return out;
+}

@@ -1,0 +1,45 @@
+/* A command line of the form `weir PART FORM [OPTION...] [WORD...]`, declared as two tables. */
+#ifndef WEIR_CMD_GRAMMAR_H
+#define WEIR_CMD_GRAMMAR_H
+
+#include <stdbool.h>
+
+#include "common/option.h"
+
+struct grammar_form {
+    const char *name;
+    const char *synopsis; /* what follows the name */
+    int fewest_words, most_words;
+    const char *summary;
+};
+
+struct grammar_option {
+    unsigned forms; /* a bit for each form that takes it */
+    char letter;
+    const char *value_name;
+    struct weir_option option;
+};
+
+/* Both tables end with a row of zeros. */
+struct grammar {
+    const char *command, *summary;
+    const struct grammar_form *forms;
+    const struct grammar_option *options;
+};
+
+struct command_line {
+    int form;
+    char **words; /* within argv */
+    int word_count;
+};
+
+enum {
+    GRAMMAR_PARSED = -1
+};
+
+/* Fills in `settings`, to which the options' offsets refer, and returns GRAMMAR_PARSED. After
+ * --help, --version or a mistake it has printed the answer, and returns the exit status. */
+int grammar_parse(const struct grammar *grammar, int argc, char **argv, void *settings,
+                  struct command_line *line);
+
+#endif

@@ -1,0 +1,16 @@
+add_library(weir_tune STATIC document.c target.c tuner.c workload.c
+  client/files.c client/knob.c client/listing.c client/node.c client/probe.c client/reading.c
+  client/traffic.c
+  daemon/daemon.c daemon/log.c daemon/metrics.c daemon/state.c daemon/status.c
+  learn/collect.c learn/rehearse.c learn/samples.c learn/score.c
+  policy/congestion.c policy/dial.c policy/features.c policy/guard.c policy/model.c policy/recorder.c policy/sampler.c
+  policy/situation.c policy/steering.c policy/trial.c
+  simulated/application.c simulated/cluster.c simulated/contest.c simulated/mount.c simulated/osc.c
+  simulated/page.c simulated/results.c simulated/scenario.c simulated/server.c)
+target_link_libraries(weir_tune PUBLIC weir_chart weir_sim PkgConfig::JANSSON)
+
+if(WEIR_XGBOOST_FOUND)
+  add_library(weir_train STATIC learn/boost.c learn/train.c)
+  target_include_directories(weir_train SYSTEM PRIVATE ${WEIR_XGBOOST_INCLUDE})
+  target_link_libraries(weir_train PUBLIC weir_tune ${WEIR_XGBOOST_LIBRARY})
+endif()

@@ -1,0 +1,136 @@
+#include "tune/client/knob.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "common/fail.h"
+#include "common/text.h"
+#include "common/units.h"
+#include "tune/client/probe.h"
+
+#define SMALLEST_RPC_BYTES (64 * KIB)
+
+const struct knob knobs[KNOBS] = {
+    [KNOB_PAGES] = { DEVICE_OSC, 1, 16384, false },
+    [KNOB_IN_FLIGHT] = { DEVICE_OSC, 1, 256, false },
+    [KNOB_DIRTY] = { DEVICE_OSC, 1, 2047, true },
+    [KNOB_READ_AHEAD] = { DEVICE_MOUNT, 1, 16384, true },
+    [KNOB_FILE_READ_AHEAD] = { DEVICE_MOUNT, 1, 16384, false },
+};
+
+struct bounds bounds_widest(void)
+{
+    struct bounds bounds;
+
+    for (int knob = 0; knob < KNOBS; knob++) {
+        bounds.low.of[knob] = knobs[knob].lowest;
+        bounds.high.of[knob] = knobs[knob].highest;
+    }
+    return bounds;
+}
+
+static int find_knob(const char *text, struct weir_error *err)
+{
+    const char *names[KNOBS + 1] = { 0 };
+    char name[64];
+
+    snprintf(name, sizeof(name), "%.*s", (int)strcspn(text, "="), text);
+    for (int knob = 0; knob < KNOBS; knob++)
+        if (strcmp(name, names[knob] = node_file_names[knob]) == 0)
+            return knob;
+    return weir_fail(err, -EINVAL, "unknown knob '%s'; the nearest is '%s'", name,
+                     weir_text_nearest(name, names));
+}
+
+static const char *take_end(const char *text, int64_t *end)
+{
+    char *rest;
+    int64_t number = strtoll(text, &rest, 10);
+
+    *end = rest == text ? *end : number;
+    return rest;
+}
+
+int bounds_parse(struct bounds *bounds, const char *text, struct weir_error *err)
+{
+    const char *range = strchr(text, '='), *rest;
+    int knob = find_knob(text, err);
+
+    if (knob < 0)
+        return knob;
+    int64_t lowest = knobs[knob].lowest, highest = knobs[knob].highest;
+    int64_t low = lowest, high = highest;
+
+    if (range && strcmp(range, "=off") == 0)
+        high = 0;
+    else if (!range || *(rest = take_end(range + 1, &low)) != ':' || *take_end(rest + 1, &high) ||
+             low < lowest || low > high || high > highest)
+        return weir_fail(err, -EINVAL,
+                         "'%.80s' is neither %s=LOW:HIGH, within %" PRId64 ":%" PRId64
+                         ", nor %s=off",
+                         text, node_file_names[knob], lowest, highest, node_file_names[knob]);
+    bounds->low.of[knob] = low;
+    bounds->high.of[knob] = high;
+    return 0;
+}
+
+struct bounds bounds_of_device(struct bounds bounds, const struct reading *reading,
+                               int64_t page_bytes)
+{
+    int64_t *low = &bounds.low.of[KNOB_PAGES], *high = &bounds.high.of[KNOB_PAGES];
+    int64_t block_pages = max64(1, reading->block_bytes / page_bytes);
+    int64_t ceiling = reading->max_rpc_bytes > 0 ? reading->max_rpc_bytes / page_bytes
+                                                 : reading->setting.of[KNOB_PAGES];
+
+    *low = round_up(max64(*low, SMALLEST_RPC_BYTES / page_bytes), block_pages);
+    *high = round_down(min64(*high, ceiling), block_pages);
+    /* Writing the knob would overwrite both halves of a split setting. */
+    if (reading->rpc_limit_kib[WAY_READ] != reading->rpc_limit_kib[WAY_WRITE])
+        *high = 0;
+    return bounds;
+}
+
+bool setting_move(struct setting *setting, enum node_file knob, int64_t value,
+                  const struct bounds *bounds)
+{
+    int64_t from = setting->of[knob], low = bounds->low.of[knob], high = bounds->high.of[knob];
+    int64_t to = max64(low, min64(value, high));
+
+    if (low > high || to == from || weir_order(to, from) != weir_order(value, from))
+        return false;
+    setting->of[knob] = to;
+    return true;
+}
+
+bool setting_equal(const struct setting *a, const struct setting *b)
+{
+    return memcmp(a, b, sizeof(*a)) == 0;
+}
+
+int setting_apply(const struct node *node, const struct device *device, struct setting *current,
+                  const struct setting *wanted, struct weir_error *err)
+{
+    struct reading back = { .setting = *current };
+    bool written = false;
+    int first = 0;
+
+    for (int knob = 0; knob < KNOBS; knob++) {
+        int64_t value = wanted->of[knob];
+
+        if (knob == KNOB_DIRTY && written && probe_knobs(node, device, &back, NULL) < 0)
+            back.setting.of[knob] = UNKNOWN;
+        if (value == UNKNOWN || value == back.setting.of[knob])
+            continue;
+        int rc = node->ops->write(node->self, device, knob, value);
+
+        if (rc < 0 && first == 0)
+            first = weir_fail(err, rc, "cannot set %s to %" PRId64 ": %s", node_file_names[knob],
+                              value, strerror(-rc));
+        back.setting.of[knob] = rc < 0 ? back.setting.of[knob] : value;
+        written |= rc == 0;
+    }
+    probe_knobs(node, device, &back, NULL);
+    *current = back.setting;
+    return first;
+}

@@ -1,0 +1,48 @@
+/* What one probe of a device finds, and the formats of the files that it comes from. */
+#ifndef WEIR_TUNE_CLIENT_READING_H
+#define WEIR_TUNE_CLIENT_READING_H
+
+#include "tune/client/node.h"
+
+enum way {
+    WAY_READ,
+    WAY_WRITE,
+    WAYS
+};
+
+extern const char *const way_names[WAYS];
+
+enum {
+    UNKNOWN = -1
+};
+
+/* A value for each knob; those of the other kind of device are UNKNOWN. */
+struct setting {
+    int64_t of[KNOBS];
+};
+
+/* They only grow, until someone clears them. A mount's are the applications' calls. */
+struct counters {
+    int64_t bytes[WAYS], rpcs[WAYS], rpc_us[WAYS];
+    int64_t fastest_us[WAYS], largest_bytes; /* of any one RPC */
+    int64_t start_seconds;
+};
+
+/* What a missing file would have told is UNKNOWN. */
+struct reading {
+    struct counters counters;
+    struct setting setting;
+    int64_t in_flight[WAYS], pending_pages[WAYS], dirty_bytes, grant_bytes;
+    int64_t max_rpc_bytes, block_bytes, generation, active;
+    int64_t rpc_limit_kib[WAYS]; /* where a release sets them apart */
+    int64_t largest_pages;       /* of any one RPC, rounded up to a power of two */
+    int64_t read_ahead_pages;    /* that a mount's readers found fetched */
+    char state[16];
+};
+
+struct reading reading_unknown(void);
+
+/* Returns 0, or -EINVAL if the text is not such a file. */
+int reading_parse(struct reading *reading, enum node_file file, const char *text);
+
+#endif

@@ -1,0 +1,41 @@
+/* What a device did over one interval or several, and the metrics that follow from it. */
+#ifndef WEIR_TUNE_CLIENT_TRAFFIC_H
+#define WEIR_TUNE_CLIENT_TRAFFIC_H
+
+#include "tune/client/reading.h"
+
+struct traffic {
+    double seconds;
+    int64_t bytes[WAYS], rpcs[WAYS], rpc_us[WAYS];
+    int64_t read_ahead_bytes;
+    int64_t probes, full_slot_probes, full_cache_probes;
+    int64_t most_in_flight;
+    /* At its end. The client keeps one RPC more in flight than max_rpcs_in_flight says. */
+    int64_t slots, rpc_limit_bytes;
+    int64_t in_flight, pending_bytes[WAYS], dirty_bytes, dirty_limit_bytes;
+};
+
+/* False if the interval means nothing, because a counter was cleared or the OSC reconnected. */
+bool traffic_between(const struct reading *start, const struct reading *end, double seconds,
+                     int64_t page_bytes, struct traffic *traffic);
+
+/* `later` follows `sum` in time. */
+void traffic_append(struct traffic *sum, const struct traffic *later);
+
+/* Adds an OSC's reads to those of its mount in the same interval. */
+void traffic_add_reads(struct traffic *mount, const struct traffic *osc);
+
+/* The direction that moved more bytes. */
+enum way traffic_way(const struct traffic *traffic);
+
+/* Of both directions; 0 without RPCs. */
+int64_t traffic_rpcs(const struct traffic *traffic);
+double traffic_rate(const struct traffic *traffic);
+double traffic_latency(const struct traffic *traffic);
+double traffic_rpc_bytes(const struct traffic *traffic);
+double traffic_mean_in_flight(const struct traffic *traffic);
+
+/* Whether the limit on RPCs in flight held it back. */
+bool traffic_fills_slots(const struct traffic *traffic);
+
+#endif

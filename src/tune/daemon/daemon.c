@@ -1,0 +1,224 @@
+#include "tune/daemon/daemon.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/random.h>
+
+#include "common/clock.h"
+#include "common/fail.h"
+#include "common/units.h"
+#include "tune/client/files.h"
+#include "tune/daemon/log.h"
+
+#define METRICS_NS (5 * SECOND_NS)
+#define RUN_NS (60 * SECOND_NS)
+
+static void announce(struct daemon *d, const char *action, const char *reason)
+{
+    metrics_count(&d->actions, action);
+    if (d->log) {
+        log_event(d->log, action, reason);
+        fflush(d->log);
+    }
+}
+
+/* Says so once, and again if it fails after having worked. */
+static int note_outcome(bool *failed, int rc, const struct weir_error *err, const char *consequence)
+{
+    if (rc < 0 && !*failed)
+        weir_warn("%s; %s", err->text, consequence);
+    *failed = rc < 0;
+    return rc;
+}
+
+static int save_claims(void *self, const struct tuner *tuner)
+{
+    struct daemon *d = self;
+    struct weir_error err;
+
+    return note_outcome(&d->state_failed, state_save(&d->state, tuner, &err), &err,
+                        "no setting is changed until the originals can be saved");
+}
+
+static void note_decision(void *self, const struct target *target, const struct setting *from,
+                          const struct decision *decision)
+{
+    struct daemon *d = self;
+
+    metrics_count(&d->actions, decision->action);
+    if (d->log)
+        log_decision(d->log, target, from, decision, d->config.tuner.dry_run);
+}
+
+static void warn_of(void *self, const struct target *target, const char *text)
+{
+    (void)self;
+    weir_warn("%s: %s%s", target->claim.device.name, text, target->faulty ? "; skipping it" : "");
+}
+
+static void take_sample(void *self, const struct sample *sample)
+{
+    struct daemon *d = self;
+    bool had_failed = d->samples.error;
+
+    samples_put(&d->samples, d->collection,
+                d->workload ? d->run : (weir_clock_ns() - d->start_ns) / RUN_NS,
+                d->workload ? d->workload : "live", sample);
+    if (d->samples.error && !had_failed)
+        weir_warn("%s: cannot record: %s", d->samples.path, strerror(-d->samples.error));
+}
+
+static int open_log(struct daemon *d, struct weir_error *err)
+{
+    const char *path = d->config.log_path;
+    FILE *log = path ? fopen(path, "ae") : d->config.quiet ? NULL : stdout;
+
+    if (path && !log)
+        return weir_fail_errno(err, -errno, path, "write");
+    if (path && d->log)
+        fclose(d->log);
+    d->log = log;
+    return 0;
+}
+
+static int write_metrics(struct daemon *d, bool running, struct weir_error *err)
+{
+    d->metrics_ns = weir_clock_ns();
+    return d->config.metrics_path
+               ? metrics_write(d->config.metrics_path, &d->tuner, &d->actions, running, err)
+               : 0;
+}
+
+static int take_over(struct daemon *d, const struct node *node, struct weir_error *err)
+{
+    int rc;
+
+    if (d->config.tuner.dry_run)
+        return files_check_counters(node, err);
+    if ((rc = files_check_knobs(node, err)) < 0 ||
+        (rc = state_lock(&d->state, d->config.root, err)) < 0 ||
+        (rc = state_recover(&d->state, d->config.root, node, err)) < 0)
+        return rc;
+    if (rc > 0)
+        weir_warn("restored the settings of %d device%s, which an earlier run had left changed", rc,
+                  rc == 1 ? "" : "s");
+    return files_check_counters(node, err);
+}
+
+static void block_signals(struct daemon *d)
+{
+    static const int handled[] = { SIGHUP, SIGINT, SIGTERM, SIGQUIT, SIGUSR1, SIGUSR2, SIGALRM };
+
+    sigemptyset(&d->signals);
+    for (int i = 0; i < WEIR_COUNT_OF(handled); i++)
+        sigaddset(&d->signals, handled[i]);
+    sigprocmask(SIG_BLOCK, &d->signals, NULL);
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+}
+
+int daemon_open(struct daemon *d, const struct daemon_config *config, const struct node *node,
+                struct weir_error *err)
+{
+    uint32_t salt = 0;
+    int rc;
+
+    *d = (struct daemon){ *config, .start_ns = weir_clock_ns() };
+    block_signals(d);
+    if ((rc = take_over(d, node, err)) < 0 ||
+        (config->model_path && (rc = model_load(&d->model, config->model_path, err)) < 0) ||
+        (config->samples_path && (rc = samples_open(&d->samples, config->samples_path, err)) < 0) ||
+        (rc = open_log(d, err)) < 0 || (rc = write_metrics(d, true, err)) < 0)
+        return rc;
+    if (getrandom(&salt, sizeof(salt), GRND_NONBLOCK) < 0)
+        salt = (uint32_t)d->start_ns;
+    snprintf(d->collection, sizeof(d->collection), "node%08" PRIx32, salt);
+    d->config.tuner.seed ^= salt;
+    d->tuner = (struct tuner){ node, &d->config.tuner, &d->model,
+                               .hooks = { d, save_claims, note_decision, warn_of,
+                                          config->samples_path ? take_sample : NULL } };
+    d->metrics_ns -= METRICS_NS;
+    announce(d, "start", config->model_path ? config->model_path : "collecting");
+    tuner_tick(&d->tuner, weir_clock_ns(), 0);
+    if (d->tuner.targets.count == 0)
+        weir_warn("no Lustre file system is mounted yet; waiting for one");
+    return 0;
+}
+
+static void reload(struct daemon *d)
+{
+    struct weir_error err;
+
+    if (open_log(d, &err) < 0)
+        weir_warn("%s; the old log stays open", err.text);
+    if (model_load(&d->model, d->config.model_path, &err) == 0) {
+        announce(d, "reload", d->config.model_path);
+        return;
+    }
+    weir_warn("%s; the old model stays", err.text);
+    announce(d, "keep_model", err.text);
+}
+
+static int64_t wall_clock_ns(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_REALTIME, &now);
+    return now.tv_sec * SECOND_NS + now.tv_nsec;
+}
+
+/* Ticks lie on the wall clock, so that all clients have the same ones. The wait is measured on the
+ * monotonic clock, so that a step of the other cannot stretch it. */
+static int64_t await_tick(struct daemon *d)
+{
+    int64_t interval_ns = d->config.tuner.interval_ns, wall_ns = wall_clock_ns();
+    int64_t tick = (wall_ns + interval_ns / 4) / interval_ns + 1;
+    int64_t due_ns = weir_clock_ns() + tick * interval_ns - wall_ns;
+
+    for (int64_t left; !d->stopping && (left = due_ns - weir_clock_ns()) > 0;) {
+        int caught = sigtimedwait(&d->signals, NULL,
+                                  &(struct timespec){ left / SECOND_NS, left % SECOND_NS });
+
+        if (caught == SIGHUP && d->config.model_path)
+            reload(d);
+        else
+            d->stopping = caught > 0;
+    }
+    return tick;
+}
+
+bool daemon_step(struct daemon *d)
+{
+    int64_t tick = await_tick(d);
+    struct weir_error err;
+
+    if (d->stopping)
+        return false;
+    tuner_tick(&d->tuner, weir_clock_ns(), tick);
+    if (d->log)
+        fflush(d->log);
+    if (weir_clock_ns() - d->metrics_ns >= METRICS_NS)
+        note_outcome(&d->metrics_failed, write_metrics(d, true, &err), &err, "tuning goes on");
+    return true;
+}
+
+int daemon_close(struct daemon *d, struct weir_error *err)
+{
+    int refusals = d->tuner.node ? tuner_restore(&d->tuner, "the daemon stops") : 0;
+    int rc = samples_close(&d->samples, err);
+
+    if (d->tuner.node) {
+        announce(d, "stop", d->stopping ? "a signal" : "its time is up");
+        write_metrics(d, false, NULL);
+    }
+    if (d->log && d->config.log_path)
+        fclose(d->log);
+    state_close(&d->state);
+    tuner_release(&d->tuner);
+    model_release(&d->model);
+    free(d->actions.at);
+    return refusals ? weir_fail(err, -EIO,
+                                "%d devices keep changed settings; 'weir tune restore' tries again",
+                                refusals)
+                    : rc;
+}

@@ -1,0 +1,44 @@
+/* The tuner on a real node: its clock, its signals, its lock and its files. */
+#ifndef WEIR_TUNE_DAEMON_DAEMON_H
+#define WEIR_TUNE_DAEMON_DAEMON_H
+
+#include <signal.h>
+
+#include "tune/daemon/metrics.h"
+#include "tune/daemon/state.h"
+#include "tune/learn/samples.h"
+
+/* A path that is NULL is not used; but the log then goes to standard output, unless `quiet`. */
+struct daemon_config {
+    struct tuner_config tuner;
+    const char *root, *model_path, *log_path, *metrics_path, *samples_path;
+    bool quiet;
+};
+
+struct daemon {
+    struct daemon_config config;
+    struct tuner tuner;
+    struct model model;
+    struct state state;
+    FILE *log;
+    action_counts actions;
+    struct sample_file samples;
+    char collection[48];
+    const char *workload; /* NULL: real jobs, of which each minute is a run */
+    int64_t run;
+    int64_t start_ns, metrics_ns;
+    bool stopping, state_failed, metrics_failed;
+    sigset_t signals;
+};
+
+/* Blocks the signals that it handles. Close it even if this fails. */
+int daemon_open(struct daemon *daemon, const struct daemon_config *config, const struct node *node,
+                struct weir_error *err);
+
+/* Waits for the next tick and tunes. False once a signal has asked it to stop. */
+bool daemon_step(struct daemon *daemon);
+
+/* Restores the settings. */
+int daemon_close(struct daemon *daemon, struct weir_error *err);
+
+#endif

@@ -1,0 +1,58 @@
+#include "tune/daemon/log.h"
+
+#include <time.h>
+
+#include "common/text.h"
+#include "tune/document.h"
+
+static json_t *start_entry(const char *action, const char *reason)
+{
+    char stamp[32], *safe = weir_copy(reason);
+    struct timespec now;
+    struct tm parts;
+
+    clock_gettime(CLOCK_REALTIME, &now);
+    strftime(stamp, sizeof(stamp), "%FT%T", gmtime_r(&now.tv_sec, &parts));
+    weir_text_defuse(safe);
+    json_t *entry =
+        json_pack("{so ss ss}", "time", json_sprintf("%s.%03ldZ", stamp, now.tv_nsec / 1000000),
+                  "action", action, "reason", safe);
+
+    free(safe);
+    return entry;
+}
+
+void log_event(FILE *log, const char *action, const char *reason)
+{
+    document_print(log, start_entry(action, reason));
+}
+
+static json_t *describe(const struct setting *setting)
+{
+    json_t *values = json_object();
+
+    for (int knob = 0; knob < KNOBS; knob++)
+        if (setting->of[knob] != UNKNOWN)
+            json_object_set_new(values, node_file_names[knob], json_integer(setting->of[knob]));
+    return values;
+}
+
+void log_decision(FILE *log, const struct target *target, const struct setting *from,
+                  const struct decision *decision, bool dry_run)
+{
+    json_t *entry = start_entry(decision->action, decision->reason);
+    const struct traffic *now = &target->now;
+
+    json_object_set_new(entry, "device", json_string(target->claim.device.name));
+    json_object_set_new(entry, "from", describe(from));
+    json_object_set_new(entry, "to",
+                        describe(dry_run ? &decision->setting : &target->claim.current));
+    if (now->probes > 0)
+        json_object_update_new(entry, json_pack("{ss sf sf sf}", "way", way_names[traffic_way(now)],
+                                                "bytes_per_second", traffic_rate(now),
+                                                "latency_seconds", traffic_latency(now),
+                                                "mean_in_flight", traffic_mean_in_flight(now)));
+    if (dry_run)
+        json_object_set_new(entry, "dry_run", json_true());
+    document_print(log, entry);
+}

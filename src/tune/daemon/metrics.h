@@ -1,0 +1,18 @@
+/* A file for the text-file collector of Prometheus' node exporter. */
+#ifndef WEIR_TUNE_DAEMON_METRICS_H
+#define WEIR_TUNE_DAEMON_METRICS_H
+
+#include "tune/tuner.h"
+
+typedef WEIR_ARRAY(struct action_count {
+    const char *action;
+    int64_t count;
+}) action_counts;
+
+/* `action` is a literal. */
+void metrics_count(action_counts *counts, const char *action);
+
+int metrics_write(const char *path, const struct tuner *tuner, const action_counts *counts,
+                  bool running, struct weir_error *err);
+
+#endif

@@ -1,0 +1,170 @@
+#include "tune/daemon/state.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/fail.h"
+#include "common/units.h"
+#include "tune/document.h"
+
+#define FOLDER "run/weir-tune"
+#define STATE_FILE FOLDER "/state.json"
+
+static const struct document_kind STATE = { "weir-tune-state", 1, "state file", 64 * MIB };
+
+static char *under(const char *root, const char *relative)
+{
+    return weir_print("%s/%s", strcmp(root, "/") == 0 ? "" : root, relative);
+}
+
+int state_lock(struct state *state, const char *root, struct weir_error *err)
+{
+    char *parent = under(root, "run"), *folder = under(root, FOLDER);
+    int rc = 0;
+
+    *state = (struct state){ -1, under(root, STATE_FILE) };
+    mkdir(parent, 0755);
+    if ((mkdir(folder, 0700) < 0 && errno != EEXIST) ||
+        (state->lock_fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+        rc = weir_fail_errno(err, -errno, folder, "keep the original settings");
+    else if (flock(state->lock_fd, LOCK_EX | LOCK_NB) < 0)
+        rc = errno == EWOULDBLOCK
+                 ? weir_fail(err, -EBUSY,
+                             "weir tune is already running here, and holds the lock on %.200s; "
+                             "stop it first, which restores its settings",
+                             folder)
+                 : weir_fail_errno(err, -errno, folder, "lock");
+    free(parent);
+    free(folder);
+    return rc;
+}
+
+void state_close(struct state *state)
+{
+    if (state->path && state->lock_fd >= 0)
+        close(state->lock_fd);
+    free(state->path);
+    state->path = NULL;
+}
+
+static json_t *describe(const struct claim *claim)
+{
+    json_t *values = json_object();
+
+    for (int knob = 0; knob < KNOBS; knob++)
+        if (knobs[knob].kind == claim->device.kind)
+            json_object_set_new(values, node_file_names[knob],
+                                json_pack("{sI sI sb}", "original",
+                                          (json_int_t)claim->original.of[knob], "current",
+                                          (json_int_t)claim->current.of[knob], "yielded",
+                                          (int)(claim->yielded >> knob & 1)));
+    return json_pack("{ss ss sb so}", "type", node_kind_names[claim->device.kind], "name",
+                     claim->device.name, "changing", claim->changing, "knobs", values);
+}
+
+static int save_list(const struct state *state, json_t *devices, struct weir_error *err)
+{
+    if (json_array_size(devices) > 0)
+        return document_save(&STATE, state->path, json_pack("{so}", "devices", devices), err);
+    json_decref(devices);
+    return unlink(state->path) < 0 && errno != ENOENT
+               ? weir_fail_errno(err, -errno, state->path, "remove")
+               : 0;
+}
+
+int state_save(const struct state *state, const struct tuner *tuner, struct weir_error *err)
+{
+    json_t *devices = json_array();
+
+    WEIR_EACH (t, &tuner->targets)
+        if (claim_has_changes(&t->claim) || t->claim.yielded)
+            json_array_append_new(devices, describe(&t->claim));
+    return save_list(state, devices, err);
+}
+
+static bool take_knobs(json_t *values, struct claim *claim)
+{
+    claim->original = claim->current = reading_unknown().setting;
+    for (int knob = 0; knob < KNOBS; knob++) {
+        int original, current, yielded;
+
+        if (knobs[knob].kind != claim->device.kind)
+            continue;
+        if (json_unpack(values, "{s{si si sb}}", node_file_names[knob], "original", &original,
+                        "current", &current, "yielded", &yielded) < 0 ||
+            min64(original, current) < 0)
+            return false;
+        claim->original.of[knob] = original;
+        claim->current.of[knob] = current;
+        claim->yielded |= (unsigned)yielded << knob;
+    }
+    return true;
+}
+
+static bool take_claim(json_t *item, struct claim *claim)
+{
+    device_list named = { 0 };
+    const char *type, *name;
+    json_t *values;
+    int changing;
+
+    if (json_unpack(item, "{ss ss sb so}", "type", &type, "name", &name, "changing", &changing,
+                    "knobs", &values) < 0)
+        return false;
+    node_offer(&named, strcmp(type, node_kind_names[DEVICE_OSC]) ? DEVICE_MOUNT : DEVICE_OSC, name);
+    if (!named.at)
+        return false;
+    *claim = (struct claim){ *named.at, .changing = changing };
+    free(named.at);
+    return take_knobs(values, claim);
+}
+
+int state_load(const char *root, claim_list *claims, struct weir_error *err)
+{
+    char *path = under(root, STATE_FILE);
+    json_t *document;
+    int rc = document_load(&STATE, path, &document, err);
+
+    if (rc == 0) {
+        json_t *devices = json_object_get(document, "devices");
+        bool sound = json_is_array(devices);
+
+        for (size_t i = 0; i < json_array_size(devices) && sound; i++)
+            sound = take_claim(json_array_get(devices, i), weir_push(claims));
+        json_decref(document);
+        rc = sound ? 0 : weir_fail(err, -EINVAL, "%.200s: damaged state file", path);
+    }
+    free(path);
+    return rc == -ENOENT ? 0 : rc;
+}
+
+int state_recover(const struct state *state, const char *root, const struct node *node,
+                  struct weir_error *err)
+{
+    claim_list claims = { 0 };
+    struct weir_error cause;
+    int restored = 0, rc = state_load(root, &claims, &cause);
+
+    if (rc < 0) {
+        free(claims.at);
+        return weir_fail(err, rc, "%.300s%s", cause.text,
+                         rc == -EINVAL ? "; set the knobs back by hand, and remove it" : "");
+    }
+    json_t *left = json_array();
+
+    WEIR_EACH (claim, &claims) {
+        restored += claim_has_changes(claim);
+        if (claim_restore(claim, node, &cause) == 0)
+            continue;
+        json_array_append_new(left, describe(claim));
+        rc = weir_fail(err, -EIO, "%s: %.150s; the originals stay in %.100s", claim->device.name,
+                       cause.text, state->path);
+    }
+    int saved = save_list(state, left, rc < 0 ? NULL : err);
+
+    free(claims.at);
+    return rc < 0 ? rc : saved < 0 ? saved : restored;
+}

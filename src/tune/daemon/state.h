@@ -1,0 +1,28 @@
+/* The original settings, kept in ROOT/run/weir-tune so that they outlast a kill. Like the settings
+ * themselves, they do not outlast a reboot. */
+#ifndef WEIR_TUNE_DAEMON_STATE_H
+#define WEIR_TUNE_DAEMON_STATE_H
+
+#include "tune/tuner.h"
+
+struct state {
+    int lock_fd;
+    char *path;
+};
+
+typedef WEIR_ARRAY(struct claim) claim_list;
+
+/* Fails if another process holds it. Close it even then. */
+int state_lock(struct state *state, const char *root, struct weir_error *err);
+void state_close(struct state *state);
+
+int state_save(const struct state *state, const struct tuner *tuner, struct weir_error *err);
+
+/* Needs no lock. No file is no claims. */
+int state_load(const char *root, claim_list *claims, struct weir_error *err);
+
+/* Restores what a process that was killed left changed. Gives the number of such devices. */
+int state_recover(const struct state *state, const char *root, const struct node *node,
+                  struct weir_error *err);
+
+#endif

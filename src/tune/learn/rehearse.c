@@ -1,0 +1,68 @@
+#include "tune/learn/rehearse.h"
+
+#include <inttypes.h>
+
+#include "common/progress.h"
+#include "common/units.h"
+#include "tune/simulated/cluster.h"
+
+struct rehearsal {
+    struct sample_file *file;
+    char collection[32];
+    int64_t run;
+    struct workload_name name;
+};
+
+static void take_sample(void *self, const struct sample *sample)
+{
+    struct rehearsal *r = self;
+
+    samples_put(r->file, r->collection, r->run, r->name.text, sample);
+}
+
+/* From flash next door to disks across an ocean; some shared with others. */
+static struct scenario draw_scenario(const struct workload *workload, struct random_stream *random)
+{
+    struct scenario s = { "rehearsal", .osts = 1, .osts_per_client = 1,
+                          .defaults = USUAL_DEFAULTS };
+    struct phase phase = { *workload, .bytes = INT64_MAX / 2 };
+
+    s.server.latency_us = random_between(random, 200, 300000);
+    s.server.rpc_us = random_between(random, 30, 5000);
+    s.server.piece_us = s.server.rpc_us * random_between(random, 0.03, 0.3);
+    s.server.mb_per_s = random_between(random, 50, 3000);
+    s.server.jitter = 0.5 * random_uniform(random);
+    s.server.load = fmax(0, 1.4 * random_uniform(random) - 0.7);
+    s.server.swamps = random_uniform(random) < 0.5;
+    s.defaults.of[KNOB_DIRTY] = (int64_t)random_between(random, 32, 512);
+    s.defaults.of[KNOB_FILE_READ_AHEAD] = (int64_t)random_between(random, 64, 256);
+    phase.think_us = random_uniform(random) < 0.25 ? random_between(random, 100, 20000) : 0;
+    s.jobs[0] = (struct job){ 1, 1, .phases = { phase } };
+    s.jobs[1] = (struct job){ (int)max64(0, random_below(random, 12) - 8), 1, { phase }, true };
+    return s;
+}
+
+void rehearse(struct sample_file *file, const struct tuner_config *config, int64_t runs,
+              int64_t run_ns)
+{
+    struct random_stream random = random_seeded(config->seed, "rehearsal");
+    struct weir_progress progress = weir_progress_start("runs");
+    struct rehearsal r = { .file = file };
+
+    snprintf(r.collection, sizeof(r.collection), "simulated%" PRId64, config->seed);
+    for (r.run = 0; r.run < runs && !file->error; r.run++) {
+        const struct workload *workload = &bundled_workloads[r.run % BUNDLED_WORKLOADS];
+        struct scenario scenario = draw_scenario(workload, &random);
+        struct regime regime = { *config, .hooks = { &r, .sample = take_sample },
+                                 .start = scenario.defaults, .costs = &CALIBRATED_COSTS };
+
+        regime.config.seed = random_below(&random, INT32_MAX);
+        r.name = workload_name(workload);
+        struct cluster *cluster = cluster_create(&scenario, &regime);
+
+        cluster_advance(cluster, run_ns);
+        cluster_destroy(cluster);
+        weir_progress_show(&progress, r.run + 1, (double)(r.run + 1) / (double)runs);
+    }
+    weir_progress_end(&progress);
+}

@@ -1,0 +1,11 @@
+/* Samples from the simulator: the bundled workloads, on servers drawn at random. */
+#ifndef WEIR_TUNE_LEARN_REHEARSE_H
+#define WEIR_TUNE_LEARN_REHEARSE_H
+
+#include "tune/learn/samples.h"
+#include "tune/tuner.h"
+
+void rehearse(struct sample_file *file, const struct tuner_config *config, int64_t runs,
+              int64_t run_ns);
+
+#endif

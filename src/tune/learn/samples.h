@@ -1,0 +1,37 @@
+/* Labelled samples in CSV files, and their division into runs. */
+#ifndef WEIR_TUNE_LEARN_SAMPLES_H
+#define WEIR_TUNE_LEARN_SAMPLES_H
+
+#include <stdio.h>
+
+#include "tune/policy/recorder.h"
+
+struct sample_file {
+    FILE *stream;
+    const char *path;
+    int64_t written;
+    int error;
+};
+
+/* Adds to the file, if there is one. */
+int samples_open(struct sample_file *file, const char *path, struct weir_error *err);
+
+/* A run's samples are alike, so they are held out together. Its name is `collection-number`. */
+void samples_put(struct sample_file *file, const char *collection, int64_t number,
+                 const char *workload, const struct sample *sample);
+
+/* Fails if any sample was lost. Accepts a file that was never opened. */
+int samples_close(struct sample_file *file, struct weir_error *err);
+
+struct labelled {
+    struct features features;
+    bool gained, held_out;
+};
+
+typedef WEIR_ARRAY(struct labelled) sample_list;
+
+/* Every fifth run of a collection is held out. That depends on its name alone, so no model has
+ * learnt from a run that another is judged on. */
+int samples_load(sample_list *samples, const char *path, struct weir_error *err);
+
+#endif

@@ -1,0 +1,294 @@
+/* Clients that share a server must try a change together: one that adds RPCs alone takes
+ * bandwidth from the others and calls it a gain. They cannot talk, but they share a clock. So a
+ * move starts only at ticks that are a multiple of its period. Periods are powers of two and grow
+ * with each failure, so any two clients meet at the longer one's. */
+#include "tune/policy/guard.h"
+
+#include <math.h>
+
+#include "common/units.h"
+
+#define LEAST_GAIN 0.05
+#define TOLERATED_LOSS 0.02
+#define TOLERATED_DELAY 1.35
+#define PLAIN_HARM 0.7
+#define RELIEF 0.8
+
+enum {
+    SHORTEST_PERIOD = 4,
+    CROWDED_PERIOD = 32, /* long enough for all who share a slow server to be ready */
+    MOST_FAILURES = 3
+};
+
+/* The offsets keep different moves a third of a period apart. */
+static const struct timetable {
+    int64_t offset, first_period, rest_period;
+} TIMETABLES[MOVES] = {
+    [MOVE_MORE_RPCS] = { 0, SHORTEST_PERIOD, 16 },
+    [MOVE_FEWER_RPCS] = { 0x5554, 16, 32 },
+    [MOVE_BACK_OFF] = { 0, 1, 64 },
+    [MOVE_MORE_CACHE] = { 0xaaa8, SHORTEST_PERIOD, 16 },
+    [MOVE_RESIZE] = { 0xaaa8, SHORTEST_PERIOD, 64 },
+    [MOVE_EXPLORE] = { 0xaaa8, 64, 128 },
+};
+
+static int64_t period_of(const struct guard *guard, const struct situation *s, enum move move)
+{
+    int failures = guard->rests[move].failures;
+    int64_t period = failures ? TIMETABLES[move].rest_period << 2 * (failures - 1)
+                              : TIMETABLES[move].first_period;
+    double trial_ticks = 4 * traffic_latency(&guard->before) / s->interval_seconds;
+
+    if (move == MOVE_MORE_RPCS && congestion_is_slow(s, &guard->before))
+        period = max64(period, CROWDED_PERIOD);
+    while (period > 1 && (double)period < trial_ticks)
+        period *= 2;
+    return period;
+}
+
+bool guard_allows(const struct guard *guard, const struct situation *s, enum move move)
+{
+    return guard->stage == GUARD_WATCHING && s->tick >= guard->rests[move].until_tick &&
+           (s->tick - TIMETABLES[move].offset) % period_of(guard, s, move) == 0;
+}
+
+static void rest(struct guard *guard, const struct situation *s, enum move move)
+{
+    guard->rests[move].failures += guard->rests[move].failures < MOST_FAILURES;
+    guard->rests[move].until_tick = s->tick + period_of(guard, s, move) / 2;
+}
+
+static void watch(struct guard *guard, const struct traffic *baseline)
+{
+    guard->stage = GUARD_WATCHING;
+    guard->before = baseline ? *baseline : (struct traffic){ 0 };
+    guard->during = (struct traffic){ 0 };
+}
+
+const struct traffic *guard_baseline(const struct guard *guard)
+{
+    return guard->stage == GUARD_WATCHING && guard->before.probes > 0 ? &guard->before : NULL;
+}
+
+void guard_begin(struct guard *guard, const struct situation *s, enum move move,
+                 const struct setting *setting)
+{
+    guard->stage = GUARD_TRYING;
+    guard->move = move;
+    guard->old = s->current;
+    guard->tried = *setting;
+    guard->trial = trial_start(s, setting);
+    if (guard->before.probes == 0)
+        guard->before = *s->now;
+}
+
+static bool is_always_full(const struct traffic *t)
+{
+    return t->full_slot_probes == t->probes && t->slots > 0 && traffic_latency(t) > 0 &&
+           fabs(traffic_mean_in_flight(t) / (double)t->slots - 1) < 0.5;
+}
+
+/* With every slot taken, Little's law gives the rate without the error of counting whole RPCs. */
+static double gain_over(const struct traffic *after, const struct traffic *before)
+{
+    double ratio = traffic_rate(after) / fmax(traffic_rate(before), 1);
+
+    if (is_always_full(after) && is_always_full(before))
+        ratio *= ((double)after->slots / traffic_mean_in_flight(after)) /
+                 ((double)before->slots / traffic_mean_in_flight(before));
+    return ratio - 1;
+}
+
+/* What one RPC more or less does to a gain. */
+static double coarseness(const struct traffic *a, const struct traffic *b)
+{
+    return 1 / fmax((double)min64(traffic_rpcs(a), traffic_rpcs(b)), 1);
+}
+
+static double latency_ratio(const struct traffic *after, const struct traffic *before)
+{
+    return traffic_latency(after) / fmax(traffic_latency(before), 1e-6);
+}
+
+/* No move changes the size of RPCs by more than 4 times. */
+static bool is_other_phase(const struct traffic *a, const struct traffic *b)
+{
+    double ratio = traffic_rpc_bytes(a) / traffic_rpc_bytes(b);
+
+    return traffic_rpcs(a) > 0 && traffic_rpcs(b) > 0 &&
+           (traffic_way(a) != traffic_way(b) || ratio > 6 || ratio < 1.0 / 6);
+}
+
+static void forget_failures(struct guard *guard)
+{
+    memset(guard->rests, 0, sizeof(guard->rests));
+    guard->congestion.saturated_seconds = 0;
+    guard->fewer_may_gain = false;
+}
+
+static void advance_watch(struct guard *guard, const struct situation *s)
+{
+    if (is_other_phase(s->now, &guard->before) || is_other_phase(s->now, &guard->during)) {
+        /* Reads and writes that take turns are one phase, and must not get endless trials. */
+        if (guard->before.probes > 0)
+            forget_failures(guard);
+        watch(guard, NULL);
+        return;
+    }
+    traffic_append(&guard->during, s->now);
+    if (!trial_suffices(&guard->during))
+        return;
+    watch(guard, &guard->during);
+    /* Others have left the server. */
+    if (traffic_latency(&guard->before) < guard->congestion.saturated_seconds / 3)
+        forget_failures(guard);
+}
+
+/* A gain counts only if it came by way of the move. Where RPCs are slow it must also add little
+ * latency, since otherwise it may have been taken from clients that did not join the trial. */
+static bool more_has_paid(const struct guard *guard, const struct situation *s)
+{
+    const struct traffic *before = &guard->before, *after = &guard->trial.measured;
+
+    return fmax(traffic_mean_in_flight(after), (double)after->most_in_flight) >
+               (double)before->slots &&
+           (!congestion_is_slow(s, after) || latency_ratio(after, before) < TOLERATED_DELAY);
+}
+
+/* While a queue remains, what one client gives up goes to the others and is not lost. It gives up
+ * what it had beyond the original setting in any case, and more only if the others do too. */
+static bool fewer_has_paid(const struct guard *guard, const struct situation *s, bool no_slower)
+{
+    const struct traffic *before = &guard->before, *after = &guard->trial.measured;
+    bool queue_remains = congestion_factor(&guard->congestion, after) > 1.5;
+    bool was_extra = guard->tried.of[KNOB_IN_FLIGHT] >= s->original.of[KNOB_IN_FLIGHT];
+
+    if (congestion_is_slow(s, before))
+        return no_slower || (queue_remains && (was_extra || latency_ratio(after, before) < RELIEF));
+    return no_slower && queue_remains && was_extra;
+}
+
+static bool has_paid(const struct guard *guard, const struct situation *s)
+{
+    const struct traffic *before = &guard->before, *after = &guard->trial.measured;
+    double gain = gain_over(after, before), doubt = coarseness(after, before);
+    bool faster = gain > LEAST_GAIN + doubt;
+
+    switch (guard->move) {
+    case MOVE_MORE_RPCS:
+        return faster && more_has_paid(guard, s);
+    case MOVE_FEWER_RPCS:
+        return fewer_has_paid(guard, s, gain > -TOLERATED_LOSS - doubt / 2);
+    case MOVE_BACK_OFF:
+        return traffic_latency(after) < RELIEF * guard->trial.old_latency_seconds;
+    case MOVE_MORE_CACHE:
+        return faster && traffic_mean_in_flight(after) > traffic_mean_in_flight(before);
+    default: /* short of a plain gain through larger RPCs, only the control can tell */
+        return gain > 0.25 + doubt && traffic_rpc_bytes(after) > 1.5 * traffic_rpc_bytes(before) &&
+               after->rpc_limit_bytes > before->rpc_limit_bytes;
+    }
+}
+
+static void keep(struct guard *guard, const struct traffic *during)
+{
+    guard->rests[guard->move].failures = 0;
+    if (guard->move == MOVE_MORE_RPCS || guard->move == MOVE_RESIZE)
+        guard->congestion.saturated_seconds = 0;
+    else if (guard->move == MOVE_FEWER_RPCS || guard->move == MOVE_BACK_OFF)
+        guard->congestion.saturated_seconds = traffic_latency(during);
+}
+
+static void judge(struct guard *guard, const struct situation *s, struct decision *decision)
+{
+    const struct traffic after = guard->trial.measured;
+    double gain = gain_over(&after, &guard->before);
+    double delay = latency_ratio(&after, &guard->before) - 1;
+    bool paid = has_paid(guard, s);
+
+    decide(decision, paid ? "keep" : "undo", paid ? &s->current : &guard->old,
+           "throughput %+.0f%%, latency %+.0f%%", 100 * gain, 100 * delay);
+    if (paid) {
+        keep(guard, &after);
+        watch(guard, &after);
+        return;
+    }
+    guard->stage = GUARD_CONTROLLING;
+    guard->during = after;
+    guard->trial = trial_start(s, &guard->old);
+}
+
+/* A backlog that has run out is no harm. */
+static bool plainly_hurts(const struct guard *guard, const struct traffic *now)
+{
+    double expected_rpcs =
+        (double)traffic_rpcs(&guard->before) * now->seconds / guard->before.seconds;
+
+    return guard->move != MOVE_BACK_OFF && expected_rpcs >= 8 &&
+           traffic_latency(&guard->before) < now->seconds / 3 && traffic_fills_slots(now) &&
+           traffic_rate(now) < PLAIN_HARM * traffic_rate(&guard->before) &&
+           (guard->trial.settled || guard->move != MOVE_MORE_RPCS);
+}
+
+static void advance_trial(struct guard *guard, const struct situation *s, struct decision *decision)
+{
+    if (guard->move != MOVE_BACK_OFF && is_other_phase(s->now, &guard->before)) {
+        decide(decision, "undo", &guard->old, "the workload changed during the trial");
+        forget_failures(guard);
+        watch(guard, NULL);
+    } else if (plainly_hurts(guard, s->now)) {
+        guard->trial.measured = *s->now;
+        judge(guard, s, decision);
+    } else if (trial_advance(&guard->trial, s->now)) {
+        judge(guard, s, decision);
+    }
+}
+
+/* If throughput comes back with the old setting, the move was the cause of what was measured. */
+static void conclude(struct guard *guard, const struct situation *s, struct decision *decision)
+{
+    const struct traffic control = guard->trial.measured, *during = &guard->during;
+    double gain = gain_over(during, &guard->before), control_gain = gain_over(during, &control);
+    double least = LEAST_GAIN + coarseness(during, &control);
+
+    bool may_adopt = guard->move >= MOVE_RESIZE || guard->move == MOVE_FEWER_RPCS;
+
+    if (may_adopt && fmin(gain, control_gain) > least) {
+        decide(decision, "keep", &guard->tried,
+               "throughput %+.0f%% over before, and %+.0f%% over after", 100 * gain,
+               100 * control_gain);
+        keep(guard, during);
+        watch(guard, NULL);
+        return;
+    }
+    if (fabs(gain) > 4 * least && fabs(control_gain) < fabs(gain) / 4 &&
+        fabs(log(latency_ratio(during, &control))) < 0.2) {
+        decide(decision, "acquit", &s->current,
+               "throughput stayed at %+.0f%% after the undo, so the workload had changed",
+               100 * gain_over(&control, &guard->before));
+    } else {
+        rest(guard, s, guard->move);
+        guard->fewer_may_gain = guard->move == MOVE_MORE_RPCS
+                                    ? fmax(gain, control_gain) < -LEAST_GAIN
+                                    : guard->fewer_may_gain && guard->move != MOVE_FEWER_RPCS;
+        if (guard->move == MOVE_MORE_RPCS && latency_ratio(during, &control) > 1.25 &&
+            (control_gain < least || congestion_is_slow(s, &control)))
+            guard->congestion.saturated_seconds = traffic_latency(&control);
+    }
+    watch(guard, &control);
+}
+
+void guard_advance(struct guard *guard, const struct situation *s, struct decision *decision)
+{
+    congestion_advance(&guard->congestion, s);
+    if (guard->stage == GUARD_TRYING && setting_equal(&s->current, &guard->old)) {
+        /* It was refused, or this is a dry run. */
+        rest(guard, s, guard->move);
+        watch(guard, NULL);
+    }
+    if (guard->stage == GUARD_WATCHING)
+        advance_watch(guard, s);
+    else if (guard->stage == GUARD_TRYING)
+        advance_trial(guard, s, decision);
+    else if (trial_advance(&guard->trial, s->now))
+        conclude(guard, s, decision);
+}

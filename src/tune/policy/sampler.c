@@ -1,0 +1,62 @@
+#include "tune/policy/sampler.h"
+
+#include "tune/policy/dial.h"
+
+#define REST_SECONDS 10.0
+
+static bool is_near(const struct setting *a, const struct setting *b)
+{
+    for (int knob = KNOB_PAGES; knob <= KNOB_IN_FLIGHT; knob++)
+        if (a->of[knob] > 4 * b->of[knob] || b->of[knob] > 4 * a->of[knob])
+            return false;
+    return true;
+}
+
+static bool is_neighbour(const struct setting *a, const struct setting *b)
+{
+    return is_near(a, b) && (a->of[KNOB_PAGES] == b->of[KNOB_PAGES] ||
+                             a->of[KNOB_IN_FLIGHT] == b->of[KNOB_IN_FLIGHT]);
+}
+
+/* DIAL jumps anywhere and Weir's policy takes one step, so half the draws are of each kind. */
+static struct setting draw(const struct situation *s, bool careful, struct random_stream *random)
+{
+    bool one_step = careful || random_uniform(random) < 0.5;
+    struct setting drawn = s->current;
+    struct candidates list;
+    int seen = 0;
+
+    dial_list(s, &list);
+    for (const struct candidate *c = list.at; c < list.at + list.count; c++)
+        if ((!one_step || is_neighbour(&c->setting, &s->current)) &&
+            (!careful || is_near(&c->setting, &s->original)) && random_below(random, ++seen) == 0)
+            drawn = c->setting;
+    return drawn;
+}
+
+void sampler_decide(struct sampler *sampler, const struct situation *s,
+                    const struct sampler_floor *floor, struct random_stream *random,
+                    struct decision *decision)
+{
+    if (s->kind != DEVICE_OSC || (sampler->resting_seconds -= s->now->seconds) > 0)
+        return;
+    bool measured = trial_advance(&sampler->trial, s->now);
+    bool is_original = setting_equal(&s->current, &s->original);
+
+    if (measured && is_original)
+        sampler->original_rate = traffic_rate(&sampler->trial.measured);
+    double least = floor ? fmax(floor->rate, floor->share * sampler->original_rate) : 0;
+
+    if (traffic_rate(s->now) < least && !is_original) {
+        decide(decision, "floor", &s->original, "%.3g MB/s is below the floor of %.3g MB/s",
+               traffic_rate(s->now) / 1e6, least / 1e6);
+        *sampler = (struct sampler){ .resting_seconds = REST_SECONDS };
+    } else if (measured && traffic_rate(s->now) < least) {
+        sampler->trial = (struct trial){ 0 };
+    } else if (measured && traffic_rpcs(s->now) > 0) {
+        struct setting drawn = draw(s, floor, random);
+
+        decide(decision, "sample", &drawn, "drawn at random");
+        sampler->trial = trial_start(s, &drawn);
+    }
+}

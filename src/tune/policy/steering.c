@@ -1,0 +1,218 @@
+#include "tune/policy/steering.h"
+
+#include <math.h>
+
+#include "common/units.h"
+#include "tune/policy/dial.h"
+
+#define UNSURE_PROBABILITY 0.25
+#define LONGEST_DRAIN_SECONDS 5.0
+
+struct outlook {
+    struct guard *guard;
+    const struct situation *s;
+    const struct traffic *baseline;
+    double latency;
+    bool saturated;
+    struct decision *decision;
+};
+
+static bool allowed(const struct outlook *o, enum move move)
+{
+    bool adds_load = move == MOVE_MORE_RPCS || move == MOVE_MORE_CACHE;
+
+    return !(adds_load && (o->saturated || o->latency > 0.75 * o->s->latency_limit_seconds)) &&
+           guard_allows(o->guard, o->s, move);
+}
+
+/* A step of 4 times finds a gain sooner, but may quadruple the latency. */
+static bool may_stride(const struct outlook *o)
+{
+    return o->guard->rests[MOVE_MORE_RPCS].failures == 0 && !congestion_is_slow(o->s, o->baseline);
+}
+
+/* Buffered writes can fill more slots only if the cache holds that many RPCs, and the next. */
+static struct setting with_cache_to_match(const struct outlook *o, struct setting setting)
+{
+    double growth = (double)(setting.of[KNOB_IN_FLIGHT] * setting.of[KNOB_PAGES]) /
+                    (double)(o->s->current.of[KNOB_IN_FLIGHT] * o->s->current.of[KNOB_PAGES]);
+    double window = growth * traffic_rpc_bytes(o->baseline) * (double)o->baseline->slots;
+    int64_t needed_mb = (int64_t)fmin(1.25 * window / MIB, INT32_MAX);
+
+    if (o->baseline->full_cache_probes > 0 && growth > 1 && needed_mb > setting.of[KNOB_DIRTY])
+        setting_move(&setting, KNOB_DIRTY, needed_mb, &o->s->bounds);
+    return setting;
+}
+
+static bool attempt(const struct outlook *o, enum move move, struct setting setting,
+                    const char *reason, double figure)
+{
+    if (move != MOVE_MORE_CACHE)
+        setting = with_cache_to_match(o, setting);
+    decide(o->decision, move == MOVE_BACK_OFF ? "back_off" : "try", &setting, reason, figure);
+    guard_begin(o->guard, o->s, move, &setting);
+    return true;
+}
+
+/* Aims well below the limit, as if all clients shrank in proportion. */
+static bool back_off(const struct outlook *o)
+{
+    const struct traffic *now = o->s->now;
+    double latency = traffic_latency(now);
+    double used = fmin((double)now->slots, (double)now->in_flight);
+    struct setting setting = o->s->current;
+
+    return o->guard->congestion.slow_intervals >= 2 && latency > 0 && used > 2 &&
+           guard_allows(o->guard, o->s, MOVE_BACK_OFF) &&
+           setting_move(&setting, KNOB_IN_FLIGHT,
+                        (int64_t)(0.6 * used * o->s->latency_limit_seconds / latency),
+                        &o->s->bounds) &&
+           attempt(o, MOVE_BACK_OFF, setting, "RPCs take %.1f s, which is above the limit",
+                   latency);
+}
+
+static enum move move_to(const struct situation *s, const struct setting *setting)
+{
+    return setting->of[KNOB_PAGES] != s->current.of[KNOB_PAGES]          ? MOVE_RESIZE
+           : setting->of[KNOB_IN_FLIGHT] > s->current.of[KNOB_IN_FLIGHT] ? MOVE_MORE_RPCS
+                                                                         : MOVE_FEWER_RPCS;
+}
+
+/* One knob by 2 or 4 times. Smaller RPCs are left out while old data would hide their effect. */
+static void list_neighbours(const struct outlook *o, bool exploring, struct candidates *list)
+{
+    static const double steps[] = { 0.25, 0.5, 2, 4 };
+    const struct situation *s = o->s;
+    double queued = (double)(s->now->pending_bytes[WAY_READ] + s->now->pending_bytes[WAY_WRITE]);
+    bool drains = queued < LONGEST_DRAIN_SECONDS * traffic_rate(o->baseline);
+
+    list->count = 0;
+    for (int knob = KNOB_PAGES; knob <= KNOB_IN_FLIGHT; knob++)
+        for (int i = knob == KNOB_PAGES && !drains ? 2 : 0; i < WEIR_COUNT_OF(steps); i++) {
+            struct setting setting = s->current;
+
+            if ((knob == KNOB_IN_FLIGHT && steps[i] > 2 && !may_stride(o)) ||
+                !setting_move(&setting, knob, (int64_t)(steps[i] * (double)setting.of[knob]),
+                              &s->bounds))
+                continue;
+            enum move move = move_to(s, &setting);
+
+            if (exploring ? move != MOVE_MORE_RPCS : allowed(o, move))
+                list->at[list->count++].setting = setting;
+        }
+    dial_predict(s, list);
+}
+
+static bool follow_model(const struct outlook *o)
+{
+    struct candidates list;
+
+    list_neighbours(o, false, &list);
+    const struct candidate *best = dial_choose(&list, traffic_way(o->baseline));
+
+    return best && attempt(o, move_to(o->s, &best->setting), best->setting,
+                           "the model gives a gain a probability of %.2f", best->probability);
+}
+
+static bool explore(const struct outlook *o)
+{
+    const struct candidate *best = NULL;
+    struct candidates list;
+
+    if (!allowed(o, MOVE_EXPLORE))
+        return false;
+    list_neighbours(o, true, &list);
+    for (const struct candidate *c = list.at; c < list.at + list.count; c++)
+        if (c->probability <= MODEL_THRESHOLD &&
+            c->probability > (best ? best->probability : UNSURE_PROBABILITY))
+            best = c;
+    return best && attempt(o, MOVE_EXPLORE, best->setting,
+                           "exploring: the model is unsure, at %.2f", best->probability);
+}
+
+static bool scale(const struct outlook *o, enum move move, enum node_file knob, double factor,
+                  const char *reason, double figure)
+{
+    struct setting setting = o->s->current;
+
+    return allowed(o, move) &&
+           setting_move(&setting, knob, (int64_t)(factor * (double)setting.of[knob]),
+                        &o->s->bounds) &&
+           attempt(o, move, setting, reason, figure);
+}
+
+/* Whatever limit the traffic presses against may be worth raising, on servers that the model has
+ * never seen. The step is long if much work waits. */
+static bool raise_a_limit(const struct outlook *o)
+{
+    const struct traffic *t = o->baseline;
+    double rpc_bytes = traffic_rpc_bytes(t), fill = rpc_bytes / (double)t->rpc_limit_bytes;
+    bool long_step = may_stride(o) &&
+                     (double)t->pending_bytes[traffic_way(t)] > 2 * rpc_bytes * (double)t->slots;
+
+    if (traffic_fills_slots(t) &&
+        scale(o, MOVE_MORE_RPCS, KNOB_IN_FLIGHT, long_step ? 4 : 2,
+              "the slots are full, with %.1f RPCs in flight", traffic_mean_in_flight(t)))
+        return true;
+    if (fill > 0.9 && scale(o, MOVE_RESIZE, KNOB_PAGES, 4, "RPCs are %.0f%% full", 100 * fill))
+        return true;
+    return !traffic_fills_slots(t) && 2 * t->full_cache_probes > t->probes &&
+           scale(o, MOVE_MORE_CACHE, KNOB_DIRTY, 2,
+                 "writers wait for the cache, with %.0f MiB dirty", (double)t->dirty_bytes / MIB);
+}
+
+static bool shorten_the_queue(const struct outlook *o)
+{
+    const struct situation *s = o->s;
+    double in_flight = traffic_mean_in_flight(o->baseline);
+    bool overshot = s->current.of[KNOB_IN_FLIGHT] > s->original.of[KNOB_IN_FLIGHT] &&
+                    congestion_factor(&o->guard->congestion, o->baseline) > 4;
+    bool slow = congestion_is_slow(s, o->baseline) &&
+                (o->saturated || o->guard->rests[MOVE_FEWER_RPCS].failures == 0);
+
+    return (slow || overshot || o->guard->fewer_may_gain) && in_flight > 2 &&
+           scale(o, MOVE_FEWER_RPCS, KNOB_IN_FLIGHT,
+                 0.5 * fmin(1, (in_flight + 1) / (double)s->current.of[KNOB_IN_FLIGHT]),
+                 "RPCs wait at the server, and take %.1f ms", 1e3 * o->latency);
+}
+
+/* By Little's law the bytes under way are rate times latency. If those fill the window while
+ * slots are free, the window is the limit. */
+static bool read_further_ahead(const struct outlook *o)
+{
+    const struct traffic *t = o->baseline;
+    const struct bounds *bounds = &o->s->bounds;
+    struct setting setting = o->s->current;
+    int64_t *total = &setting.of[KNOB_READ_AHEAD], *per_file = &setting.of[KNOB_FILE_READ_AHEAD];
+    double under_way_mb = traffic_rate(t) * o->latency / MIB;
+
+    if (!allowed(o, MOVE_MORE_CACHE) || 2 * t->read_ahead_bytes < t->bytes[WAY_READ] ||
+        t->full_slot_probes > 0 || under_way_mb < 0.6 * (double)*per_file)
+        return false;
+    setting_move(&setting, KNOB_READ_AHEAD, max64(*total, 2 * *per_file), bounds);
+    setting_move(&setting, KNOB_FILE_READ_AHEAD, max64(*per_file, min64(2 * *per_file, *total)),
+                 bounds);
+    return *per_file > o->s->current.of[KNOB_FILE_READ_AHEAD] &&
+           attempt(o, MOVE_MORE_CACHE, setting,
+                   "readahead is at its limit, with %.0f MiB under way", under_way_mb);
+}
+
+static bool propose(const struct outlook *o)
+{
+    if (o->s->kind == DEVICE_MOUNT)
+        return read_further_ahead(o);
+    return follow_model(o) || raise_a_limit(o) || shorten_the_queue(o) || explore(o);
+}
+
+void steering_decide(struct guard *guard, const struct situation *s, struct decision *decision)
+{
+    struct outlook o = { guard, s, s->now, .decision = decision };
+
+    guard_advance(guard, s, decision);
+    if (decision->action || (s->kind == DEVICE_OSC && back_off(&o)) ||
+        !(o.baseline = guard_baseline(guard)) || traffic_rpcs(s->now) == 0)
+        return;
+    o.latency = traffic_latency(o.baseline);
+    o.saturated = congestion_is_saturated(&guard->congestion, o.baseline);
+    propose(&o);
+}

@@ -1,0 +1,217 @@
+#include "tune/simulated/contest.h"
+
+#include <pthread.h>
+
+#include "common/progress.h"
+#include "common/units.h"
+
+/* A search goes on along a knob until a step is this much worse than the best so far. */
+#define HOPELESS 1.1
+
+const char *const contender_names[CONTENDERS] = { "default", "fixed_32", "best_static", "dial",
+                                                  "weir" };
+
+static struct moment moment_of(const struct cluster *c, double rate)
+{
+    struct moment sum = { 0 };
+    double busy = 0;
+
+    for (const struct client *client = c->clients; client < c->clients + c->client_count; client++)
+        for (int i = 0; i < client->mount.osc_count; i++) {
+            const struct osc *osc = &client->mount.oscs[i];
+
+            if (osc->in_flight[WAY_READ] + osc->in_flight[WAY_WRITE] == 0)
+                continue;
+            busy++;
+            sum.in_flight += (double)osc->setting.of[KNOB_IN_FLIGHT];
+            sum.rpc_bytes += (double)(osc->setting.of[KNOB_PAGES] * SIM_PAGE_BYTES);
+        }
+    return (struct moment){ rate, busy ? sum.in_flight / busy : NAN,
+                            busy ? sum.rpc_bytes / busy : NAN };
+}
+
+/* One that is not done after `most_seconds` of I/O is given up, with a rate of 0. */
+static struct outcome race(const struct contest *contest, const struct heat *heat, int policy,
+                           struct setting start, double most_seconds)
+{
+    struct regime regime = { contest->config, contest->model, .start = start,
+                             .costs = &CALIBRATED_COSTS };
+
+    regime.config.policy = policy;
+    struct cluster *cluster = cluster_create(&heat->scenario, &regime);
+    struct outcome outcome = { 0 };
+    struct traffic sum = { 0 };
+    bool running = true;
+
+    while (running && sum.seconds < most_seconds) {
+        int64_t bytes = -sum.bytes[WAY_READ] - sum.bytes[WAY_WRITE];
+
+        running = cluster_advance(cluster, (outcome.moments.count + 1) * SECOND_NS);
+        sum = cluster_traffic(cluster);
+        bytes += sum.bytes[WAY_READ] + sum.bytes[WAY_WRITE];
+        *weir_push(&outcome.moments) = moment_of(cluster, (double)bytes);
+    }
+    outcome.rate = running ? 0 : traffic_rate(&sum);
+    outcome.latency_seconds = traffic_latency(&sum);
+    outcome.fairness = cluster->fairness;
+    outcome.io_seconds = sum.seconds;
+    cluster_destroy(cluster);
+    return outcome;
+}
+
+/* As if written to the client, with what that does to max_dirty_mb. */
+static struct setting with_knob(struct setting setting, enum node_file knob, int64_t value)
+{
+    int64_t *of = setting.of;
+
+    of[knob] = value;
+    if (knob <= KNOB_IN_FLIGHT)
+        of[KNOB_DIRTY] =
+            max64(of[KNOB_DIRTY], of[KNOB_PAGES] * SIM_PAGE_BYTES * of[KNOB_IN_FLIGHT] / MIB);
+    of[KNOB_READ_AHEAD] = max64(of[KNOB_READ_AHEAD], of[KNOB_FILE_READ_AHEAD]);
+    return setting;
+}
+
+struct search {
+    const struct contest *contest;
+    struct heat *heat;
+    WEIR_ARRAY(struct attempt {
+        struct setting setting;
+        double rate;
+    })
+    attempts;
+};
+
+static double rate_under(struct search *search, struct setting setting)
+{
+    struct outcome *best = &search->heat->outcomes[CONTENDER_BEST_STATIC];
+
+    WEIR_EACH (attempt, &search->attempts)
+        if (setting_equal(&attempt->setting, &setting))
+            return attempt->rate;
+    struct outcome outcome = race(search->contest, search->heat, POLICY_NONE, setting,
+                                  best->rate > 0 ? HOPELESS * best->io_seconds : INFINITY);
+    bool wins = outcome.rate > best->rate;
+
+    *weir_push(&search->attempts) = (struct attempt){ setting, outcome.rate };
+    free(wins ? best->moments.at : outcome.moments.at);
+    if (wins) {
+        *best = outcome;
+        search->heat->best = setting;
+    }
+    return outcome.rate;
+}
+
+/* Halves and doubles one knob. Where two steps change nothing, further ones will not. */
+static void search_along(struct search *search, enum node_file knob)
+{
+    const struct setting from = search->heat->best;
+    int64_t lowest = knob == KNOB_PAGES       ? 16
+                     : knob == KNOB_IN_FLIGHT ? 1
+                                              : search->heat->scenario.defaults.of[knob];
+    int64_t highest = knob == KNOB_PAGES ? SIM_MOST_PAGES : min64(knobs[knob].highest, 2047);
+
+    for (int down = 0; down < 2; down++) {
+        double rate = rate_under(search, from), last = 0;
+
+        for (int64_t value = from.of[knob]; rate > 0 && (rate != last || down);) {
+            value = down ? value / 2 : value * 2;
+            if (value < lowest || value > highest)
+                break;
+            last = rate;
+            rate = rate_under(search, with_knob(from, knob, value));
+        }
+    }
+}
+
+/* One knob at a time, until none has anything to give. */
+static void search_best(const struct contest *contest, struct heat *heat)
+{
+    static const enum node_file order[] = { KNOB_IN_FLIGHT, KNOB_DIRTY, KNOB_FILE_READ_AHEAD,
+                                            KNOB_PAGES };
+    struct search search = { contest, .heat = heat };
+    struct setting before;
+
+    rate_under(&search, heat->scenario.defaults);
+    rate_under(&search, with_knob(heat->scenario.defaults, KNOB_IN_FLIGHT, 32));
+    do {
+        before = heat->best;
+        for (int i = 0; i < WEIR_COUNT_OF(order); i++)
+            search_along(&search, order[i]);
+    } while (!setting_equal(&before, &heat->best));
+    free(search.attempts.at);
+}
+
+static void run_contender(const struct contest *contest, struct heat *heat, enum contender who)
+{
+    struct setting start = heat->scenario.defaults;
+
+    if (who == CONTENDER_BEST_STATIC) {
+        search_best(contest, heat);
+        return;
+    }
+    heat->outcomes[who] =
+        race(contest, heat,
+             who == CONTENDER_WEIR   ? POLICY_WEIR
+             : who == CONTENDER_DIAL ? POLICY_DIAL
+                                     : POLICY_NONE,
+             who == CONTENDER_FIXED_32 ? with_knob(start, KNOB_IN_FLIGHT, 32) : start, INFINITY);
+}
+
+struct crew {
+    struct contest *contest;
+    pthread_mutex_t lock;
+    int64_t taken;
+    struct weir_progress progress;
+};
+
+static void *work(void *argument)
+{
+    struct crew *crew = argument;
+    int64_t count = crew->contest->heats.count * CONTENDERS;
+
+    for (;;) {
+        pthread_mutex_lock(&crew->lock);
+        int64_t task = crew->taken++;
+
+        weir_progress_show(&crew->progress, task, fmin(1, (double)task / (double)count));
+        pthread_mutex_unlock(&crew->lock);
+        if (task >= count)
+            return NULL;
+        run_contender(crew->contest, &crew->contest->heats.at[task / CONTENDERS],
+                      task % CONTENDERS);
+    }
+}
+
+void contest_enter(struct contest *contest, const struct scenario *scenario)
+{
+    for (int swamps = 1; swamps >= 0; swamps--) {
+        struct heat *heat = weir_push(&contest->heats);
+
+        heat->scenario = *scenario;
+        heat->scenario.server.swamps = swamps;
+    }
+}
+
+void contest_run(struct contest *contest, int threads)
+{
+    struct crew crew = { contest, PTHREAD_MUTEX_INITIALIZER, 0, weir_progress_start("runs") };
+    pthread_t *helpers = weir_new(pthread_t, threads);
+    int started = 0;
+
+    while (started < threads - 1 && pthread_create(&helpers[started], NULL, work, &crew) == 0)
+        started++;
+    work(&crew);
+    while (started > 0)
+        pthread_join(helpers[--started], NULL);
+    weir_progress_end(&crew.progress);
+    free(helpers);
+}
+
+void contest_release(struct contest *contest)
+{
+    WEIR_EACH (heat, &contest->heats)
+        for (int who = 0; who < CONTENDERS; who++)
+            free(heat->outcomes[who].moments.at);
+    free(contest->heats.at);
+}

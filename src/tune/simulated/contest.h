@@ -1,0 +1,45 @@
+/* The policies against fixed settings, scenario by scenario. */
+#ifndef WEIR_TUNE_SIMULATED_CONTEST_H
+#define WEIR_TUNE_SIMULATED_CONTEST_H
+
+#include "tune/simulated/cluster.h"
+
+enum contender {
+    CONTENDER_DEFAULT,
+    CONTENDER_FIXED_32,
+    CONTENDER_BEST_STATIC,
+    CONTENDER_DIAL,
+    CONTENDER_WEIR,
+    CONTENDERS
+};
+
+extern const char *const contender_names[CONTENDERS];
+
+/* Over one second. The settings are means over the OSCs that had RPCs in flight, or NaN. */
+struct moment {
+    double rate, in_flight, rpc_bytes;
+};
+
+struct outcome {
+    double rate, latency_seconds, fairness, io_seconds;
+    WEIR_ARRAY(struct moment) moments;
+};
+
+struct heat {
+    struct scenario scenario;
+    struct outcome outcomes[CONTENDERS];
+    struct setting best;
+};
+
+/* Each scenario has two heats: on servers that slow down when swamped, and on ones that do not. */
+struct contest {
+    struct tuner_config config;
+    const struct model *model;
+    WEIR_ARRAY(struct heat) heats;
+};
+
+void contest_enter(struct contest *contest, const struct scenario *scenario);
+void contest_run(struct contest *contest, int threads);
+void contest_release(struct contest *contest);
+
+#endif

@@ -1,0 +1,111 @@
+#include <sys/stat.h>
+
+#include "chart/chart.h"
+#include "chart/page.h"
+#include "common/replace.h"
+#include "tune/simulated/results.h"
+
+enum {
+    MOST_POINTS = 240
+};
+
+static const enum contender DRAWN[CHART_SERIES] = { CONTENDER_WEIR, CONTENDER_DIAL,
+                                                    CONTENDER_DEFAULT };
+
+static void put_cell(FILE *out, enum chart_unit unit, double value)
+{
+    fprintf(out, "<td data-value='%g'>", value);
+    page_put_value(out, unit, value);
+}
+
+static void put_table(FILE *out, const struct contest *contest, bool swamps)
+{
+    fprintf(out,
+            "<section><h3>On servers that %s when swamped</h3><div class='note'>In geometric mean, "
+            "weir has %.2f of the best fixed setting's throughput, and dial %.2f.</div>"
+            "<div class='table'><table><thead><tr><th>Scenario",
+            swamps ? "slow down" : "keep their speed",
+            results_geometric_mean(contest, CONTENDER_WEIR, swamps),
+            results_geometric_mean(contest, CONTENDER_DIAL, swamps));
+    for (int who = 0; who < CONTENDERS; who++)
+        fprintf(out, "<th class='number'>%s", contender_names[who]);
+    fputs("<th class='number'>Latency, fixed_32<th class='number'>Latency, weir<tbody>", out);
+    WEIR_EACH (heat, &contest->heats) {
+        if (heat->scenario.server.swamps != swamps)
+            continue;
+        fprintf(out, "<tr><td><a href='#%s'>%s</a>", heat->scenario.name, heat->scenario.name);
+        for (int who = 0; who < CONTENDERS; who++)
+            put_cell(out, UNIT_RATE, heat->outcomes[who].rate);
+        put_cell(out, UNIT_SECONDS, heat->outcomes[CONTENDER_FIXED_32].latency_seconds);
+        put_cell(out, UNIT_SECONDS, heat->outcomes[CONTENDER_WEIR].latency_seconds);
+    }
+    fputs("</table></div></section>\n", out);
+}
+
+/* A long run is thinned: rates to their mean, settings to the last. */
+static void add_marks(struct chart charts[3], int series, const struct outcome *outcome,
+                      int64_t step)
+{
+    double rate = 0;
+
+    for (int64_t at = 0; at + 1 < outcome->moments.count; at++) {
+        const struct moment *m = &outcome->moments.at[at];
+        double values[] = { rate += m->rate / (double)step, m->in_flight, m->rpc_bytes };
+
+        if ((at + 1) % step != 0)
+            continue;
+        for (int i = 0; i < WEIR_COUNT_OF(values); i++)
+            if (!isnan(values[i]))
+                *weir_push(&charts[i].marks) =
+                    (struct chart_mark){ series, (double)(at + 1 - step), .y = values[i] };
+        rate = 0;
+    }
+}
+
+static void put_figure(FILE *out, const struct heat *heat)
+{
+    const struct chart_axis axes[] = { { "Throughput", UNIT_RATE, false },
+                                       { "max_rpcs_in_flight", UNIT_NUMBER, true },
+                                       { "Largest RPC", UNIT_BYTES, true } };
+    struct chart charts[WEIR_COUNT_OF(axes)];
+    int64_t step = 1 + heat->outcomes[CONTENDER_DEFAULT].moments.count / MOST_POINTS;
+
+    for (int i = 0; i < WEIR_COUNT_OF(axes); i++)
+        charts[i] = (struct chart){ CHART_STEPS, { "Seconds", UNIT_NUMBER, false }, .y = axes[i] };
+    for (int series = 0; series < CHART_SERIES; series++) {
+        charts->series[series] = contender_names[DRAWN[series]];
+        add_marks(charts, series, &heat->outcomes[DRAWN[series]], step);
+    }
+    fprintf(out,
+            "<figure class='wide' id='%s'><figcaption>%s <span>Simulated: %s.</span></figcaption>",
+            heat->scenario.name, heat->scenario.name, heat->scenario.summary);
+    chart_put_svg(out, heat->scenario.name, charts, WEIR_COUNT_OF(axes), true, false);
+    fputs("</figure>\n", out);
+    for (int i = 0; i < WEIR_COUNT_OF(axes); i++)
+        chart_release(&charts[i]);
+}
+
+int results_write_page(const struct contest *contest, const char *path, struct weir_error *err)
+{
+    struct weir_replacement file;
+    int rc = weir_replace_begin(&file, path, err);
+
+    if (rc < 0)
+        return rc;
+    fchmod(fileno(file.stream), 0644);
+    page_begin(file.stream, "weir tune on a simulated Lustre", NULL);
+    fputs("<p class='banner'><b>Simulated.</b> No figure here is a measurement of Lustre. How a "
+          "swamped server slows down is a guess, so the results are also given without it.</p>\n",
+          file.stream);
+    put_table(file.stream, contest, true);
+    put_table(file.stream, contest, false);
+    fputs(
+        "<h2>Over time</h2><p class='note'>On servers that slow down. Settings are means over the "
+        "busy OSCs.</p>\n",
+        file.stream);
+    WEIR_EACH (heat, &contest->heats)
+        if (heat->scenario.server.swamps)
+            put_figure(file.stream, heat);
+    page_end(file.stream);
+    return weir_replace_commit(&file, false, err);
+}

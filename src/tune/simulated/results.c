@@ -1,0 +1,83 @@
+#include "tune/simulated/results.h"
+
+#include <inttypes.h>
+
+#include "chart/format.h"
+#include "tune/document.h"
+
+double results_geometric_mean(const struct contest *contest, enum contender who, bool swamps)
+{
+    double sum = 0;
+
+    WEIR_EACH (heat, &contest->heats)
+        if (heat->scenario.server.swamps == swamps)
+            sum += log(heat->outcomes[who].rate / heat->outcomes[CONTENDER_BEST_STATIC].rate);
+    return exp(2 * sum / (double)contest->heats.count);
+}
+
+static json_t *describe_heat(const struct heat *heat)
+{
+    json_t *best = json_object(), *latency = json_object(), *fairness = json_object();
+    json_t *fields = json_pack("{ss}", "name", heat->scenario.name);
+
+    for (int who = 0; who < CONTENDERS; who++) {
+        const struct outcome *o = &heat->outcomes[who];
+
+        json_object_set_new(fields, contender_names[who], json_integer(llround(o->rate)));
+        json_object_set_new(latency, contender_names[who], document_real(o->latency_seconds));
+        json_object_set_new(fairness, contender_names[who], document_real(o->fairness));
+    }
+    for (int knob = 0; knob < KNOBS; knob++)
+        json_object_set_new(best, node_file_names[knob], json_integer(heat->best.of[knob]));
+    json_object_update_new(fields, json_pack("{so so so ss}", "best_setting", best,
+                                             "latency_seconds", latency, "fairness", fairness,
+                                             "summary", heat->scenario.summary));
+    return fields;
+}
+
+static void print_json(const struct contest *contest)
+{
+    json_t *list = json_array();
+
+    for (int64_t i = 0; i < contest->heats.count; i += 2) {
+        json_t *fields = describe_heat(&contest->heats.at[i]);
+
+        json_object_set_new(fields, "without_swamping", describe_heat(&contest->heats.at[i + 1]));
+        json_array_append_new(list, fields);
+    }
+    document_print(stdout, json_pack("{sb so}", "simulated", true, "scenarios", list));
+}
+
+static void print_row(const struct heat *heat)
+{
+    const struct outcome *o = heat->outcomes;
+
+    printf("%-23s %12s", heat->scenario.name, CHART_TEXT(UNIT_RATE, o[CONTENDER_DEFAULT].rate));
+    for (int who = CONTENDER_FIXED_32; who < CONTENDERS; who++)
+        printf(" %8.2f", o[who].rate / o[CONTENDER_DEFAULT].rate);
+    printf("  %4" PRId64 " x %-3" PRId64 " %8.2f\n", heat->best.of[KNOB_PAGES],
+           heat->best.of[KNOB_IN_FLIGHT],
+           o[CONTENDER_WEIR].latency_seconds / o[CONTENDER_FIXED_32].latency_seconds);
+}
+
+void results_print(const struct contest *contest, bool json)
+{
+    if (json) {
+        print_json(contest);
+        return;
+    }
+    puts("Simulated. Throughput is over the default's; the last column is weir's RPC latency over "
+         "fixed 32's.");
+    for (int swamps = 1; swamps >= 0; swamps--) {
+        printf("\n%-23s %12s %8s %8s %8s %8s  %-10s %8s\n",
+               swamps ? "SERVERS THAT SWAMP" : "SERVERS THAT DO NOT", "DEFAULT", "FIXED 32", "BEST",
+               "DIAL", "WEIR", "BEST IS", "LATENCY");
+        WEIR_EACH (heat, &contest->heats)
+            if (heat->scenario.server.swamps == swamps)
+                print_row(heat);
+        printf("%-23s", "geometric mean, of best");
+        for (int who = 0; who < CONTENDERS; who++)
+            printf(" %*.3f", who ? 8 : 12, results_geometric_mean(contest, who, swamps));
+        putchar('\n');
+    }
+}
