@@ -21,6 +21,7 @@
 #define FILLING_GAP_BYTES (4 * KIB)
 #define DIRECT_PIECES 32
 #define DIRECT_GAP_BYTES (32 * KIB)
+#define DIRECT_SPAN_BYTES (512 * KIB)
 
 static int64_t span_of(const struct pattern *pattern)
 {
@@ -154,11 +155,47 @@ static bool is_cached(const struct job *job)
     return misses <= SAMPLES / 2;
 }
 
+static int take_run(void *first, const struct run *run)
+{
+    *(struct run *)first = *run;
+    return 1;
+}
+
+/* Stands for the rest. */
+static struct run first_run(const struct job *job)
+{
+    struct run run = { 0 };
+
+    selection_walk(&job->transfer->file, take_run, &run);
+    return run;
+}
+
+/* Lustre's readahead follows a stride, in far fewer RPCs than direct reads take. */
 static bool direct_pays(const struct job *job)
 {
     return job->transfer->direction == DIRECTION_READ && job->pattern.pieces >= DIRECT_PIECES &&
-           mean_gap(&job->pattern) >= DIRECT_GAP_BYTES && !is_cached(job) &&
-           !direct_prepare(job->file);
+           mean_gap(&job->pattern) >= DIRECT_GAP_BYTES &&
+           !(job->file->filesystem.lustre && first_run(job).count >= DIRECT_PIECES / 2) &&
+           !is_cached(job) && !direct_prepare(job->file);
+}
+
+/* Lustre's cache fetches each page that is written in part by an RPC of its own, and again whenever
+ * another client has taken the lock. A short write is still better off in the cache. */
+static bool choose_lustre_write(const struct job *job)
+{
+    if (!job->file->filesystem.lustre || job->transfer->direction != DIRECTION_WRITE ||
+        job->pattern.pieces == 1)
+        return false;
+    struct run run = first_run(job);
+
+    if ((run.offset | run.size | (run.count > 1 ? run.stride : 0)) % job->file->page_bytes == 0)
+        decide(job, WEIR_METHOD_PLAIN, "whole pages, which Lustre gathers into RPCs");
+    else if (job->pattern.pieces >= DIRECT_PIECES && span_of(&job->pattern) >= DIRECT_SPAN_BYTES &&
+             !objection(job, WEIR_METHOD_SIEVE) && !direct_prepare(job->file))
+        decide(job, WEIR_METHOD_DIRECT, "parts of pages, which Lustre would fetch one by one");
+    else
+        return false;
+    return true;
 }
 
 static bool would_fill_holes(const struct job *job)
@@ -201,6 +238,8 @@ void method_choose(const struct job *job)
     enum weir_method forced = job->file->options.method[direction];
     const char *why;
 
+    if (forced == WEIR_METHOD_AUTO && choose_lustre_write(job))
+        return;
     if (forced != WEIR_METHOD_AUTO)
         prefer(job, forced, "asked for");
     else if (direct_pays(job))

@@ -127,7 +127,9 @@ static const char *why_write_alone(const struct census *census, const struct mpi
         return "the pieces are large or far apart";
     if (census->spans <= span && census->spans / census->ranks >= contended)
         return "each rank has a large region of its own";
-    if (all->size < span / 2 && (!file->all_lock || span / census->pieces > CALL_BYTES))
+    /* Where a stripe's lock would go back and forth, even scattered pieces gain from one writer. */
+    if (!file->striping.count && all->size < span / 2 &&
+        (!file->all_lock || span / census->pieces > CALL_BYTES))
         return "the pieces would still be written one by one";
     return NULL;
 }

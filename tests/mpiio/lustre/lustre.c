@@ -176,11 +176,38 @@ static void with_flock_writes_are_sieved(const struct test *test)
     CHECK(written_bytes > asked_bytes);
 }
 
+/* Without io_uring or O_DIRECT, sieving takes the place of direct I/O. */
+static void the_method_suits_lustres_cache(const struct test *test)
+{
+    static const struct {
+        int block_bytes, stride_bytes;
+        bool writes_plainly;
+    } rows[] = { { 4 * KIB, 8 * KIB, true }, { 4000, 8000, false }, { 4 * KIB, 64 * KIB, true } };
+    struct report report;
+
+    for (int i = 0; i < LENGTH(rows); i++) {
+        struct strided blocks = { 0, rows[i].block_bytes, rows[i].stride_bytes, 128 };
+        uint8_t *image = bytes_pattern(blocks.count * blocks.stride_bytes, 1);
+
+        check_step("%d in %d", rows[i].block_bytes, rows[i].stride_bytes);
+        mock_lustre_mount(test->path, "rw,flock");
+        MPI_File file = file_open(test, CREATE_RDWR, WITH_REPORT);
+        CHECK_OK(file_write_blocks(test, file, blocks, image));
+        file_check_blocks(test, file, blocks, image);
+        report_close(test, &file, &report);
+        CHECK_EQUAL(report_bytes(&report, "write", "plain") > 0, rows[i].writes_plainly);
+        CHECK_EQUAL(report_bytes(&report, "read", "direct"), 0);
+        remove_and_unmount(test);
+        free(image);
+    }
+}
+
 static const struct test_case cases[] = {
     CASE(hints_stripe_a_new_file),
     CASE(aggregators_write_whole_stripes),
     CASE(without_coherent_locks_only_exact_bytes_are_written, .repeat = EACH_METHOD),
     CASE(with_flock_writes_are_sieved),
+    CASE(the_method_suits_lustres_cache, .ranks = 1),
 };
 
 int main(int argc, char **argv)
