@@ -4,12 +4,13 @@
 #   make build    build/bin/weir
 #   make test     the tests; with SANITIZE=1, under ASan and UBSan
 #   make lint     formatters, analysers and a build with -Werror
-#   make bench    the benchmarks; with PART=run or PART=logs, that part's
+#   make bench    the benchmarks; with PART=run, logs or tune, that part's
+#   make model    the default model of weir tune, anew from its samples
 #
 # ARGS goes to ctest or to the benchmark. MPICC names a site's MPI. BUILD moves the build folder.
 
 BUILD ?= build
-PART ?= $(if $(ARGS),run,run logs)
+PART ?= $(if $(ARGS),run,run logs tune)
 ifeq ($(SANITIZE),1)
     folder := $(BUILD)-sanitize
     options := -DWEIR_SANITIZE=ON
@@ -17,7 +18,7 @@ else
     folder := $(BUILD)
 endif
 
-.PHONY: build run test lint bench clean
+.PHONY: build run test lint bench model clean
 .NOTPARALLEL:
 
 build:
@@ -45,6 +46,9 @@ bench:
 	@for part in $(PART); do \
 	    bash -c '. scripts/env.sh && exec "$$@"' bench "bench/$$part" "$(folder)" $(ARGS) || exit; \
 	done
+
+model: build
+	@scripts/model.sh "$(folder)"
 
 clean:
 	@for folder in "$(BUILD)" "$(BUILD)-sanitize" "$(BUILD)-lint"; do \

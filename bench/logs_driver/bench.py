@@ -1,4 +1,4 @@
-"""Running programs, and the figures that come of it."""
+"""Running weir logs, and what that costs."""
 
 from __future__ import annotations
 
@@ -10,29 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-
-class SkippedError(Exception):
-    """Says what a section lacks."""
-
-
-@dataclass(frozen=True)
-class Figure:
-    name: str
-    value: float
-    least: float | None = None
-    most: float | None = None
-
-    @property
-    def target(self) -> str:
-        if self.least is not None:
-            return f"at least {self.least:g}"
-        return "" if self.most is None else f"at most {self.most:g}"
-
-    @property
-    def outcome(self) -> str:
-        if self.least is not None:
-            return "met" if self.value >= self.least else "missed"
-        return "" if self.most is None else "met" if self.value <= self.most else "missed"
+from driver.survey import SkippedError
 
 
 @dataclass(frozen=True)

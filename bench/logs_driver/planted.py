@@ -8,7 +8,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .bench import Bench, Figure
+from driver.survey import Figure
+
+from .bench import Bench
 
 Rows = list[dict[str, Any]]
 

@@ -6,7 +6,9 @@ import shutil
 from collections.abc import Iterator
 from statistics import median
 
-from .bench import Bench, Figure, cost_of
+from driver.survey import Figure
+
+from .bench import Bench, cost_of
 
 _LARGE_BYTES = 500_000
 

@@ -5,6 +5,24 @@
 #include "common/text.h"
 #include "common/units.h"
 
+static void times_are_read_with_units(void **state)
+{
+    static const char *const refused[] = { "", "s", "5x", "-1s", "nan", "1e30" };
+    static const char *const cases[][2] = {
+        { "500ms", "500ms" }, { "0.5 s", "500ms" }, { "90", "90s" },
+        { "120min", "2h" },   { "0", "0" },
+    };
+    int64_t ns;
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_int_equal(weir_duration_parse(cases[i][0], &ns), 0);
+        assert_string_equal(weir_duration_format(ns).text, cases[i][1]);
+    }
+    for (size_t i = 0; i < COUNT_OF(refused); i++)
+        assert_true(weir_duration_parse(refused[i], &ns) < 0);
+}
+
 static void sizes_are_read_with_units(void **state)
 {
     static const struct {
@@ -66,6 +84,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(sizes_are_read_with_units),
+        cmocka_unit_test(times_are_read_with_units),
         cmocka_unit_test(sizes_are_written_with_units),
         cmocka_unit_test(the_nearest_word_is_found),
         cmocka_unit_test(text_stays_text),

@@ -32,6 +32,11 @@ test_weir_logs_finds_its_libraries() {
     expect 0 "$prefix/bin/weir" logs demo -o demo --runs 10
 }
 
+test_weir_tune_finds_its_model() {
+    [[ -e $prefix/libexec/weir/weir-tune ]] || skip "this build has no weir tune"
+    expect 0 "$prefix/bin/weir" tune eval
+}
+
 test_nothing_points_back_to_the_build() {
     expect 0 readelf --dynamic "$prefix"/{bin/*,libexec/weir/*,lib/*.so,lib/weir/*}
     lacks out "$BUILD_DIR"

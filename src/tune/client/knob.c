@@ -12,11 +12,11 @@
 #define SMALLEST_RPC_BYTES (64 * KIB)
 
 const struct knob knobs[KNOBS] = {
-    [KNOB_PAGES] = { DEVICE_OSC, 1, 16384, false },
-    [KNOB_IN_FLIGHT] = { DEVICE_OSC, 1, 256, false },
-    [KNOB_DIRTY] = { DEVICE_OSC, 1, 2047, true },
-    [KNOB_READ_AHEAD] = { DEVICE_MOUNT, 1, 16384, true },
-    [KNOB_FILE_READ_AHEAD] = { DEVICE_MOUNT, 1, 16384, false },
+    [KNOB_PAGES] = { DEVICE_OSC, false, 1, 16384 },
+    [KNOB_IN_FLIGHT] = { DEVICE_OSC, false, 1, 256 },
+    [KNOB_DIRTY] = { DEVICE_OSC, true, 1, 2047 },
+    [KNOB_READ_AHEAD] = { DEVICE_MOUNT, true, 1, 16384 },
+    [KNOB_FILE_READ_AHEAD] = { DEVICE_MOUNT, false, 1, 16384 },
 };
 
 struct bounds bounds_widest(void)

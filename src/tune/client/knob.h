@@ -6,8 +6,8 @@
 
 struct knob {
     enum device_kind kind;
-    int64_t lowest, highest;
     bool takes_memory; /* its unit is a MiB of the budget */
+    int64_t lowest, highest;
 };
 
 extern const struct knob knobs[KNOBS];

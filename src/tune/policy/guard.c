@@ -122,8 +122,18 @@ static bool is_other_phase(const struct traffic *a, const struct traffic *b)
 static void forget_failures(struct guard *guard)
 {
     memset(guard->rests, 0, sizeof(guard->rests));
-    guard->congestion.saturated_seconds = 0;
-    guard->fewer_may_gain = false;
+    guard->congestion.saturated_seconds = guard->unrelieved_seconds = 0;
+    guard->others_follow = guard->fewer_may_gain = false;
+}
+
+/* The others may just have been slower to back off. */
+static void notice_relief(struct guard *guard, const struct traffic *traffic)
+{
+    if (traffic_latency(traffic) >= guard->unrelieved_seconds / 2)
+        return;
+    guard->rests[MOVE_BACK_OFF] = (struct rest){ 0 };
+    guard->unrelieved_seconds = 0;
+    guard->others_follow = true;
 }
 
 static void advance_watch(struct guard *guard, const struct situation *s)
@@ -139,6 +149,7 @@ static void advance_watch(struct guard *guard, const struct situation *s)
     if (!trial_suffices(&guard->during))
         return;
     watch(guard, &guard->during);
+    notice_relief(guard, &guard->before);
     /* Others have left the server. */
     if (traffic_latency(&guard->before) < guard->congestion.saturated_seconds / 3)
         forget_failures(guard);
@@ -180,7 +191,8 @@ static bool has_paid(const struct guard *guard, const struct situation *s)
     case MOVE_FEWER_RPCS:
         return fewer_has_paid(guard, s, gain > -TOLERATED_LOSS - doubt / 2);
     case MOVE_BACK_OFF:
-        return traffic_latency(after) < RELIEF * guard->trial.old_latency_seconds;
+        return guard->others_follow ||
+               traffic_latency(after) < RELIEF * guard->trial.old_latency_seconds;
     case MOVE_MORE_CACHE:
         return faster && traffic_mean_in_flight(after) > traffic_mean_in_flight(before);
     default: /* short of a plain gain through larger RPCs, only the control can tell */
@@ -192,6 +204,7 @@ static bool has_paid(const struct guard *guard, const struct situation *s)
 static void keep(struct guard *guard, const struct traffic *during)
 {
     guard->rests[guard->move].failures = 0;
+    guard->others_follow |= guard->move == MOVE_BACK_OFF;
     if (guard->move == MOVE_MORE_RPCS || guard->move == MOVE_RESIZE)
         guard->congestion.saturated_seconds = 0;
     else if (guard->move == MOVE_FEWER_RPCS || guard->move == MOVE_BACK_OFF)
@@ -212,6 +225,8 @@ static void judge(struct guard *guard, const struct situation *s, struct decisio
         watch(guard, &after);
         return;
     }
+    if (guard->move == MOVE_BACK_OFF)
+        guard->unrelieved_seconds = fmax(traffic_latency(&after), guard->trial.old_latency_seconds);
     guard->stage = GUARD_CONTROLLING;
     guard->during = after;
     guard->trial = trial_start(s, &guard->old);

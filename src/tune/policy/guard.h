@@ -34,6 +34,8 @@ struct guard {
         int64_t until_tick;
     } rests[MOVES];
     struct congestion congestion;
+    double unrelieved_seconds; /* the latency that backing off has failed to shorten, or 0 */
+    bool others_follow;        /* backing off has shortened the queue */
     bool fewer_may_gain; /* more RPCs in flight have lowered the throughput, or fewer raised it */
 };
 

@@ -1,0 +1,259 @@
+"""The real daemon, on a tree of plain files whose counters answer to its knobs."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+import time
+import unittest
+
+from commands import BUILD, SHIPPED, Case, command
+from tune_driver.client import KNOBS, Load, Osc
+
+
+class Daemon(Case):
+    def setUp(self):
+        super().setUp()
+        self.root, self.log = self.folder / "root", self.folder / "log"
+        self.state = self.root / "run/weir-tune/state.json"
+        self.osc, self.idle = Osc(self.root, 0), Osc(self.root, 1)
+        self.osc.busy = True
+        self.load = Load([self.osc], 0.004)
+        self.load.start()
+        self.addCleanup(self.load.__exit__)
+
+    def start(self, *options):
+        self.log.write_text("")
+        arguments = ("run", "--root", self.root, "--interval", "50ms", "--log", self.log, *options)
+        self.daemon = subprocess.Popen(command(*arguments), stderr=subprocess.PIPE, text=True)
+        self.addCleanup(self.daemon.__exit__, None, None, None)
+        self.addCleanup(self.daemon.kill)
+        self.await_action("start")
+
+    def stop(self, number=signal.SIGTERM):
+        self.daemon.send_signal(number)
+        warnings = self.daemon.communicate(timeout=30)[1]
+        self.assertEqual(self.daemon.returncode, -9 * (number == signal.SIGKILL), warnings)
+        return warnings
+
+    def wait_for(self, condition):
+        deadline = time.monotonic() + 40
+        while not (result := condition()):
+            self.assertLess(time.monotonic(), deadline, self.log.read_text())
+            time.sleep(0.01)
+        return result
+
+    def entries(self, action, osc=None):
+        found = map(json.loads, self.log.read_text().split("\n")[:-1])
+        return [e for e in found if e["action"] == action and (not osc or e["device"] == osc.name)]
+
+    def await_action(self, action, osc=None, count=1):
+        return self.wait_for(lambda: self.entries(action, osc)[count - 1 :])[0]
+
+    def kill_while_changed(self):
+        """With one step to take, and none to take back."""
+        bounds = ("--bound", "max_rpcs_in_flight=16:16", "--bound", "max_pages_per_rpc=off")
+        self.start(*bounds)
+        self.await_action("keep")
+        self.stop(signal.SIGKILL)
+        self.assertEqual(self.osc["max_rpcs_in_flight"], 16)
+
+    def on_root(self, form, *options, **more):
+        return self.tune(form, "--root", self.root, *options, **more)
+
+    def test_it_tunes_every_release_and_restores_on_a_signal(self):
+        old = [Osc(self.root, 2, "2.10"), Osc(self.root, 3, "2.15")]
+        for osc in old:
+            osc.busy = True
+        self.load.oscs += old
+        untouched = self.idle.path("max_rpcs_in_flight").stat().st_mtime_ns
+        for number in (signal.SIGTERM, signal.SIGINT):
+            self.start()
+            for osc in self.load.oscs:
+                self.assertIn("throughput +", self.await_action("keep", osc)["reason"])
+            self.assertEqual(self.stop(number), "")
+            self.assertEqual([osc.knobs() for osc in self.load.oscs], 3 * [KNOBS])
+            self.assertFalse(self.state.exists())
+        self.assertEqual(self.idle.path("max_rpcs_in_flight").stat().st_mtime_ns, untouched)
+
+    def test_restore_after_a_kill(self):
+        self.kill_while_changed()
+        self.assertIn("8>16", self.on_root("status"))
+        self.assertIn("1 device", self.on_root("restore"))
+        self.assertEqual(self.osc.knobs(), KNOBS)
+        self.assertIn("nothing to restore", self.on_root("restore"))
+
+    def test_the_next_start_restores_too(self):
+        self.kill_while_changed()
+        self.osc.busy = False
+        self.start()
+        self.assertEqual(self.osc.knobs(), KNOBS)
+        self.assertIn("earlier run", self.stop())
+
+    def test_restore_spares_what_was_set_since(self):
+        self.kill_while_changed()
+        self.osc["max_rpcs_in_flight"] = 5
+        self.on_root("restore")
+        self.assertEqual(self.osc["max_rpcs_in_flight"], 5)
+
+    def test_a_kill_between_two_writes(self):
+        self.kill_while_changed()
+        self.state.write_text(self.state.read_text().replace('"changing":false', '"changing":true'))
+        self.osc["max_dirty_mb"] = 128
+        self.on_root("restore")
+        self.assertEqual(self.osc.knobs(), KNOBS)
+
+    def test_a_damaged_or_newer_state_is_not_overwritten(self):
+        self.kill_while_changed()
+        sound = self.state.read_text()
+        newer = sound.replace('"version":1', '"version":2')
+        for text, message in ((sound[:50], "damaged state"), (newer, "newer Weir")):
+            self.state.write_text(text)
+            self.assertIn(message, self.on_root("run", status=1))
+            self.assertEqual(self.state.read_text(), text)
+
+    def test_a_second_copy_is_refused(self):
+        self.start()
+        for form in ("run", "restore"):
+            self.assertIn("already running", self.on_root(form, status=1))
+        self.on_root("run", "--dry-run", "--duration", "100ms")
+
+    def test_a_dry_run_writes_nothing(self):
+        self.start("--dry-run")
+        entry = self.await_action("try", count=2)
+        self.assertEqual((entry["from"], entry["dry_run"]), (KNOBS, True))
+        self.assertNotEqual(entry["to"], KNOBS)
+        self.assertEqual(self.osc.knobs(), KNOBS)
+        self.assertFalse((self.root / "run").exists())
+
+    def test_it_yields(self):
+        self.start()
+        self.await_action("keep")
+        self.osc["max_dirty_mb"] = 7
+        self.assertIn("max_dirty_mb", self.await_action("yield")["reason"])
+        self.wait_for(lambda: "7*" in self.on_root("status"))
+        self.stop()
+        self.assertEqual(self.osc.knobs(), {**KNOBS, "max_dirty_mb": 7})
+
+    def test_mounts_evictions_and_cleared_counters(self):
+        self.start()
+        self.await_action("try")
+        self.osc.start += 1
+        self.assertIn("cleared", self.await_action("skip")["reason"])
+        self.osc.connect(generation=2)
+        self.assertIn("reconnected", self.await_action("skip", count=2)["reason"])
+        self.osc.connect("EVICTED", 2)
+        self.assertIn("lost its server", self.await_action("skip", count=3)["reason"])
+        later = Osc(self.root, 0, mount="ff01")
+        later.busy = True
+        self.load.oscs.append(later)
+        self.await_action("try", later)
+        for file in ("stats", "active"):
+            shutil.rmtree(self.idle.path(file).parent)
+        self.await_action("unmount", self.idle)
+        self.assertEqual(self.stop(), "")
+
+    def test_a_garbled_file_skips_its_osc_with_one_warning(self):
+        self.idle["stats"] = "\x1b[2Jnonsense"
+        self.start()
+        self.await_action("keep")
+        (warning,) = self.stop().splitlines()
+        self.assertIn(f"{self.idle.name}: stats does not parse", warning)
+        self.assertNotIn("\x1b", warning)
+        shown = json.loads(self.on_root("status", "--json"))
+        self.assertEqual([osc["name"] for osc in shown["oscs"]], [self.osc.name])
+
+    def test_sighup_takes_a_new_model_unless_it_is_damaged(self):
+        model = self.folder / "model"
+        shutil.copy(SHIPPED / "model.json", model)
+        self.start("--model", model)
+        self.daemon.send_signal(signal.SIGHUP)
+        self.await_action("reload")
+        model.write_text(model.read_text().replace("0.1", "0.2", 1))
+        self.daemon.send_signal(signal.SIGHUP)
+        self.assertIn("checksum", self.await_action("keep_model")["reason"])
+        self.await_action("keep")
+        self.stop()
+        self.assertIn("damaged model", self.on_root("run", "--model", model, status=1))
+
+    def test_metrics_and_recording(self):
+        metrics, samples = self.folder / "weir.prom", self.folder / "samples"
+        self.start("--metrics", metrics, "--record", samples)
+        self.await_action("keep")
+        self.stop()
+        self.assertEqual(metrics.stat().st_mode & 0o777, 0o644)
+        lines = [line.split() for line in metrics.read_text().splitlines()]
+        values = {line[0]: float(line[1]) for line in lines if line[0] != "#"}
+        self.assertEqual(
+            values[f'weir_tune_setting{{device="{self.osc.name}",knob="max_dirty_mb"}}'], 64
+        )
+        self.assertGreater(values['weir_tune_decisions_total{action="keep"}'], 0)
+        self.assertGreater(self.json("eval", samples)["all"]["read"]["samples"], 0)
+
+    def test_collecting_under_jobs(self):
+        options = ("-o", "samples", "--interval", "50ms", "--json")
+        shown = self.on_root("collect", "--live", "--duration", "3s", "--floor", "1%", *options)
+        self.assertGreater(json.loads(shown)["samples"], 0)
+        self.assertEqual(self.osc.knobs(), KNOBS)
+        self.assertIn("is in use", self.on_root("collect", "--dir", ".", *options, status=1))
+
+    def test_collecting_under_fio(self):
+        if not shutil.which("fio"):
+            self.skipTest("no fio")
+        self.osc.busy = False
+        (self.folder / "a:b").mkdir()
+        options = (
+            "--dir",
+            "a:b",
+            "-o",
+            "samples",
+            "--runs",
+            4,
+            "--run-time",
+            "100ms",
+            "--size",
+            "2M",
+        )
+        self.assertIn("Added 0", self.on_root("collect", *options))
+        self.assertEqual(list((self.folder / "a:b").iterdir()), [])
+        self.assertIn(
+            "install it", self.on_root("collect", *options, status=1, env={"PATH": "/none"})
+        )
+
+    def test_watching_shows_rates(self):
+        shown = self.on_root(
+            "status", "--watch", "--json", "--duration", "600ms", "--interval", "200ms"
+        )
+        rates = [
+            json.loads(line)["oscs"][0]["read_bytes_per_second"] for line in shown.splitlines()
+        ]
+        self.assertGreater(max(rates), 0)
+
+    def test_what_is_lacking_is_named(self):
+        self.assertIn("no Lustre", self.tune("run", "--root", self.folder, status=1))
+        self.load.__exit__()
+        shutil.rmtree(self.root / "sys/kernel")
+        self.assertIn("mount -t debugfs", self.on_root("run", status=1))
+        self.assertIn("1024", self.on_root("status"))
+        self.assertIn("debugfs", self.warnings)
+
+    def test_without_root(self):
+        self.folder.chmod(0o755)
+        for osc in (self.osc, self.idle):
+            osc.path("max_rpcs_in_flight").chmod(0o444)
+        program = shutil.copy(BUILD / "libexec/weir/weir-tune", self.folder)
+        user = {"user": 65534} if os.geteuid() == 0 else {}
+        done = subprocess.run(
+            [program, "run", "--root", self.root],
+            capture_output=True,
+            text=True,
+            check=False,
+            timeout=30,
+            **user,
+        )
+        self.assertIn("as root", done.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()

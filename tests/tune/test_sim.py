@@ -1,0 +1,46 @@
+"""The policies in virtual time, which repeats exactly. make bench runs all scenarios."""
+
+import unittest
+import xml.etree.ElementTree as ET
+
+from commands import Case
+
+
+class Simulation(Case):
+    def scenario(self, name, *options):
+        (found,) = self.json("sim", "--scenario", name, *options)["scenarios"]
+        return found
+
+    def test_a_long_link_gains(self):
+        for name in ("far-read", "far-write"):
+            found = self.scenario(name)
+            self.assertGreater(found["weir"], 0.95 * found["best_static"])
+            self.assertGreater(found["weir"], 1.75 * found["default"])
+
+    def test_many_clients_back_off_together(self):
+        found = self.scenario("clients-256")
+        self.assertGreater(found["weir"], 1.2 * found["default"])
+        self.assertGreater(found["fairness"]["weir"], 0.9)
+        for servers in (found, found["without_swamping"]):
+            self.assertGreater(servers["weir"], 0.99 * servers["fixed_32"])
+            latency = servers["latency_seconds"]
+            self.assertLess(latency["weir"], latency["fixed_32"] / 2)
+
+    def test_it_repeats_and_loses_nothing_where_the_default_is_right(self):
+        found = self.scenario("vpic-io", "--jobs", 1)
+        self.assertEqual(self.scenario("vpic-io", "--jobs", 3), found)
+        self.assertGreater(found["weir"], 0.97 * found["default"])
+
+    def test_the_page_has_charts_and_says_what_it_is(self):
+        self.assertIn("Simulated", self.tune("sim", "--scenario", "far-*"))
+        page = (self.folder / "weir-tune-sim.html").read_text()
+        self.assertIn("Simulated.", page)
+        figures = [part.split("</svg>")[0] for part in page.split("<svg")[1:]]
+        self.assertEqual(len(figures), 2)
+        for figure in figures:
+            paths = ET.fromstring(f"<svg{figure}</svg>").findall(".//{*}path")
+            self.assertEqual(sum("line" in path.get("class", "") for path in paths), 9)
+
+
+if __name__ == "__main__":
+    unittest.main()
