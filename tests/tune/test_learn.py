@@ -84,11 +84,19 @@ class Learning(Case):
         self.tune("collect", "--simulated", "--runs", 1, "-o", "samples")
         self.assertGreater(self.json("eval", "samples")["all"]["both"]["samples"], 199)
 
+    def test_columns_are_found_by_name(self):
+        table = rows()[:200]
+        expected = self.json("eval", self.put(table))
+        moved = [["A title"], *(["a; note", *reversed(row)] for row in table)]
+        self.assertEqual(self.json("eval", self.put(moved, delimiter=";")), expected)
+        refusal = self.tune("collect", "--simulated", "-o", "samples", status=1)
+        self.assertIn("name a new file", refusal)
+
     def test_bad_samples_name_their_fault(self):
         header, row, *_ = rows()
         for table, message in (
-            ([header, row, [*row[:-1], "fast"]], "line 3"),
-            ([header[:-2], row], "columns"),
+            ([header, row, [*row[:-1], "fast"]], "line 3: ratio is 'fast'"),
+            ([header[:-2], row], "'slot_room' is missing"),
             ([["weir_tune_run_v2"]], "newer Weir"),
             ([["a", "b"]], "not samples"),
             ([header], "no samples"),

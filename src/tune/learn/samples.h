@@ -6,6 +6,21 @@
 
 #include "tune/policy/recorder.h"
 
+/* The first column's name is the magic and the version, so that the file is plain CSV. */
+#define SAMPLES_MAGIC "weir_tune_run_v"
+#define SAMPLES_VERSION "1"
+
+enum sample_column {
+    COLUMN_RUN,
+    COLUMN_WORKLOAD,
+    COLUMN_WAY,
+    COLUMN_FEATURES,
+    COLUMN_RATIO = COLUMN_FEATURES + FEATURES,
+    COLUMNS
+};
+
+const char *samples_column_name(int column);
+
 struct sample_file {
     FILE *stream;
     const char *path;
