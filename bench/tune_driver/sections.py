@@ -48,7 +48,7 @@ def scenarios(bench: Bench) -> Iterator[Figure]:
             yield Figure(f"{who} over the best fixed{title}", mean, 0.95 if who == "weir" else None)
         phases = [row for row in part if row["name"].startswith("phases")]
         least = min(_ratios(phases, "weir", "best_static"))
-        yield Figure(f"least of that where phases change{title}", least, None if title else 1)
+        yield Figure(f"least of that where phases change{title}", least, 1)
         yield Figure(f"least over the default{title}", min(_ratios(part, "weir", "default")), 0.97)
         rich = [row for row in part if row["best_static"] >= 1.75 * row["default"]]
         least = min(_ratios(rich, "weir", "default"))
@@ -57,8 +57,9 @@ def scenarios(bench: Bench) -> Iterator[Figure]:
     yield Figure("swamped: least over fixed 32", min(_ratios(swamped, "weir", "fixed_32")), 1)
     latency = max(_ratios([row["latency_seconds"] for row in swamped], "weir", "fixed_32"))
     yield Figure("swamped: most RPC latency over fixed 32's", latency, most=0.5)
-    fairness = min(row["fairness"]["weir"] for row in rows if row["name"] == "clients-1024")
-    yield Figure("Jain's fairness among 1,024 clients", fairness)
+    for name in ("clients-1024", "clocks-apart", "half-tuned"):
+        fairness = min(row["fairness"]["weir"] for row in rows if row["name"] == name)
+        yield Figure(f"Jain's fairness in {name}", fairness)
 
 
 def calibration(bench: Bench) -> Iterator[Figure]:

@@ -51,6 +51,8 @@ static int open_node(const struct tune_request *r, struct node *node, struct wei
         node->page_bytes = is_live(r)      ? sysconf(_SC_PAGESIZE)
                            : r->page_bytes ? r->page_bytes
                                            : probe_page_bytes(node);
+    if (rc == 0 && is_live(r))
+        node->memory_bytes = sysconf(_SC_PHYS_PAGES) * node->page_bytes;
     return rc;
 }
 

@@ -1,4 +1,4 @@
-add_library(weir_tune STATIC document.c target.c tuner.c workload.c
+add_library(weir_tune STATIC claim.c document.c target.c tuner.c workload.c
   client/files.c client/knob.c client/listing.c client/node.c client/probe.c client/reading.c
   client/traffic.c
   daemon/daemon.c daemon/log.c daemon/metrics.c daemon/state.c daemon/status.c

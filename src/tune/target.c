@@ -1,7 +1,5 @@
 #include "tune/target.h"
 
-#include <errno.h>
-
 #include "common/units.h"
 #include "tune/client/probe.h"
 
@@ -9,62 +7,6 @@ enum {
     /* RPCs may be slow, but those of a server that is down need not be watched closely. */
     DOZE_AFTER_PROBES = 20
 };
-
-unsigned claim_notice(struct claim *claim, const struct setting *found)
-{
-    unsigned changed = 0;
-
-    for (int knob = 0; knob < KNOBS; knob++)
-        if (found->of[knob] != claim->current.of[knob]) {
-            claim->original.of[knob] = claim->current.of[knob] = found->of[knob];
-            changed |= 1U << knob;
-        }
-    claim->yielded |= changed;
-    return changed;
-}
-
-bool claim_has_changes(const struct claim *claim)
-{
-    return claim->changing || !setting_equal(&claim->current, &claim->original);
-}
-
-/* A split RPC size reads as the smaller half, so it can hide behind our own value. */
-static void notice_split(struct claim *claim, const struct reading *reading)
-{
-    if (reading->rpc_limit_kib[WAY_READ] != reading->rpc_limit_kib[WAY_WRITE])
-        claim->original.of[KNOB_PAGES] = claim->current.of[KNOB_PAGES];
-}
-
-int claim_restore(struct claim *claim, const struct node *node, struct weir_error *err)
-{
-    struct reading found = reading_unknown();
-
-    if (!claim_has_changes(claim))
-        return 0;
-    int rc = probe_rest(node, &claim->device, &found, NULL);
-
-    if (rc < 0)
-        rc = probe_knobs(node, &claim->device, &found, err);
-    /* A knob that cannot be read is taken to be as we left it. */
-    for (int knob = 0; knob < KNOBS; knob++)
-        if (found.setting.of[knob] == UNKNOWN)
-            found.setting.of[knob] = claim->current.of[knob];
-    if (claim->changing)
-        claim->current = found.setting;
-    claim->changing = false;
-    claim_notice(claim, &found.setting);
-    notice_split(claim, &found);
-    if (found.max_rpc_bytes > 0)
-        claim->original.of[KNOB_PAGES] =
-            min64(claim->original.of[KNOB_PAGES],
-                  max64(found.max_rpc_bytes / node->page_bytes, claim->current.of[KNOB_PAGES]));
-    if (rc != -ENOENT && rc != -ENODEV)
-        rc = setting_apply(node, &claim->device, &claim->current, &claim->original, err);
-    if (rc != -ENOENT && rc != -ENODEV)
-        return rc;
-    claim->current = claim->original;
-    return 0;
-}
 
 bool target_is_awake(const struct target *target)
 {
@@ -77,26 +19,6 @@ void target_reset(struct target *target)
     target->guard = (struct guard){ 0 };
     target->sampler = (struct sampler){ 0 };
     target->recorder.pending = false;
-}
-
-static unsigned notice_knobs(struct target *t, const struct reading *r, int64_t page_bytes,
-                             int64_t now_ns)
-{
-    struct claim *claim = &t->claim;
-
-    if (!t->known || now_ns < t->adopting_until_ns)
-        claim->original = claim->current = r->setting;
-    /* A reconnect lowers the RPC size to a server's new ceiling. No one has to be yielded to. */
-    if (r->max_rpc_bytes < t->last.max_rpc_bytes &&
-        r->setting.of[KNOB_PAGES] == r->max_rpc_bytes / page_bytes) {
-        claim->current.of[KNOB_PAGES] = r->setting.of[KNOB_PAGES];
-        claim->original.of[KNOB_PAGES] =
-            min64(claim->original.of[KNOB_PAGES], r->setting.of[KNOB_PAGES]);
-    }
-    unsigned changed = claim_notice(claim, &r->setting);
-
-    notice_split(claim, r);
-    return changed;
 }
 
 static bool is_connected(const struct target *t, const struct reading *r)
@@ -151,14 +73,18 @@ int target_observe(struct target *t, const struct node *node, int64_t now_ns,
     }
     if (rc < 0 || (rc = probe_rest(node, device, &r, err)) < 0) {
         t->faulty = true;
+        t->failed_probes++;
         t->now = (struct traffic){ 0 };
         return rc;
     }
-    seen->yielded = notice_knobs(t, &r, node->page_bytes, now_ns);
+    if (!t->known || now_ns < t->adopting_until_ns)
+        claim_adopt(&t->claim, &r.setting);
+    seen->yielded = claim_notice(&t->claim, node, &r);
     take_interval(t, &r, node->page_bytes, now_ns, reads, seen);
     t->last = r;
     t->last_ns = now_ns;
     t->known = true;
     t->faulty = false;
+    t->failed_probes = 0;
     return 0;
 }

@@ -2,17 +2,10 @@
 #ifndef WEIR_TUNE_TARGET_H
 #define WEIR_TUNE_TARGET_H
 
+#include "tune/claim.h"
 #include "tune/policy/recorder.h"
 #include "tune/policy/sampler.h"
 #include "tune/policy/steering.h"
-
-/* What must outlast a kill, for the settings to be restored. */
-struct claim {
-    struct device device;
-    struct setting original, current;
-    unsigned yielded; /* a bit for each knob that someone else changed */
-    bool changing;    /* a write may be under way, so `current` may be out of date */
-};
 
 struct target {
     struct claim claim;
@@ -20,7 +13,8 @@ struct target {
     int64_t last_ns, busy_ns;
     int64_t adopting_until_ns; /* a new mount still gets its site's settings */
     bool known, busy, faulty, warned, refused;
-    int quiet_probes; /* since an RPC finished */
+    int quiet_probes;  /* since an RPC finished */
+    int failed_probes; /* in a row */
     struct traffic now, previous;
     struct guard guard;
     struct sampler sampler;
@@ -42,12 +36,5 @@ int target_observe(struct target *target, const struct node *node, int64_t now_n
 
 /* Forgets what the policies have seen. */
 void target_reset(struct target *target);
-
-/* Yields every knob that has changed since it was last read or written, and returns those. */
-unsigned claim_notice(struct claim *claim, const struct setting *found);
-bool claim_has_changes(const struct claim *claim);
-
-/* Gives back every knob that still holds our value. A device that is gone needs nothing. */
-int claim_restore(struct claim *claim, const struct node *node, struct weir_error *err);
 
 #endif

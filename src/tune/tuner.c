@@ -3,10 +3,12 @@
 #include <errno.h>
 
 #include "common/units.h"
+#include "tune/client/probe.h"
 #include "tune/policy/dial.h"
 
 #define SCAN_NS (2 * SECOND_NS)
 #define ADOPTION_NS (2 * SECOND_NS)
+#define LONGEST_PAUSE_NS (5 * SECOND_NS)
 #define IDLE_RESTORE_NS (60 * SECOND_NS)
 
 enum {
@@ -65,7 +67,8 @@ static void add_target(struct tuner *tuner, const struct device *device, int64_t
     bool is_new = tuner->ticks > 0;
 
     t->last = reading_unknown();
-    t->claim = (struct claim){ *device, .original = t->last.setting, .current = t->last.setting };
+    t->claim.device = *device;
+    claim_adopt(&t->claim, &t->last.setting);
     t->adopting_until_ns = is_new ? now_ns + ADOPTION_NS : INT64_MIN;
     if (is_new)
         tell(tuner, t, NULL, "mount", "it has appeared");
@@ -139,8 +142,7 @@ static void queue(struct tuner *tuner, struct target *t, const struct decision *
     struct setting most = decision->setting;
 
     if (most.of[KNOB_DIRTY] == UNKNOWN && t->claim.device.kind == DEVICE_OSC)
-        most.of[KNOB_DIRTY] =
-            divide_up(most.of[KNOB_PAGES] * most.of[KNOB_IN_FLIGHT] * tuner->node->page_bytes, MIB);
+        most.of[KNOB_DIRTY] = setting_window_mb(&most, tuner->node->page_bytes);
     tuner->spare_mb -= memory_mb(&most, &t->claim.current);
     *weir_push(&tuner->changes) = (struct tuner_change){ t, *decision };
 }
@@ -189,7 +191,8 @@ static void consult(struct tuner *tuner, struct target *t, int64_t tick)
 static void interrupt(struct tuner *tuner, struct target *t, const char *reason)
 {
     const struct guard *guard = &t->guard;
-    struct setting setting = t->claim.current;
+    struct setting setting =
+        tuner->config->policy == POLICY_RANDOM ? t->claim.original : t->claim.current;
     struct decision decision;
 
     for (int knob = 0; knob < KNOBS && guard->stage == GUARD_TRYING; knob++)
@@ -220,6 +223,13 @@ static bool writes_through(const struct target *t)
     return t->claim.current.of[KNOB_DIRTY] == 0;
 }
 
+/* A short pause does not end a trial, and none ends a back-off: the next burst may need it. */
+static bool has_lost_its_trial(const struct target *t, int64_t now_ns)
+{
+    return t->guard.stage == GUARD_TRYING && t->guard.move != MOVE_BACK_OFF && !t->busy &&
+           now_ns - t->busy_ns > LONGEST_PAUSE_NS;
+}
+
 static void attend(struct tuner *tuner, struct target *t, int64_t now_ns, int64_t tick,
                    struct traffic *reads)
 {
@@ -229,7 +239,7 @@ static void attend(struct tuner *tuner, struct target *t, int64_t now_ns, int64_
     int rc = target_observe(t, tuner->node, now_ns, reads, &seen, &err);
 
     /* A file may be missing for a moment, while its device comes or goes. */
-    if (rc < 0 && (rc == -EINVAL || t->quiet_probes++ > SCAN_NS / tuner->config->interval_ns))
+    if (rc < 0 && (rc == -EINVAL || t->failed_probes > SCAN_NS / tuner->config->interval_ns))
         warn_once(tuner, t, &t->warned, err.text);
     if (seen.yielded)
         tell_yield(tuner, t, &from, seen.yielded);
@@ -237,6 +247,8 @@ static void attend(struct tuner *tuner, struct target *t, int64_t now_ns, int64_
         tell(tuner, t, NULL, "skip", seen.lapse);
     if (seen.yielded || seen.lapse)
         interrupt(tuner, t, seen.lapse ? seen.lapse : "a knob was yielded");
+    else if (has_lost_its_trial(t, now_ns))
+        interrupt(tuner, t, "the work has ended");
     if (seen.busy && t->claim.device.kind == DEVICE_OSC)
         traffic_add_reads(reads, &t->now);
     if (seen.busy && !writes_through(t) && now_ns >= t->adopting_until_ns)
@@ -259,15 +271,25 @@ static int give_back(struct tuner *tuner, struct target *t, const char *reason)
 /* A job's settings do not outlive it. */
 static bool is_abandoned(const struct target *t, int64_t now_ns)
 {
-    return now_ns - t->busy_ns > IDLE_RESTORE_NS && claim_has_changes(&t->claim);
+    return !t->busy && now_ns - t->busy_ns > IDLE_RESTORE_NS && claim_has_changes(&t->claim);
 }
 
 static void apply(struct tuner *tuner, struct target *t, const struct decision *decision)
 {
     struct setting from = t->claim.current;
     struct weir_error err;
+    struct reading found = reading_unknown();
 
-    t->claim.changing = false;
+    /* Saving took a while, in which someone may have set a knob. */
+    t->claim.intended = from;
+    probe_knobs(tuner->node, &t->claim.device, &found, NULL);
+    unsigned yielded = claim_notice(&t->claim, tuner->node, &found);
+
+    if (yielded) {
+        tell_yield(tuner, t, &from, yielded);
+        target_reset(t);
+        return;
+    }
     if (!tuner->config->dry_run && setting_apply(tuner->node, &t->claim.device, &t->claim.current,
                                                  &decision->setting, &err) < 0) {
         warn_once(tuner, t, &t->refused, err.text);
@@ -282,13 +304,13 @@ static void apply(struct tuner *tuner, struct target *t, const struct decision *
 static void apply_changes(struct tuner *tuner)
 {
     WEIR_EACH (change, &tuner->changes)
-        change->target->claim.changing = true;
+        change->target->claim.intended = change->decision.setting;
     bool saved = save(tuner) == 0;
 
     WEIR_EACH (change, &tuner->changes) {
         if (saved)
             apply(tuner, change->target, &change->decision);
-        change->target->claim.changing = false;
+        change->target->claim.intended = change->target->claim.current;
     }
     tuner->changes.count = 0;
     tuner->unsaved = true;

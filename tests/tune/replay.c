@@ -33,7 +33,7 @@ static void take_file(char *line)
 
 static void end_probe(double seconds, struct reading last[DEVICE_KINDS])
 {
-    const struct node node = { &(struct node_ops){ .read = read_text }, NULL, 4096 };
+    const struct node node = { &(struct node_ops){ .read = read_text }, .page_bytes = 4096 };
     struct traffic traffic[DEVICE_KINDS] = { 0 };
 
     for (int kind = 0; kind < DEVICE_KINDS; kind++) {

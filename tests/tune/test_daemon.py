@@ -24,8 +24,10 @@ class Daemon(Case):
         self.addCleanup(self.load.__exit__)
 
     def start(self, *options):
+        self.spawn("run", "--root", self.root, "--interval", "50ms", "--log", self.log, *options)
+
+    def spawn(self, *arguments):
         self.log.write_text("")
-        arguments = ("run", "--root", self.root, "--interval", "50ms", "--log", self.log, *options)
         self.daemon = subprocess.Popen(command(*arguments), stderr=subprocess.PIPE, text=True)
         self.addCleanup(self.daemon.__exit__, None, None, None)
         self.addCleanup(self.daemon.kill)
@@ -99,8 +101,20 @@ class Daemon(Case):
 
     def test_a_kill_between_two_writes(self):
         self.kill_while_changed()
-        self.state.write_text(self.state.read_text().replace('"changing":false', '"changing":true'))
-        self.osc["max_dirty_mb"] = 128
+        under_way = self.state.read_text().replace('"intended":16', '"intended":32')
+        for found, restored in ((128, 64), (0, 0)):  # Lustre's doing, and an administrator's
+            self.state.write_text(under_way)
+            self.osc["max_rpcs_in_flight"], self.osc["max_dirty_mb"] = 32, found
+            self.on_root("restore")
+            self.assertEqual(self.osc.knobs(), {**KNOBS, "max_dirty_mb": restored})
+
+    def test_a_knob_that_is_out_of_sight_keeps_its_original(self):
+        self.kill_while_changed()
+        self.load.__exit__()
+        knob = self.osc.path("max_rpcs_in_flight")
+        knob.rename(self.folder / "hidden")
+        self.assertIn("the originals stay", self.on_root("restore", status=1))
+        (self.folder / "hidden").rename(knob)
         self.on_root("restore")
         self.assertEqual(self.osc.knobs(), KNOBS)
 
@@ -191,44 +205,39 @@ class Daemon(Case):
         self.assertGreater(values['weir_tune_decisions_total{action="keep"}'], 0)
         self.assertGreater(self.json("eval", samples)["all"]["read"]["samples"], 0)
 
+    def collect(self, *options):
+        """Starts it, and gives a function that waits for its first sample and stops it."""
+        samples = self.folder / "samples"
+        common = ("--root", self.root, "-o", samples, "--interval", "50ms", "--log", self.log)
+        self.spawn("collect", *common, *options)
+        return lambda: (self.wait_for(lambda: samples.read_text().count("\n") > 1), self.stop())
+
     def test_collecting_under_jobs(self):
-        options = ("-o", "samples", "--interval", "50ms", "--json")
-        shown = self.on_root("collect", "--live", "--duration", "3s", "--floor", "1%", *options)
-        self.assertGreater(json.loads(shown)["samples"], 0)
+        self.collect("--live", "--duration", "1h", "--floor", "1%")()
         self.assertEqual(self.osc.knobs(), KNOBS)
-        self.assertIn("is in use", self.on_root("collect", "--dir", ".", *options, status=1))
+        self.assertIn("is in use", self.on_root("collect", "--dir", ".", "-o", "x", status=1))
 
     def test_collecting_under_fio(self):
         if not shutil.which("fio"):
             self.skipTest("no fio")
         self.osc.busy = False
-        (self.folder / "a:b").mkdir()
-        options = (
-            "--dir",
-            "a:b",
-            "-o",
-            "samples",
-            "--runs",
-            4,
-            "--run-time",
-            "100ms",
-            "--size",
-            "2M",
-        )
-        self.assertIn("Added 0", self.on_root("collect", *options))
-        self.assertEqual(list((self.folder / "a:b").iterdir()), [])
-        self.assertIn(
-            "install it", self.on_root("collect", *options, status=1, env={"PATH": "/none"})
-        )
+        place = self.folder / "a:b"
+        place.mkdir()
+        finish = self.collect("--dir", place, "--run-time", "1s", "--size", "2M")
+        self.wait_for(lambda: list(place.glob("*/own.7")))
+        self.osc.busy = True
+        finish()
+        self.assertEqual((list(place.iterdir()), self.osc.knobs()), ([], KNOBS))
+        self.load.__exit__()
+        options = ("--dir", place, "-o", "samples")
+        refusal = self.on_root("collect", *options, status=1, env={"PATH": "/none"})
+        self.assertIn("install it", refusal)
 
     def test_watching_shows_rates(self):
-        shown = self.on_root(
-            "status", "--watch", "--json", "--duration", "600ms", "--interval", "200ms"
-        )
-        rates = [
-            json.loads(line)["oscs"][0]["read_bytes_per_second"] for line in shown.splitlines()
-        ]
-        self.assertGreater(max(rates), 0)
+        watch = command("status", "--root", self.root, "--watch", "--json", "--duration", "40s")
+        with subprocess.Popen(watch, stdout=subprocess.PIPE) as child:
+            oscs = (json.loads(line)["oscs"][0] for line in child.stdout)
+            self.assertTrue(any(osc["read_bytes_per_second"] for osc in oscs))
 
     def test_what_is_lacking_is_named(self):
         self.assertIn("no Lustre", self.tune("run", "--root", self.folder, status=1))

@@ -22,6 +22,7 @@ struct rig {
     const int64_t *osc; /* its knobs */
     int notes, yields, samples, floors;
     int save_rc;
+    bool meddles;
 };
 
 static void count_note(void *self, const struct target *target, const struct setting *from,
@@ -40,10 +41,21 @@ static void count_sample(void *self, const struct sample *sample)
     ((struct rig *)self)->samples += sample->ratio > 0;
 }
 
+static void admin_sets(struct rig *rig, enum node_file knob, int64_t value)
+{
+    const struct node *node = &rig->client->node;
+
+    assert_int_equal(
+        node->ops->write(node->self, &rig->client->tuner.targets.at->claim.device, knob, value), 0);
+}
+
 static int save(void *self, const struct tuner *tuner)
 {
-    (void)tuner;
-    return ((struct rig *)self)->save_rc;
+    struct rig *rig = self;
+
+    if (rig->meddles && tuner->changes.count > 0)
+        admin_sets(rig, KNOB_DIRTY, 0);
+    return rig->save_rc;
 }
 
 /* Small direct reads from far away, to which more in flight gives much. */
@@ -89,14 +101,6 @@ static void run_for(struct rig *rig, int seconds)
 static void stream(struct rig *rig, enum way way)
 {
     rig->scenario.jobs->phases->workload = (struct workload){ way, false, false, MIB, 1, true };
-}
-
-static void admin_sets(struct rig *rig, enum node_file knob, int64_t value)
-{
-    const struct node *node = &rig->client->node;
-
-    assert_int_equal(
-        node->ops->write(node->self, &rig->client->tuner.targets.at->claim.device, knob, value), 0);
 }
 
 static void assert_osc(const struct rig *rig, int64_t in_flight, int64_t dirty_mb)
@@ -156,6 +160,28 @@ static void a_yielded_knob_is_not_touched_again(void **state)
     run_for(rig, 30);
     restore(rig);
     assert_osc(rig, 4, 32);
+}
+
+static void the_side_effect_of_anothers_write_is_as_if_nothing_were_tuned(void **state)
+{
+    struct rig *rig = *state;
+
+    run_for(rig, 20);
+    admin_sets(rig, KNOB_PAGES, 512);
+    assert_osc(rig, 128, 256);
+    run_for(rig, 1);
+    restore(rig);
+    assert_osc(rig, 8, 32);
+    assert_int_equal(rig->osc[KNOB_PAGES], 512);
+}
+
+static void a_write_just_before_ours_is_yielded_to(void **state)
+{
+    struct rig *rig = *state;
+
+    rig->meddles = true;
+    run_for(rig, 20);
+    assert_osc(rig, 8, 0);
 }
 
 static void a_cache_that_is_switched_off_stays_off(void **state)
@@ -244,6 +270,8 @@ static void sampling_under_jobs_does_not_stay_below_its_floor(void **state)
         double rate = (double)rig->client->mount.counters.bytes[WAY_READ] - bytes;
 
         bytes += rate;
+        if (second % 17 == 16) /* someone clears the counters */
+            rig->client->mount.oscs->counters.rpcs[WAY_READ] = 1;
         usual = second ? usual : rate;
         slow_seconds = rate < 0.6 * usual ? slow_seconds + 1 : 0;
         assert_true(slow_seconds <= 1);
@@ -262,6 +290,8 @@ int main(void)
         TEST(a_yielded_cache_size_survives_tuning_and_restoring),
         TEST(a_yielded_knob_is_not_touched_again),
         TEST(a_cache_that_is_switched_off_stays_off),
+        TEST(the_side_effect_of_anothers_write_is_as_if_nothing_were_tuned),
+        TEST(a_write_just_before_ours_is_yielded_to),
         TEST(bounds_hold),
         TEST(the_cache_grows_within_the_budget),
         TEST(readahead_grows_within_the_budget_and_is_restored),

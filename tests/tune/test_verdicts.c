@@ -9,7 +9,7 @@ struct bench {
     struct guard guard;
     struct situation s;
     struct traffic now;
-    int64_t pending_bytes;
+    int64_t pending_bytes, other_rpcs;
     const char *last_action;
 };
 
@@ -29,6 +29,8 @@ static void pass(struct bench *b, int intervals, enum way way, int64_t rpcs, int
                                    .rpc_limit_bytes = b->s.current.of[KNOB_PAGES] * 4 * KIB };
         b->now.rpcs[way] = rpcs;
         b->now.bytes[way] = rpcs * 64 * KIB;
+        b->now.rpcs[!way] = b->other_rpcs;
+        b->now.bytes[!way] = b->other_rpcs * 64 * KIB;
         b->now.rpc_us[way] = in_flight * 500000;
         b->now.pending_bytes[way] = b->pending_bytes;
         b->s.tick++;
@@ -46,6 +48,7 @@ static void begin(struct bench *b, enum move move, enum node_file knob, int64_t 
     b->s = (struct situation){ .now = &b->now,
                                .current = tried,
                                .original = tried,
+                               .bounds = bounds_widest(),
                                .interval_seconds = 0.5,
                                .latency_limit_seconds = 1 };
     b->last_action = "";
@@ -120,6 +123,17 @@ static void smaller_rpcs_are_judged_after_the_old_data_has_drained(void **state)
     assert_int_equal(b.s.current.of[KNOB_PAGES], 1024);
 }
 
+static void reads_and_writes_together_are_one_phase(void **state)
+{
+    struct bench b = { .other_rpcs = 900 };
+
+    (void)state;
+    begin(&b, MOVE_MORE_RPCS, KNOB_IN_FLIGHT, 32);
+    b.other_rpcs = 2700;
+    pass(&b, 3, WAY_READ, 3000, 33);
+    assert_string_equal(b.last_action, "keep");
+}
+
 static void plain_harm_is_undone_at_once(void **state)
 {
     struct bench b = { 0 };
@@ -191,6 +205,7 @@ int main(void)
         cmocka_unit_test(a_move_is_blamed_only_if_the_undo_helps),
         cmocka_unit_test(a_gain_that_outlasts_the_undo_is_not_the_moves),
         cmocka_unit_test(smaller_rpcs_are_judged_after_the_old_data_has_drained),
+        cmocka_unit_test(reads_and_writes_together_are_one_phase),
         cmocka_unit_test(plain_harm_is_undone_at_once),
         cmocka_unit_test(backing_off_stays_only_if_the_latency_falls),
         cmocka_unit_test(dial_takes_the_larger_of_the_likely),

@@ -155,19 +155,27 @@ static bool is_cached(const struct job *job)
     return misses <= SAMPLES / 2;
 }
 
-static int take_run(void *first, const struct run *run)
+/* Of the first runs, which stand for the rest. */
+struct sample {
+    int runs;
+    int64_t longest_count, edge_bits;
+};
+
+static int take_run(void *context, const struct run *run)
 {
-    *(struct run *)first = *run;
-    return 1;
+    struct sample *sample = context;
+
+    sample->longest_count = max64(sample->longest_count, run->count);
+    sample->edge_bits |= run->offset | run->size | (run->count > 1 ? run->stride : 0);
+    return ++sample->runs == DIRECT_PIECES;
 }
 
-/* Stands for the rest. */
-static struct run first_run(const struct job *job)
+static struct sample sample_of(const struct job *job)
 {
-    struct run run = { 0 };
+    struct sample sample = { 0 };
 
-    selection_walk(&job->transfer->file, take_run, &run);
-    return run;
+    selection_walk(&job->transfer->file, take_run, &sample);
+    return sample;
 }
 
 /* Lustre's readahead follows a stride, in far fewer RPCs than direct reads take. */
@@ -175,7 +183,7 @@ static bool direct_pays(const struct job *job)
 {
     return job->transfer->direction == DIRECTION_READ && job->pattern.pieces >= DIRECT_PIECES &&
            mean_gap(&job->pattern) >= DIRECT_GAP_BYTES &&
-           !(job->file->filesystem.lustre && first_run(job).count >= DIRECT_PIECES / 2) &&
+           !(job->file->filesystem.lustre && sample_of(job).longest_count >= DIRECT_PIECES / 2) &&
            !is_cached(job) && !direct_prepare(job->file);
 }
 
@@ -186,9 +194,7 @@ static bool choose_lustre_write(const struct job *job)
     if (!job->file->filesystem.lustre || job->transfer->direction != DIRECTION_WRITE ||
         job->pattern.pieces == 1)
         return false;
-    struct run run = first_run(job);
-
-    if ((run.offset | run.size | (run.count > 1 ? run.stride : 0)) % job->file->page_bytes == 0)
+    if (sample_of(job).edge_bits % job->file->page_bytes == 0)
         decide(job, WEIR_METHOD_PLAIN, "whole pages, which Lustre gathers into RPCs");
     else if (job->pattern.pieces >= DIRECT_PIECES && span_of(&job->pattern) >= DIRECT_SPAN_BYTES &&
              !objection(job, WEIR_METHOD_SIEVE) && !direct_prepare(job->file))

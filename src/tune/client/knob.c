@@ -108,6 +108,11 @@ bool setting_equal(const struct setting *a, const struct setting *b)
     return memcmp(a, b, sizeof(*a)) == 0;
 }
 
+int64_t setting_window_mb(const struct setting *setting, int64_t page_bytes)
+{
+    return divide_up(setting->of[KNOB_PAGES] * setting->of[KNOB_IN_FLIGHT], MIB / page_bytes);
+}
+
 int setting_apply(const struct node *node, const struct device *device, struct setting *current,
                   const struct setting *wanted, struct weir_error *err)
 {

@@ -31,6 +31,9 @@ bool setting_move(struct setting *setting, enum node_file knob, int64_t value,
                   const struct bounds *bounds);
 bool setting_equal(const struct setting *a, const struct setting *b);
 
+/* The RPC size times the RPCs in flight, which Lustre raises max_dirty_mb to. */
+int64_t setting_window_mb(const struct setting *setting, int64_t page_bytes);
+
 /* Changes the device from `current` to `wanted`, and reads `current` back. Lustre recomputes
  * max_dirty_mb whenever an RPC knob is written, so that is set again unless wanted as UNKNOWN.
  * Tries every knob, and returns the first failure. */

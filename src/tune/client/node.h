@@ -66,6 +66,7 @@ struct node {
     const struct node_ops *ops;
     void *self;
     int64_t page_bytes;
+    int64_t memory_bytes; /* 0: not known */
 };
 
 /* Adds the entry if it is named like a client's device. An MDS's link to an OST is none. */

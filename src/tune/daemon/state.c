@@ -57,12 +57,13 @@ static json_t *describe(const struct claim *claim)
     for (int knob = 0; knob < KNOBS; knob++)
         if (knobs[knob].kind == claim->device.kind)
             json_object_set_new(values, node_file_names[knob],
-                                json_pack("{sI sI sb}", "original",
+                                json_pack("{sI sI sI sb}", "original",
                                           (json_int_t)claim->original.of[knob], "current",
-                                          (json_int_t)claim->current.of[knob], "yielded",
+                                          (json_int_t)claim->current.of[knob], "intended",
+                                          (json_int_t)claim->intended.of[knob], "yielded",
                                           (int)(claim->yielded >> knob & 1)));
-    return json_pack("{ss ss sb so}", "type", node_kind_names[claim->device.kind], "name",
-                     claim->device.name, "changing", claim->changing, "knobs", values);
+    return json_pack("{ss ss so}", "type", node_kind_names[claim->device.kind], "name",
+                     claim->device.name, "knobs", values);
 }
 
 static int save_list(const struct state *state, json_t *devices, struct weir_error *err)
@@ -87,18 +88,21 @@ int state_save(const struct state *state, const struct tuner *tuner, struct weir
 
 static bool take_knobs(json_t *values, struct claim *claim)
 {
-    claim->original = claim->current = reading_unknown().setting;
+    const struct setting unknown = reading_unknown().setting;
+
+    claim_adopt(claim, &unknown);
     for (int knob = 0; knob < KNOBS; knob++) {
-        int original, current, yielded;
+        int original, current, intended, yielded;
 
         if (knobs[knob].kind != claim->device.kind)
             continue;
-        if (json_unpack(values, "{s{si si sb}}", node_file_names[knob], "original", &original,
-                        "current", &current, "yielded", &yielded) < 0 ||
+        if (json_unpack(values, "{s{si si si sb}}", node_file_names[knob], "original", &original,
+                        "current", &current, "intended", &intended, "yielded", &yielded) < 0 ||
             min64(original, current) < 0)
             return false;
         claim->original.of[knob] = original;
         claim->current.of[knob] = current;
+        claim->intended.of[knob] = intended;
         claim->yielded |= (unsigned)yielded << knob;
     }
     return true;
@@ -109,15 +113,13 @@ static bool take_claim(json_t *item, struct claim *claim)
     device_list named = { 0 };
     const char *type, *name;
     json_t *values;
-    int changing;
 
-    if (json_unpack(item, "{ss ss sb so}", "type", &type, "name", &name, "changing", &changing,
-                    "knobs", &values) < 0)
+    if (json_unpack(item, "{ss ss so}", "type", &type, "name", &name, "knobs", &values) < 0)
         return false;
     node_offer(&named, strcmp(type, node_kind_names[DEVICE_OSC]) ? DEVICE_MOUNT : DEVICE_OSC, name);
     if (!named.at)
         return false;
-    *claim = (struct claim){ *named.at, .changing = changing };
+    claim->device = *named.at;
     free(named.at);
     return take_knobs(values, claim);
 }

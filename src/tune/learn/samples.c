@@ -32,7 +32,8 @@ static bool prepare_to_append(FILE *stream)
 {
     char line[1024];
 
-    if (fseek(stream, 0, SEEK_SET) < 0 || !fgets(line, sizeof(line), stream) || !is_our_header(line))
+    if (fseek(stream, 0, SEEK_SET) < 0 || !fgets(line, sizeof(line), stream) ||
+        !is_our_header(line))
         return false;
     bool ends_line = fseek(stream, -1, SEEK_END) == 0 && getc(stream) == '\n';
 
@@ -52,8 +53,9 @@ int samples_open(struct sample_file *file, const char *path, struct weir_error *
         for (int column = 0; column < COLUMNS; column++)
             fprintf(stream, "%s%c", samples_column_name(column), column + 1 < COLUMNS ? ',' : '\n');
     else if (!prepare_to_append(stream))
-        rc = weir_fail(err, -EINVAL,
-                       "%.200s: its columns are not those that this release writes; name a new file", path);
+        rc = weir_fail(
+            err, -EINVAL,
+            "%.200s: its columns are not those that this release writes; name a new file", path);
     if (rc == 0 && fflush(stream) != 0)
         rc = weir_fail_errno(err, -errno, path, "write");
     if (rc < 0)

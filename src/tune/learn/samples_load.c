@@ -56,7 +56,8 @@ static int take_header(struct reader *r, char *line)
     for (int column = 0; column < COLUMNS; column++) {
         int place = 0;
 
-        while (place < r->cell_count && strcasecmp(r->cells[place], samples_column_name(column)) != 0)
+        while (place < r->cell_count &&
+               strcasecmp(r->cells[place], samples_column_name(column)) != 0)
             place++;
         if (place == r->cell_count)
             return weir_fail(r->err, -EINVAL, "%.200s: the column '%s' is missing", r->path,

@@ -92,8 +92,7 @@ void dial_decide(const struct situation *s, struct decision *decision)
         return;
     struct setting setting = best->setting;
     int64_t most_dirty_mb = max64(s->bounds.high.of[KNOB_DIRTY], s->current.of[KNOB_DIRTY]);
-    int64_t window_mb =
-        divide_up(setting.of[KNOB_PAGES] * s->page_bytes * setting.of[KNOB_IN_FLIGHT], MIB);
+    int64_t window_mb = setting_window_mb(&setting, s->page_bytes);
 
     /* DIAL has two knobs. Lustre may move the third, as far as its bounds allow. */
     if (s->bounds.high.of[KNOB_DIRTY] > 0)

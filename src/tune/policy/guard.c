@@ -17,7 +17,8 @@
 enum {
     SHORTEST_PERIOD = 4,
     CROWDED_PERIOD = 32, /* long enough for all who share a slow server to be ready */
-    MOST_FAILURES = 3
+    MOST_FAILURES = 3,
+    LONGEST_REST = 1024
 };
 
 /* The offsets keep different moves a third of a period apart. */
@@ -46,9 +47,16 @@ static int64_t period_of(const struct guard *guard, const struct situation *s, e
     return period;
 }
 
+/* A rest that ends too far ahead dates from before the clock was set back. */
+static bool is_over(int64_t until_tick, const struct situation *s)
+{
+    return s->tick >= until_tick || until_tick - s->tick > LONGEST_REST;
+}
+
 bool guard_allows(const struct guard *guard, const struct situation *s, enum move move)
 {
-    return guard->stage == GUARD_WATCHING && s->tick >= guard->rests[move].until_tick &&
+    return guard->stage == GUARD_WATCHING && is_over(guard->rests[move].until_tick, s) &&
+           (move == MOVE_BACK_OFF || is_over(guard->restless_until_tick, s)) &&
            (s->tick - TIMETABLES[move].offset) % period_of(guard, s, move) == 0;
 }
 
@@ -110,13 +118,24 @@ static double latency_ratio(const struct traffic *after, const struct traffic *b
     return traffic_latency(after) / fmax(traffic_latency(before), 1e-6);
 }
 
-/* No move changes the size of RPCs by more than 4 times. */
+static double read_share(const struct traffic *t)
+{
+    return (double)t->bytes[WAY_READ] / fmax((double)(t->bytes[WAY_READ] + t->bytes[WAY_WRITE]), 1);
+}
+
+static double spread(double a, double b)
+{
+    return a > 0 && b > 0 ? fmax(a / b, b / a) : 1;
+}
+
+/* RPCs change their size with their limit, and up to 4 times with the slots that they merge in. */
 static bool is_other_phase(const struct traffic *a, const struct traffic *b)
 {
-    double ratio = traffic_rpc_bytes(a) / traffic_rpc_bytes(b);
+    double explained = fmax(4, spread((double)a->rpc_limit_bytes, (double)b->rpc_limit_bytes));
 
     return traffic_rpcs(a) > 0 && traffic_rpcs(b) > 0 &&
-           (traffic_way(a) != traffic_way(b) || ratio > 6 || ratio < 1.0 / 6);
+           (fabs(read_share(a) - read_share(b)) > 0.6 ||
+            spread(traffic_rpc_bytes(a), traffic_rpc_bytes(b)) > 1.5 * explained);
 }
 
 static void forget_failures(struct guard *guard)
@@ -139,7 +158,6 @@ static void notice_relief(struct guard *guard, const struct traffic *traffic)
 static void advance_watch(struct guard *guard, const struct situation *s)
 {
     if (is_other_phase(s->now, &guard->before) || is_other_phase(s->now, &guard->during)) {
-        /* Reads and writes that take turns are one phase, and must not get endless trials. */
         if (guard->before.probes > 0)
             forget_failures(guard);
         watch(guard, NULL);
@@ -218,6 +236,7 @@ static void judge(struct guard *guard, const struct situation *s, struct decisio
     double delay = latency_ratio(&after, &guard->before) - 1;
     bool paid = has_paid(guard, s);
 
+    guard->interruptions = 0;
     decide(decision, paid ? "keep" : "undo", paid ? &s->current : &guard->old,
            "throughput %+.0f%%, latency %+.0f%%", 100 * gain, 100 * delay);
     if (paid) {
@@ -244,18 +263,58 @@ static bool plainly_hurts(const struct guard *guard, const struct traffic *now)
            (guard->trial.settled || guard->move != MOVE_MORE_RPCS);
 }
 
+/* The trial must make way for backing off. */
+static bool passes_the_limit(const struct guard *guard, const struct situation *s)
+{
+    return guard->move != MOVE_BACK_OFF && guard->move != MOVE_FEWER_RPCS &&
+           guard->congestion.slow_intervals >= 2 && traffic_rpcs(s->now) > 0;
+}
+
 static void advance_trial(struct guard *guard, const struct situation *s, struct decision *decision)
 {
     if (guard->move != MOVE_BACK_OFF && is_other_phase(s->now, &guard->before)) {
         decide(decision, "undo", &guard->old, "the workload changed during the trial");
         forget_failures(guard);
+        /* Phases that are shorter than a trial must not get endless ones. */
+        guard->restless_until_tick = s->tick + (INT64_C(1) << 2 * guard->interruptions);
+        guard->interruptions += guard->interruptions < MOST_FAILURES + 1;
         watch(guard, NULL);
-    } else if (plainly_hurts(guard, s->now)) {
+    } else if (plainly_hurts(guard, s->now) || passes_the_limit(guard, s)) {
         guard->trial.measured = *s->now;
         judge(guard, s, decision);
     } else if (trial_advance(&guard->trial, s->now)) {
         judge(guard, s, decision);
     }
+}
+
+/* The bounds may have narrowed meanwhile, as others took of the memory budget. */
+static void adopt(struct guard *guard, const struct situation *s, struct decision *decision)
+{
+    const struct traffic *during = &guard->during;
+    struct setting setting = s->current;
+
+    for (int knob = 0; knob < KNOBS; knob++)
+        setting_move(&setting, knob, guard->tried.of[knob], &s->bounds);
+    decide(decision, "keep", &setting, "throughput %+.0f%% over before, and %+.0f%% over after",
+           100 * gain_over(during, &guard->before),
+           100 * gain_over(during, &guard->trial.measured));
+    keep(guard, during);
+}
+
+/* A raise that failed tells something of the server. */
+static void blame(struct guard *guard, const struct situation *s, double gain, double least)
+{
+    const struct traffic *control = &guard->trial.measured;
+
+    rest(guard, s, guard->move);
+    if (guard->move == MOVE_FEWER_RPCS)
+        guard->fewer_may_gain = false;
+    if (guard->move != MOVE_MORE_RPCS)
+        return;
+    guard->fewer_may_gain = gain < -LEAST_GAIN;
+    if (latency_ratio(&guard->during, control) > 1.25 &&
+        (gain_over(&guard->during, control) < least || congestion_is_slow(s, control)))
+        guard->congestion.saturated_seconds = traffic_latency(control);
 }
 
 /* If throughput comes back with the old setting, the move was the cause of what was measured. */
@@ -264,32 +323,20 @@ static void conclude(struct guard *guard, const struct situation *s, struct deci
     const struct traffic control = guard->trial.measured, *during = &guard->during;
     double gain = gain_over(during, &guard->before), control_gain = gain_over(during, &control);
     double least = LEAST_GAIN + coarseness(during, &control);
+    bool adopts = fmin(gain, control_gain) > least &&
+                  (guard->move == MOVE_RESIZE || guard->move == MOVE_EXPLORE ||
+                   guard->move == MOVE_FEWER_RPCS);
 
-    bool may_adopt = guard->move >= MOVE_RESIZE || guard->move == MOVE_FEWER_RPCS;
-
-    if (may_adopt && fmin(gain, control_gain) > least) {
-        decide(decision, "keep", &guard->tried,
-               "throughput %+.0f%% over before, and %+.0f%% over after", 100 * gain,
-               100 * control_gain);
-        keep(guard, during);
-        watch(guard, NULL);
-        return;
-    }
-    if (fabs(gain) > 4 * least && fabs(control_gain) < fabs(gain) / 4 &&
-        fabs(log(latency_ratio(during, &control))) < 0.2) {
+    if (adopts)
+        adopt(guard, s, decision);
+    else if (fabs(gain) > 4 * least && fabs(control_gain) < fabs(gain) / 4 &&
+             fabs(log(latency_ratio(during, &control))) < 0.2)
         decide(decision, "acquit", &s->current,
                "throughput stayed at %+.0f%% after the undo, so the workload had changed",
                100 * gain_over(&control, &guard->before));
-    } else {
-        rest(guard, s, guard->move);
-        guard->fewer_may_gain = guard->move == MOVE_MORE_RPCS
-                                    ? fmax(gain, control_gain) < -LEAST_GAIN
-                                    : guard->fewer_may_gain && guard->move != MOVE_FEWER_RPCS;
-        if (guard->move == MOVE_MORE_RPCS && latency_ratio(during, &control) > 1.25 &&
-            (control_gain < least || congestion_is_slow(s, &control)))
-            guard->congestion.saturated_seconds = traffic_latency(&control);
-    }
-    watch(guard, &control);
+    else
+        blame(guard, s, fmax(gain, control_gain), least);
+    watch(guard, adopts ? NULL : &control);
 }
 
 void guard_advance(struct guard *guard, const struct situation *s, struct decision *decision)

@@ -33,6 +33,8 @@ struct guard {
         int failures;
         int64_t until_tick;
     } rests[MOVES];
+    int interruptions; /* of trials in a row, by a new phase */
+    int64_t restless_until_tick;
     struct congestion congestion;
     double unrelieved_seconds; /* the latency that backing off has failed to shorten, or 0 */
     bool others_follow;        /* backing off has shortened the queue */

@@ -30,13 +30,15 @@ static int64_t bytes_of(const struct client *client)
     return bytes;
 }
 
-static double fairness_of(const struct job_run *run)
+static double fairness_of(const struct cluster *c)
 {
-    double sum = 0, squares = 0, count = run->busy_clients;
+    double sum = 0, squares = 0, count = 0;
 
-    for (int i = 0; i < run->busy_clients; i++) {
-        sum += (double)bytes_of(&run->clients[i]);
-        squares += pow((double)bytes_of(&run->clients[i]), 2);
+    for (const struct client *client = c->clients; client < c->clients + c->client_count;
+         client++) {
+        count += client->application.phase != NULL;
+        sum += (double)bytes_of(client);
+        squares += pow((double)bytes_of(client), 2);
     }
     return sum * sum / (count * squares);
 }
@@ -62,8 +64,8 @@ static void client_finished(void *owner)
     struct job_run *run = client->job;
     double pause_seconds = phase_of(run)->pause_seconds;
 
-    if (isnan(c->fairness) && run->step == 0 && run->busy_clients > 1)
-        c->fairness = fairness_of(run);
+    if (isnan(c->fairness))
+        c->fairness = fairness_of(c);
     if (--run->busy_clients > 0)
         return;
     if (--c->jobs_in_io == 0)

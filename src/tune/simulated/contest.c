@@ -66,8 +66,7 @@ static struct setting with_knob(struct setting setting, enum node_file knob, int
 
     of[knob] = value;
     if (knob <= KNOB_IN_FLIGHT)
-        of[KNOB_DIRTY] =
-            max64(of[KNOB_DIRTY], of[KNOB_PAGES] * SIM_PAGE_BYTES * of[KNOB_IN_FLIGHT] / MIB);
+        of[KNOB_DIRTY] = max64(of[KNOB_DIRTY], setting_window_mb(&setting, SIM_PAGE_BYTES));
     of[KNOB_READ_AHEAD] = max64(of[KNOB_READ_AHEAD], of[KNOB_FILE_READ_AHEAD]);
     return setting;
 }
@@ -102,24 +101,27 @@ static double rate_under(struct search *search, struct setting setting)
     return outcome.rate;
 }
 
-/* Halves and doubles one knob. Where two steps change nothing, further ones will not. */
+/* Halves and doubles one knob. Where two steps up change nothing, further ones will not. */
 static void search_along(struct search *search, enum node_file knob)
 {
     const struct setting from = search->heat->best;
     int64_t lowest = knob == KNOB_PAGES       ? 16
                      : knob == KNOB_IN_FLIGHT ? 1
                                               : search->heat->scenario.defaults.of[knob];
-    int64_t highest = knob == KNOB_PAGES ? SIM_MOST_PAGES : min64(knobs[knob].highest, 2047);
+    int64_t highest = knob == KNOB_PAGES ? SIM_MOST_PAGES : knobs[knob].highest;
 
     for (int down = 0; down < 2; down++) {
-        double rate = rate_under(search, from), last = 0;
+        double rate = rate_under(search, from);
+        int64_t value = from.of[knob];
 
-        for (int64_t value = from.of[knob]; rate > 0 && (rate != last || down);) {
+        for (int flat = 0; rate > 0 && (flat < 2 || down);) {
+            double last = rate;
+
             value = down ? value / 2 : value * 2;
             if (value < lowest || value > highest)
                 break;
-            last = rate;
             rate = rate_under(search, with_knob(from, knob, value));
+            flat = rate == last ? flat + 1 : 0;
         }
     }
 }

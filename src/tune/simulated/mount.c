@@ -92,15 +92,16 @@ static int mount_read(void *self, const struct device *device, enum node_file fi
 static int mount_write(void *self, const struct device *device, enum node_file knob, int64_t value)
 {
     struct mount *mount = self;
-    int64_t *of =
-        (device->kind == DEVICE_OSC ? &osc_of(mount, device)->setting : &mount->setting)->of;
+    struct setting *setting =
+        device->kind == DEVICE_OSC ? &osc_of(mount, device)->setting : &mount->setting;
+    int64_t *of = setting->of;
     int64_t lowest = knob == KNOB_PAGES ? 16 : knob == KNOB_IN_FLIGHT;
 
     if (value < lowest || value > (knob == KNOB_PAGES ? SIM_MOST_PAGES : knobs[knob].highest))
         return -ERANGE;
     of[knob] = knob == KNOB_FILE_READ_AHEAD ? min64(value, of[KNOB_READ_AHEAD]) : value;
     if (knob <= KNOB_IN_FLIGHT) {
-        int64_t window_mb = divide_up(of[KNOB_PAGES] * of[KNOB_IN_FLIGHT] * SIM_PAGE_BYTES, MIB);
+        int64_t window_mb = setting_window_mb(setting, SIM_PAGE_BYTES);
 
         of[KNOB_DIRTY] = of[KNOB_DIRTY] ? min64(max64(of[KNOB_DIRTY], window_mb), USUAL_DIRTY_MB)
                                         : USUAL_DIRTY_MB;
@@ -112,5 +113,5 @@ struct node mount_node(struct mount *mount)
 {
     static const struct node_ops ops = { mount_list, mount_read, mount_write, NULL };
 
-    return (struct node){ &ops, mount, SIM_PAGE_BYTES };
+    return (struct node){ &ops, mount, SIM_PAGE_BYTES, 8 * MIB * USUAL_DIRTY_MB };
 }
