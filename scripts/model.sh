@@ -10,7 +10,7 @@ set -euo pipefail
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-"$1/bin/weir" tune collect --simulated --runs 520 --run-time 40s -o "$work/simulated.csv"
+"$1/bin/weir" tune collect --simulated --runs 780 --run-time 40s -o "$work/simulated.csv"
 cp "$work/simulated.csv" "$1/share/weir/tune/"
 "$1/bin/weir" tune train -o "$work/model.json"
 cp "$work/simulated.csv" "$work/model.json" "$root/share/tune/"

@@ -194,11 +194,14 @@ static void put_steps(FILE *out, const struct chart *c, int series, const struct
         if (m->series != series)
             continue;
         if (!started)
-            fprintf(out, "<path class='s%d line' d='M%.1f %.0f", series, pixel(x, m->x), y->from);
+            fprintf(out, "<path class='s%d line' d='M%.1f %.0f", series, pixel(x, m->x),
+                    c->kind == CHART_TIMELINE ? pixel(y, m->y) : y->from);
         fprintf(out, "H%.1fV%.1f", pixel(x, m->x), pixel(y, m->y));
         started = true;
     }
-    if (started)
+    if (started && c->kind == CHART_TIMELINE)
+        fputs("'/>", out);
+    else if (started)
         fprintf(out, "H%.0f'/>", x->to);
 }
 
@@ -263,10 +266,12 @@ static void put_chart(FILE *out, const struct chart *c, int width)
             fprintf(out, "<path class='band' d='M%.1f %dH%.1fV%.0fH%.1f'/>", pixel(&x, band->from),
                     TOP, pixel(&x, band->to) + 1, y.from, pixel(&x, band->from));
     put_frame(out, c, &x, &y);
-    for (int series = 0; series < CHART_SERIES && c->kind == CHART_STEPS; series++)
+    for (int series = 0;
+         series < CHART_SERIES && (c->kind == CHART_STEPS || c->kind == CHART_TIMELINE); series++)
         put_steps(out, c, series, &x, &y);
     WEIR_EACH (m, &c->marks)
-        put_mark(out, c, m, &x, &y);
+        if (c->kind != CHART_TIMELINE)
+            put_mark(out, c, m, &x, &y);
     WEIR_EACH (level, &c->levels)
         fprintf(out, "<path class='level' d='M%.1f %.1fH%.1f'/>", pixel(&x, level->from),
                 pixel(&y, level->y), pixel(&x, level->to));

@@ -9,7 +9,8 @@
 #include "common/memory.h"
 
 enum chart_kind {
-    CHART_STEPS, /* each series in order of x */
+    CHART_STEPS,    /* each series in order of x */
+    CHART_TIMELINE, /* the same, as bare lines from the first mark to the last */
     CHART_DOTS,
     CHART_BARS, /* x is the number of a category, from 0 */
     CHART_BOXES

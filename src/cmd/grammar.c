@@ -156,7 +156,8 @@ int grammar_parse(const struct grammar *grammar, int argc, char **argv, void *se
     release_options(&options);
     free(p.given.at);
     if (rc < 0) {
-        weir_warn("%s (see '%s --help')", p.err.text, grammar->command);
+        weir_warn("%s (see '%s%s%s --help')", p.err.text, grammar->command,
+                  line->form < 0 ? "" : " ", line->form < 0 ? "" : grammar->forms[line->form].name);
         return EXIT_USAGE;
     }
     return p.help      ? print_help(grammar, line->form)

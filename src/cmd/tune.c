@@ -10,6 +10,7 @@
 #include "cmd/tune_request.h"
 #include "common/clock.h"
 #include "common/fail.h"
+#include "common/replace.h"
 #include "common/text.h"
 #include "common/units.h"
 #include "tune/client/files.h"
@@ -200,8 +201,6 @@ static int evaluate(const struct tune_request *r, const struct model *model, str
         document_print(stdout, score_describe(model, &samples));
     else if (rc == 0)
         score_print(model, &samples);
-    if (rc == 0 && !r->json && r->line.word_count == 0)
-        puts("\nThese samples are simulated and emulated.");
     free(samples.at);
     return rc;
 }
@@ -237,8 +236,11 @@ static int simulate(const struct tune_request *r, const struct model *model, str
 {
     struct contest contest = { r->daemon.tuner, .model = model };
     const char *page = r->output || r->json ? r->output : DEFAULT_PAGE;
+    struct weir_replacement trial;
     int rc = enter_scenarios(r, &contest, err);
 
+    if (rc == 0 && page && (rc = weir_replace_begin(&trial, page, err)) == 0)
+        weir_replace_abandon(&trial);
     if (rc == 0) {
         contest_run(&contest, (int)r->jobs);
         results_print(&contest, r->json);

@@ -58,7 +58,7 @@ static const struct grammar_option OPTIONS[] = {
     { ON(STATUS) | TUNES, 0, "TIME", { "duration", WEIR_OPT_DURATION, AT(duration_ns), NULL, NULL,
       10 * MILLISECOND_NS, YEAR_NS, "Stop after this time" } },
     { ON(COLLECT) | ON(TRAIN) | ON(SIM), 'o', "FILE", { "output", WEIR_OPT_WORD, AT(output),
-      .help = "The samples to append to, the model, or the page" } },
+      .help = "collect's samples, which are appended; train's model; sim's page" } },
     { ON(COLLECT), 0, "DIR", { "dir", WEIR_OPT_WORD, AT(plan.folder),
       .help = "Run the bundled fio workloads in this folder on Lustre" } },
     { ON(COLLECT), 0, NULL, { "live", WEIR_OPT_FLAG, AT(live), .help = "Sample under real jobs, for --duration" } },
@@ -124,6 +124,17 @@ static int check_collect(struct tune_request *r, struct weir_error *err)
     return parse_floor(r, err);
 }
 
+static int check_paths(const struct daemon_config *d, struct weir_error *err)
+{
+    const char *paths[] = { d->model_path, d->log_path, d->metrics_path, d->samples_path };
+
+    for (int i = 0; i < WEIR_COUNT_OF(paths); i++)
+        for (int k = 0; k < i; k++)
+            if (paths[i] && paths[k] && strcmp(paths[i], paths[k]) == 0)
+                return weir_fail(err, -EINVAL, "%.200s is named for two purposes", paths[i]);
+    return 0;
+}
+
 static int check(struct tune_request *r, struct weir_error *err)
 {
     struct weir_error cause;
@@ -139,7 +150,11 @@ static int check(struct tune_request *r, struct weir_error *err)
                          "--dry-run changes nothing, so there is nothing to --record");
     if (r->line.form == TUNE_TRAIN && !r->output)
         return weir_fail(err, -EINVAL, "train needs -o MODEL");
-    return r->line.form == TUNE_COLLECT ? check_collect(r, err) : 0;
+    if (r->daemon.tuner.budget_bytes > 0 && r->daemon.tuner.budget_bytes < MIB)
+        return weir_fail(err, -EINVAL, "--memory: give a unit, as in 512M");
+    int rc = r->line.form == TUNE_COLLECT ? check_collect(r, err) : 0;
+
+    return rc < 0 ? rc : check_paths(&r->daemon, err);
 }
 
 int tune_request_parse(int argc, char **argv, struct tune_request *r)
@@ -174,6 +189,9 @@ int tune_request_load_samples(const struct tune_request *r, sample_list *samples
 
     for (int i = 0; i < (given ? given : WEIR_COUNT_OF(r->default_samples)) && rc == 0; i++)
         rc = samples_load(samples, given ? r->line.words[i] : r->default_samples[i], err);
+    if (rc == 0 && samples_count_artificial(samples) > 0)
+        weir_warn("%lld of these %lld samples are simulated or emulated",
+                  (long long)samples_count_artificial(samples), (long long)samples->count);
     return rc == 0 && samples->count == 0
                ? weir_fail(err, -ENODATA, "there are no samples in these files; collect some")
                : rc;

@@ -59,7 +59,6 @@ static const struct time_unit {
     { "us", 1000 },
     { "ns", 1 },
     { "min", 60 * SECOND_NS },
-    { "", SECOND_NS },
     { 0 },
 };
 
@@ -88,7 +87,6 @@ struct weir_size_text weir_duration_format(int64_t ns)
 
     while (ns % unit->ns != 0)
         unit++;
-    snprintf(out.text, sizeof(out.text), "%.10g%s", (double)ns / (double)unit->ns,
-             ns ? unit->name : "");
+    snprintf(out.text, sizeof(out.text), "%.10g%s", (double)ns / (double)unit->ns, unit->name);
     return out;
 }

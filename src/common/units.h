@@ -22,7 +22,7 @@ struct weir_size_text {
 /* "64 B", "1.5 MiB". */
 struct weir_size_text weir_size_format(int64_t bytes);
 
-/* Reads "500ms", "1.5s", "10m", "2h" or "30", which is seconds. Returns 0, -EINVAL or -ERANGE. */
+/* Reads "500ms", "1.5s", "10m" or "2h". Returns 0, -EINVAL or -ERANGE. */
 int weir_duration_parse(const char *text, int64_t *ns);
 
 /* In the largest unit that it is a multiple of: "500ms", "10m". */

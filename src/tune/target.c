@@ -1,5 +1,7 @@
 #include "tune/target.h"
 
+#include <errno.h>
+
 #include "common/units.h"
 #include "tune/client/probe.h"
 
@@ -72,6 +74,8 @@ int target_observe(struct target *t, const struct node *node, int64_t now_ns,
         return 0;
     }
     if (rc < 0 || (rc = probe_rest(node, device, &r, err)) < 0) {
+        seen->lapse = rc == -EINVAL && !t->faulty ? err->text : NULL;
+        t->busy = false;
         t->faulty = true;
         t->failed_probes++;
         t->now = (struct traffic){ 0 };

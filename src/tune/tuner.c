@@ -158,7 +158,6 @@ static void consult(struct tuner *tuner, struct target *t, int64_t tick)
         .original = t->claim.original,
         .bounds = bounds_now(tuner, t),
         .page_bytes = tuner->node->page_bytes,
-        .fastest_seconds = (double)t->last.counters.fastest_us[traffic_way(&t->now)] / 1e6,
         .tick = tick,
         .interval_seconds = (double)config->interval_ns / SECOND_NS,
         .latency_limit_seconds = (double)config->latency_limit_ns / SECOND_NS,
@@ -336,7 +335,7 @@ void tuner_tick(struct tuner *tuner, int64_t now_ns, int64_t tick)
             (t - tuner->targets.at + tuner->ticks) % stride == 0)
             attend(tuner, t, now_ns, tick, &reads);
         if (is_abandoned(t, now_ns)) {
-            give_back(tuner, t, "it has been idle for a minute");
+            give_back(tuner, t, "no RPC was seen for a minute");
             target_reset(t);
             t->busy_ns = now_ns;
             tuner->unsaved = true;

@@ -7,10 +7,12 @@
 
 static void times_are_read_with_units(void **state)
 {
-    static const char *const refused[] = { "", "s", "5x", "-1s", "nan", "1e30" };
+    static const char *const refused[] = { "", "s", "5", "5x", "-1s", "nans", "1e30s" };
     static const char *const cases[][2] = {
-        { "500ms", "500ms" }, { "0.5 s", "500ms" }, { "90", "90s" },
-        { "120min", "2h" },   { "0", "0" },
+        { "500ms", "500ms" },
+        { "0.5 s", "500ms" },
+        { "90s", "90s" },
+        { "120min", "2h" },
     };
     int64_t ns;
 

@@ -1,5 +1,6 @@
 """The real daemon, on a tree of plain files whose counters answer to its knobs."""
 
+import fcntl
 import json
 import os
 import shutil
@@ -82,6 +83,7 @@ class Daemon(Case):
     def test_restore_after_a_kill(self):
         self.kill_while_changed()
         self.assertIn("8>16", self.on_root("status"))
+        self.assertIn("was killed", self.warnings)
         self.assertIn("1 device", self.on_root("restore"))
         self.assertEqual(self.osc.knobs(), KNOBS)
         self.assertIn("nothing to restore", self.on_root("restore"))
@@ -133,6 +135,21 @@ class Daemon(Case):
             self.assertIn("already running", self.on_root(form, status=1))
         self.on_root("run", "--dry-run", "--duration", "100ms")
 
+    def test_a_stalled_reader_of_the_log_holds_nothing_up(self):
+        reader, writer = os.pipe()
+        self.addCleanup(os.close, reader)
+        os.write(writer, bytes(fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, 4096)))
+        self.log.touch()
+        arguments = command("run", "--root", self.root, "--interval", "50ms")
+        with subprocess.Popen(arguments, stdout=writer, stderr=subprocess.PIPE, text=True) as self.daemon:
+            os.close(writer)
+            try:
+                self.wait_for(lambda: self.osc.knobs() != KNOBS)
+                self.assertIn("being lost", self.stop())
+            finally:
+                self.daemon.kill()
+        self.assertEqual(self.osc.knobs(), KNOBS)
+
     def test_a_dry_run_writes_nothing(self):
         self.start("--dry-run")
         entry = self.await_action("try", count=2)
@@ -173,6 +190,7 @@ class Daemon(Case):
         self.start()
         self.await_action("keep")
         (warning,) = self.stop().splitlines()
+        self.assertEqual(len(self.entries("skip", self.idle)), 1)
         self.assertIn(f"{self.idle.name}: stats does not parse", warning)
         self.assertNotIn("\x1b", warning)
         shown = json.loads(self.on_root("status", "--json"))
@@ -223,8 +241,8 @@ class Daemon(Case):
         self.osc.busy = False
         place = self.folder / "a:b"
         place.mkdir()
-        finish = self.collect("--dir", place, "--run-time", "1s", "--size", "2M")
-        self.wait_for(lambda: list(place.glob("*/own.7")))
+        finish = self.collect("--dir", place, "--run-time", "3s", "--size", "2M")
+        self.wait_for(lambda: list(place.iterdir()))
         self.osc.busy = True
         finish()
         self.assertEqual((list(place.iterdir()), self.osc.knobs()), ([], KNOBS))
@@ -232,6 +250,8 @@ class Daemon(Case):
         options = ("--dir", place, "-o", "samples")
         refusal = self.on_root("collect", *options, status=1, env={"PATH": "/none"})
         self.assertIn("install it", refusal)
+        refusal = self.on_root("collect", *options, "--run-time", "100ms", "--size", "2M", status=1)
+        self.assertIn("reached no OSC", refusal)
 
     def test_watching_shows_rates(self):
         watch = command("status", "--root", self.root, "--watch", "--json", "--duration", "40s")

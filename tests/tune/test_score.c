@@ -19,9 +19,12 @@ static void figures_are_those_worked_out_by_hand(void **state)
     tree one = { nodes, 3, 3 };
     const struct model model = { { { &one, 1, 1 } } };
     struct labelled rows[] = {
-        { { WAY_READ, { 1 } }, true, true },  { { WAY_READ, { 1 } }, true, true },
-        { { WAY_READ, { 1 } }, false, true }, { { WAY_READ, { 0 } }, true, true },
-        { { WAY_READ, { 0 } }, false, true }, { { WAY_READ, { 0 } }, false, false },
+        { { WAY_READ, { 1 } }, true, .held_out = true },
+        { { WAY_READ, { 1 } }, true, .held_out = true },
+        { { WAY_READ, { 1 } }, false, .held_out = true },
+        { { WAY_READ, { 0 } }, true, .held_out = true },
+        { { WAY_READ, { 0 } }, false, .held_out = true },
+        { { WAY_READ, { 0 } }, false, .held_out = false },
     };
     const sample_list samples = { rows, COUNT_OF(rows), COUNT_OF(rows) };
     struct score score = score_of(&model, &samples, WAY_READ, true);

@@ -36,10 +36,10 @@ class Simulation(Case):
         page = (self.folder / "weir-tune-sim.html").read_text()
         self.assertIn("Simulated.", page)
         figures = [part.split("</svg>")[0] for part in page.split("<svg")[1:]]
-        self.assertEqual(len(figures), 2)
+        self.assertEqual(len(figures), 8)
         for figure in figures:
             paths = ET.fromstring(f"<svg{figure}</svg>").findall(".//{*}path")
-            self.assertEqual(sum("line" in path.get("class", "") for path in paths), 9)
+            self.assertEqual(sum("line" in path.get("class", "") for path in paths), 3)
 
 
 if __name__ == "__main__":

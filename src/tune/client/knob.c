@@ -68,7 +68,7 @@ int bounds_parse(struct bounds *bounds, const char *text, struct weir_error *err
              low < lowest || low > high || high > highest)
         return weir_fail(err, -EINVAL,
                          "'%.80s' is neither %s=LOW:HIGH, within %" PRId64 ":%" PRId64
-                         ", nor %s=off",
+                         " and in the knob's own unit, nor %s=off",
                          text, node_file_names[knob], lowest, highest, node_file_names[knob]);
     bounds->low.of[knob] = low;
     bounds->high.of[knob] = high;

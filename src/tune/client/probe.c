@@ -83,8 +83,9 @@ int64_t probe_page_bytes(const struct node *node)
         struct reading r = reading_unknown();
 
         probe_counters(node, device, &r, NULL);
-        probe_file(node, device, FILE_RPC_STATS, &r, NULL);
+        probe_rest(node, device, &r, NULL);
         while (r.largest_pages > 0 && page_bytes < 64 * KIB &&
+               2 * page_bytes * r.setting.of[KNOB_PAGES] <= max64(r.max_rpc_bytes, 0) &&
                (r.counters.largest_bytes - 1) / page_bytes >= r.largest_pages)
             page_bytes *= 2;
     }

@@ -34,6 +34,7 @@ bool traffic_between(const struct reading *start, const struct reading *end, dou
         sound = take_step(a->bytes[way], b->bytes[way], &t.bytes[way]) &&
                 take_step(a->rpcs[way], b->rpcs[way], &t.rpcs[way]) &&
                 take_step(a->rpc_us[way], b->rpc_us[way], &t.rpc_us[way]) && sound;
+        t.fastest_us[way] = b->fastest_us[way];
         t.in_flight += max64(end->in_flight[way], 0);
         t.pending_bytes[way] = max64(end->pending_pages[way], 0) * page_bytes;
     }
@@ -69,6 +70,7 @@ void traffic_add_reads(struct traffic *mount, const struct traffic *osc)
     mount->bytes[WAY_READ] += osc->bytes[WAY_READ];
     mount->rpcs[WAY_READ] += osc->rpcs[WAY_READ];
     mount->rpc_us[WAY_READ] += osc->rpc_us[WAY_READ];
+    mount->fastest_us[WAY_READ] = max64(mount->fastest_us[WAY_READ], osc->fastest_us[WAY_READ]);
     mount->slots += osc->slots;
     mount->in_flight += osc->in_flight;
     mount->full_slot_probes |= osc->full_slot_probes;

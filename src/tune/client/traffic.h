@@ -12,6 +12,7 @@ struct traffic {
     int64_t most_in_flight;
     /* At its end. The client keeps one RPC more in flight than max_rpcs_in_flight says. */
     int64_t slots, rpc_limit_bytes;
+    int64_t fastest_us[WAYS]; /* of any RPC since the mount */
     int64_t in_flight, pending_bytes[WAYS], dirty_bytes, dirty_limit_bytes;
 };
 

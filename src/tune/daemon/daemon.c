@@ -1,6 +1,7 @@
 #include "tune/daemon/daemon.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/random.h>
 
@@ -8,7 +9,6 @@
 #include "common/fail.h"
 #include "common/units.h"
 #include "tune/client/files.h"
-#include "tune/daemon/log.h"
 
 #define METRICS_NS (5 * SECOND_NS)
 #define RUN_NS (60 * SECOND_NS)
@@ -16,17 +16,14 @@
 static void announce(struct daemon *d, const char *action, const char *reason)
 {
     metrics_count(&d->actions, action);
-    if (d->log) {
-        log_event(d->log, action, reason);
-        fflush(d->log);
-    }
+    log_event(&d->log, action, reason);
 }
 
 /* Says so once, and again if it fails after having worked. */
 static int note_outcome(bool *failed, int rc, const struct weir_error *err, const char *consequence)
 {
     if (rc < 0 && !*failed)
-        weir_warn("%s; %s", err->text, consequence);
+        log_warn("%s; %s", err->text, consequence);
     *failed = rc < 0;
     return rc;
 }
@@ -35,8 +32,9 @@ static int save_claims(void *self, const struct tuner *tuner)
 {
     struct daemon *d = self;
     struct weir_error err;
+    int rc = state_hold(&d->state, d->config.root, &err);
 
-    return note_outcome(&d->state_failed, state_save(&d->state, tuner, &err), &err,
+    return note_outcome(&d->state_failed, rc < 0 ? rc : state_save(&d->state, tuner, &err), &err,
                         "no setting is changed until the originals can be saved");
 }
 
@@ -46,14 +44,13 @@ static void note_decision(void *self, const struct target *target, const struct 
     struct daemon *d = self;
 
     metrics_count(&d->actions, decision->action);
-    if (d->log)
-        log_decision(d->log, target, from, decision, d->config.tuner.dry_run);
+    log_decision(&d->log, target, from, decision, d->config.tuner.dry_run);
 }
 
 static void warn_of(void *self, const struct target *target, const char *text)
 {
     (void)self;
-    weir_warn("%s: %s%s", target->claim.device.name, text, target->faulty ? "; skipping it" : "");
+    log_warn("%s: %s%s", target->claim.device.name, text, target->faulty ? "; skipping it" : "");
 }
 
 static void take_sample(void *self, const struct sample *sample)
@@ -65,19 +62,21 @@ static void take_sample(void *self, const struct sample *sample)
                 d->workload ? d->run : (weir_clock_ns() - d->start_ns) / RUN_NS,
                 d->workload ? d->workload : "live", sample);
     if (d->samples.error && !had_failed)
-        weir_warn("%s: cannot record: %s", d->samples.path, strerror(-d->samples.error));
+        log_warn("%s: cannot record: %s", d->samples.path, strerror(-d->samples.error));
 }
 
 static int open_log(struct daemon *d, struct weir_error *err)
 {
     const char *path = d->config.log_path;
-    FILE *log = path ? fopen(path, "ae") : d->config.quiet ? NULL : stdout;
+    int fd = path ? open(path, O_WRONLY | O_APPEND | O_CREAT | O_NONBLOCK | O_CLOEXEC, 0644)
+             : d->config.quiet ? -1
+                               : STDOUT_FILENO;
 
-    if (path && !log)
+    if (path && fd < 0)
         return weir_fail_errno(err, -errno, path, "write");
-    if (path && d->log)
-        fclose(d->log);
-    d->log = log;
+    if (path && d->log.fd >= 0)
+        close(d->log.fd);
+    d->log = (struct log){ .fd = fd };
     return 0;
 }
 
@@ -100,8 +99,8 @@ static int take_over(struct daemon *d, const struct node *node, struct weir_erro
         (rc = state_recover(&d->state, d->config.root, node, err)) < 0)
         return rc;
     if (rc > 0)
-        weir_warn("restored the settings of %d device%s, which an earlier run had left changed", rc,
-                  rc == 1 ? "" : "s");
+        log_warn("restored the settings of %d device%s, which an earlier run had left changed", rc,
+                 rc == 1 ? "" : "s");
     return files_check_counters(node, err);
 }
 
@@ -123,7 +122,8 @@ int daemon_open(struct daemon *d, const struct daemon_config *config, const stru
     uint32_t salt = 0;
     int rc;
 
-    *d = (struct daemon){ *config, .start_ns = weir_clock_ns() };
+    *d = (struct daemon){ *config, .tuner.config = &d->config.tuner, .log.fd = -1,
+                          .start_ns = weir_clock_ns() };
     block_signals(d);
     if ((rc = take_over(d, node, err)) < 0 ||
         (config->model_path && (rc = model_load(&d->model, config->model_path, err)) < 0) ||
@@ -141,7 +141,7 @@ int daemon_open(struct daemon *d, const struct daemon_config *config, const stru
     announce(d, "start", config->model_path ? config->model_path : "collecting");
     tuner_tick(&d->tuner, weir_clock_ns(), 0);
     if (d->tuner.targets.count == 0)
-        weir_warn("no Lustre file system is mounted yet; waiting for one");
+        log_warn("no Lustre file system is mounted yet; waiting for one");
     return 0;
 }
 
@@ -150,12 +150,12 @@ static void reload(struct daemon *d)
     struct weir_error err;
 
     if (open_log(d, &err) < 0)
-        weir_warn("%s; the old log stays open", err.text);
+        log_warn("%s; the old log stays open", err.text);
     if (model_load(&d->model, d->config.model_path, &err) == 0) {
         announce(d, "reload", d->config.model_path);
         return;
     }
-    weir_warn("%s; the old model stays", err.text);
+    log_warn("%s; the old model stays", err.text);
     announce(d, "keep_model", err.text);
 }
 
@@ -195,8 +195,6 @@ bool daemon_step(struct daemon *d)
     if (d->stopping)
         return false;
     tuner_tick(&d->tuner, weir_clock_ns(), tick);
-    if (d->log)
-        fflush(d->log);
     if (weir_clock_ns() - d->metrics_ns >= METRICS_NS)
         note_outcome(&d->metrics_failed, write_metrics(d, true, &err), &err, "tuning goes on");
     return true;
@@ -211,8 +209,8 @@ int daemon_close(struct daemon *d, struct weir_error *err)
         announce(d, "stop", d->stopping ? "a signal" : "its time is up");
         write_metrics(d, false, NULL);
     }
-    if (d->log && d->config.log_path)
-        fclose(d->log);
+    if (d->log.fd >= 0 && d->config.log_path)
+        close(d->log.fd);
     state_close(&d->state);
     tuner_release(&d->tuner);
     model_release(&d->model);

@@ -4,6 +4,7 @@
 
 #include <signal.h>
 
+#include "tune/daemon/log.h"
 #include "tune/daemon/metrics.h"
 #include "tune/daemon/state.h"
 #include "tune/learn/samples.h"
@@ -20,7 +21,7 @@ struct daemon {
     struct tuner tuner;
     struct model model;
     struct state state;
-    FILE *log;
+    struct log log;
     action_counts actions;
     struct sample_file samples;
     char collection[48];

@@ -1,9 +1,35 @@
 #include "tune/daemon/log.h"
 
+#include <errno.h>
+#include <limits.h>
+#include <poll.h>
 #include <time.h>
 
 #include "common/text.h"
 #include "tune/document.h"
+
+bool log_has_room(int fd)
+{
+    return poll(&(struct pollfd){ fd, .events = POLLOUT }, 1, 0) == 1;
+}
+
+static void put_entry(struct log *log, json_t *entry)
+{
+    char line[PIPE_BUF];
+    size_t length =
+        json_dumpb(entry, line, sizeof(line) - 1, JSON_COMPACT | JSON_REAL_PRECISION(6));
+
+    json_decref(entry);
+    if (log->fd < 0 || length >= sizeof(line))
+        return;
+    line[length++] = '\n';
+    errno = EAGAIN;
+    if (log_has_room(log->fd) && write(log->fd, line, length) == (ssize_t)length)
+        return;
+    if (!log->has_dropped)
+        log_warn("entries of the log are being lost: %s; tuning goes on", strerror(errno));
+    log->has_dropped = true;
+}
 
 static json_t *start_entry(const char *action, const char *reason)
 {
@@ -22,9 +48,9 @@ static json_t *start_entry(const char *action, const char *reason)
     return entry;
 }
 
-void log_event(FILE *log, const char *action, const char *reason)
+void log_event(struct log *log, const char *action, const char *reason)
 {
-    document_print(log, start_entry(action, reason));
+    put_entry(log, start_entry(action, reason));
 }
 
 static json_t *describe(const struct setting *setting)
@@ -37,7 +63,7 @@ static json_t *describe(const struct setting *setting)
     return values;
 }
 
-void log_decision(FILE *log, const struct target *target, const struct setting *from,
+void log_decision(struct log *log, const struct target *target, const struct setting *from,
                   const struct decision *decision, bool dry_run)
 {
     json_t *entry = start_entry(decision->action, decision->reason);
@@ -54,5 +80,5 @@ void log_decision(FILE *log, const struct target *target, const struct setting *
                                                 "mean_in_flight", traffic_mean_in_flight(now)));
     if (dry_run)
         json_object_set_new(entry, "dry_run", json_true());
-    document_print(log, entry);
+    put_entry(log, entry);
 }

@@ -2,14 +2,25 @@
 #ifndef WEIR_TUNE_DAEMON_LOG_H
 #define WEIR_TUNE_DAEMON_LOG_H
 
-#include <stdio.h>
+#include <unistd.h>
 
+#include "common/fail.h"
 #include "tune/tuner.h"
 
-/* Of the daemon as a whole. */
-void log_event(FILE *log, const char *action, const char *reason);
+/* A line that cannot be written at once is dropped: no reader may hold up a restore. */
+struct log {
+    int fd; /* -1: there is no log */
+    bool has_dropped;
+};
 
-void log_decision(FILE *log, const struct target *target, const struct setting *from,
+/* Of the daemon as a whole. */
+void log_event(struct log *log, const char *action, const char *reason);
+
+void log_decision(struct log *log, const struct target *target, const struct setting *from,
                   const struct decision *decision, bool dry_run);
+
+/* As weir_warn, unless standard error is stalled. */
+#define log_warn(...) (log_has_room(STDERR_FILENO) ? weir_warn(__VA_ARGS__) : (void)0)
+bool log_has_room(int fd);
 
 #endif

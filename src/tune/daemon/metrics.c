@@ -87,6 +87,7 @@ int metrics_write(const char *path, const struct tuner *tuner, const action_coun
     WEIR_EACH (t, &tuner->targets)
         skipped += t->faulty;
     put_gauge(file.stream, "up", "0 once the daemon has stopped.", running);
+    put_gauge(file.stream, "dry_run", "1 if decisions are only logged.", tuner->config->dry_run);
     put_gauge(file.stream, "written_timestamp_seconds", "When this was written.", time(NULL));
     put_gauge(file.stream, "skipped_devices", "Devices whose files cannot be read.", skipped);
     put_gauge(file.stream, "spare_memory_bytes", "What is left of the memory budget.",

@@ -42,6 +42,17 @@ int state_lock(struct state *state, const char *root, struct weir_error *err)
     return rc;
 }
 
+int state_hold(struct state *state, const char *root, struct weir_error *err)
+{
+    struct stat status;
+
+    if (fstat(state->lock_fd, &status) == 0 && status.st_nlink > 0 &&
+        flock(state->lock_fd, LOCK_EX | LOCK_NB) == 0)
+        return 0;
+    state_close(state);
+    return state_lock(state, root, err);
+}
+
 void state_close(struct state *state)
 {
     if (state->path && state->lock_fd >= 0)
@@ -69,7 +80,8 @@ static json_t *describe(const struct claim *claim)
 static int save_list(const struct state *state, json_t *devices, struct weir_error *err)
 {
     if (json_array_size(devices) > 0)
-        return document_save(&STATE, state->path, json_pack("{so}", "devices", devices), err);
+        return document_save(&STATE, state->path,
+                             json_pack("{si so}", "pid", (int)getpid(), "devices", devices), err);
     json_decref(devices);
     return unlink(state->path) < 0 && errno != ENOENT
                ? weir_fail_errno(err, -errno, state->path, "remove")
@@ -124,7 +136,7 @@ static bool take_claim(json_t *item, struct claim *claim)
     return take_knobs(values, claim);
 }
 
-int state_load(const char *root, claim_list *claims, struct weir_error *err)
+int state_load(const char *root, claim_list *claims, bool *orphaned, struct weir_error *err)
 {
     char *path = under(root, STATE_FILE);
     json_t *document;
@@ -133,7 +145,9 @@ int state_load(const char *root, claim_list *claims, struct weir_error *err)
     if (rc == 0) {
         json_t *devices = json_object_get(document, "devices");
         bool sound = json_is_array(devices);
+        int pid = (int)json_integer_value(json_object_get(document, "pid"));
 
+        *orphaned = pid > 0 && getpgid(pid) < 0;
         for (size_t i = 0; i < json_array_size(devices) && sound; i++)
             sound = take_claim(json_array_get(devices, i), weir_push(claims));
         json_decref(document);
@@ -148,7 +162,8 @@ int state_recover(const struct state *state, const char *root, const struct node
 {
     claim_list claims = { 0 };
     struct weir_error cause;
-    int restored = 0, rc = state_load(root, &claims, &cause);
+    bool orphaned;
+    int restored = 0, rc = state_load(root, &claims, &orphaned, &cause);
 
     if (rc < 0) {
         free(claims.at);

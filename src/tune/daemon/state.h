@@ -14,12 +14,16 @@ typedef WEIR_ARRAY(struct claim) claim_list;
 
 /* Fails if another process holds it. Close it even then. */
 int state_lock(struct state *state, const char *root, struct weir_error *err);
+
+/* Takes the lock anew if someone has removed its folder. */
+int state_hold(struct state *state, const char *root, struct weir_error *err);
 void state_close(struct state *state);
 
 int state_save(const struct state *state, const struct tuner *tuner, struct weir_error *err);
 
-/* Needs no lock. No file is no claims. */
-int state_load(const char *root, claim_list *claims, struct weir_error *err);
+/* Needs no lock. No file is no claims. `orphaned` tells that the process that saved them is gone.
+ */
+int state_load(const char *root, claim_list *claims, bool *orphaned, struct weir_error *err);
 
 /* Restores what a process that was killed left changed. Gives the number of such devices. */
 int state_recover(const struct state *state, const char *root, const struct node *node,

@@ -167,7 +167,7 @@ static void put_line(const struct line *line, int width, bool has_rates)
                r->active == 0 ? "INACTIVE"
                : *r->state    ? r->state
                               : "-");
-    putchar('\n');
+    puts(r->setting.of[KNOB_DIRTY] == 0 ? ", no cache: not tuned" : "");
 }
 
 static void put_table(const struct line *lines, int64_t count, enum device_kind kind,
@@ -192,6 +192,21 @@ static void put_table(const struct line *lines, int64_t count, enum device_kind 
             put_line(line, width, has_rates);
 }
 
+/* A listing has no state, and a user who is not root may not see it. */
+static void load_claims(const char *root, claim_list *claims)
+{
+    struct weir_error err;
+    bool orphaned = false;
+    int rc = state_load(root, claims, &orphaned, &err);
+
+    claims->count = rc < 0 ? 0 : claims->count;
+    if (rc < 0 && rc != -EACCES && rc != -ENOTDIR)
+        weir_warn("%s", err.text);
+    else if (orphaned)
+        weir_warn("the daemon was killed; 'weir tune restore' sets back what it changed");
+    weir_sort(claims, device_compare);
+}
+
 void status_print(const struct node *node, const char *root, const struct snapshot *earlier,
                   const struct snapshot *now, bool json)
 {
@@ -199,9 +214,7 @@ void status_print(const struct node *node, const char *root, const struct snapsh
     claim_list claims = { 0 };
     int64_t count = 0;
 
-    if (state_load(root, &claims, NULL) < 0)
-        claims.count = 0;
-    weir_sort(&claims, device_compare);
+    load_claims(root, &claims);
     WEIR_EACH (row, &now->rows) {
         lines[count] = line_of(node, earlier, now, row);
         if (claims.at)

@@ -102,6 +102,16 @@ static int remove_file(const char *path, const struct stat *status, int type, st
     return place->level > 0 ? remove(path) : 0;
 }
 
+static int64_t rpcs_of(const struct daemon *d)
+{
+    int64_t rpcs = 0;
+
+    WEIR_EACH (t, &d->tuner.targets)
+        for (int way = 0; way < WAYS && t->claim.device.kind == DEVICE_OSC; way++)
+            rpcs += t->last.counters.rpcs[way];
+    return rpcs;
+}
+
 static int run_workloads(struct collection *c)
 {
     struct daemon *d = c->daemon;
@@ -111,11 +121,16 @@ static int run_workloads(struct collection *c)
          d->run++) {
         const struct workload *w = &bundled_workloads[d->run % BUNDLED_WORKLOADS];
         struct workload_name name = workload_name(w);
+        int64_t rpcs = rpcs_of(d);
 
         d->workload = name.text;
         rc = w->way == WAY_READ ? run_fio(c, w, true) : 0;
         if (rc == 0 && !d->stopping)
             rc = run_fio(c, w, false);
+        if (rc == 0 && !d->stopping && d->run == 0 && rpcs_of(d) == rpcs)
+            rc = weir_fail(c->err, -EINVAL,
+                           "%.200s: fio's I/O there reached no OSC; is it on Lustre?",
+                           c->plan->folder);
         d->workload = NULL;
         nftw(c->folder, remove_file, 4, FTW_DEPTH | FTW_PHYS);
     }

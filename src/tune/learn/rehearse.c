@@ -60,6 +60,14 @@ void rehearse(struct sample_file *file, const struct tuner_config *config, int64
         r.name = workload_name(workload);
         struct cluster *cluster = cluster_create(&scenario, &regime);
 
+        /* A server's cache may once have answered far faster than its disks do. */
+        double hit_share = random_uniform(&random) < 0.3 ? random_between(&random, 0.002, 1) : 1;
+
+        for (int way = 0; way < WAYS; way++) {
+            int64_t *fastest_us = &cluster->clients->mount.oscs->counters.fastest_us[way];
+
+            *fastest_us = max64(50, (int64_t)(hit_share * (double)*fastest_us));
+        }
         cluster_advance(cluster, run_ns);
         cluster_destroy(cluster);
         weir_progress_show(&progress, r.run + 1, (double)(r.run + 1) / (double)runs);

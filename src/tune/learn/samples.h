@@ -41,6 +41,7 @@ int samples_close(struct sample_file *file, struct weir_error *err);
 struct labelled {
     struct features features;
     bool gained, held_out;
+    bool artificial; /* its run is called simulated or emulated */
 };
 
 typedef WEIR_ARRAY(struct labelled) sample_list;
@@ -48,5 +49,8 @@ typedef WEIR_ARRAY(struct labelled) sample_list;
 /* Every fifth run of a collection is held out. That depends on its name alone, so no model has
  * learnt from a run that another is judged on. */
 int samples_load(sample_list *samples, const char *path, struct weir_error *err);
+
+/* How many do not come from real hardware. */
+int64_t samples_count_artificial(const sample_list *samples);
 
 #endif

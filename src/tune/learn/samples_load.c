@@ -50,9 +50,9 @@ static int take_header(struct reader *r, char *line)
     if (strtol(version, NULL, 10) > strtol(SAMPLES_VERSION, NULL, 10))
         return weir_fail(r->err, -ENOTSUP, "%.200s: samples of version %.*s, from a newer Weir",
                          r->path, (int)min64(digits, 9), version);
-    r->separator = strchr(line, '\t') ? '\t' : strchr(line, ';') ? ';' : ',';
+    r->separator = *(strchr(line, '\t') ? "\t" : strchr(line, ';') ? ";" : ",");
     r->last_place = 0;
-    split(r, line);
+    split(r, line + strspn(line, "\xef\xbb\xbf"));
     for (int column = 0; column < COLUMNS; column++) {
         int place = 0;
 
@@ -105,7 +105,10 @@ static int take_row(const struct reader *r, struct labelled *row)
         else
             row->features.of[column - COLUMN_FEATURES] = value;
     }
-    row->held_out = is_held_out(r->cells[r->places[COLUMN_RUN]]);
+    char *run = r->cells[r->places[COLUMN_RUN]];
+
+    row->artificial = strstr(run, "simulated") || strstr(run, "emulated");
+    row->held_out = is_held_out(run);
     return 0;
 }
 
@@ -140,4 +143,13 @@ int samples_load(sample_list *samples, const char *path, struct weir_error *err)
     if (rc == 0 && r.short_rows > 0)
         weir_warn("%s: left out %" PRId64 " rows that are cut short", path, r.short_rows);
     return rc;
+}
+
+int64_t samples_count_artificial(const sample_list *samples)
+{
+    int64_t count = 0;
+
+    WEIR_EACH (sample, samples)
+        count += sample->artificial;
+    return count;
 }

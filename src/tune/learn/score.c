@@ -108,7 +108,8 @@ static const char *name_of(int way)
 
 json_t *score_describe(const struct model *model, const sample_list *samples)
 {
-    json_t *all = json_object();
+    json_t *all =
+        json_pack("{sI}", "simulated_or_emulated", (json_int_t)samples_count_artificial(samples));
 
     for (int held_out = 1; held_out >= 0; held_out--) {
         json_t *ways = json_object();

@@ -56,9 +56,12 @@ int train_model(struct model *model, const sample_list *samples, struct training
             rc = train_way(model, samples, way, &ways[way], err);
         else if (!any || model->forests[way].count == 0)
             rc = weir_fail(err, -ENODATA,
-                           "too few samples: %" PRId64 " %ss to learn from and %" PRId64
-                           " in held-out runs, where %d and %d are needed; collect more",
-                           ways[way].taught, way_names[way], ways[way].held_out, FEWEST_TAUGHT,
-                           FEWEST_HELD_OUT);
+                           "too few samples: %" PRId64 " reads and %" PRId64
+                           " writes, of which %" PRId64 " and %" PRId64
+                           " are in held-out runs; a direction needs %d of those and %d others",
+                           ways[WAY_READ].taught + ways[WAY_READ].held_out,
+                           ways[WAY_WRITE].taught + ways[WAY_WRITE].held_out,
+                           ways[WAY_READ].held_out, ways[WAY_WRITE].held_out, FEWEST_HELD_OUT,
+                           FEWEST_TAUGHT);
     return rc;
 }

@@ -45,5 +45,6 @@ bool congestion_is_saturated(const struct congestion *c, const struct traffic *t
 bool congestion_is_slow(const struct situation *s, const struct traffic *traffic)
 {
     return traffic_latency(traffic) >
-           fmax(s->latency_limit_seconds / 5, QUEUEING_FACTOR * s->fastest_seconds);
+           fmax(s->latency_limit_seconds / 5,
+                QUEUEING_FACTOR * (double)traffic->fastest_us[traffic_way(traffic)] / 1e6);
 }

@@ -5,9 +5,9 @@
 const char *const feature_names[FEATURES] = {
     "mb_per_s",     "fill",           "slot_use",  "latency_ms",    "backlog",
     "dirty_use",    "last_mb_per_s",  "last_fill", "last_slot_use", "last_latency_ms",
-    "last_backlog", "last_dirty_use", "rpc_kib",   "share",         "limit_kib",
-    "slots",        "size_step",      "slot_step", "window_step",   "size_room",
-    "slot_room",
+    "last_backlog", "last_dirty_use", "rpc_kib",   "share",         "queueing",
+    "limit_kib",    "slots",          "size_step", "slot_step",     "window_step",
+    "size_room",    "slot_room",
 };
 
 static float over(double value, double divisor)
@@ -37,6 +37,7 @@ struct features features_of(const struct traffic *now, const struct traffic *pre
     measure(previous, f.way, f.of + METRICS);
     f.of[FEATURE_RPC_KIB] = over(bytes / KIB, (double)now->rpcs[f.way]);
     f.of[FEATURE_SHARE] = over(bytes, traffic_rate(now) * now->seconds);
+    f.of[FEATURE_QUEUEING] = over(f.of[METRIC_LATENCY] * 1e3, (double)now->fastest_us[f.way]);
     f.of[FEATURE_LIMIT_KIB] = (float)now->rpc_limit_bytes / KIB;
     f.of[FEATURE_SLOTS] = (float)now->slots;
     return f;

@@ -18,6 +18,7 @@ enum metric {
 enum feature {
     FEATURE_RPC_KIB = 2 * METRICS,
     FEATURE_SHARE,
+    FEATURE_QUEUEING,
     FEATURE_LIMIT_KIB,
     FEATURE_SLOTS,
     FEATURE_SIZE_STEP,

@@ -229,6 +229,12 @@ static void keep(struct guard *guard, const struct traffic *during)
         guard->congestion.saturated_seconds = traffic_latency(during);
 }
 
+/* Never -0. */
+static double percent(double share)
+{
+    return round(100 * share) + 0.0;
+}
+
 static void judge(struct guard *guard, const struct situation *s, struct decision *decision)
 {
     const struct traffic after = guard->trial.measured;
@@ -238,7 +244,7 @@ static void judge(struct guard *guard, const struct situation *s, struct decisio
 
     guard->interruptions = 0;
     decide(decision, paid ? "keep" : "undo", paid ? &s->current : &guard->old,
-           "throughput %+.0f%%, latency %+.0f%%", 100 * gain, 100 * delay);
+           "throughput %+.0f%%, latency %+.0f%%", percent(gain), percent(delay));
     if (paid) {
         keep(guard, &after);
         watch(guard, &after);

@@ -1,8 +1,11 @@
 #include "tune/policy/sampler.h"
 
+#include "common/units.h"
 #include "tune/policy/dial.h"
 
 #define REST_SECONDS 10.0
+/* Every job starts from the original setting, so that one needs most samples. */
+#define HOMEWARD_SHARE 0.3
 
 static bool is_near(const struct setting *a, const struct setting *b)
 {
@@ -26,11 +29,19 @@ static struct setting draw(const struct situation *s, bool careful, struct rando
     struct candidates list;
     int seen = 0;
 
+    if (random_uniform(random) < HOMEWARD_SHARE && !setting_equal(&s->current, &s->original))
+        return s->original;
     dial_list(s, &list);
     for (const struct candidate *c = list.at; c < list.at + list.count; c++)
         if ((!one_step || is_neighbour(&c->setting, &s->current)) &&
             (!careful || is_near(&c->setting, &s->original)) && random_below(random, ++seen) == 0)
             drawn = c->setting;
+    /* Both policies let the cache grow with the RPCs, as Lustre itself does. */
+    int64_t window_mb = setting_window_mb(&drawn, s->page_bytes);
+
+    drawn.of[KNOB_DIRTY] = s->original.of[KNOB_DIRTY];
+    if (window_mb > max64(drawn.of[KNOB_DIRTY], setting_window_mb(&s->original, s->page_bytes)))
+        setting_move(&drawn, KNOB_DIRTY, window_mb, &s->bounds);
     return drawn;
 }
 

@@ -11,8 +11,7 @@ struct situation {
     struct setting current, original;
     struct bounds bounds; /* narrowed by the device, by yielding and by the memory budget */
     int64_t page_bytes;
-    double fastest_seconds; /* of any RPC in this direction since the mount */
-    int64_t tick;           /* intervals since 1970, and so the same on all clients */
+    int64_t tick; /* intervals since 1970, and so the same on all clients */
     double interval_seconds, latency_limit_seconds;
     const struct model *model;
 };

@@ -25,9 +25,14 @@ static struct moment moment_of(const struct cluster *c, double rate)
             busy++;
             sum.in_flight += (double)osc->setting.of[KNOB_IN_FLIGHT];
             sum.rpc_bytes += (double)(osc->setting.of[KNOB_PAGES] * SIM_PAGE_BYTES);
+            sum.cache_bytes +=
+                (double)(MIB * (osc->in_flight[WAY_WRITE]
+                                    ? osc->setting.of[KNOB_DIRTY]
+                                    : client->mount.setting.of[KNOB_FILE_READ_AHEAD]));
         }
-    return (struct moment){ rate, busy ? sum.in_flight / busy : NAN,
-                            busy ? sum.rpc_bytes / busy : NAN };
+    busy = busy ? busy : NAN;
+    return (struct moment){ rate, sum.in_flight / busy, sum.rpc_bytes / busy,
+                            sum.cache_bytes / busy };
 }
 
 /* One that is not done after `most_seconds` of I/O is given up, with a rate of 0. */

@@ -15,9 +15,10 @@ enum contender {
 
 extern const char *const contender_names[CONTENDERS];
 
-/* Over one second. The settings are means over the OSCs that had RPCs in flight, or NaN. */
+/* Over one second. The settings are means over the OSCs that had RPCs in flight, or NaN. The cache
+ * is the dirty limit or, for reads, a file's readahead. */
 struct moment {
-    double rate, in_flight, rpc_bytes;
+    double rate, in_flight, rpc_bytes, cache_bytes;
 };
 
 struct outcome {

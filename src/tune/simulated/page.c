@@ -9,8 +9,12 @@ enum {
     MOST_POINTS = 240
 };
 
-static const enum contender DRAWN[CHART_SERIES] = { CONTENDER_WEIR, CONTENDER_DIAL,
-                                                    CONTENDER_DEFAULT };
+static const char *const TITLES[CONTENDERS] = { "Default", "Fixed 32", "Best fixed", "DIAL",
+                                                "Weir" };
+
+/* The last is drawn on top. */
+static const enum contender DRAWN[CHART_SERIES] = { CONTENDER_DEFAULT, CONTENDER_DIAL,
+                                                    CONTENDER_WEIR };
 
 static void put_cell(FILE *out, enum chart_unit unit, double value)
 {
@@ -28,8 +32,8 @@ static void put_table(FILE *out, const struct contest *contest, bool swamps)
             results_geometric_mean(contest, CONTENDER_WEIR, swamps),
             results_geometric_mean(contest, CONTENDER_DIAL, swamps));
     for (int who = 0; who < CONTENDERS; who++)
-        fprintf(out, "<th class='number'>%s", contender_names[who]);
-    fputs("<th class='number'>Latency, fixed_32<th class='number'>Latency, weir<tbody>", out);
+        fprintf(out, "<th class='number'>%s", TITLES[who]);
+    fputs("<th class='number'>Latency, fixed 32<th class='number'>Latency, Weir<tbody>", out);
     WEIR_EACH (heat, &contest->heats) {
         if (heat->scenario.server.swamps != swamps)
             continue;
@@ -43,14 +47,14 @@ static void put_table(FILE *out, const struct contest *contest, bool swamps)
 }
 
 /* A long run is thinned: rates to their mean, settings to the last. */
-static void add_marks(struct chart charts[3], int series, const struct outcome *outcome,
-                      int64_t step)
+static void add_marks(struct chart *charts, int series, const struct outcome *outcome, int64_t step)
 {
     double rate = 0;
 
     for (int64_t at = 0; at + 1 < outcome->moments.count; at++) {
         const struct moment *m = &outcome->moments.at[at];
-        double values[] = { rate += m->rate / (double)step, m->in_flight, m->rpc_bytes };
+        double values[] = { rate += m->rate / (double)step, m->in_flight, m->rpc_bytes,
+                            m->cache_bytes };
 
         if ((at + 1) % step != 0)
             continue;
@@ -62,27 +66,33 @@ static void add_marks(struct chart charts[3], int series, const struct outcome *
     }
 }
 
-static void put_figure(FILE *out, const struct heat *heat)
+static void put_figures(FILE *out, const struct heat *heat)
 {
     const struct chart_axis axes[] = { { "Throughput", UNIT_RATE, false },
                                        { "max_rpcs_in_flight", UNIT_NUMBER, true },
-                                       { "Largest RPC", UNIT_BYTES, true } };
+                                       { "Largest RPC", UNIT_BYTES, true },
+                                       { "Dirty limit or readahead", UNIT_BYTES, true } };
     struct chart charts[WEIR_COUNT_OF(axes)];
     int64_t step = 1 + heat->outcomes[CONTENDER_DEFAULT].moments.count / MOST_POINTS;
+    const char *name = heat->scenario.name;
 
     for (int i = 0; i < WEIR_COUNT_OF(axes); i++)
-        charts[i] = (struct chart){ CHART_STEPS, { "Seconds", UNIT_NUMBER, false }, .y = axes[i] };
+        charts[i] = (struct chart){ CHART_TIMELINE,
+                                    { "Seconds (simulated)", UNIT_NUMBER, false },
+                                    .y = axes[i] };
     for (int series = 0; series < CHART_SERIES; series++) {
-        charts->series[series] = contender_names[DRAWN[series]];
+        charts->series[series] = TITLES[DRAWN[series]];
         add_marks(charts, series, &heat->outcomes[DRAWN[series]], step);
     }
-    fprintf(out,
-            "<figure class='wide' id='%s'><figcaption>%s <span>Simulated: %s.</span></figcaption>",
-            heat->scenario.name, heat->scenario.name, heat->scenario.summary);
-    chart_put_svg(out, heat->scenario.name, charts, WEIR_COUNT_OF(axes), true, false);
-    fputs("</figure>\n", out);
-    for (int i = 0; i < WEIR_COUNT_OF(axes); i++)
+    fprintf(out, "<h3 id='%s'>%s</h3><div class='note'>%s</div><div class='figures'>", name, name,
+            heat->scenario.summary);
+    for (int i = 0; i < WEIR_COUNT_OF(axes); i++) {
+        fputs("<figure>", out);
+        chart_put_svg(out, axes[i].title, &charts[i], 1, false, false);
+        fputs("</figure>", out);
         chart_release(&charts[i]);
+    }
+    fputs("</div>\n", out);
 }
 
 int results_write_page(const struct contest *contest, const char *path, struct weir_error *err)
@@ -105,7 +115,7 @@ int results_write_page(const struct contest *contest, const char *path, struct w
         file.stream);
     WEIR_EACH (heat, &contest->heats)
         if (heat->scenario.server.swamps)
-            put_figure(file.stream, heat);
+            put_figures(file.stream, heat);
     page_end(file.stream);
     return weir_replace_commit(&file, false, err);
 }

@@ -55,9 +55,14 @@ static void print_row(const struct heat *heat)
     printf("%-23s %12s", heat->scenario.name, CHART_TEXT(UNIT_RATE, o[CONTENDER_DEFAULT].rate));
     for (int who = CONTENDER_FIXED_32; who < CONTENDERS; who++)
         printf(" %8.2f", o[who].rate / o[CONTENDER_DEFAULT].rate);
-    printf("  %4" PRId64 " x %-3" PRId64 " %8.2f\n", heat->best.of[KNOB_PAGES],
-           heat->best.of[KNOB_IN_FLIGHT],
-           o[CONTENDER_WEIR].latency_seconds / o[CONTENDER_FIXED_32].latency_seconds);
+    printf(" %8.2f  %" PRId64 " x %" PRId64,
+           o[CONTENDER_WEIR].latency_seconds / o[CONTENDER_FIXED_32].latency_seconds,
+           heat->best.of[KNOB_PAGES], heat->best.of[KNOB_IN_FLIGHT]);
+    if (heat->best.of[KNOB_DIRTY] != heat->scenario.defaults.of[KNOB_DIRTY])
+        printf(", dirty %" PRId64, heat->best.of[KNOB_DIRTY]);
+    if (heat->best.of[KNOB_FILE_READ_AHEAD] != heat->scenario.defaults.of[KNOB_FILE_READ_AHEAD])
+        printf(", ahead %" PRId64, heat->best.of[KNOB_FILE_READ_AHEAD]);
+    putchar('\n');
 }
 
 void results_print(const struct contest *contest, bool json)
@@ -66,12 +71,12 @@ void results_print(const struct contest *contest, bool json)
         print_json(contest);
         return;
     }
-    puts("Simulated. Throughput is over the default's; the last column is weir's RPC latency over "
+    puts("Simulated. Throughput is over the default's; LATENCY is weir's RPC latency over "
          "fixed 32's.");
     for (int swamps = 1; swamps >= 0; swamps--) {
-        printf("\n%-23s %12s %8s %8s %8s %8s  %-10s %8s\n",
+        printf("\n%-23s %12s %8s %8s %8s %8s %8s  %s\n",
                swamps ? "SERVERS THAT SWAMP" : "SERVERS THAT DO NOT", "DEFAULT", "FIXED 32", "BEST",
-               "DIAL", "WEIR", "BEST IS", "LATENCY");
+               "DIAL", "WEIR", "LATENCY", "BEST IS");
         WEIR_EACH (heat, &contest->heats)
             if (heat->scenario.server.swamps == swamps)
                 print_row(heat);
