@@ -20,9 +20,10 @@ static bool has_moved(const struct claim *claim, const struct setting *found, en
     return found->of[knob] != UNKNOWN && found->of[knob] != claim->current.of[knob];
 }
 
-/* Whether max_dirty_mb is what Lustre makes of it when the RPC knobs are written, in turn. */
+/* Whether max_dirty_mb is what Lustre makes of it when the RPC knobs are written, in turn, or when
+ * the OSC reconnects. */
 static bool is_side_effect(const struct claim *claim, const struct node *node,
-                           const struct setting *found)
+                           const struct setting *found, bool reconnected)
 {
     int64_t old_mb = claim->current.of[KNOB_DIRTY], found_mb = found->of[KNOB_DIRTY];
     int64_t ceiling_mb = node->memory_bytes / 8 / MIB;
@@ -32,7 +33,8 @@ static bool is_side_effect(const struct claim *claim, const struct node *node,
     int64_t last_mb = max64(old_mb, setting_window_mb(found, node->page_bytes));
     int64_t most_mb = max64(last_mb, setting_window_mb(&halfway, node->page_bytes));
 
-    return (has_moved(claim, found, KNOB_PAGES) || has_moved(claim, found, KNOB_IN_FLIGHT)) &&
+    return (reconnected || has_moved(claim, found, KNOB_PAGES) ||
+            has_moved(claim, found, KNOB_IN_FLIGHT)) &&
            old_mb > 0 &&
            (found_mb == last_mb || found_mb == most_mb ||
             (ceiling_mb > 0 && most_mb > ceiling_mb && llabs(found_mb - ceiling_mb) <= 1));
@@ -56,7 +58,8 @@ static void notice_rpc_size(struct claim *claim, const struct node *node, const 
 unsigned claim_notice(struct claim *claim, const struct node *node, const struct reading *r)
 {
     const struct setting *found = &r->setting;
-    bool recomputed = is_side_effect(claim, node, found);
+    bool reconnected = r->generation != UNKNOWN && r->generation != claim->generation;
+    bool recomputed = is_side_effect(claim, node, found, reconnected);
     unsigned foreign = 0;
 
     notice_rpc_size(claim, node, r);
@@ -66,8 +69,9 @@ unsigned claim_notice(struct claim *claim, const struct node *node, const struct
         if (!has_moved(claim, found, knob))
             continue;
         if (knob == KNOB_DIRTY && recomputed) {
-            /* What someone else's write would have made of it, had nothing been tuned. */
-            if (foreign)
+            /* What someone else's write or the reconnect would have made of it, had nothing been
+             * tuned. */
+            if (foreign || reconnected)
                 *original = min64(
                     value, max64(*original, setting_window_mb(&claim->original, node->page_bytes)));
         } else if (value != claim->intended.of[knob]) {
@@ -77,6 +81,7 @@ unsigned claim_notice(struct claim *claim, const struct node *node, const struct
         claim->current.of[knob] = value;
     }
     claim->intended = claim->current;
+    claim->generation = reconnected ? r->generation : claim->generation;
     claim->yielded |= foreign;
     return foreign;
 }

@@ -8,6 +8,7 @@ struct claim {
     struct device device;
     struct setting original, current;
     struct setting intended; /* by a write that may be under way; else the same as `current` */
+    int64_t generation;      /* of the import, which grows with each reconnect */
     unsigned yielded;        /* a bit for each knob that someone else changed */
 };
 

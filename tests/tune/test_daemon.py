@@ -110,6 +110,14 @@ class Daemon(Case):
             self.on_root("restore")
             self.assertEqual(self.osc.knobs(), {**KNOBS, "max_dirty_mb": restored})
 
+    def test_what_a_reconnect_does_to_the_cache_is_no_ones_choice(self):
+        self.osc["max_dirty_mb"] = 40
+        self.kill_while_changed()
+        self.osc.connect(generation=2)
+        self.osc["max_dirty_mb"] = 64
+        self.on_root("restore")
+        self.assertEqual(self.osc.knobs(), {**KNOBS, "max_dirty_mb": 40})
+
     def test_a_knob_that_is_out_of_sight_keeps_its_original(self):
         self.kill_while_changed()
         self.load.__exit__()

@@ -73,8 +73,9 @@ static json_t *describe(const struct claim *claim)
                                           (json_int_t)claim->current.of[knob], "intended",
                                           (json_int_t)claim->intended.of[knob], "yielded",
                                           (int)(claim->yielded >> knob & 1)));
-    return json_pack("{ss ss so}", "type", node_kind_names[claim->device.kind], "name",
-                     claim->device.name, "knobs", values);
+    return json_pack("{ss ss sI so}", "type", node_kind_names[claim->device.kind], "name",
+                     claim->device.name, "generation", (json_int_t)claim->generation, "knobs",
+                     values);
 }
 
 static int save_list(const struct state *state, json_t *devices, struct weir_error *err)
@@ -124,14 +125,17 @@ static bool take_claim(json_t *item, struct claim *claim)
 {
     device_list named = { 0 };
     const char *type, *name;
+    json_int_t generation;
     json_t *values;
 
-    if (json_unpack(item, "{ss ss so}", "type", &type, "name", &name, "knobs", &values) < 0)
+    if (json_unpack(item, "{ss ss sI so}", "type", &type, "name", &name, "generation", &generation,
+                    "knobs", &values) < 0)
         return false;
     node_offer(&named, strcmp(type, node_kind_names[DEVICE_OSC]) ? DEVICE_MOUNT : DEVICE_OSC, name);
     if (!named.at)
         return false;
     claim->device = *named.at;
+    claim->generation = generation;
     free(named.at);
     return take_knobs(values, claim);
 }

@@ -28,7 +28,8 @@ static bool allowed(const struct outlook *o, enum move move)
 /* A step of 4 times finds a gain sooner, but may quadruple the latency. */
 static bool may_stride(const struct outlook *o)
 {
-    return o->guard->rests[MOVE_MORE_RPCS].failures == 0 && !congestion_is_slow(o->s, o->baseline);
+    return o->guard->rests[MOVE_MORE_RPCS].failures == 0 &&
+           5 * o->latency < o->s->latency_limit_seconds;
 }
 
 /* Buffered writes can fill more slots only if the cache holds that many RPCs, and the next. */
