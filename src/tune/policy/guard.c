@@ -10,7 +10,7 @@
 
 #define LEAST_GAIN 0.05
 #define TOLERATED_LOSS 0.02
-#define TOLERATED_DELAY 1.35
+#define PLAIN_GAIN 0.25
 #define PLAIN_HARM 0.7
 #define RELIEF 0.8
 
@@ -173,15 +173,18 @@ static void advance_watch(struct guard *guard, const struct situation *s)
         forget_failures(guard);
 }
 
-/* A gain counts only if it came by way of the move. Where RPCs are slow it must also add little
- * latency, since otherwise it may have been taken from clients that did not join the trial. */
-static bool more_has_paid(const struct guard *guard, const struct situation *s)
+/* A gain counts only if it came by way of the move. Where RPCs are slow it must also exceed the
+ * rise in latency, since otherwise it may have been taken from clients that did not join the trial.
+ */
+static bool more_has_paid(const struct guard *guard, const struct situation *s,
+                          const struct traffic *after)
 {
-    const struct traffic *before = &guard->before, *after = &guard->trial.measured;
+    const struct traffic *before = &guard->before;
 
     return fmax(traffic_mean_in_flight(after), (double)after->most_in_flight) >
                (double)before->slots &&
-           (!congestion_is_slow(s, after) || latency_ratio(after, before) < TOLERATED_DELAY);
+           (!congestion_is_slow(s, after) ||
+            latency_ratio(after, before) < 1 + gain_over(after, before));
 }
 
 /* While a queue remains, what one client gives up goes to the others and is not lost. It gives up
@@ -205,7 +208,7 @@ static bool has_paid(const struct guard *guard, const struct situation *s)
 
     switch (guard->move) {
     case MOVE_MORE_RPCS:
-        return faster && more_has_paid(guard, s);
+        return gain > PLAIN_GAIN + doubt && more_has_paid(guard, s, after);
     case MOVE_FEWER_RPCS:
         return fewer_has_paid(guard, s, gain > -TOLERATED_LOSS - doubt / 2);
     case MOVE_BACK_OFF:
@@ -214,13 +217,16 @@ static bool has_paid(const struct guard *guard, const struct situation *s)
     case MOVE_MORE_CACHE:
         return faster && traffic_mean_in_flight(after) > traffic_mean_in_flight(before);
     default: /* short of a plain gain through larger RPCs, only the control can tell */
-        return gain > 0.25 + doubt && traffic_rpc_bytes(after) > 1.5 * traffic_rpc_bytes(before) &&
+        return gain > PLAIN_GAIN + doubt &&
+               traffic_rpc_bytes(after) > 1.5 * traffic_rpc_bytes(before) &&
                after->rpc_limit_bytes > before->rpc_limit_bytes;
     }
 }
 
-static void keep(struct guard *guard, const struct traffic *during)
+static void keep(struct guard *guard, const struct situation *s, const struct traffic *during)
 {
+    guard->has_given_way |= guard->move == MOVE_BACK_OFF || (guard->move == MOVE_FEWER_RPCS &&
+                                                             congestion_is_slow(s, &guard->before));
     guard->rests[guard->move].failures = 0;
     guard->others_follow |= guard->move == MOVE_BACK_OFF;
     if (guard->move == MOVE_MORE_RPCS || guard->move == MOVE_RESIZE)
@@ -246,7 +252,7 @@ static void judge(struct guard *guard, const struct situation *s, struct decisio
     decide(decision, paid ? "keep" : "undo", paid ? &s->current : &guard->old,
            "throughput %+.0f%%, latency %+.0f%%", percent(gain), percent(delay));
     if (paid) {
-        keep(guard, &after);
+        keep(guard, s, &after);
         watch(guard, &after);
         return;
     }
@@ -304,7 +310,7 @@ static void adopt(struct guard *guard, const struct situation *s, struct decisio
     decide(decision, "keep", &setting, "throughput %+.0f%% over before, and %+.0f%% over after",
            100 * gain_over(during, &guard->before),
            100 * gain_over(during, &guard->trial.measured));
-    keep(guard, during);
+    keep(guard, s, during);
 }
 
 /* A raise that failed tells something of the server. */
@@ -315,6 +321,8 @@ static void blame(struct guard *guard, const struct situation *s, double gain, d
     rest(guard, s, guard->move);
     if (guard->move == MOVE_FEWER_RPCS)
         guard->fewer_may_gain = false;
+    if (guard->move == MOVE_FEWER_RPCS && latency_ratio(&guard->during, control) > 0.98)
+        rest(guard, s, guard->move); /* there was no queue to shorten */
     if (guard->move != MOVE_MORE_RPCS)
         return;
     guard->fewer_may_gain = gain < -LEAST_GAIN;
@@ -329,9 +337,8 @@ static void conclude(struct guard *guard, const struct situation *s, struct deci
     const struct traffic control = guard->trial.measured, *during = &guard->during;
     double gain = gain_over(during, &guard->before), control_gain = gain_over(during, &control);
     double least = LEAST_GAIN + coarseness(during, &control);
-    bool adopts = fmin(gain, control_gain) > least &&
-                  (guard->move == MOVE_RESIZE || guard->move == MOVE_EXPLORE ||
-                   guard->move == MOVE_FEWER_RPCS);
+    bool adopts = fmin(gain, control_gain) > least && guard->move != MOVE_BACK_OFF &&
+                  (guard->move != MOVE_MORE_RPCS || more_has_paid(guard, s, during));
 
     if (adopts)
         adopt(guard, s, decision);
@@ -343,6 +350,24 @@ static void conclude(struct guard *guard, const struct situation *s, struct deci
     else
         blame(guard, s, fmax(gain, control_gain), least);
     watch(guard, adopts ? NULL : &control);
+}
+
+/* What was given up for a crowd is taken back, without a trial, once the crowd has gone. */
+static void resume(struct guard *guard, const struct situation *s, struct decision *decision)
+{
+    double latency = traffic_latency(&guard->before);
+    struct setting setting = s->current;
+
+    if (!guard->has_given_way || !guard_baseline(guard) || latency > s->latency_limit_seconds / 20)
+        return;
+    guard->has_given_way = false;
+    if (!setting_move(&setting, KNOB_IN_FLIGHT,
+                      max64(setting.of[KNOB_IN_FLIGHT], s->original.of[KNOB_IN_FLIGHT]),
+                      &s->bounds))
+        return;
+    decide(decision, "resume", &setting, "RPCs take only %.1f ms again", 1e3 * latency);
+    forget_failures(guard);
+    watch(guard, NULL);
 }
 
 void guard_advance(struct guard *guard, const struct situation *s, struct decision *decision)
@@ -359,4 +384,6 @@ void guard_advance(struct guard *guard, const struct situation *s, struct decisi
         advance_trial(guard, s, decision);
     else if (trial_advance(&guard->trial, s->now))
         conclude(guard, s, decision);
+    if (!decision->action)
+        resume(guard, s, decision);
 }

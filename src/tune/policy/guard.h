@@ -37,6 +37,7 @@ struct guard {
     int64_t restless_until_tick;
     struct congestion congestion;
     double unrelieved_seconds; /* the latency that backing off has failed to shorten, or 0 */
+    bool has_given_way;        /* to others on a slow server */
     bool others_follow;        /* backing off has shortened the queue */
     bool fewer_may_gain; /* more RPCs in flight have lowered the throughput, or fewer raised it */
 };
