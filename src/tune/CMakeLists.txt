@@ -3,8 +3,8 @@ add_library(weir_tune STATIC claim.c document.c target.c tuner.c workload.c
   client/traffic.c
   daemon/daemon.c daemon/log.c daemon/metrics.c daemon/state.c daemon/status.c
   learn/collect.c learn/rehearse.c learn/samples.c learn/samples_load.c learn/score.c
-  policy/congestion.c policy/dial.c policy/features.c policy/guard.c policy/model.c policy/recorder.c policy/sampler.c
-  policy/situation.c policy/steering.c policy/trial.c
+  policy/congestion.c policy/contrast.c policy/dial.c policy/features.c policy/guard.c
+  policy/model.c policy/recorder.c policy/sampler.c policy/situation.c policy/steering.c policy/trial.c
   simulated/application.c simulated/cluster.c simulated/contest.c simulated/mount.c simulated/osc.c
   simulated/page.c simulated/results.c simulated/scenario.c simulated/server.c)
 target_link_libraries(weir_tune PUBLIC weir_chart weir_sim PkgConfig::JANSSON)

@@ -7,6 +7,7 @@
 #include <math.h>
 
 #include "common/units.h"
+#include "tune/policy/contrast.h"
 
 #define LEAST_GAIN 0.05
 #define TOLERATED_LOSS 0.02
@@ -90,54 +91,6 @@ void guard_begin(struct guard *guard, const struct situation *s, enum move move,
         guard->before = *s->now;
 }
 
-static bool is_always_full(const struct traffic *t)
-{
-    return t->full_slot_probes == t->probes && t->slots > 0 && traffic_latency(t) > 0 &&
-           fabs(traffic_mean_in_flight(t) / (double)t->slots - 1) < 0.5;
-}
-
-/* With every slot taken, Little's law gives the rate without the error of counting whole RPCs. */
-static double gain_over(const struct traffic *after, const struct traffic *before)
-{
-    double ratio = traffic_rate(after) / fmax(traffic_rate(before), 1);
-
-    if (is_always_full(after) && is_always_full(before))
-        ratio *= ((double)after->slots / traffic_mean_in_flight(after)) /
-                 ((double)before->slots / traffic_mean_in_flight(before));
-    return ratio - 1;
-}
-
-/* What one RPC more or less does to a gain. */
-static double coarseness(const struct traffic *a, const struct traffic *b)
-{
-    return 1 / fmax((double)min64(traffic_rpcs(a), traffic_rpcs(b)), 1);
-}
-
-static double latency_ratio(const struct traffic *after, const struct traffic *before)
-{
-    return traffic_latency(after) / fmax(traffic_latency(before), 1e-6);
-}
-
-static double read_share(const struct traffic *t)
-{
-    return (double)t->bytes[WAY_READ] / fmax((double)(t->bytes[WAY_READ] + t->bytes[WAY_WRITE]), 1);
-}
-
-static double spread(double a, double b)
-{
-    return a > 0 && b > 0 ? fmax(a / b, b / a) : 1;
-}
-
-/* RPCs change their size with their limit, and up to 4 times with the slots that they merge in. */
-static bool is_other_phase(const struct traffic *a, const struct traffic *b)
-{
-    double explained = fmax(4, spread((double)a->rpc_limit_bytes, (double)b->rpc_limit_bytes));
-
-    return traffic_rpcs(a) > 0 && traffic_rpcs(b) > 0 &&
-           (fabs(read_share(a) - read_share(b)) > 0.6 ||
-            spread(traffic_rpc_bytes(a), traffic_rpc_bytes(b)) > 1.5 * explained);
-}
-
 static void forget_failures(struct guard *guard)
 {
     memset(guard->rests, 0, sizeof(guard->rests));
@@ -157,7 +110,8 @@ static void notice_relief(struct guard *guard, const struct traffic *traffic)
 
 static void advance_watch(struct guard *guard, const struct situation *s)
 {
-    if (is_other_phase(s->now, &guard->before) || is_other_phase(s->now, &guard->during)) {
+    if (contrast_is_other_phase(s->now, &guard->before) ||
+        contrast_is_other_phase(s->now, &guard->during)) {
         if (guard->before.probes > 0)
             forget_failures(guard);
         watch(guard, NULL);
@@ -184,7 +138,7 @@ static bool more_has_paid(const struct guard *guard, const struct situation *s,
     return fmax(traffic_mean_in_flight(after), (double)after->most_in_flight) >
                (double)before->slots &&
            (!congestion_is_slow(s, after) ||
-            latency_ratio(after, before) < 1 + gain_over(after, before));
+            contrast_latency(after, before) < 1 + contrast_gain(after, before));
 }
 
 /* While a queue remains, what one client gives up goes to the others and is not lost. It gives up
@@ -196,14 +150,15 @@ static bool fewer_has_paid(const struct guard *guard, const struct situation *s,
     bool was_extra = guard->tried.of[KNOB_IN_FLIGHT] >= s->original.of[KNOB_IN_FLIGHT];
 
     if (congestion_is_slow(s, before))
-        return no_slower || (queue_remains && (was_extra || latency_ratio(after, before) < RELIEF));
+        return no_slower ||
+               (queue_remains && (was_extra || contrast_latency(after, before) < RELIEF));
     return no_slower && queue_remains && was_extra;
 }
 
 static bool has_paid(const struct guard *guard, const struct situation *s)
 {
     const struct traffic *before = &guard->before, *after = &guard->trial.measured;
-    double gain = gain_over(after, before), doubt = coarseness(after, before);
+    double gain = contrast_gain(after, before), doubt = contrast_doubt(after, before);
     bool faster = gain > LEAST_GAIN + doubt;
 
     switch (guard->move) {
@@ -244,8 +199,8 @@ static double percent(double share)
 static void judge(struct guard *guard, const struct situation *s, struct decision *decision)
 {
     const struct traffic after = guard->trial.measured;
-    double gain = gain_over(&after, &guard->before);
-    double delay = latency_ratio(&after, &guard->before) - 1;
+    double gain = contrast_gain(&after, &guard->before);
+    double delay = contrast_latency(&after, &guard->before) - 1;
     bool paid = has_paid(guard, s);
 
     guard->interruptions = 0;
@@ -284,7 +239,7 @@ static bool passes_the_limit(const struct guard *guard, const struct situation *
 
 static void advance_trial(struct guard *guard, const struct situation *s, struct decision *decision)
 {
-    if (guard->move != MOVE_BACK_OFF && is_other_phase(s->now, &guard->before)) {
+    if (guard->move != MOVE_BACK_OFF && contrast_is_other_phase(s->now, &guard->before)) {
         decide(decision, "undo", &guard->old, "the workload changed during the trial");
         forget_failures(guard);
         /* Phases that are shorter than a trial must not get endless ones. */
@@ -308,8 +263,8 @@ static void adopt(struct guard *guard, const struct situation *s, struct decisio
     for (int knob = 0; knob < KNOBS; knob++)
         setting_move(&setting, knob, guard->tried.of[knob], &s->bounds);
     decide(decision, "keep", &setting, "throughput %+.0f%% over before, and %+.0f%% over after",
-           100 * gain_over(during, &guard->before),
-           100 * gain_over(during, &guard->trial.measured));
+           100 * contrast_gain(during, &guard->before),
+           100 * contrast_gain(during, &guard->trial.measured));
     keep(guard, s, during);
 }
 
@@ -321,13 +276,13 @@ static void blame(struct guard *guard, const struct situation *s, double gain, d
     rest(guard, s, guard->move);
     if (guard->move == MOVE_FEWER_RPCS)
         guard->fewer_may_gain = false;
-    if (guard->move == MOVE_FEWER_RPCS && latency_ratio(&guard->during, control) > 0.98)
+    if (guard->move == MOVE_FEWER_RPCS && contrast_latency(&guard->during, control) > 0.98)
         rest(guard, s, guard->move); /* there was no queue to shorten */
     if (guard->move != MOVE_MORE_RPCS)
         return;
     guard->fewer_may_gain = gain < -LEAST_GAIN;
-    if (latency_ratio(&guard->during, control) > 1.25 &&
-        (gain_over(&guard->during, control) < least || congestion_is_slow(s, control)))
+    if (contrast_latency(&guard->during, control) > 1.25 &&
+        (contrast_gain(&guard->during, control) < least || congestion_is_slow(s, control)))
         guard->congestion.saturated_seconds = traffic_latency(control);
 }
 
@@ -335,18 +290,19 @@ static void blame(struct guard *guard, const struct situation *s, double gain, d
 static void conclude(struct guard *guard, const struct situation *s, struct decision *decision)
 {
     const struct traffic control = guard->trial.measured, *during = &guard->during;
-    double gain = gain_over(during, &guard->before), control_gain = gain_over(during, &control);
-    double least = LEAST_GAIN + coarseness(during, &control);
+    double gain = contrast_gain(during, &guard->before),
+           control_gain = contrast_gain(during, &control);
+    double least = LEAST_GAIN + contrast_doubt(during, &control);
     bool adopts = fmin(gain, control_gain) > least && guard->move != MOVE_BACK_OFF &&
                   (guard->move != MOVE_MORE_RPCS || more_has_paid(guard, s, during));
 
     if (adopts)
         adopt(guard, s, decision);
     else if (fabs(gain) > 4 * least && fabs(control_gain) < fabs(gain) / 4 &&
-             fabs(log(latency_ratio(during, &control))) < 0.2)
+             fabs(log(contrast_latency(during, &control))) < 0.2)
         decide(decision, "acquit", &s->current,
                "throughput stayed at %+.0f%% after the undo, so the workload had changed",
-               100 * gain_over(&control, &guard->before));
+               100 * contrast_gain(&control, &guard->before));
     else
         blame(guard, s, fmax(gain, control_gain), least);
     watch(guard, adopts ? NULL : &control);
