@@ -42,17 +42,18 @@ static bool is_file(const char *path)
 static int open_node(const struct tune_request *r, struct node *node, struct weir_error *err)
 {
     const char *root = r->daemon.root;
+    bool live = is_live(r);
     char *listing = is_file(root) ? weir_copy(root) : weir_print("%s/get_param.txt", root);
-    int rc = r->line.form == TUNE_STATUS && !is_live(r) && is_file(listing)
+    int rc = r->line.form == TUNE_STATUS && !live && is_file(listing)
                  ? listing_open(listing, node, err)
                  : files_open(root, node, err);
 
     free(listing);
     if (rc == 0)
-        node->page_bytes = is_live(r)      ? sysconf(_SC_PAGESIZE)
+        node->page_bytes = live            ? sysconf(_SC_PAGESIZE)
                            : r->page_bytes ? r->page_bytes
                                            : probe_page_bytes(node);
-    if (rc == 0 && is_live(r))
+    if (rc == 0 && live)
         node->memory_bytes = sysconf(_SC_PHYS_PAGES) * node->page_bytes;
     return rc;
 }

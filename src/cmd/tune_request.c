@@ -189,9 +189,11 @@ int tune_request_load_samples(const struct tune_request *r, sample_list *samples
 
     for (int i = 0; i < (given ? given : WEIR_COUNT_OF(r->default_samples)) && rc == 0; i++)
         rc = samples_load(samples, given ? r->line.words[i] : r->default_samples[i], err);
-    if (rc == 0 && samples_count_artificial(samples) > 0)
-        weir_warn("%lld of these %lld samples are simulated or emulated",
-                  (long long)samples_count_artificial(samples), (long long)samples->count);
+    int64_t artificial = rc == 0 ? samples_count_artificial(samples) : 0;
+
+    if (artificial > 0)
+        weir_warn("%lld of these %lld samples are simulated or emulated", (long long)artificial,
+                  (long long)samples->count);
     return rc == 0 && samples->count == 0
                ? weir_fail(err, -ENODATA, "there are no samples in these files; collect some")
                : rc;

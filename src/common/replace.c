@@ -5,6 +5,7 @@
 #include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/fail.h"
@@ -31,6 +32,16 @@ int weir_replace_begin(struct weir_replacement *replacement, const char *path,
     }
     weir_fail_errno(err, rc, path, "write");
     return rc < 0 ? rc : -EIO;
+}
+
+int weir_replace_begin_public(struct weir_replacement *replacement, const char *path,
+                              struct weir_error *err)
+{
+    int rc = weir_replace_begin(replacement, path, err);
+
+    if (rc == 0)
+        fchmod(fileno(replacement->stream), 0644);
+    return rc;
 }
 
 /* Some file systems cannot sync a folder, and need not. */

@@ -19,6 +19,10 @@ struct weir_replacement {
 int weir_replace_begin(struct weir_replacement *replacement, const char *path,
                        struct weir_error *err);
 
+/* The same for a file that everyone may read. */
+int weir_replace_begin_public(struct weir_replacement *replacement, const char *path,
+                              struct weir_error *err);
+
 /* Each ends the replacement. Without `durable` the file survives a kill, but not a power cut. */
 int weir_replace_commit(struct weir_replacement *replacement, bool durable, struct weir_error *err);
 void weir_replace_abandon(struct weir_replacement *replacement);

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <math.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "common/fail.h"
 #include "common/load.h"
@@ -44,11 +43,10 @@ int document_save(const struct document_kind *kind, const char *path, json_t *fi
 {
     json_t *document = json_pack("{ss si}", "format", kind->format, "version", kind->version);
     struct weir_replacement file;
-    int rc = weir_replace_begin(&file, path, err);
+    int rc = weir_replace_begin_public(&file, path, err);
 
     json_object_update_new(document, fields);
     if (rc == 0) {
-        fchmod(fileno(file.stream), 0644);
         document_print(file.stream, json_incref(document));
         rc = weir_replace_commit(&file, true, err);
     }

@@ -12,7 +12,7 @@ enum {
 
 bool target_is_awake(const struct target *target)
 {
-    return !target->faulty && target->busy && target->quiet_probes < DOZE_AFTER_PROBES;
+    return target->busy && target->quiet_probes < DOZE_AFTER_PROBES;
 }
 
 void target_reset(struct target *target)
@@ -35,7 +35,7 @@ static void take_interval(struct target *t, const struct reading *r, int64_t pag
     struct traffic traffic;
     bool sound = traffic_between(&t->last, r, (double)(now_ns - t->last_ns) / SECOND_NS, page_bytes,
                                  &traffic);
-    bool was_busy = t->busy && t->known && !t->faulty;
+    bool was_busy = t->busy;
 
     if (t->claim.device.kind == DEVICE_MOUNT) {
         traffic = (struct traffic){ .seconds = traffic.seconds,
@@ -67,16 +67,15 @@ int target_observe(struct target *t, const struct node *node, int64_t now_ns,
     int rc = probe_counters(node, device, &r, err);
 
     *seen = (struct observation){ 0 };
-    if (rc == 0 && t->known && !t->faulty && !target_is_awake(t) && device->kind == DEVICE_OSC &&
-        now_ns > t->adopting_until_ns + SECOND_NS &&
+    if (rc == 0 && t->known && t->failed_probes == 0 && !target_is_awake(t) &&
+        device->kind == DEVICE_OSC && now_ns > t->adopting_until_ns + SECOND_NS &&
         memcmp(&r.counters, &t->last.counters, sizeof(r.counters)) == 0) {
         t->last_ns = t->busy ? t->last_ns : now_ns;
         return 0;
     }
     if (rc < 0 || (rc = probe_rest(node, device, &r, err)) < 0) {
-        seen->lapse = rc == -EINVAL && !t->faulty ? err->text : NULL;
+        seen->lapse = rc == -EINVAL && t->failed_probes == 0 ? err->text : NULL;
         t->busy = false;
-        t->faulty = true;
         t->failed_probes++;
         t->now = (struct traffic){ 0 };
         return rc;
@@ -88,7 +87,6 @@ int target_observe(struct target *t, const struct node *node, int64_t now_ns,
     t->last = r;
     t->last_ns = now_ns;
     t->known = true;
-    t->faulty = false;
     t->failed_probes = 0;
     return 0;
 }

@@ -12,9 +12,9 @@ struct target {
     struct reading last;
     int64_t last_ns, busy_ns;
     int64_t adopting_until_ns; /* a new mount still gets its site's settings */
-    bool known, busy, faulty, warned, refused;
+    bool known, busy, warned, refused;
     int quiet_probes;  /* since an RPC finished */
-    int failed_probes; /* in a row */
+    int failed_probes; /* in a row; a target that fails is not busy */
     struct traffic now, previous;
     struct guard guard;
     struct sampler sampler;

@@ -296,7 +296,6 @@ static void apply(struct tuner *tuner, struct target *t, const struct decision *
     }
     if (tuner->hooks.note)
         tuner->hooks.note(tuner->hooks.self, t, &from, decision);
-    t->previous = t->now;
     t->now.probes = 0;
 }
 
@@ -331,7 +330,7 @@ void tuner_tick(struct tuner *tuner, int64_t now_ns, int64_t tick)
     WEIR_EACH (t, &tuner->targets) {
         bool is_mount = t->claim.device.kind == DEVICE_MOUNT;
 
-        if (is_mount || target_is_awake(t) || !(t->known || t->faulty) ||
+        if (is_mount || target_is_awake(t) || (!t->known && t->failed_probes == 0) ||
             (t - tuner->targets.at + tuner->ticks) % stride == 0)
             attend(tuner, t, now_ns, tick, &reads);
         if (is_abandoned(t, now_ns)) {

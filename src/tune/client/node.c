@@ -23,7 +23,8 @@ const char *const node_file_names[NODE_FILES] = {
 
 const char *const node_kind_names[DEVICE_KINDS] = { "osc", "llite" };
 
-const char *device_instance(const struct device *device)
+/* What a mount and its OSCs have in common: the end of their names. */
+static const char *device_instance(const struct device *device)
 {
     return strrchr(device->name, '-') + 1;
 }

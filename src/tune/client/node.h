@@ -80,9 +80,6 @@ int node_read(const struct node *node, const struct device *device, enum node_fi
               char text[NODE_TEXT_BYTES]);
 void node_close(struct node *node);
 
-/* What a mount and its OSCs have in common: the end of their names. */
-const char *device_instance(const struct device *device);
-
 /* By mount: its OSCs, and then the mount itself. */
 int device_compare(const void *a, const void *b);
 

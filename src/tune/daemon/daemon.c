@@ -50,7 +50,8 @@ static void note_decision(void *self, const struct target *target, const struct 
 static void warn_of(void *self, const struct target *target, const char *text)
 {
     (void)self;
-    log_warn("%s: %s%s", target->claim.device.name, text, target->faulty ? "; skipping it" : "");
+    log_warn("%s: %s%s", target->claim.device.name, text,
+             target->failed_probes > 0 ? "; skipping it" : "");
 }
 
 static void take_sample(void *self, const struct sample *sample)

@@ -1,7 +1,6 @@
 #include "tune/daemon/metrics.h"
 
 #include <inttypes.h>
-#include <sys/stat.h>
 #include <time.h>
 
 #include "common/replace.h"
@@ -79,13 +78,12 @@ int metrics_write(const char *path, const struct tuner *tuner, const action_coun
 {
     struct weir_replacement file;
     int64_t skipped = 0;
-    int rc = weir_replace_begin(&file, path, err);
+    int rc = weir_replace_begin_public(&file, path, err);
 
     if (rc < 0)
         return rc;
-    fchmod(fileno(file.stream), 0644);
     WEIR_EACH (t, &tuner->targets)
-        skipped += t->faulty;
+        skipped += t->failed_probes > 0;
     put_gauge(file.stream, "up", "0 once the daemon has stopped.", running);
     put_gauge(file.stream, "dry_run", "1 if decisions are only logged.", tuner->config->dry_run);
     put_gauge(file.stream, "written_timestamp_seconds", "When this was written.", time(NULL));

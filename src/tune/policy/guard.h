@@ -39,7 +39,7 @@ struct guard {
     double unrelieved_seconds; /* the latency that backing off has failed to shorten, or 0 */
     bool has_given_way;        /* to others on a slow server */
     bool others_follow;        /* backing off has shortened the queue */
-    bool fewer_may_gain; /* more RPCs in flight have lowered the throughput, or fewer raised it */
+    bool fewer_may_gain;       /* more RPCs in flight have lowered the throughput */
 };
 
 /* Takes every busy interval. */

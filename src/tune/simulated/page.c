@@ -1,7 +1,6 @@
-#include <sys/stat.h>
 
-#include "chart/chart.h"
 #include "chart/page.h"
+#include "chart/chart.h"
 #include "common/replace.h"
 #include "tune/simulated/results.h"
 
@@ -98,11 +97,10 @@ static void put_figures(FILE *out, const struct heat *heat)
 int results_write_page(const struct contest *contest, const char *path, struct weir_error *err)
 {
     struct weir_replacement file;
-    int rc = weir_replace_begin(&file, path, err);
+    int rc = weir_replace_begin_public(&file, path, err);
 
     if (rc < 0)
         return rc;
-    fchmod(fileno(file.stream), 0644);
     page_begin(file.stream, "weir tune on a simulated Lustre", NULL);
     fputs("<p class='banner'><b>Simulated.</b> No figure here is a measurement of Lustre. How a "
           "swamped server slows down is a guess, so the results are also given without it.</p>\n",
