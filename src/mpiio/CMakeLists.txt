@@ -2,7 +2,7 @@ set(sources
     background.c call.c error.c handle.c handler.c hints.c host.c mpi_file.c name.c
     order_execute.c order_prepare.c shared_pointer.c sidecar.c stats.c team.c team_talk.c view.c
     collective/aggregator.c collective/collective.c collective/courier.c collective/coverage.c
-    collective/domains.c collective/inbox.c collective/outbox.c collective/parcel.c
+    collective/domains.c collective/inbox.c collective/outbox.c
     collective/rendezvous.c collective/two_phase.c
     entry/data.c entry/errors.c entry/manage.c entry/position.c
     types/array.c types/cache.c types/compile.c types/contents.c types/datarep.c types/device.c

@@ -3,8 +3,9 @@
 #ifndef WEIR_MPIIO_COLLECTIVE_COURIER_H
 #define WEIR_MPIIO_COLLECTIVE_COURIER_H
 
+#include "access/layout/parcel.h"
+#include "access/transfer.h"
 #include "mpiio/collective/outbox.h"
-#include "mpiio/collective/parcel.h"
 
 /* Neither a message nor the reply to it is larger. */
 #define MESSAGE_BYTES LARGEST_SLOT_BYTES

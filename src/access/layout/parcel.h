@@ -1,9 +1,9 @@
 /* A parcel: one rank's part of one chunk. It holds strided runs, so that a regular pattern takes
  * a few bytes to describe, and then the packed data. The ranks share a byte order. */
-#ifndef WEIR_MPIIO_COLLECTIVE_PARCEL_H
-#define WEIR_MPIIO_COLLECTIVE_PARCEL_H
+#ifndef WEIR_ACCESS_LAYOUT_PARCEL_H
+#define WEIR_ACCESS_LAYOUT_PARCEL_H
 
-#include "access/transfer.h"
+#include "access/layout/pack.h"
 
 struct parcel {
     uint32_t run_count, data_bytes;

@@ -1,4 +1,4 @@
-#include "mpiio/collective/parcel.h"
+#include "access/layout/parcel.h"
 
 #include "common/units.h"
 
