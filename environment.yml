@@ -16,6 +16,8 @@ dependencies:
   - h5py=*=mpi_mpich_*
   - mpi4py
   - liburing
+  - isa-l
+  - libfuse3
   - cmocka
   - libduckdb-devel>=0.10.3
   - libdeflate

@@ -14,6 +14,7 @@ endfunction()
 
 weir_install(weir bin)
 weir_install(weir_run_command libexec/weir)
+weir_install(weir_mem_command libexec/weir)
 weir_install(weir_logs_command libexec/weir)
 if(TARGET weir_logs_command)
   # CMake leaves out a run path within the source tree, where the set-up puts DuckDB.
@@ -32,6 +33,7 @@ endif()
 weir_install(weir_access_shared lib)
 foreach(mpi IN LISTS WEIR_MPIS)
   weir_install(weir_ranks_${mpi} lib/weir)
+  weir_install(weir_nodes_${mpi} lib/weir)
 endforeach()
 
 list(TRANSFORM WEIR_MPIS PREPEND weir_mpiio_ OUTPUT_VARIABLE preloads)

@@ -58,10 +58,12 @@ needs_of_weir_run() {
     must pkg-config have pkg-config
     must 'mpich libmpich-dev' have_mpi
     may liburing-dev have_library liburing
+    may libisal-dev have_library libisal
 }
 
 needs_of_build() {
     needs_of_weir_run
+    may libfuse3-dev have_library fuse3
     may libdeflate-dev have_library libdeflate
     may libarchive-dev have_library libarchive
     may zlib1g-dev have_library zlib
@@ -97,6 +99,7 @@ needs_of_test() {
     may tzdata test -f /usr/share/zoneinfo/Asia/Tokyo
     may chromium have chromium
     may fio have fio
+    may fuse3 have fusermount3
     may gfortran have gfortran
     may 'libpnetcdf-dev pnetcdf-bin' have pnetcdf-config
     may hdf5-tools have h5diff

@@ -1,7 +1,6 @@
 /* Opening, sizing and closing a file. */
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -11,39 +10,15 @@
 #include "access/method/method.h"
 #include "common/fail.h"
 
-static bool folder_is_lustre(const char *path)
-{
-    char *copy = strdup(path);
-    int fd = copy ? open(dirname(copy), O_PATH | O_CLOEXEC) : -1;
-    bool lustre = fd >= 0 && filesystem_of(fd).lustre;
-
-    if (fd >= 0)
-        close(fd);
-    free(copy);
-    return lustre;
-}
-
-static int open_as(const char *path, int flags, unsigned mode, const struct stripe_wish *wish)
-{
-    if (wish && flags & O_CREAT && folder_is_lustre(path)) {
-        int created = lustre_create(path, flags, mode, wish);
-
-        if (created != -EEXIST)
-            return created;
-    }
-    int fd = open(path, flags, mode);
-    return fd < 0 ? -errno : fd;
-}
-
 /* Sieving, mapping and leases all need to read, even for a caller who only writes. */
 static int open_descriptor(struct weir_file *file, int flags, unsigned mode,
                            const struct stripe_wish *wish)
 {
-    int fd =
-        open_as(file->path, file->write_only ? (flags & ~O_ACCMODE) | O_RDWR : flags, mode, wish);
+    int fd = lustre_open(file->path, file->write_only ? (flags & ~O_ACCMODE) | O_RDWR : flags, mode,
+                         wish);
 
     file->guard.readable = !(file->write_only && fd == -EACCES);
-    return file->guard.readable ? fd : open_as(file->path, flags, mode, wish);
+    return file->guard.readable ? fd : lustre_open(file->path, flags, mode, wish);
 }
 
 static bool locks_answer(int fd)

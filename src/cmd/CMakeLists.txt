@@ -11,6 +11,12 @@ if(TARGET weir_run)
   set_target_properties(weir_run_command PROPERTIES OUTPUT_NAME weir-run)
 endif()
 
+if(TARGET weir_mem)
+  add_executable(weir_mem_command mem.c)
+  target_link_libraries(weir_mem_command PRIVATE weir_command weir_mem_admin weir_run)
+  set_target_properties(weir_mem_command PROPERTIES OUTPUT_NAME weir-mem)
+endif()
+
 if(TARGET weir_logs)
   add_executable(weir_logs_command logs.c logs_request.c)
   target_link_libraries(weir_logs_command PRIVATE weir_command weir_logs)

@@ -39,6 +39,8 @@ static int load_settings(const struct run_request *request, struct settings *set
 {
     if (request->stats && setenv("WEIR_STATS", request->json ? "json" : "text", 1) < 0)
         return weir_fail(err, -ENOMEM, "WEIR_STATS: out of memory");
+    if (request->mem_pattern && setenv("WEIR_MEM_PATTERN", request->mem_pattern, 1) < 0)
+        return weir_fail(err, -ENOMEM, "WEIR_MEM_PATTERN: out of memory");
     job_warn_of_misspelt_variables();
     return request->action == RUN_PROGRAM ? settings_apply_environment(settings, err)
                                           : settings_load(settings, err);

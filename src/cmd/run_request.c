@@ -12,6 +12,7 @@
 enum {
     KEY_STATS = 256,
     KEY_JSON,
+    KEY_MEM,
     KEY_MPI,
     KEY_PRINT_LIBRARY,
     KEY_PRINT_SETTINGS,
@@ -22,6 +23,8 @@ static const struct argp_option options[] = {
       .doc = "Report on each file when it is closed: bytes, time, the pattern "
              "seen, the method taken and why" },
     { "json", KEY_JSON, .doc = "Give --stats or --print-settings as JSON" },
+    { "mem", KEY_MEM, "GLOB",
+      .doc = "Keep the files that match in the nodes' memory (see 'man weir-mem')" },
     { "mpi", KEY_MPI, "mpich|openmpi", .doc = "Take this ABI instead of finding the program's" },
     { "print-library", KEY_PRINT_LIBRARY,
       .doc = "Print the library's path, for LD_PRELOAD or a link line" },
@@ -74,6 +77,11 @@ static error_t take_key(int key, char *value, struct argp_state *state)
         return 0;
     case KEY_JSON:
         request->json = true;
+        return 0;
+    case KEY_MEM:
+        if (request->mem_pattern || !*value)
+            return weir_fail(parser->err, EINVAL, "give --mem one glob; '@(a|b)' matches either");
+        request->mem_pattern = value;
         return 0;
     case KEY_MPI:
         return take_mpi(parser, value);

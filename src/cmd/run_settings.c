@@ -12,7 +12,10 @@ static void print_option_help(const struct weir_option *option, const char *name
         for (size_t i = 0; option->choices[i]; i++)
             printf("%s%s", i ? "|" : "", option->choices[i]);
     else
-        fputs(option->type == WEIR_OPT_NUMBER ? "N" : "TEXT", stdout);
+        fputs(option->type == WEIR_OPT_NUMBER     ? "N"
+              : option->type == WEIR_OPT_DURATION ? "TIME"
+                                                  : "TEXT",
+              stdout);
     if (option->fallback)
         printf(" (default %s)", option->fallback);
     printf("\n      %s\n", option->help);

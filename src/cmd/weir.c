@@ -15,6 +15,7 @@ static const struct part {
     const char *summary;
 } parts[] = {
     { "run", "Run an unmodified MPI program on a faster, stricter MPI-IO" },
+    { "mem", "Look after files that live in the memory of a job's nodes" },
     { "logs", "Find slow runs, their causes and fixes in Darshan logs" },
     { "tune", "Tune a Lustre client's RPCs as it runs" },
     { 0 },

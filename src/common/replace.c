@@ -44,10 +44,12 @@ int weir_replace_begin_public(struct weir_replacement *replacement, const char *
     return rc;
 }
 
-/* Some file systems cannot sync a folder, and need not. */
-static void sync_folder_of(char *path)
+void weir_sync_folder_of(const char *path)
 {
-    int fd = open(dirname(path), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    char copy[PATH_MAX];
+
+    snprintf(copy, sizeof(copy), "%s", path);
+    int fd = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 
     if (fd >= 0) {
         fsync(fd);
@@ -71,7 +73,7 @@ int weir_replace_commit(struct weir_replacement *replacement, bool durable, stru
         return weir_fail_errno(err, rc, replacement->path, "write");
     }
     if (durable)
-        sync_folder_of(replacement->draft);
+        weir_sync_folder_of(replacement->path);
     return 0;
 }
 

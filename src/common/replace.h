@@ -27,6 +27,9 @@ int weir_replace_begin_public(struct weir_replacement *replacement, const char *
 int weir_replace_commit(struct weir_replacement *replacement, bool durable, struct weir_error *err);
 void weir_replace_abandon(struct weir_replacement *replacement);
 
+/* Makes a rename durable. Some file systems cannot sync a folder, and need not. */
+void weir_sync_folder_of(const char *path);
+
 /* TMPDIR, or /tmp. */
 const char *weir_temporary_folder(void);
 

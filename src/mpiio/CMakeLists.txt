@@ -1,17 +1,19 @@
 set(sources
-    background.c call.c error.c handle.c handler.c hints.c host.c mpi_file.c name.c
-    order_execute.c order_prepare.c shared_pointer.c sidecar.c stats.c team.c team_talk.c view.c
+    background.c call.c error.c handle.c handler.c hints.c host.c medium.c mpi_file.c name.c
+    order_execute.c order_prepare.c runtime.c shared_pointer.c sidecar.c stats.c team.c team_talk.c
+    view.c
     collective/aggregator.c collective/collective.c collective/courier.c collective/coverage.c
     collective/domains.c collective/inbox.c collective/outbox.c
     collective/rendezvous.c collective/two_phase.c
-    entry/data.c entry/errors.c entry/manage.c entry/position.c
+    entry/data.c entry/errors.c entry/finish.c entry/manage.c entry/pnetcdf.c entry/position.c
+    entry/start.c
     types/array.c types/cache.c types/compile.c types/contents.c types/datarep.c types/device.c
     types/element.c types/external32.c types/stage.c)
 
 foreach(mpi IN LISTS WEIR_MPIS)
   add_library(weir_mpiio_${mpi} SHARED ${sources})
   target_link_libraries(weir_mpiio_${mpi} PRIVATE
-      weir_access weir_settings mpi::${mpi} ${CMAKE_DL_LIBS} rt)
+      weir_mem_${mpi} ${CMAKE_DL_LIBS} rt)
   target_compile_options(weir_mpiio_${mpi} PRIVATE -fno-semantic-interposition)
   target_link_options(weir_mpiio_${mpi} PRIVATE LINKER:-z,nodelete LINKER:-z,defs
       LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -4,10 +4,10 @@
 #include "mpiio/background.h"
 
 #include <sched.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "common/thread.h"
 #include "mpiio/error.h"
 
 enum {
@@ -137,21 +137,6 @@ static void *run(void *context)
     return NULL;
 }
 
-/* The program's signals are for its own threads; only faults may come to this one. */
-static bool spawn(struct task *task)
-{
-    sigset_t others, before;
-    pthread_t thread;
-
-    sigfillset(&others);
-    sigdelset(&others, SIGBUS);
-    sigdelset(&others, SIGSEGV);
-    pthread_sigmask(SIG_SETMASK, &others, &before);
-    bool spawned = pthread_create(&thread, NULL, run, task) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return spawned && pthread_detach(thread) == 0;
-}
-
 bool background_start(struct background *background, background_work *work, void *context,
                       MPI_Request *request)
 {
@@ -170,7 +155,7 @@ bool background_start(struct background *background, background_work *work, void
                            .context = context };
     /* The thread cannot finish, and so touch the request, before the mutex is free. */
     pthread_mutex_lock(&background->mutex);
-    bool started = background->running < MOST_THREADS && spawn(task);
+    bool started = background->running < MOST_THREADS && weir_thread_start(run, task, NULL);
     if (started) {
         background->running++;
         start_request(task);

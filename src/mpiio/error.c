@@ -37,6 +37,8 @@ int error_class(int code)
     case EBUSY:
     case ETXTBSY:
         return MPI_ERR_FILE_IN_USE;
+    case EOPNOTSUPP:
+        return MPI_ERR_UNSUPPORTED_OPERATION;
     case ENOMEM:
         return MPI_ERR_NO_MEM;
     default:

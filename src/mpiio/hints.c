@@ -4,6 +4,7 @@
 
 #include "common/fail.h"
 #include "mpiio/collective/domains.h"
+#include "mpiio/medium.h"
 #include "mpiio/types/device.h"
 
 static struct {
@@ -79,6 +80,9 @@ bool hints_update(struct mpi_file *file, MPI_Info info)
     /* These were settled at open. */
     file->settings.ranks_per_node = before.ranks_per_node;
     file->settings.no_locks = before.no_locks;
+    file->settings.mem_writeback = before.mem_writeback;
+    file->settings.mem_redundancy = before.mem_redundancy;
+    file->settings.mem_round_robin = before.mem_round_robin;
     return memcmp((const char *)&before, (const char *)&file->settings, sizeof(before)) != 0;
 }
 
@@ -132,7 +136,7 @@ void hints_share(struct mpi_file *file)
         OBJECTIONS
     };
     struct settings *own = &file->settings, leader = *own;
-    struct filesystem traits = file_filesystem(file->data);
+    struct filesystem traits = medium_traits(file);
     int64_t any[OBJECTIONS] = {
         [NO_LOCKS] = !traits.locks || own->no_locks,
         [NO_MAPPING] =
@@ -151,7 +155,8 @@ void hints_share(struct mpi_file *file)
     file->all_map = !any[NO_MAPPING] && !own->network && file->team->node_count == 1;
     file->all_reserve = !any[NO_RESERVING];
     file->stages_device = any[DEVICE];
-    configure_engine(file);
+    if (file->data)
+        configure_engine(file);
 }
 
 MPI_Info hints_in_use(const struct mpi_file *file)
@@ -162,6 +167,11 @@ MPI_Info hints_in_use(const struct mpi_file *file)
 
     used.cb_nodes = domains_aggregator_count(&file->settings, file->team);
     used.striping_factor = 0;
+    used.mem = file->memory != NULL;
+    used.mem_transport = process.settings.mem_transport;
+    used.mem_budget_bytes = process.settings.mem_budget_bytes;
+    used.mem_expiry_ns = process.settings.mem_expiry_ns;
+    strcpy(used.mem_dir, process.settings.mem_dir);
     if (file->striping.count > 0) {
         /* The last component of a progressive file holds the bulk of it. */
         used.striping_unit = file->striping.components[file->striping.count - 1].stripe_bytes;

@@ -1,17 +1,13 @@
 /* The life of a file: open, new views, close. */
 #include "mpiio/mpi_file.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <libgen.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/random.h>
-#include <unistd.h>
 
 #include "mpiio/error.h"
 #include "mpiio/handle.h"
 #include "mpiio/hints.h"
+#include "mpiio/medium.h"
 #include "mpiio/name.h"
 
 static int check_amode(int amode, struct weir_error *err)
@@ -44,87 +40,6 @@ static int prepare(struct mpi_file *file, MPI_Comm comm, const char *name, const
         return weir_fail(err, MPI_ERR_IO,
                          "the MPI could not open /dev/null for a handle; are too many files open?");
     return view_create(0, MPI_BYTE, MPI_BYTE, "native", mpi_file_writable(file), &file->view, err);
-}
-
-static unsigned creation_mode(const struct settings *settings)
-{
-    char *end;
-    unsigned long mode = strtoul(settings->file_perm, &end, 8);
-
-    return end == settings->file_perm || *end || mode > 07777 ? 0666 : (unsigned)mode;
-}
-
-static int open_data(struct mpi_file *file, const char *path, bool creates, struct weir_error *err)
-{
-    const struct settings *settings = &file->settings;
-    struct stripe_wish wish = { settings->striping_unit, settings->striping_factor,
-                                settings->start_iodevice };
-    bool wished = wish.stripe_bytes != 0 || wish.stripe_count != 0 || wish.first_ost >= 0;
-    int flags = file->amode & MPI_MODE_RDONLY   ? O_RDONLY
-                : file->amode & MPI_MODE_WRONLY ? O_WRONLY
-                                                : O_RDWR;
-
-    if (creates && file->amode & MPI_MODE_CREATE)
-        flags |= O_CREAT | (file->amode & MPI_MODE_EXCL ? O_EXCL : 0);
-    return error_class(
-        file_open(path, flags, creation_mode(settings), wished ? &wish : NULL, &file->data, err));
-}
-
-/* What rank 0 finds out for all. */
-struct findings {
-    uint64_t token;
-    int64_t size;
-    struct striping striping;
-};
-
-static int open_first(struct mpi_file *file, const char *path, struct findings *found,
-                      struct weir_error *err)
-{
-    int rc = open_data(file, path, true, err);
-
-    if (rc != MPI_SUCCESS)
-        return rc;
-    if (getrandom(&found->token, sizeof(found->token), 0) < 0)
-        return error_class(weir_fail_errno(err, -errno, path, "get random bytes"));
-    file_get_striping(file->data, &found->striping);
-    if (file->amode & MPI_MODE_APPEND)
-        return error_class(file_get_size(file->data, &found->size, err));
-    return MPI_SUCCESS;
-}
-
-static int place_sidecar(struct mpi_file *file, uint64_t token, struct weir_error *err)
-{
-    if (file->team->node_count == 1)
-        return sidecar_init(&file->sidecar, file->team->size > 1 ? "/dev/shm" : NULL, token, true,
-                            err);
-    /* Ranks may reach one file through different links. */
-    char *real = realpath(file->path, NULL);
-    int rc = real ? sidecar_init(&file->sidecar, dirname(real), token, file->all_lock, err)
-                  : error_class(weir_fail_errno(err, -errno, file->path, "resolve the path"));
-
-    free(real);
-    return rc;
-}
-
-static int open_together(struct mpi_file *file, const char *path, struct weir_error *err)
-{
-    const struct team *team = file->team;
-    struct findings found = { 0 };
-    int rc = team->rank == 0 ? open_first(file, path, &found, err) : MPI_SUCCESS;
-
-    if ((rc = team_agree(team, rc, NULL, 0, err)) != MPI_SUCCESS)
-        return rc;
-    team_broadcast(team, &found, sizeof(found), 0);
-    if (team->rank != 0)
-        rc = open_data(file, path, false, err);
-    if ((rc = team_agree(team, rc, NULL, 0, err)) != MPI_SUCCESS)
-        return rc;
-    file->striping = found.striping;
-    file->pointer = found.size;
-    file->shared.sidecar = &file->sidecar;
-    shared_pointer_reset(&file->shared, found.size);
-    hints_share(file);
-    return team_agree(team, place_sidecar(file, found.token, err), NULL, 0, err);
 }
 
 int mpi_file_open(MPI_Comm comm, const char *name, int amode, MPI_Info info, struct mpi_file **out,
@@ -163,7 +78,7 @@ int mpi_file_open(MPI_Comm comm, const char *name, int amode, MPI_Info info, str
         .stats.mutex = PTHREAD_MUTEX_INITIALIZER,
     };
     rc = team_agree_on(team, prepare(file, comm, name, path, err), amode, "the mode", err);
-    if (rc != MPI_SUCCESS || (rc = open_together(file, path, err)) != MPI_SUCCESS) {
+    if (rc != MPI_SUCCESS || (rc = medium_open(file, path, err)) != MPI_SUCCESS) {
         mpi_file_destroy(file);
         return rc;
     }
@@ -173,28 +88,18 @@ int mpi_file_open(MPI_Comm comm, const char *name, int amode, MPI_Info info, str
 
 int mpi_file_close(struct mpi_file *file, struct weir_error *err)
 {
-    const struct team *team = file->team;
     int rc = background_finish(&file->background, err);
-    int64_t sidecar_used = file->sidecar.used;
 
     rendezvous_finish(&file->rendezvous);
     if (file->settings.stats != STATS_OFF)
-        stats_print(&file->stats, team, file->name, file_filesystem(file->data).name,
+        stats_print(&file->stats, file->team, file->name, medium_traits(file).name,
                     file->settings.stats == STATS_JSON);
-    int closed = error_class(weir_file_close(file->data, rc == MPI_SUCCESS ? err : NULL));
-    file->data = NULL;
-    rc = team_agree(team, rc == MPI_SUCCESS ? closed : rc, &sidecar_used, 1, err);
-    sidecar_release(&file->sidecar, sidecar_used && team->rank == 0);
-    if (!(file->amode & MPI_MODE_DELETE_ON_CLOSE))
-        return rc;
-    if (team->rank == 0 && unlink(file->path) < 0 && errno != ENOENT && rc == MPI_SUCCESS)
-        rc = error_class(weir_fail_errno(err, -errno, file->path, "delete"));
-    return team_agree(team, rc, NULL, 0, err);
+    return medium_close(file, rc, err);
 }
 
 void mpi_file_destroy(struct mpi_file *file)
 {
-    weir_file_close(file->data, NULL);
+    medium_abandon(file);
     sidecar_release(&file->sidecar, false);
     view_release(&file->view);
     if (file->group != MPI_GROUP_NULL)
@@ -208,9 +113,9 @@ void mpi_file_destroy(struct mpi_file *file)
 
 void mpi_file_expect_views(struct mpi_file *file)
 {
-    file_expect(file->data, file->views_tile ? PROSPECT_TILED
-                            : file->any_gaps ? PROSPECT_GAPS
-                                             : PROSPECT_UNKNOWN);
+    medium_expect(file, file->views_tile ? PROSPECT_TILED
+                        : file->any_gaps ? PROSPECT_GAPS
+                                         : PROSPECT_UNKNOWN);
 }
 
 /* Whether the views with gaps fill each other's, so that the gaps are this open's own. */
@@ -230,7 +135,7 @@ static bool views_tile(struct mpi_file *file)
     }
     double sums[] = { bytes, share };
 
-    file_expect(file->data, PROSPECT_TILED);
+    medium_expect(file, PROSPECT_TILED);
     team_reduce(file->team, bounds, 2, MPI_INT64_T, MPI_MAX);
     team_reduce(file->team, sums, 2, MPI_DOUBLE, MPI_SUM);
     return sums[0] == (double)(bounds[0] + bounds[1]) && sums[1] > 0.999;
@@ -274,7 +179,7 @@ int mpi_file_set_view(struct mpi_file *file, int64_t displacement, MPI_Datatype 
                            view.datarep != NULL, view.datarep == NULL };
 
     /* A lease must be gone before another rank can start to sieve. */
-    file_expect(file->data, PROSPECT_UNKNOWN);
+    medium_expect(file, PROSPECT_UNKNOWN);
     if ((rc = team_agree(file->team, rc, any, FACTS, err)) == MPI_SUCCESS && any[CONVERTS] &&
         any[NATIVE])
         rc = weir_fail(err, MPI_ERR_NOT_SAME, "the ranks disagree on the data representation");

@@ -19,7 +19,8 @@ struct mpi_file {
     int amode;
     MPI_Group group;
     struct team *team;
-    struct weir_file *data;
+    struct weir_file *data; /* one of these two is NULL; see medium.h */
+    struct mem_file *memory;
 
     /* Those that steer collective calls are rank 0's; the others may differ between ranks. */
     struct settings settings;

@@ -7,12 +7,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-/* ROMIO's names for file systems that are reached through the kernel. */
-static const char *const SERVED_PREFIXES[] = {
-    "ufs:", "nfs:", "xfs:", "lustre:", "gpfs:", "panfs:"
-};
+#define MEMORY_PREFIX "mem:"
+
+/* Ours, and ROMIO's names for file systems that are reached through the kernel. */
+static const char *const SERVED_PREFIXES[] = { MEMORY_PREFIX, "ufs:",  "nfs:",  "xfs:",
+                                               "lustre:",     "gpfs:", "panfs:" };
 
 static const char *strip_prefix(const char *name)
 {
@@ -39,11 +41,32 @@ static bool matches(const char *pattern, const char *name, const char *path)
     return found;
 }
 
+static bool has_memory_prefix(const char *name)
+{
+    return strncasecmp(name, MEMORY_PREFIX, strlen(MEMORY_PREFIX)) == 0;
+}
+
+/* A pattern or a hint leaves a device, such as /dev/null, as it is. */
+bool name_is_in_memory(const char *name, const struct settings *settings)
+{
+    const char *path = strip_prefix(name);
+    struct stat status;
+
+    if (has_memory_prefix(name))
+        return true;
+    return path &&
+           (settings->mem ||
+            (*settings->mem_pattern && matches(settings->mem_pattern, name, path))) &&
+           (stat(path, &status) < 0 || S_ISREG(status.st_mode));
+}
+
 const char *name_served_path(const char *name, const char *disabled)
 {
     const char *path = strip_prefix(name);
 
-    return path && *disabled && matches(disabled, name, path) ? NULL : path;
+    /* The host would not know what to make of the prefix. */
+    return path && *disabled && !has_memory_prefix(name) && matches(disabled, name, path) ? NULL
+                                                                                          : path;
 }
 
 char *name_absolute(const char *path)

@@ -2,9 +2,16 @@
 #ifndef WEIR_MPIIO_NAME_H
 #define WEIR_MPIIO_NAME_H
 
+#include <stdbool.h>
+
+#include "settings/settings.h"
+
 /* The path within `name`, or NULL if the file is left to the host: it has a prefix that we do not
  * serve, or matches `disabled`, a shell pattern. */
 const char *name_served_path(const char *name, const char *disabled);
+
+/* By its prefix, a hint or a pattern. */
+bool name_is_in_memory(const char *name, const struct settings *settings);
 
 /* One that still holds after a change of directory. The caller frees it. */
 char *name_absolute(const char *path);

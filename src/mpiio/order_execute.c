@@ -7,7 +7,7 @@
 /* Without file locks, the ranks of an atomic file take turns at the sidecar instead. */
 static bool takes_turns(const struct mpi_file *file)
 {
-    return !file->all_lock && file->team->size > 1;
+    return file->memory || (!file->all_lock && file->team->size > 1);
 }
 
 static int begin_atomic(struct mpi_file *file, const struct transfer *transfer,
@@ -16,7 +16,7 @@ static int begin_atomic(struct mpi_file *file, const struct transfer *transfer,
     struct pattern pattern = selection_pattern(&transfer->file);
     int rc = takes_turns(file) ? sidecar_lock(&file->sidecar, err) : MPI_SUCCESS;
 
-    if (rc != MPI_SUCCESS)
+    if (rc != MPI_SUCCESS || file->memory)
         return rc;
     rc = error_class(file_hold(file->data, transfer->direction, pattern.low, pattern.high, err));
     if (rc != MPI_SUCCESS && takes_turns(file))
@@ -26,7 +26,8 @@ static int begin_atomic(struct mpi_file *file, const struct transfer *transfer,
 
 static int end_atomic(struct mpi_file *file, int class, struct weir_error *err)
 {
-    file_release(file->data);
+    if (!file->memory)
+        file_release(file->data);
     if (!takes_turns(file))
         return class;
     int rc = sidecar_unlock(&file->sidecar, false, class == MPI_SUCCESS ? err : NULL);
@@ -40,7 +41,7 @@ WEIR_SHALLOW int move(struct mpi_file *file, const struct transfer *transfer, in
 {
     if (more)
         return collective_transfer(file, transfer, class, more, report, err);
-    return class == MPI_SUCCESS ? independent_transfer(file, transfer, report, err) : class;
+    return class == MPI_SUCCESS ? medium_transfer(file, transfer, report, err) : class;
 }
 
 static int move_staged(struct mpi_file *file, const struct order *order, int class, bool together,

@@ -32,8 +32,16 @@ int sidecar_init(struct sidecar *sidecar, const char *folder, uint64_t token, bo
     return MPI_SUCCESS;
 }
 
+void sidecar_init_latch(struct sidecar *sidecar, struct cluster *cluster, uint64_t token)
+{
+    *sidecar = (struct sidecar){ PTHREAD_MUTEX_INITIALIZER, .cluster = cluster, .token = token };
+}
+
 void sidecar_release(struct sidecar *sidecar, bool remove)
 {
+    if (sidecar->cluster && remove)
+        cluster_give_latch(sidecar->cluster, sidecar->token, &(struct sidecar_record){ 0 },
+                           sizeof(sidecar->record));
     if (sidecar->path && sidecar->fd >= 0)
         close(sidecar->fd);
     if (sidecar->path && remove)
@@ -93,19 +101,27 @@ static int take(struct sidecar *sidecar)
 int sidecar_lock(struct sidecar *sidecar, struct weir_error *err)
 {
     pthread_mutex_lock(&sidecar->mutex);
-    int rc = sidecar->path ? take(sidecar) : 0;
+    int rc = sidecar->cluster ? cluster_take_latch(sidecar->cluster, sidecar->token,
+                                                   &sidecar->record, sizeof(sidecar->record), err)
+             : sidecar->path  ? take(sidecar)
+                              : 0;
 
     sidecar->used = true;
     if (rc == 0)
         return MPI_SUCCESS;
     pthread_mutex_unlock(&sidecar->mutex);
-    return error_class(weir_fail_errno(err, rc, sidecar->path, "share state between the ranks"));
+    if (sidecar->path)
+        weir_fail_errno(err, rc, sidecar->path, "share state between the ranks");
+    return error_class(rc);
 }
 
 int sidecar_unlock(struct sidecar *sidecar, bool changed, struct weir_error *err)
 {
     int rc = 0;
 
+    if (sidecar->cluster)
+        cluster_give_latch(sidecar->cluster, sidecar->token, &sidecar->record,
+                           sizeof(sidecar->record));
     if (sidecar->path) {
         ssize_t size = sizeof(sidecar->record);
         ssize_t written = changed ? pwrite(sidecar->fd, &sidecar->record, size, 0) : size;

@@ -82,7 +82,9 @@ static void put_row(FILE *out, const struct totals *totals, int index, const str
                     bool json)
 {
     int method = index % STATS_METHODS;
-    const char *method_name = method == METHOD_AGGREGATE ? "aggregate" : weir_method_name(method);
+    const char *method_name = method == METHOD_AGGREGATE ? "aggregate"
+                              : method == METHOD_MEMORY  ? "memory"
+                                                         : weir_method_name(method);
     const char *operation = direction_name(index / STATS_METHODS);
     int64_t calls = totals->sums[0][index], bytes = totals->sums[1][index];
     int64_t us = totals->greatest[0][index] / 1000;

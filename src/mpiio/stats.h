@@ -7,9 +7,10 @@
 #include "access/transfer.h"
 #include "mpiio/team.h"
 
-/* The engine's methods, and one more. */
+/* The engine's methods, and two more. */
 enum {
     METHOD_AGGREGATE = WEIR_METHOD_DIRECT + 1,
+    METHOD_MEMORY,
     STATS_METHODS
 };
 

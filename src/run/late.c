@@ -95,7 +95,8 @@ static entry_point *bind_call(const char *name, entry_point *_Atomic *slot)
     void *library = find_target();
     entry_point *function = library ? (entry_point *)dlsym(library, name) : NULL;
 
-    if (!function) {
+    /* A serial program may bring stand-ins for MPI_Init and its like. */
+    if (!function && !(function = (entry_point *)dlsym(RTLD_NEXT, name + 1))) {
         weir_warn("%s was called, but no loaded MPI has it", name + 1);
         return fail_call;
     }

@@ -20,6 +20,12 @@ enum stats_format {
     STATS_JSON
 };
 
+enum transport {
+    TRANSPORT_AUTO,
+    TRANSPORT_MESSAGES,
+    TRANSPORT_NONE
+};
+
 /* Plain data, which one rank broadcasts. Arrays of two are for reads, then writes. */
 struct settings {
     int method; /* enum weir_method */
@@ -30,6 +36,14 @@ struct settings {
     int background;
     int64_t ranks_per_node;
     char disable[WEIR_OPTION_TEXT_BYTES];
+
+    int mem;
+    int mem_writeback;  /* enum writeback */
+    int mem_redundancy; /* enum redundancy */
+    int mem_round_robin;
+    int mem_transport; /* enum transport */
+    int64_t mem_budget_bytes, mem_expiry_ns;
+    char mem_pattern[WEIR_OPTION_TEXT_BYTES], mem_dir[WEIR_OPTION_TEXT_BYTES];
 
     int aggregate[2]; /* enum tristate */
     int sieve[2];     /* enum tristate */

@@ -7,8 +7,12 @@ math(EXPR list_bytes "50000 * ${ranks} * 4")
 # `bytes` is an expression for how much the client writes, and reads back.
 function(client_test name bytes)
   math(EXPR bytes ${bytes})
-  mpi_test(clients.${abi}.${name} ${abi} RANKS ${ranks} OPTIONS --stats --json ${ARGN}
-           WRAPPER ${CMAKE_CURRENT_SOURCE_DIR}/through-weir.sh ${bytes})
+  set(test clients.${abi}.${name} ${abi} RANKS ${ranks} OPTIONS --stats --json ${ARGN}
+      WRAPPER ${CMAKE_CURRENT_SOURCE_DIR}/through-weir.sh ${bytes})
+  mpi_test(${test})
+  if(NOT name MATCHES _cluster$)
+    mpi_test_in_memory(${test})
+  endif()
 endfunction()
 
 function(library_client library bytes)
@@ -60,7 +64,8 @@ endfunction()
 function(python_client module bytes probe)
   find_python("${probe}")
   if(python)
-    client_test(${module} ${bytes} ENVIRONMENT ASAN_OPTIONS=detect_leaks=0
+    # They also read the file without MPI, straight after the close.
+    client_test(${module} ${bytes} ENVIRONMENT ASAN_OPTIONS=detect_leaks=0 WEIR_MEM_WRITEBACK=close
                 COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/with_${module}.py)
   else()
     mpi_test_skipped(clients.${abi}.${module} "no parallel ${module} for ${abi}")

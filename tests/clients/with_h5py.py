@@ -20,7 +20,7 @@ with h5py.File(path, "w", driver="mpio", comm=world) as file:
     with collective.collective:
         collective[:, share] = -grid[:, share]
 
-for options in ({"driver": "mpio", "comm": world}, {}):
-    with h5py.File(path, "r", **options) as file:
+for name, options in (path, {"driver": "mpio", "comm": world}), (path.removeprefix("mem:"), {}):
+    with h5py.File(name, "r", **options) as file:
         assert (file["independent"][share] == grid[share]).all()
         assert (file["collective"][share] == -grid[share]).all()

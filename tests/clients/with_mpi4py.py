@@ -32,5 +32,5 @@ assert again == mine
 file.Close()
 
 world.Barrier()
-with open(path, "rb") as stream:
+with open(path.removeprefix("mem:"), "rb") as stream:
     assert array("i", stream.read()) == array("i", range(COUNT * world.size))

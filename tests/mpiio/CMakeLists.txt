@@ -20,9 +20,13 @@ function(mpiio_program source)
 endfunction()
 
 function(mpiio_test name program ranks)
-  cmake_parse_arguments(PARSE_ARGV 3 test "" "" CASES)
-  mpi_test(mpiio.${abi}.${name} ${abi} RANKS ${ranks} ${test_UNPARSED_ARGUMENTS}
-           COMMAND $<TARGET_FILE:${program}-${abi}> ${test_CASES})
+  cmake_parse_arguments(PARSE_ARGV 3 test ON_DISK_ONLY "" CASES)
+  set(test mpiio.${abi}.${name} ${abi} RANKS ${ranks} ${test_UNPARSED_ARGUMENTS}
+      COMMAND $<TARGET_FILE:${program}-${abi}> ${test_CASES})
+  mpi_test(${test})
+  if(NOT test_ON_DISK_ONLY)
+    mpi_test_in_memory(${test})
+  endif()
 endfunction()
 
 function(mpiio_suite source ranks)
@@ -41,7 +45,7 @@ foreach(abi IN LISTS WEIR_MPIS)
   mpiio_suite(api/consistency.c 3)
   mpiio_suite(api/datareps.c 2)
   mpiio_suite(api/errors.c 2)
-  mpiio_test(fatal errors 1 CASES a_fatal_handler_ends_the_job)
+  mpiio_test(fatal errors 1 ON_DISK_ONLY CASES a_fatal_handler_ends_the_job)
   set_tests_properties(mpiio.${abi}.fatal PROPERTIES PASS_REGULAR_EXPRESSION "weir: .*a seek by -1"
                        FAIL_REGULAR_EXPRESSION "after the error;is false;Sanitizer;deadline")
   mpiio_suite(api/external32.c 2)
@@ -58,10 +62,11 @@ foreach(abi IN LISTS WEIR_MPIS)
   mpiio_suite(api/pointers.c 4)
   mpiio_suite(api/views.c 2)
 
-  mpiio_suite(faults/full_disk.c 2 WRAPPER ${CMAKE_CURRENT_SOURCE_DIR}/faults/on-small-disk.sh)
+  mpiio_suite(faults/full_disk.c 2 WRAPPER ${CMAKE_CURRENT_SOURCE_DIR}/faults/on-small-disk.sh
+              ENVIRONMENT WEIR_MEM_BUDGET=1M WEIR_MEM_WRITEBACK=never)
   mpiio_suite(faults/no_io_uring.c 2)
   mpiio_suite(faults/one_rank.c 3)
-  mpiio_suite(faults/truncation.c 1)
+  mpiio_suite(faults/truncation.c 1 ON_DISK_ONLY)
 
   mpiio_suite(safety/bulk.c 3)
   mpiio_suite(safety/crowded.c 8)

@@ -45,6 +45,17 @@ function(mpi_test name abi)
                        SKIP_RETURN_CODE 77 TIMEOUT 280 LABELS ${abi})
 endfunction()
 
+# The same test on mem: names: on one node, and with each two ranks as a node (or each one of two).
+function(mpi_test_in_memory name abi)
+  cmake_parse_arguments(PARSE_ARGV 2 test "" RANKS "")
+  set(wrapper WRAPPER ${MPI_TEST_DIR}/in-memory.sh)
+  mpi_test(${name}.mem ${abi} ${wrapper} ${ARGN})
+  if(test_RANKS GREATER 1)
+    math(EXPR per_node "1 + ${test_RANKS} / 3 - ${test_RANKS} / 6")
+    mpi_test(${name}.mem_nodes ${abi} ${wrapper} ${ARGN} ENVIRONMENT WEIR_RANKS_PER_NODE=${per_node})
+  endif()
+endfunction()
+
 function(mpi_test_skipped name reason)
   add_test(NAME ${name} COMMAND sh -c "echo 'skipped: ${reason}' && exit 77")
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77)

@@ -5,6 +5,7 @@
 #include <endian.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libgen.h>
 #include <linux/limits.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +13,7 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "access/fs/filesystem.h"
 #include "common/units.h"
 
 #define SET_STRIPE _IOW('f', 154, long)
@@ -142,5 +144,31 @@ int lustre_create(const char *path, int flags, unsigned mode, const struct strip
     /* This descriptor cannot write without a layout. An ordinary open makes the default one. */
     close(fd);
     fd = open(path, flags & ~O_EXCL, mode);
+    return fd < 0 ? -errno : fd;
+}
+
+static bool folder_is_lustre(const char *path)
+{
+    char *copy = strdup(path);
+    int fd = copy ? open(dirname(copy), O_PATH | O_CLOEXEC) : -1;
+    bool lustre = fd >= 0 && filesystem_of(fd).lustre;
+
+    if (fd >= 0)
+        close(fd);
+    free(copy);
+    return lustre;
+}
+
+int lustre_open(const char *path, int flags, unsigned mode, const struct stripe_wish *wish)
+{
+    bool wished = wish && (wish->stripe_bytes || wish->stripe_count || wish->first_ost >= 0);
+
+    if (wished && flags & O_CREAT && folder_is_lustre(path)) {
+        int created = lustre_create(path, flags, mode, wish);
+
+        if (created != -EEXIST)
+            return created;
+    }
+    int fd = open(path, flags, mode);
     return fd < 0 ? -errno : fd;
 }

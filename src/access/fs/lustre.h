@@ -33,4 +33,7 @@ struct stripe_wish {
  * A size is rounded up to what Lustre takes. A wish that it refuses gives the default striping. */
 int lustre_create(const char *path, int flags, unsigned mode, const struct stripe_wish *wish);
 
+/* open(2), but a new file on Lustre gets `wish`, which may be NULL. Returns like lustre_create. */
+int lustre_open(const char *path, int flags, unsigned mode, const struct stripe_wish *wish);
+
 #endif

@@ -6,7 +6,7 @@
 #include "common/scratch.h"
 #include "mpiio/collective/coverage.h"
 #include "mpiio/collective/inbox.h"
-#include "mpiio/error.h"
+#include "mpiio/medium.h"
 
 enum {
     STRETCHES_AT_A_TIME = 1 << 16
@@ -147,22 +147,22 @@ static int read_chunk(struct aggregator *a, const struct chunk *chunk, struct we
     int64_t size = chunk->high - chunk->low;
     struct transfer whole = { DIRECTION_READ, selection_contiguous(chunk->low, size),
                               selection_contiguous((intptr_t)a->image, size) };
-    struct weir_outcome outcome;
-    int rc = file_transfer(a->file->data, &whole, &outcome, err);
+    struct report report;
+    int rc = medium_transfer(a->file, &whole, &report, err);
 
-    if (rc == 0 && outcome.done_bytes < size)
+    if (rc == MPI_SUCCESS && report.done_bytes < size)
         return weir_fail(err, MPI_ERR_IO, "the file shrank during a collective read");
-    return error_class(rc);
+    return rc;
 }
 
 /* The engine chooses how: in one call if there are no holes, and safely around them otherwise. */
 static int write_chunk(struct aggregator *a, const struct chunk *chunk, struct weir_error *err)
 {
     struct weir_piece stretch = coverage_next(&a->coverage, 0);
-    struct weir_outcome outcome;
-    int rc = 0;
+    struct report report;
+    int rc = MPI_SUCCESS;
 
-    while (stretch.size_bytes > 0 && rc == 0) {
+    while (stretch.size_bytes > 0 && rc == MPI_SUCCESS) {
         struct layout_list list = { 0 };
 
         for (int i = 0; i < STRETCHES_AT_A_TIME && stretch.size_bytes > 0; i++) {
@@ -173,14 +173,14 @@ static int write_chunk(struct aggregator *a, const struct chunk *chunk, struct w
 
         if (!covered)
             return error_no_memory(err);
-        rc =
-            file_transfer(a->file->data,
-                          &(struct transfer){ DIRECTION_WRITE, selection_whole(covered, chunk->low),
-                                              selection_whole(covered, (intptr_t)a->image) },
-                          &outcome, err);
+        rc = medium_transfer(a->file,
+                             &(struct transfer){ DIRECTION_WRITE,
+                                                 selection_whole(covered, chunk->low),
+                                                 selection_whole(covered, (intptr_t)a->image) },
+                             &report, err);
         weir_layout_destroy(covered);
     }
-    return error_class(rc);
+    return rc;
 }
 
 int aggregator_serve(struct aggregator *a, const struct round *round, int64_t round_number,

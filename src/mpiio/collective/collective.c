@@ -171,7 +171,7 @@ static int transfer_then_count(struct mpi_file *file, const struct transfer *tra
                                bool *more, struct report *report, struct weir_error *err)
 {
     if (class == MPI_SUCCESS)
-        class = independent_transfer(file, transfer, report, err);
+        class = medium_transfer(file, transfer, report, err);
     struct census census = take_census(file->team, &transfer->file, class != MPI_SUCCESS, *more);
     const char *why = judge(file, &census, transfer->direction);
 
@@ -199,7 +199,7 @@ static int count_then_transfer(struct mpi_file *file, const struct transfer *tra
                                    err);
         outboxes_close(outboxes, file->team);
     } else if (!census.failed) {
-        class = independent_transfer(file, transfer, report, err);
+        class = medium_transfer(file, transfer, report, err);
     }
     class = team_agree(file->team, class, NULL, 0, err);
     *more = census.more && class == MPI_SUCCESS;

@@ -16,7 +16,7 @@
 
 #include "mpiio/collective/aggregator.h"
 #include "mpiio/collective/courier.h"
-#include "mpiio/error.h"
+#include "mpiio/medium.h"
 
 enum {
     PLAN_LOW,
@@ -140,7 +140,7 @@ static int run(struct pipeline *p, int class, struct weir_error *err)
 static int clip_to_file(struct pipeline *p, struct mpi_file *file, struct weir_error *err)
 {
     int64_t size = 0;
-    int rc = p->team->rank == 0 ? error_class(file_get_size(file->data, &size, err)) : MPI_SUCCESS;
+    int rc = p->team->rank == 0 ? medium_get_size(file, &size, err) : MPI_SUCCESS;
 
     team_broadcast(p->team, &size, sizeof(size), 0);
     p->end = min64(p->end, max64(size, 0));
@@ -167,8 +167,8 @@ int two_phase_transfer(struct mpi_file *file, const struct outboxes *outboxes,
         class = error_no_memory(err);
     /* Without holes nobody pads, so aggregators can write under a lease and take no locks. */
     if (!reading)
-        file_expect(file->data, fills_range ? PROSPECT_EXACT : PROSPECT_GAPS);
-    if (fills_range && p.domains.own == 0)
+        medium_expect(file, fills_range ? PROSPECT_EXACT : PROSPECT_GAPS);
+    if (fills_range && p.domains.own == 0 && file->data)
         file_reserve(file->data, all->low, all->high);
     class = run(&p, class, err);
     if (!reading)

@@ -1,12 +1,9 @@
 /* File manipulation (MPI 4.0, 14.2) and consistency (14.6). */
-#include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
-#include <string.h>
-#include <unistd.h>
 
 #include "mpiio/entry/entry.h"
 #include "mpiio/hints.h"
+#include "mpiio/medium.h"
 #include "mpiio/name.h"
 
 /* The host has the words for a bad communicator, and alone can serve MPI sessions. */
@@ -62,13 +59,13 @@ int PMPI_File_delete(const char *filename, MPI_Info info)
 
     if (!path)
         return host()->File_delete(filename, info);
-    int rc = unlink(path) < 0 ? weir_fail_errno(&err, -errno, path, "delete") : 0;
-    return error_raise(MPI_FILE_NULL, filename, error_class(rc), &err);
+    return error_raise(MPI_FILE_NULL, filename, medium_delete(filename, path, &settings, &err),
+                       &err);
 }
 EXPORT(File_delete);
 
 static int resize(struct mpi_file *file, int64_t size,
-                  int (*change)(struct weir_file *, int64_t, struct weir_error *),
+                  int (*change)(struct mpi_file *, int64_t, struct weir_error *),
                   struct weir_error *err)
 {
     int rc = MPI_SUCCESS;
@@ -81,21 +78,21 @@ static int resize(struct mpi_file *file, int64_t size,
     if ((rc = team_agree_on(file->team, rc, size, "the size", err)) != MPI_SUCCESS)
         return rc;
     if (file->team->rank == 0)
-        rc = error_class(change(file->data, size, err));
+        rc = change(file, size, err);
     return team_agree(file->team, rc, NULL, 0, err);
 }
 
 int PMPI_File_set_size(MPI_File fh, MPI_Offset size)
 {
     FILE_OR_HOST(fh, File_set_size, fh, size);
-    return entry_result(file, resize(file, size, file_set_size, &err), &err);
+    return entry_result(file, resize(file, size, medium_set_size, &err), &err);
 }
 EXPORT(File_set_size);
 
 int PMPI_File_preallocate(MPI_File fh, MPI_Offset size)
 {
     FILE_OR_HOST(fh, File_preallocate, fh, size);
-    return entry_result(file, resize(file, size, file_preallocate, &err), &err);
+    return entry_result(file, resize(file, size, medium_preallocate, &err), &err);
 }
 EXPORT(File_preallocate);
 
@@ -104,7 +101,7 @@ int PMPI_File_get_size(MPI_File fh, MPI_Offset *size)
     FILE_OR_HOST(fh, File_get_size, fh, size);
     NEED(size);
     int64_t found;
-    int rc = error_class(file_get_size(file->data, &found, &err));
+    int rc = medium_get_size(file, &found, &err);
 
     *size = found;
     return entry_result(file, rc, &err);
@@ -173,8 +170,6 @@ int PMPI_File_sync(MPI_File fh)
     FILE_OR_HOST(fh, File_sync, fh);
     int rc = background_finish(&file->background, &err);
 
-    if (rc == MPI_SUCCESS && mpi_file_writable(file))
-        rc = error_class(weir_file_sync(file->data, &err));
-    return entry_result(file, team_agree(file->team, rc, NULL, 0, &err), &err);
+    return entry_result(file, medium_sync(file, rc, &err), &err);
 }
 EXPORT(File_sync);

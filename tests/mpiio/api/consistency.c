@@ -34,7 +34,8 @@ static void sync_reaches_the_device(const struct test *test)
         CHECK_OK(MPI_File_sync(file));
         int flushers = flushes > 0;
         MPI_Allreduce(MPI_IN_PLACE, &flushers, 1, MPI_INT, MPI_SUM, test->comm);
-        CHECK(flushers >= (apart && !test->method->aggregates ? test->ranks : 1));
+        CHECK(flushers >=
+              (apart && !test->method->aggregates && !test->in_memory ? test->ranks : 1));
         file_close(&file);
     }
     free(image);

@@ -135,7 +135,7 @@ static void a_handler_finds_the_file_closed_during_close(const struct test *test
     CHECK_OK(MPI_File_create_errhandler(ask_for_the_size, &handler));
     CHECK_OK(MPI_File_set_errhandler(file, handler));
     MPI_Errhandler_free(&handler);
-    REQUIRE(unlink(test->path) == 0 && mkdir(test->path, 0700) == 0);
+    REQUIRE((unlink(test->path) == 0 || test->in_memory) && mkdir(test->path, 0700) == 0);
     CHECK_CLASS(MPI_File_close(&file), MPI_ERR_BAD_FILE);
     CHECK_CLASS(raised.code, MPI_ERR_FILE);
     rmdir(test->path);
@@ -189,7 +189,7 @@ static void the_message_names_the_path_and_the_cause(const struct test *test)
     MPI_Error_string(file_try_open(test, MPI_MODE_RDONLY, "", &file), message, &length);
     check_step("%s", message);
     CHECK_EQUAL(length, strlen(message));
-    CHECK(strstr(message, test->path));
+    CHECK(strstr(message, strstr(test->path, "/files-")));
     CHECK(strcasestr(message, "no such file"));
     MPI_Error_string(MPI_ERR_TRUNCATE, message, &length);
     CHECK(!strstr(message, test->path));

@@ -280,6 +280,7 @@ static void close_releases_descriptors(const struct test *test)
 
         CHECK_OK(file_write_blocks(test, file, (struct strided){ 0, 5000, 9000, 4 }, image));
         file_close(&file);
+        disk_catch_up(test);
         if (round == 0)
             after_first = lowest_free_descriptor();
     }
@@ -296,7 +297,7 @@ static const struct test_case cases[] = {
     CASE(delete_on_close_survives_a_change_of_folder),
     CASE(a_write_only_file_takes_strided_writes, .repeat = EACH_METHOD),
     CASE(resizing_keeps_data_and_pointers, .repeat = EACH_METHOD),
-    CASE(preallocate_reserves_space_in_holes),
+    CASE(preallocate_reserves_space_in_holes, .repeat = ON_DISK),
     CASE(resizing_refuses_mistakes),
     CASE(the_file_outlives_its_communicator, .ranks = 3),
     CASE(the_programs_messages_are_left_alone, .repeat = EACH_METHOD),

@@ -122,6 +122,7 @@ static void file_perm_sets_the_mode(const struct test *test)
     MPI_File file = file_open(test, CREATE_RDWR, "file_perm=0660");
     struct stat facts;
 
+    disk_catch_up(test);
     CHECK(stat(test->path, &facts) == 0 && (facts.st_mode & 0777) == 0640);
     file_close(&file);
     umask(earlier);

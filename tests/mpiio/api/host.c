@@ -36,6 +36,7 @@ static void the_variable_disables_matching_files_only(const struct test *test)
 
     snprintf(path, sizeof(path), "%s.host", test->path);
     disabled.path = disabled.name = path;
+    disabled.in_memory = false;
     check_served_by_host(&disabled, "");
     CHECK(file_is_served_by_weir(ours));
     file_close(&ours);
@@ -49,6 +50,7 @@ static void the_hint_matches_a_base_name(const struct test *test)
     struct test disabled = *test;
 
     disabled.name = test->path;
+    disabled.in_memory = false;
     check_served_by_host(&disabled, "weir_disable=d?ta");
 }
 

@@ -2,6 +2,7 @@
 #include <fcntl.h>
 #include <linux/io_uring.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -40,6 +41,10 @@ static void check_methods(const struct test *test, struct expectation expected)
 {
     struct report report;
 
+    if (test->in_memory && strcmp(expected.written_by, "aggregate") != 0)
+        expected.written_by = "memory";
+    if (test->in_memory && strcmp(expected.read_by, "aggregate") != 0)
+        expected.read_by = "memory";
     transfer_and_report(test, expected.hints, &report);
     CHECK_EQUAL(report_bytes(&report, "write", expected.written_by),
                 test->ranks * BLOCKS * BLOCK_BYTES);
@@ -116,9 +121,9 @@ static void the_report_counts_simulated_nodes(const struct test *test)
 
 static const struct test_case cases[] = {
     CASE(a_forced_method_is_taken),
-    CASE(direct_is_taken),
-    CASE(an_unsafe_method_is_not_taken),
-    CASE(a_contiguous_request_is_not_sieved),
+    CASE(direct_is_taken, .repeat = ON_DISK),
+    CASE(an_unsafe_method_is_not_taken, .repeat = ON_DISK),
+    CASE(a_contiguous_request_is_not_sieved, .repeat = ON_DISK),
     CASE(the_report_counts_simulated_nodes, .ranks = 3),
 };
 

@@ -1,11 +1,11 @@
-/* Runs under on-small-disk.sh, where TEST_DIR holds 1 MiB. */
+/* Runs under on-small-disk.sh, where TEST_DIR holds 1 MiB; so does a node's memory. */
 #include <stdlib.h>
 
 #include "harness/calls.h"
 #include "harness/harness.h"
 
 enum {
-    TOO_MUCH = 2 * MIB
+    TOO_MUCH = 3 * MIB
 };
 
 static void check_disk_fills(const struct test *test, struct strided blocks, int64_t hole_bytes)

@@ -110,7 +110,7 @@ static const struct test_case cases[] = {
     CASE(a_bad_count_fails_everywhere, .repeat = EACH_METHOD),
     CASE(a_bad_setting_fails_everywhere, .repeat = EACH_SITE),
     CASE(a_failed_open_fails_everywhere),
-    CASE(the_size_limit_fails_everywhere, .repeat = EACH_METHOD | EACH_SITE),
+    CASE(the_size_limit_fails_everywhere, .repeat = ON_DISK | EACH_METHOD | EACH_SITE),
 };
 
 int main(int argc, char **argv)

@@ -185,15 +185,64 @@ int64_t status_bytes(const MPI_Status *status)
     return count;
 }
 
+void disk_catch_up(const struct test *test)
+{
+    if (!test->in_memory)
+        return;
+    MPI_Info info = info_from("weir_mem_writeback=close");
+    MPI_File file;
+
+    if (MPI_File_open(MPI_COMM_SELF, test->name, MPI_MODE_WRONLY, info, &file) == MPI_SUCCESS) {
+        CHECK_OK(MPI_File_sync(file));
+        file_close(&file);
+    }
+    MPI_Info_free(&info);
+}
+
+void disk_remove(const struct test *test)
+{
+    if (test->in_memory)
+        MPI_File_delete(test->name, MPI_INFO_NULL);
+    unlink(test->path);
+}
+
+/* Removes the file unless it is. */
+static bool is_open_for_writing(const struct test *test)
+{
+    int class;
+
+    MPI_Error_class(MPI_File_delete(test->name, MPI_INFO_NULL), &class);
+    return class == MPI_ERR_FILE_IN_USE;
+}
+
+static void put_through_mpi(const struct test *test, const void *bytes, int64_t size_bytes)
+{
+    MPI_File file;
+
+    REQUIRE(
+        CHECK_OK(MPI_File_open(MPI_COMM_SELF, test->name, MPI_MODE_WRONLY, MPI_INFO_NULL, &file)));
+    CHECK_OK(MPI_File_write(file, bytes, (int)size_bytes, MPI_BYTE, MPI_STATUS_IGNORE));
+    CHECK_OK(MPI_File_set_size(file, size_bytes));
+    file_close(&file);
+}
+
+static void put_on_disk(const struct test *test, const void *bytes, int64_t size_bytes)
+{
+    /* O_TRUNC would make ext4 flush the file at close. */
+    int fd = open(test->path, O_WRONLY | O_CREAT, 0666);
+
+    REQUIRE(fd >= 0 && write(fd, bytes, size_bytes) == size_bytes);
+    REQUIRE(ftruncate(fd, size_bytes) == 0 && close(fd) == 0);
+}
+
 void disk_put(const struct test *test, const void *bytes, int64_t size_bytes)
 {
     MPI_Barrier(test->comm);
     if (test->rank == 0) {
-        /* O_TRUNC would make ext4 flush the file at close. */
-        int fd = open(test->path, O_WRONLY | O_CREAT, 0666);
-
-        REQUIRE(fd >= 0 && write(fd, bytes, size_bytes) == size_bytes);
-        REQUIRE(ftruncate(fd, size_bytes) == 0 && close(fd) == 0);
+        if (test->in_memory && is_open_for_writing(test))
+            put_through_mpi(test, bytes, size_bytes);
+        else
+            put_on_disk(test, bytes, size_bytes);
     }
     MPI_Barrier(test->comm);
 }
@@ -202,15 +251,16 @@ int64_t disk_size(const struct test *test)
 {
     struct stat facts;
 
+    disk_catch_up(test);
     return stat(test->path, &facts) == 0 ? facts.st_size : -1;
 }
 
 uint8_t *disk_get(const struct test *test, int64_t *size_bytes)
 {
+    *size_bytes = disk_size(test);
     int fd = open(test->path, O_RDONLY);
 
     REQUIRE(fd >= 0);
-    *size_bytes = disk_size(test);
     uint8_t *bytes = bytes_repeated(*size_bytes, UNTOUCHED);
     REQUIRE(read(fd, bytes, *size_bytes) == *size_bytes && close(fd) == 0);
     return bytes;

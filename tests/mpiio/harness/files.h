@@ -61,5 +61,8 @@ void disk_check(struct check_source source, const struct test *test, const void 
 uint8_t *disk_get(const struct test *test, int64_t *size_bytes);
 /* -1 if there is no file. */
 int64_t disk_size(const struct test *test);
+void disk_remove(const struct test *test);
+/* Has a memory file written back. The others do so themselves. */
+void disk_catch_up(const struct test *test);
 
 #endif

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum verdict {
@@ -82,7 +83,7 @@ static int run_case(const struct test *world, const struct test_case *row, char 
     skip_reason = NULL;
     test_on_ranks(world, row->ranks ? row->ranks : world->ranks, row->run);
     if (world->rank == 0)
-        unlink(world->path);
+        disk_remove(world);
 
     int mine = check_failures() ? FAILED : skip_reason ? SKIPPED : PASSED;
     int verdict;
@@ -90,6 +91,15 @@ static int run_case(const struct test *world, const struct test_case *row, char 
     if (world->rank == 0)
         printf("%s %s %s\n", words[verdict], full_name, skip_reason ? skip_reason : "");
     return verdict;
+}
+
+/* A memory file has no locks, and one way to move its bytes unless they are aggregated. */
+static bool applies(const struct test *test, const struct test_case *row)
+{
+    if (!test->in_memory)
+        return !(row->repeat & IN_MEMORY);
+    return !(row->repeat & ON_DISK) && test->site->has_locks &&
+           (test->method == &methods[METHOD_AUTO] || test->method->aggregates);
 }
 
 static int run_cases(struct test world, const struct test_case *cases, int case_count,
@@ -102,7 +112,7 @@ static int run_cases(struct test world, const struct test_case *cases, int case_
             for (int site = 0; site < (row->repeat & EACH_SITE ? SITE_COUNT : 1); site++) {
                 world.method = &methods[method];
                 world.site = &sites[site];
-                int verdict = run_case(&world, row, patterns);
+                int verdict = applies(&world, row) ? run_case(&world, row, patterns) : NOT_RUN;
                 worst = verdict > worst ? verdict : worst;
             }
     return worst;
@@ -136,6 +146,7 @@ int test_main(int argc, char **argv, const struct test_case *cases, int case_cou
     MPI_Bcast(folder, sizeof(folder), MPI_CHAR, 0, world.comm);
     snprintf(path, sizeof(path), "%s/data", folder);
     snprintf(name, sizeof(name), "%s%s", variable_or("TEST_FILE_PREFIX", ""), path);
+    world.in_memory = strncmp(name, "mem:", 4) == 0;
 
     int worst = run_cases(world, cases, case_count, argv + 1);
     check_begin(world.rank, "finish");

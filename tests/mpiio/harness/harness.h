@@ -25,6 +25,7 @@ struct test {
     int ranks;
     const char *path; /* for POSIX calls; absent when the case starts */
     const char *name; /* the same file, for MPI calls */
+    bool in_memory;   /* the name starts with mem: */
     const struct method *method;
     const struct site *site;
 };
@@ -32,6 +33,8 @@ struct test {
 enum repeat {
     EACH_METHOD = 1,
     EACH_SITE = 2,
+    ON_DISK = 4,   /* it is about the file system, which a mem: name does not reach */
+    IN_MEMORY = 8, /* and the converse */
 };
 
 struct test_case {

@@ -74,7 +74,7 @@ static struct mock_write stripe_around(const struct layout *layout, int64_t offs
 
 /* Each stripe, as far as the request covers it, lies within one write of one rank. */
 static void check_whole_stripes(const struct test *test, const struct layout *layout,
-                                struct mock_write request)
+                                struct mock_write request, int *writer_count)
 {
     const struct mock_writes *writes = mock_lustre_writes();
     int64_t totals[2] = { 0, writes->count > 0 };
@@ -90,7 +90,7 @@ static void check_whole_stripes(const struct test *test, const struct layout *la
     }
     MPI_Allreduce(MPI_IN_PLACE, totals, 2, MPI_INT64_T, MPI_SUM, test->comm);
     CHECK_EQUAL(totals[0], request.end - request.start);
-    CHECK(totals[1] > 1);
+    *writer_count = (int)totals[1];
 }
 
 static void aggregators_write_whole_stripes(const struct test *test)
@@ -108,6 +108,7 @@ static void aggregators_write_whole_stripes(const struct test *test)
     uint8_t *image = bytes_pattern(request.end, 1);
     struct test aggregated = *test;
     struct report report;
+    int writer_count;
 
     aggregated.method = &methods[METHOD_AGGREGATE];
     blocks.start += request.start;
@@ -119,13 +120,35 @@ static void aggregators_write_whole_stripes(const struct test *test)
         MPI_Barrier(test->comm);
         MPI_File file = file_open(&aggregated, CREATE_RDWR, "weir_ranks_per_node=1" WITH_REPORT);
         CHECK_OK(file_write_blocks(&aggregated, file, blocks, image));
-        check_whole_stripes(test, layout, request);
+        check_whole_stripes(test, layout, request, &writer_count);
+        CHECK(writer_count > 1);
         CHECK_DISK(test, image, request.end);
         file_check_blocks(&aggregated, file, blocks, image);
         report_close(test, &file, &report);
         CHECK(strstr(report.json, "\"lustre\""));
         remove_and_unmount(test);
     }
+    free(image);
+}
+
+/* Stripes of 3 MiB, whose fragments lie on different nodes. */
+static void write_back_takes_whole_stripes(const struct test *test)
+{
+    static const struct layout layout = { "", 1, { { -1, 3 * MIB, 2 } } };
+    struct mock_write request = { 0, test->ranks * 5L * MIB };
+    uint8_t *image = bytes_pattern(request.end, 1);
+    int node_count = 0;
+
+    mock_lustre_mount(test->path, "rw,flock");
+    MPI_File file = file_open(test, CREATE_RDWR,
+                              "striping_factor=2 striping_unit=3145728 weir_mem_writeback=close");
+    CHECK_OK(file_write_blocks(test, file, blocks_in_turn(test, MIB, 5), image));
+    file_close(&file);
+    CHECK_EQUAL(mock_lustre_layout().stripe_count, 2);
+    check_whole_stripes(test, &layout, request, &node_count);
+    CHECK_EQUAL(node_count > 1, getenv("WEIR_RANKS_PER_NODE") != NULL);
+    CHECK_DISK(test, image, request.end);
+    remove_and_unmount(test);
     free(image);
 }
 
@@ -203,11 +226,12 @@ static void the_method_suits_lustres_cache(const struct test *test)
 }
 
 static const struct test_case cases[] = {
-    CASE(hints_stripe_a_new_file),
-    CASE(aggregators_write_whole_stripes),
-    CASE(without_coherent_locks_only_exact_bytes_are_written, .repeat = EACH_METHOD),
-    CASE(with_flock_writes_are_sieved),
-    CASE(the_method_suits_lustres_cache, .ranks = 1),
+    CASE(hints_stripe_a_new_file, .repeat = ON_DISK),
+    CASE(aggregators_write_whole_stripes, .repeat = ON_DISK),
+    CASE(without_coherent_locks_only_exact_bytes_are_written, .repeat = ON_DISK | EACH_METHOD),
+    CASE(write_back_takes_whole_stripes, .repeat = IN_MEMORY),
+    CASE(with_flock_writes_are_sieved, .repeat = ON_DISK),
+    CASE(the_method_suits_lustres_cache, .repeat = ON_DISK, .ranks = 1),
 };
 
 int main(int argc, char **argv)

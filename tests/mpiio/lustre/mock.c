@@ -94,8 +94,10 @@ static bool names(int fd, const char *path)
     char target[PATH_MAX] = "";
 
     snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
-    return mount.folder[0] && readlink(link, target, sizeof(target) - 1) > 0 &&
-           strcmp(target, path) == 0;
+    if (!mount.folder[0] || readlink(link, target, sizeof(target) - 1) <= 0)
+        return false;
+    /* A memory file's staging file is about to become the file. */
+    return strcmp(target, path) == 0 || (path == mount.file && strstr(target, "/.weir-"));
 }
 
 static int fail(int error)

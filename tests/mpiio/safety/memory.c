@@ -57,7 +57,8 @@ static void gauge_start(struct gauge *gauge, const struct test *test)
 
     disk_put(test, "", 0);
     REQUIRE(statfs(test->path, &file_system) == 0);
-    *gauge = (struct gauge){ .counts_shared = file_system.f_type != TMPFS_MAGIC };
+    *gauge =
+        (struct gauge){ .counts_shared = !test->in_memory && file_system.f_type != TMPFS_MAGIC };
     gauge->start_kib = resident_kib(gauge);
     REQUIRE(gauge->start_kib > 0 && pthread_create(&gauge->thread, NULL, watch, gauge) == 0);
 }

@@ -1,0 +1,40 @@
+set(sources
+    site.c
+    base/extents.c base/home.c base/list.c
+    job/close.c job/cluster.c job/file.c job/flusher.c job/open.c job/redundancy.c job/remote.c
+    job/remove.c job/resize.c job/serve.c job/survey.c job/tasks.c job/transfer.c job/turn.c
+    job/writeback.c
+    node/arena.c node/backing.c node/directory.c node/folder.c node/fragment.c node/headroom.c
+    node/manifest.c node/node.c node/parity.c node/report.c node/room.c node/seat.c
+    node/session.c node/table.c)
+
+add_library(weir_mem STATIC ${sources})
+target_link_libraries(weir_mem PUBLIC weir_access weir_settings)
+target_compile_options(weir_mem PRIVATE -fno-semantic-interposition)
+if(TARGET PkgConfig::ISAL)
+  target_sources(weir_mem PRIVATE base/codec_isal.c)
+  target_link_libraries(weir_mem PUBLIC PkgConfig::ISAL)
+else()
+  message(STATUS "Leaving out ISA-L, so memory files have slow checksums: install libisal-dev")
+  target_sources(weir_mem PRIVATE base/codec_portable.c)
+endif()
+
+foreach(mpi IN LISTS WEIR_MPIS)
+  add_library(weir_mem_${mpi} STATIC mpi/link.c mpi/service.c mpi/window.c mpi/world.c)
+  target_link_libraries(weir_mem_${mpi} PUBLIC weir_mem mpi::${mpi})
+
+  add_library(weir_nodes_${mpi} MODULE mpi/plugin.c)
+  target_link_libraries(weir_nodes_${mpi} PRIVATE weir_mem_${mpi})
+  target_link_options(weir_nodes_${mpi} PRIVATE LINKER:--exclude-libs,ALL)
+  set_target_properties(weir_nodes_${mpi} PROPERTIES OUTPUT_NAME weir-nodes-${mpi})
+endforeach()
+
+add_library(weir_mem_admin STATIC admin/care.c admin/print.c admin/status.c)
+target_link_libraries(weir_mem_admin PUBLIC weir_mem)
+if(TARGET PkgConfig::FUSE)
+  target_sources(weir_mem_admin PRIVATE admin/mount.c)
+  target_link_libraries(weir_mem_admin PRIVATE PkgConfig::FUSE)
+else()
+  message(STATUS "Leaving out weir mem serve: install libfuse3-dev")
+  target_sources(weir_mem_admin PRIVATE admin/mount_absent.c)
+endif()

@@ -1,0 +1,120 @@
+#include "mem/admin/status.h"
+
+#include <errno.h>
+
+#include "common/fail.h"
+#include "mem/base/extents.h"
+
+const char *const state_names[] = { "clean",    "dirty", "flushing",   "writing",
+                                    "degraded", "lost",  "incomplete", "stale" };
+
+static enum state state_of(const struct survey *survey, const struct home_mark *home)
+{
+    enum condition condition = survey_condition(survey, home);
+    enum state state = survey->head.unflushed ? STATE_DIRTY : STATE_CLEAN;
+
+    if (survey->written || survey->flushing)
+        return survey->written ? STATE_WRITING : STATE_FLUSHING;
+    if (condition != CONDITION_SOUND)
+        return condition == CONDITION_INCOMPLETE ? STATE_INCOMPLETE : STATE_STALE;
+    WEIR_EACH (entry, &survey->entries) {
+        if (entry_is_missing(entry) && !survey_can_recover(survey, entry))
+            return STATE_LOST;
+        if (entry_is_missing(entry))
+            state = STATE_DEGRADED;
+    }
+    return state;
+}
+
+static void add_up(struct status *status)
+{
+    const struct survey *survey = &status->survey;
+
+    status->is_protected = status->state <= STATE_FLUSHING;
+    WEIR_EACH (entry, &survey->entries) {
+        int64_t bytes = fragment_bytes_below(entry->holding.index, survey->head.size);
+
+        status->held_bytes += entry->held && !entry->holding.spilled ? bytes : 0;
+        status->dirty_bytes += entry->dirty ? bytes : 0;
+        status->is_protected &= survey_is_protected(survey, entry);
+    }
+    WEIR_EACH (parity, &survey->parities) {
+        int64_t longest = 0;
+
+        for (uint32_t i = 0; i < parity->group.count; i++)
+            longest = max64(longest, parity->group.members[i].length);
+        status->parity_bytes += longest;
+    }
+}
+
+int status_take(struct cluster *cluster, const char *name, bool checks, struct status *status,
+                struct weir_error *err)
+{
+    struct home_mark home;
+    char path[PATH_MAX];
+    int rc = home_resolve(name, path, err);
+
+    *status = (struct status){ 0 };
+    if (rc < 0 ||
+        (rc = survey_take(cluster, (struct mem_ticket){ home_key(path), 0 },
+                          WITH_HOLDINGS | (checks ? WITH_CHECKS : 0), &status->survey, err)) < 0)
+        return rc;
+    if (status->survey.head.version == 0)
+        return weir_fail(err, -ENOENT, "%.240s: no such memory file on %d node%s", path,
+                         cluster->node_count, cluster->node_count == 1 ? "" : "s");
+    home_inspect(path, &home, NULL, NULL);
+    status->state = state_of(&status->survey, &home);
+    add_up(status);
+    return 0;
+}
+
+int status_check_readable(const struct status *status, const char *action, struct weir_error *err)
+{
+    const struct survey *survey = &status->survey;
+
+    if (status->state == STATE_INCOMPLETE)
+        return weir_fail(err, -EIO,
+                         "%.240s: cannot %s: it is incomplete, as a job died while writing it",
+                         survey->path, action);
+    if (status->state != STATE_LOST)
+        return 0;
+    extent_list lost = survey_lost(survey);
+    int rc = extents_fail_lost(&lost, survey->head.size, survey->path, action, err);
+
+    free(lost.at);
+    return rc;
+}
+
+static int compare_paths(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+int status_list(struct cluster *cluster, path_list *paths, struct weir_error *err)
+{
+    WEIR_ARRAY(const char *) all = { 0 };
+    struct inquiry *replies;
+    int rc = cluster_ask_all(cluster, (struct request){ .verb = VERB_LIST }, NULL, &replies, err);
+
+    *paths = (path_list){ 0 };
+    for (int node = 0; rc == 0 && node < cluster->node_count; node++)
+        for (int64_t at = 0; at < replies[node].reply.body_bytes;) {
+            const char *path = *weir_push(&all) = (const char *)replies[node].body + at;
+
+            at += (int64_t)strlen(path) + 1;
+        }
+    weir_sort(&all, compare_paths);
+    WEIR_EACH (path, &all)
+        if (path == all.at || strcmp(path[-1], *path) != 0)
+            *weir_push(paths) = weir_copy(*path);
+    free(all.at);
+    cluster_release(cluster, replies);
+    return rc;
+}
+
+void status_release_list(path_list *paths)
+{
+    WEIR_EACH (path, paths)
+        free(*path);
+    free(paths->at);
+}

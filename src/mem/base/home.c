@@ -1,0 +1,128 @@
+#include "mem/base/home.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "access/fs/lustre.h"
+#include "common/fail.h"
+#include "common/hash.h"
+
+enum {
+    MOST_STEPS = 32
+};
+
+/* A name that leads to nothing has its folder resolved, and a link that dangles followed. */
+static int resolve(const char *name, char path[PATH_MAX], int steps)
+{
+    char target[PATH_MAX] = "", next[2 * PATH_MAX];
+    const char *last = strrchr(name, '/') ? strrchr(name, '/') + 1 : name;
+
+    if (strlen(name) >= PATH_MAX)
+        return -ENAMETOOLONG;
+    if (realpath(name, path))
+        return 0;
+    int rc = errno == ENOENT && *last && steps < MOST_STEPS
+                 ? resolve(dirname(strcpy(next, name)), path, steps + 1)
+                 : -errno;
+
+    if (rc < 0)
+        return rc;
+    size_t length = strcmp(path, "/") == 0 ? 0 : strlen(path);
+
+    if (length + 1 + strlen(last) >= PATH_MAX)
+        return -ENAMETOOLONG;
+    sprintf(path + length, "/%s", last);
+    if (readlink(path, target, sizeof(target) - 1) < 0)
+        return 0;
+    snprintf(next, sizeof(next), "%s/%s", target[0] == '/' ? "" : dirname(path), target);
+    return resolve(next, path, steps + 1);
+}
+
+int home_resolve(const char *name, char path[PATH_MAX], struct weir_error *err)
+{
+    int rc = resolve(name, path, 0);
+
+    return rc < 0 ? weir_fail_errno(err, rc, name, "open") : 0;
+}
+
+uint64_t home_key(const char *path)
+{
+    return weir_hash_text(0, path);
+}
+
+struct home_mark home_mark_of(const struct stat *status)
+{
+    return (struct home_mark){ status->st_ino, status->st_size,
+                               status->st_mtim.tv_sec * SECOND_NS + status->st_mtim.tv_nsec,
+                               status->st_ctim.tv_sec * SECOND_NS + status->st_ctim.tv_nsec };
+}
+
+int home_inspect(const char *path, struct home_mark *mark, unsigned *mode, struct weir_error *err)
+{
+    struct stat status;
+
+    *mark = (struct home_mark){ .size = -1 };
+    if (stat(path, &status) < 0)
+        return errno == ENOENT ? 0 : weir_fail_errno(err, -errno, path, "open");
+    if (S_ISDIR(status.st_mode))
+        return weir_fail_errno(err, -EISDIR, path, "open");
+    if (!S_ISREG(status.st_mode))
+        return weir_fail(err, -EINVAL, "%.240s: cannot keep it in memory: not a regular file",
+                         path);
+    /* Only an open makes NFS ask its server. */
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+    if (fd >= 0) {
+        fstat(fd, &status);
+        close(fd);
+    }
+    *mark = home_mark_of(&status);
+    if (mode)
+        *mode = status.st_mode & 07777;
+    return 0;
+}
+
+bool home_unchanged(const struct home_mark *before, const struct home_mark *now)
+{
+    return before->inode == now->inode && before->size == now->size &&
+           before->modified_ns == now->modified_ns;
+}
+
+/* A clean copy costs nothing to doubt. Unflushed bytes must outlive a chmod. */
+bool home_outdates(const struct home_mark *now, const struct head *head)
+{
+    return !home_unchanged(&head->home, now) ||
+           (!head->unflushed && head->home.changed_ns != now->changed_ns);
+}
+
+struct staging_name home_staging(const char *path, const struct head *head, uint32_t round)
+{
+    struct staging_name name;
+
+    snprintf(name.path, sizeof(name.path), "%.*s/.weir-%016" PRIx64 "-%" PRIu32,
+             (int)(strrchr(path, '/') - path), path, head->lineage, round);
+    return name;
+}
+
+int home_open_staging(const char *path, const struct head *head, uint32_t round,
+                      struct weir_error *err)
+{
+    struct staging_name name = home_staging(path, head, round);
+    struct stripe_wish wish = { head->stripe_bytes, head->stripe_count, head->first_ost };
+    int fd = lustre_open(name.path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600, &wish);
+
+    return fd < 0 ? weir_fail_errno(err, fd, path, "make a staging file in its folder") : fd;
+}
+
+void home_remove_stagings(const char *path, const struct head *head, uint32_t flushed_round)
+{
+    for (uint32_t round = flushed_round + 1; round <= head->round; round++) {
+        struct staging_name name = home_staging(path, head, round);
+
+        unlink(name.path);
+    }
+}

@@ -1,0 +1,81 @@
+/* The nodes of a job, as one process reaches them. Thread-safe. */
+#ifndef WEIR_MEM_JOB_CLUSTER_H
+#define WEIR_MEM_JOB_CLUSTER_H
+
+#include "mem/node/node.h"
+
+/* A request to a node, and then its reply. */
+struct inquiry {
+    int node;
+    struct request request;
+    const void *payload;
+    struct reply reply;
+    void *body; /* with `room` bytes for the reply's; or NULL, and then the caller frees it */
+    int64_t room;
+};
+
+/* What carries requests to other nodes: MPI, or plain calls between folders of one host. */
+struct fabric {
+    /* Returns when every inquiry has its reply. At most 8 go to one node, and those are adjacent.
+     */
+    void (*exchange)(struct fabric *fabric, struct inquiry **inquiries, int count);
+    /* Optional, as a pair. Lets other nodes fetch the slot at `bytes`, perhaps with more of the
+     * memory from low to high. */
+    bool (*expose)(struct fabric *fabric, char *bytes, char *low, char *high);
+    bool (*fetch)(struct fabric *fabric, int node, uint64_t address, void *bytes, int size);
+};
+
+struct flusher;
+
+struct cluster {
+    int node_count, self;
+    struct fabric *fabric; /* NULL for a single node */
+    struct node_options options;
+    struct weir_error refusal; /* if not empty, why there can be no memory files */
+
+    pthread_mutex_t mutex;
+    struct node *_Atomic node; /* NULL until it is needed: most jobs have no memory file */
+    struct flusher *flusher;
+};
+
+int cluster_node(struct cluster *cluster, struct node **node, struct weir_error *err);
+
+/* Returns the first failure, which is an -EAGAIN only if there is no other. */
+int cluster_ask(struct cluster *cluster, struct inquiry *inquiries, int count,
+                struct weir_error *err);
+
+/* Sends one request to every node. If `out` is given, release what it gets, whatever the result. */
+int cluster_ask_all(struct cluster *cluster, struct request request, const void *payload,
+                    struct inquiry **out, struct weir_error *err);
+void cluster_release(const struct cluster *cluster, struct inquiry *inquiries);
+
+/* One request with a payload of its own for each node. */
+struct mailing {
+    struct cluster *cluster;
+    byte_list *payloads; /* NULL if memory was short */
+};
+
+struct mailing mailing_begin(struct cluster *cluster);
+void mailing_add(struct mailing *mailing, int node, const void *bytes, int64_t size);
+
+/* Ends the mailing. Nodes without a payload are left out, unless `to_all`. */
+int mailing_send(struct mailing *mailing, struct request request, bool to_all,
+                 struct weir_error *err);
+
+/* The node that keeps what is filed under `number`. */
+static inline int cluster_keeper(const struct cluster *cluster, uint64_t number)
+{
+    return (int)(number % cluster->node_count);
+}
+
+/* A job-wide lock with a value. Taking it waits. */
+int cluster_take_latch(struct cluster *cluster, uint64_t name, void *value, size_t size,
+                       struct weir_error *err);
+void cluster_give_latch(struct cluster *cluster, uint64_t name, const void *value, size_t size);
+
+/* Never 0. */
+uint64_t cluster_random(void);
+
+#define mem_no_memory(err) weir_fail(err, -ENOMEM, "out of memory")
+
+#endif

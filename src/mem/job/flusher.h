@@ -1,0 +1,23 @@
+/* What a process owes before it ends: its open files, write-backs to come, and those that failed.
+ */
+#ifndef WEIR_MEM_JOB_FLUSHER_H
+#define WEIR_MEM_JOB_FLUSHER_H
+
+#include "mem/job/file.h"
+
+/* Before the first open. mem_finish undoes it. */
+int flusher_prepare(struct cluster *cluster, struct weir_error *err);
+
+void flusher_track(struct mem_file *file);
+void flusher_untrack(struct mem_file *file);
+
+/* Has a thread call close_in_background. */
+void flusher_defer(struct mem_file *file);
+
+/* The outcome of a write-back that followed a close. */
+void flusher_note(const struct mem_file *file, bool failed);
+
+/* Forgets the failures, for a caller who has reported them. */
+void flusher_forgive(struct cluster *cluster);
+
+#endif

@@ -1,0 +1,259 @@
+/* Opening a file: judging what the nodes have against PATH, and beginning or joining a session. */
+#include <errno.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/fail.h"
+#include "mem/base/extents.h"
+#include "mem/job/flusher.h"
+#include "mem/job/redundancy.h"
+#include "mem/job/turn.h"
+#include "mem/node/backing.h"
+
+struct opening {
+    struct cluster *cluster;
+    const struct mem_options *options;
+    bool writes;
+    char path[PATH_MAX];
+    struct mem_ticket ticket;
+    struct home_mark home;
+    unsigned home_mode;
+    struct mem_file *file;
+};
+
+static int check_access(const struct opening *o, bool exists, struct weir_error *err)
+{
+    int flags = o->options->flags;
+    int wanted = ((flags & O_ACCMODE) != O_WRONLY ? R_OK : 0) | (o->writes ? W_OK : 0);
+    bool stages = o->writes && o->options->writeback != WRITEBACK_NEVER;
+    char folder[PATH_MAX];
+
+    if (exists ? flags & O_EXCL : !(flags & O_CREAT))
+        return weir_fail_errno(err, exists ? -EEXIST : -ENOENT, o->path, "open");
+    if (o->home.size >= 0 && eaccess(o->path, wanted) < 0)
+        return weir_fail_errno(err, -errno, o->path, "open");
+    if ((stages || !exists) && eaccess(dirname(strcpy(folder, o->path)), stages ? W_OK : X_OK) < 0)
+        return weir_fail_errno(err, -errno, o->path,
+                               exists ? "make a staging file in its folder" : "open");
+    if (o->home.size > MEM_LIMIT_BYTES)
+        return weir_fail(err, -EFBIG, "%.240s: cannot open: a memory file ends at %s", o->path,
+                         weir_size_format(MEM_LIMIT_BYTES).text);
+    return 0;
+}
+
+/* umask(2) cannot ask without setting, which other threads would see. */
+static unsigned read_umask(void)
+{
+    static const char label[] = "Umask:";
+    FILE *status = fopen("/proc/self/status", "re");
+    unsigned mask = 077;
+    char line[256];
+
+    while (status && fgets(line, sizeof(line), status))
+        if (strncmp(line, label, strlen(label)) == 0) {
+            mask = (unsigned)strtoul(line + strlen(label), NULL, 8);
+            break;
+        }
+    if (status)
+        fclose(status);
+    return mask;
+}
+
+/* Readers in different jobs make the same version from one PATH, and so share their fragments. */
+static struct head fresh_head(const struct opening *o, const struct head *old)
+{
+    struct stripe_wish wish = o->options->striping;
+    struct striping striping = { 0 };
+    int fd = open(o->path, O_RDONLY | O_CLOEXEC);
+
+    if (fd >= 0) {
+        lustre_get_striping(fd, &striping);
+        close(fd);
+    }
+    if (striping.count == 1)
+        wish = (struct stripe_wish){ striping.components[0].stripe_bytes,
+                                     striping.components[0].stripe_count, -1 };
+    return (struct head){
+        .version = max64(o->writes ? weir_clock_wall_ns() : o->home.changed_ns, old->version + 1),
+        .lineage = cluster_random(),
+        .size = max64(o->home.size, 0),
+        .base_bytes = max64(o->home.size, 0),
+        .home = o->home,
+        .round = 1,
+        .stripe_bytes = (uint32_t)wish.stripe_bytes,
+        .stripe_count = (int32_t)wish.stripe_count,
+        .first_ost = (int32_t)wish.first_ost,
+        .mode = (uint16_t)(o->home.size >= 0 ? o->home_mode : o->options->mode & ~read_umask()),
+    };
+}
+
+/* For a file whose fragments cannot be served. Returns 0 if a writer may start from PATH. */
+static int judge_unsound(const struct opening *o, const struct survey *survey,
+                         enum condition condition, struct weir_error *err)
+{
+    bool stale = condition == CONDITION_STALE, exists = o->home.size >= 0;
+    bool home_is_latest =
+        stale || !survey->head.unflushed || home_outdates(&o->home, &survey->head);
+    const char *cause = stale ? "it has changed since a job left unflushed bytes in memory"
+                              : "the memory file is incomplete, as a job died while writing it";
+    int rc;
+
+    if (!(o->options->flags & O_CREAT) && !stale && !(exists && home_is_latest))
+        return weir_fail(err, -EIO, "%.200s: cannot open: %s; 'weir mem rm' drops it%s", o->path,
+                         cause, exists ? ", which leaves an older file on disk" : "");
+    if ((rc = check_access(o, exists, err)) < 0)
+        return rc;
+    if (!o->writes)
+        return weir_fail(err, MEM_USE_HOME, "%.200s: reading it from disk: %s", o->path, cause);
+    weir_warn("%s: dropping its fragments: %s", o->path, cause);
+    return 0;
+}
+
+/* Nothing of the old PATH may be needed, as it is gone. */
+static int override_home(const struct opening *o, struct survey *survey, struct weir_error *err)
+{
+    const struct entry *entry = survey->entries.at, *end = entry + survey->entries.count;
+    extent_list gone = { 0 };
+    int rc = 0;
+
+    for (uint32_t index = 0; index < fragments_in(survey->head.base_bytes); index++) {
+        while (entry < end && entry->holding.index < index)
+            entry++;
+        if (entry == end || entry->holding.index != index || !entry->dirty)
+            extents_add(&gone, index);
+    }
+    if (gone.count > 0 || gone.failed)
+        rc = weir_fail(err, -ESTALE,
+                       "%.240s: cannot write back: parts of it were only in the file that has been "
+                       "replaced",
+                       o->path);
+    free(gone.at);
+    survey->head.home = o->home;
+    survey->head.base_bytes = 0;
+    return rc;
+}
+
+/* Leaves in the survey what the session is to begin with. */
+static int judge(const struct opening *o, struct survey *survey, bool *is_fresh,
+                 struct weir_error *err)
+{
+    enum condition condition = survey_condition(survey, &o->home);
+    int rc;
+
+    *is_fresh = false;
+    if (survey->written)
+        return weir_fail(err, -EBUSY, "%.240s: cannot open: another job is writing it", o->path);
+    if (survey->flushing && (o->writes || condition != CONDITION_SOUND))
+        return -EAGAIN;
+    if (condition != CONDITION_ABSENT && strcmp(survey->path, o->path) != 0)
+        return weir_fail(err, -EEXIST, "%.150s: cannot open: it has the hash of %.150s", o->path,
+                         survey->path);
+    if (condition == CONDITION_STALE && o->options->overrides_home)
+        return (rc = check_access(o, true, err)) < 0 ? rc : override_home(o, survey, err);
+    if (condition == CONDITION_SOUND)
+        return check_access(o, true, err);
+    rc = condition == CONDITION_ABSENT ? check_access(o, o->home.size >= 0, err)
+                                       : judge_unsound(o, survey, condition, err);
+    if (rc != 0)
+        return rc;
+    struct head old = survey->head;
+
+    home_remove_stagings(o->path, &old, old.flushed_round);
+    survey_release(survey);
+    *survey = (struct survey){ .head = fresh_head(o, &old) };
+    *is_fresh = true;
+    return 0;
+}
+
+static int enter(struct opening *o, struct survey *survey, bool is_new, struct weir_error *err)
+{
+    struct request request = { VERB_ENTER, .file = o->ticket.key, .session = o->ticket.session,
+                               .number = o->writes ? ROLE_WRITING : ROLE_READING };
+    struct head *head = &survey->head;
+    int rc;
+
+    if (o->writes) {
+        head->revision++;
+        head->round++;
+        request.flags = (o->options->writeback != WRITEBACK_NEVER ? MAY_SPILL : 0) |
+                        (head->home.size < 0 && !head->unflushed ? TOUCHES : 0);
+    }
+    if ((rc = survey_announce(o->cluster, request, head, o->path, &survey->sealed_dirty, err)) <
+            0 ||
+        (is_new && (rc = survey_publish(survey, o->cluster, o->ticket, err)) < 0) ||
+        (rc = mem_join(o->cluster, o->ticket, o->options, &o->file, err)) < 0)
+        return rc;
+    /* Once its neighbours have changed, parity no longer gives a fragment back. */
+    return o->writes && survey->parities.count > 0 ? redundancy_heal(o->file, err) : 0;
+}
+
+static int begin(struct opening *o, struct turn *turn, bool continues, struct weir_error *err)
+{
+    struct survey survey;
+    bool is_fresh = false;
+
+    o->ticket.session = 0;
+    int rc = survey_take(o->cluster, o->ticket, WITH_HOLDINGS, &survey, err);
+
+    if (rc == 0 && (rc = home_inspect(o->path, &o->home, &o->home_mode, err)) == 0 &&
+        (rc = judge(o, &survey, &is_fresh, err)) == 0) {
+        bool is_new = is_fresh || !continues;
+
+        if (is_new)
+            *turn = (struct turn){ .session = cluster_random() };
+        o->ticket.session = turn->session;
+        if ((rc = enter(o, &survey, is_new, err)) < 0)
+            turn_settle(o->cluster, o->ticket.key, turn, NULL);
+        if (rc == -EAGAIN)
+            *turn = (struct turn){ 0 };
+    }
+    survey_release(&survey);
+    return rc;
+}
+
+static int admit(struct turn *turn, void *context, struct weir_error *err)
+{
+    struct opening *o = context;
+    struct seat seat;
+    bool live = turn->session &&
+                seat_take(o->cluster->node, o->ticket.key, turn->session, &seat, NULL) == 0;
+    struct head head = live ? backing_head(o->cluster->node, seat.file) : (struct head){ 0 };
+    int rc = home_inspect(o->path, &o->home, &o->home_mode, err);
+    bool current = live && !home_outdates(&o->home, &head);
+
+    if (rc < 0)
+        return rc;
+    if (turn->flushing && (o->writes || !current))
+        return -EAGAIN;
+    o->ticket.session = turn->session;
+    if (!(live && turn->writers) && (o->writes || !current))
+        rc = begin(o, turn, current, err);
+    else if ((rc = check_access(o, true, err)) == 0)
+        rc = mem_join(o->cluster, o->ticket, o->options, &o->file, err);
+    if (rc == 0) {
+        ++*(o->writes ? &turn->writers : &turn->readers);
+    } else {
+        mem_leave(o->file);
+        o->file = NULL;
+    }
+    return rc;
+}
+
+int mem_open(struct cluster *cluster, const char *name, const struct mem_options *options,
+             struct mem_file **out, struct weir_error *err)
+{
+    struct opening o = { cluster, options, .writes = mem_options_write(options) };
+    struct node *node;
+    int rc;
+
+    *out = NULL;
+    if ((rc = cluster_node(cluster, &node, err)) < 0 || (rc = flusher_prepare(cluster, err)) < 0 ||
+        (rc = home_resolve(name, o.path, err)) < 0)
+        return rc;
+    o.ticket.key = home_key(o.path);
+    if ((rc = turn_run(cluster, o.ticket.key, admit, &o, err)) == 0)
+        flusher_track(*out = o.file);
+    return rc;
+}

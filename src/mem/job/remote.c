@@ -1,0 +1,141 @@
+#include "mem/job/remote.h"
+
+#include <errno.h>
+
+#include "access/layout/parcel.h"
+#include "common/fail.h"
+#include "common/scratch.h"
+#include "mem/base/codec.h"
+
+#define PARCEL_BYTES (2 * FRAGMENT_BYTES)
+
+static struct inquiry inquiry_for(const struct mem_file *file, int node, uint32_t index,
+                                  const struct transfer *part, unsigned flags)
+{
+    struct pattern pattern = selection_pattern(&part->file);
+    struct inquiry inquiry = { node, .request = mem_request(file, part->direction == DIRECTION_READ
+                                                                      ? VERB_READ
+                                                                      : VERB_WRITE) };
+
+    inquiry.request.flags = flags;
+    inquiry.request.index = index;
+    inquiry.request.low = (uint32_t)(pattern.low - fragment_start(index));
+    inquiry.request.high = (uint32_t)(pattern.high - fragment_start(index));
+    return inquiry;
+}
+
+static const struct sighting *sight(struct mem_file *file, int node, uint32_t index)
+{
+    struct sightings *known = &file->sightings;
+    uint32_t number = index / BLOCK_FRAGMENTS, own = index % BLOCK_FRAGMENTS;
+    const struct cached_block *block = &file->blocks[number % CACHED_BLOCKS];
+
+    if (known->number != number + 1)
+        *known = (struct sightings){ .number = number + 1 };
+    if (!(known->asked & 1U << own)) {
+        struct sighting seen[BLOCK_FRAGMENTS] = { 0 };
+        struct inquiry inquiry = { node, mem_request(file, VERB_SIGHT), .body = seen,
+                                   .room = sizeof(seen) };
+
+        inquiry.request.index = number;
+        cluster_ask(file->cluster, &inquiry, 1, NULL);
+        for (int i = 0; i < BLOCK_FRAGMENTS; i++)
+            if (block->places[i].owner == node + 1) {
+                known->asked |= 1U << i;
+                known->at[i] = seen[i];
+            }
+    }
+    return &known->at[own];
+}
+
+/* The owner takes no part. While nobody writes, bytes that fit the checksum are the fragment's,
+ * even if its slot has been given away since. */
+static bool fetch_one_sided(struct mem_file *file, const struct inquiry *read)
+{
+    struct fabric *fabric = file->cluster->fabric;
+
+    if (!fabric->fetch || file->seat.session->session.role == ROLE_WRITING ||
+        read->room != FRAGMENT_BYTES)
+        return false;
+    const struct sighting *seen = sight(file, read->node, read->request.index);
+
+    return seen->address && seen->length == FRAGMENT_BYTES &&
+           fabric->fetch(fabric, read->node, seen->address, read->body, FRAGMENT_BYTES) &&
+           codec_sum(0, read->body, FRAGMENT_BYTES) == seen->sum;
+}
+
+/* A checksum costs least where the bytes have just arrived, and are in the cache. */
+static int read_block(struct mem_file *file, struct inquiry *inquiry, struct weir_error *err)
+{
+    const struct reply *reply = &inquiry->reply;
+
+    if (fetch_one_sided(file, inquiry))
+        return 0;
+    inquiry->request.flags |= UNCHECKED;
+    int rc = cluster_ask(file->cluster, inquiry, 1, err);
+
+    if (rc < 0 || reply->number < 0 || codec_sum(0, inquiry->body, reply->number) == reply->sum)
+        return rc;
+    inquiry->request.flags &= ~UNCHECKED;
+    return cluster_ask(file->cluster, inquiry, 1, err);
+}
+
+static int move_block(struct mem_file *file, struct inquiry inquiry, const struct transfer *part,
+                      char *bytes, struct weir_error *err)
+{
+    if (part->direction == DIRECTION_READ) {
+        inquiry.body = bytes;
+        inquiry.room = part->file.size;
+        return read_block(file, &inquiry, err);
+    }
+    inquiry.payload = bytes;
+    inquiry.request.payload_bytes = part->file.size;
+    return cluster_ask(file->cluster, &inquiry, 1, err);
+}
+
+static int move_packed(struct mem_file *file, struct inquiry inquiry, const struct transfer *part,
+                       char *buffer, struct weir_error *err)
+{
+    struct parcel *parcel = (struct parcel *)buffer;
+    bool strided = !selection_is_block(&part->file), writes = part->direction == DIRECTION_WRITE;
+    int rc;
+
+    if (strided) {
+        parcel_describe(parcel, &part->file, fragment_start(inquiry.request.index));
+        buffer = parcel_data(parcel);
+    }
+    if (writes)
+        selection_pack(&part->memory, buffer, PACK);
+    if (strided) {
+        inquiry.request.flags |= STRIDED;
+        inquiry.request.payload_bytes = writes ? parcel_bytes(parcel) : parcel_head_bytes(parcel);
+        inquiry.payload = parcel;
+        inquiry.body = buffer;
+        inquiry.room = part->file.size;
+        rc = cluster_ask(file->cluster, &inquiry, 1, err);
+    } else {
+        rc = move_block(file, inquiry, part, buffer, err);
+    }
+    if (rc == 0 && !writes)
+        selection_pack(&part->memory, buffer, UNPACK);
+    return rc;
+}
+
+int remote_transfer(struct mem_file *file, int node, uint32_t index, const struct transfer *part,
+                    unsigned flags, struct weir_error *err)
+{
+    if (selection_is_block(&part->file) && selection_is_block(&part->memory))
+        return move_block(file, inquiry_for(file, node, index, part, flags), part,
+                          (char *)selection_block_offset(&part->memory), err);
+    char *buffer = weir_scratch_take(PARCEL_BYTES);
+    int64_t most = parcel_budget(&part->file, PARCEL_BYTES, 1);
+    int rc = buffer ? 0 : mem_no_memory(err);
+
+    for (int64_t done = 0; done < part->file.size && rc == 0; done += most) {
+        struct transfer slice = transfer_slice(part, done, min64(most, part->file.size - done));
+
+        rc = move_packed(file, inquiry_for(file, node, index, &slice, flags), &slice, buffer, err);
+    }
+    weir_scratch_return(buffer, PARCEL_BYTES);
+    return rc;
+}

@@ -1,0 +1,45 @@
+/* Reading and writing the fragments of one's own node. Offsets count from a fragment's start.
+ * -EBADMSG says that a dirty fragment is damaged; a clean one is loaded again. */
+#ifndef WEIR_MEM_NODE_FRAGMENT_H
+#define WEIR_MEM_NODE_FRAGMENT_H
+
+#include "access/transfer.h"
+#include "mem/node/seat.h"
+
+/* A fragment's bytes, between an open and fragment_close. */
+struct image {
+    char *bytes;
+    struct record *record; /* locked; or NULL */
+    char *scratch;
+    uint32_t length;
+    bool unchecked; /* the caller must compare it with `sum` */
+    uint32_t sum;
+};
+
+/* The bytes from low to high can be read. Takes the flags PASSING, UNCHECKED and TRIMMED. */
+int fragment_open(struct seat *seat, uint32_t index, int64_t low, int64_t high, unsigned flags,
+                  struct image *image, struct weir_error *err);
+
+/* Bytes from low to high can be written: all of them if `dense`. */
+int fragment_open_to_write(struct seat *seat, uint32_t index, int64_t low, int64_t high, bool dense,
+                           struct image *image, struct weir_error *err);
+void fragment_close(struct image *image);
+
+/* `part` lies within one fragment, and has the file's offsets. */
+int fragment_transfer(struct seat *seat, uint32_t index, const struct transfer *part,
+                      unsigned flags, struct weir_error *err);
+
+int fragment_length(struct seat *seat, uint32_t index, int64_t *length, struct weir_error *err);
+int fragment_shorten(struct seat *seat, uint32_t index, int64_t length, struct weir_error *err);
+
+/* Puts the bytes of a dirty fragment back, which is no change to the file. */
+int fragment_restore(struct seat *seat, uint32_t index, const char *bytes, uint32_t length,
+                     struct weir_error *err);
+
+/* Of a locked fragment or parity that has a slot: whether it fits its checksum. */
+bool fragment_check(struct record *record, const char *bytes);
+
+/* Finishes the checksums of the node's idle fragments, from `share` of the way on. */
+void fragment_sum_all(struct seat *seat, double share);
+
+#endif

@@ -1,0 +1,37 @@
+/* The part of a file's description that has no fixed size: its path, and the fragments that were
+ * dirty when it was sealed. Those tell a lost fragment from a hole. */
+#ifndef WEIR_MEM_NODE_MANIFEST_H
+#define WEIR_MEM_NODE_MANIFEST_H
+
+#include <weir/error.h>
+
+#include "mem/base/facts.h"
+
+/* As it is stored and sent. The extents and the path, with its NUL, follow. */
+struct manifest {
+    char magic[8];
+    uint32_t sum; /* of all that follows it */
+    uint32_t extent_count;
+    int64_t version; /* the head's */
+    int64_t bytes;   /* in all */
+    struct extent extents[];
+};
+
+_Static_assert(sizeof(struct manifest) == 32, "part of the stored format");
+
+/* The caller frees it. NULL if memory is short. */
+struct manifest *manifest_create(const char *path, int64_t version, const extent_list *dirty);
+
+static inline const char *manifest_path(const struct manifest *manifest)
+{
+    return (const char *)(manifest->extents + manifest->extent_count);
+}
+
+int manifest_store(const struct manifest *manifest, const char *folder, uint64_t key,
+                   struct weir_error *err);
+
+/* -ENOENT if there is none for `version`, or it is damaged. The caller frees it. */
+int manifest_load(const char *folder, uint64_t key, int64_t version, struct manifest **out);
+void manifest_remove(const char *folder, uint64_t key);
+
+#endif

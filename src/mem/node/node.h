@@ -1,0 +1,44 @@
+/* A process's attachment to the store of its node. Thread-safe.
+ *
+ * Locks on bytes of the table's file tell who is there, and vanish with their holders: one for all
+ * attached processes, one for each job, and one for those whose pages a network card may know.
+ */
+#ifndef WEIR_MEM_NODE_NODE_H
+#define WEIR_MEM_NODE_NODE_H
+
+#include <limits.h>
+
+#include "mem/node/arena.h"
+#include "mem/node/table.h"
+
+struct node_options {
+    char folder[PATH_MAX];
+    uint64_t job;
+    int64_t budget_bytes; /* 0: the default */
+    int64_t expiry_ns;
+    bool networked;
+};
+
+struct node {
+    struct node_options options;
+    int table_fd;
+    struct table table;
+    struct arena *arena;
+
+    /* The PATH that was last loaded from, since an open costs a call to a metadata server. */
+    pthread_mutex_t home_mutex;
+    int home_fd;
+    uint64_t home_key;
+};
+
+int node_attach(const struct node_options *options, struct node **out, struct weir_error *err);
+
+/* Gives the pages of free slots back to the system. Accepts NULL. */
+void node_detach(struct node *node);
+
+bool node_job_is_alive(const struct node *node, uint64_t job);
+
+/* What a failure to add a record means. */
+int node_fail_table(const struct node *node, struct weir_error *err);
+
+#endif

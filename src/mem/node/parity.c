@@ -1,0 +1,49 @@
+#include "mem/node/parity.h"
+
+#include <errno.h>
+
+#include "common/fail.h"
+#include "mem/base/codec.h"
+#include "mem/node/fragment.h"
+#include "mem/node/room.h"
+
+int parity_store(struct seat *seat, uint32_t number, const struct group *group, const char *bytes,
+                 uint32_t length, struct weir_error *err)
+{
+    struct record *record;
+    char *slot;
+    int rc = seat_lock(seat, RECORD_PARITY, number, true, &record, err);
+
+    if (!record)
+        return rc;
+    rc = record->slot ? room_bytes(seat->node, record, &slot, err)
+                      : room_take(seat->node, record, TOLL_NONE, &slot, err);
+    if (rc == 0) {
+        memcpy(slot, bytes, length);
+        record->parity = (struct parity_record){ length, codec_sum(0, bytes, length), *group };
+        record_seal(record);
+    } else {
+        room_drop(seat->node, record);
+    }
+    record_unlock(record);
+    return rc;
+}
+
+int parity_read(struct seat *seat, uint32_t number, byte_list *out, struct weir_error *err)
+{
+    struct record *record;
+    char *bytes = NULL;
+    int rc = seat_lock(seat, RECORD_PARITY, number, false, &record, err);
+
+    if (record && record->slot)
+        rc = room_bytes(seat->node, record, &bytes, err);
+    if (record && bytes && fragment_check(record, bytes)) {
+        list_append(out, &record->parity.group, sizeof(struct group));
+        list_append(out, bytes, record->parity.length);
+    } else if (rc == 0) {
+        rc = weir_fail(err, -EBADMSG, "a parity is damaged or gone");
+    }
+    if (record)
+        record_unlock(record);
+    return rc;
+}

@@ -1,0 +1,126 @@
+#include "mem/node/report.h"
+
+#include <errno.h>
+
+#include "common/fail.h"
+#include "mem/node/fragment.h"
+#include "mem/node/room.h"
+#include "mem/node/session.h"
+
+struct inventory {
+    const struct request *request;
+    LIST(struct holding) holdings;
+    LIST(struct parity_holding) parities;
+    struct weir_error *err;
+};
+
+static int examine(struct node *node, struct record *file, struct record *record,
+                   const struct inventory *inventory)
+{
+    unsigned flags = inventory->request->flags;
+    bool sums = flags & WITH_SUMS && record->kind == RECORD_FRAGMENT;
+    char *bytes;
+    int rc;
+
+    /* Each session checks anew what it reads: the folder may have been damaged in between. */
+    if (!inventory->request->session && !file->written)
+        record->checked = false;
+    if (sums && record->fragment.summed == record->fragment.length) {
+        record_seal(record);
+        sums = false;
+    }
+    if (!record->slot || !(sums || flags & WITH_CHECKS))
+        return 0;
+    if ((rc = room_bytes(node, record, &bytes, inventory->err)) < 0)
+        return rc;
+    if (sums)
+        room_sum(record, bytes);
+    if (flags & WITH_CHECKS)
+        fragment_check(record, bytes);
+    return 0;
+}
+
+static int note(struct node *node, struct record *file, struct record *record, void *context)
+{
+    struct inventory *inventory = context;
+    const struct fragment_record *fragment = &record->fragment;
+    int rc = examine(node, file, record, inventory);
+
+    if (record->kind == RECORD_PARITY)
+        list_add(&inventory->parities,
+                 { (uint32_t)record->name, 0, record->damaged, record->parity.group });
+    else if (record->slot || fragment_is_dirty(record, file))
+        list_add(&inventory->holdings, { (uint32_t)record->name, fragment->length, fragment->round,
+                                         0, record->damaged, fragment->spill_round != 0 });
+    return rc;
+}
+
+static struct record *describe(struct node *node, const struct request *request,
+                               struct node_report *report, struct manifest **manifest, int *rc)
+{
+    struct record *file = table_find(&node->table, RECORD_FILE, request->file, 0);
+
+    if (!file)
+        return NULL;
+    enum role rival = session_rival_role(node, file);
+    const struct record *own =
+        table_find(&node->table, RECORD_SESSION, request->file, request->session);
+
+    report->written = rival == ROLE_WRITING;
+    report->flushing = rival == ROLE_FLUSHING;
+    *rc = manifest_load(node->options.folder, request->file, file->file.head.version, manifest);
+    if (*rc < 0)
+        return NULL;
+    report->head = file->file.head;
+    report->touched = file->file.touched;
+    report->used_s = file->used_s;
+    report->manifest_bytes = (*manifest)->bytes;
+    report->session_bytes = own ? own->session.size : 0;
+    report->kept_bytes = own ? own->session.kept_bytes : MEM_LIMIT_BYTES;
+    return file;
+}
+
+int report_file(struct node *node, const struct request *request, byte_list *out,
+                struct weir_error *err)
+{
+    struct inventory inventory = { request, .err = err };
+    struct manifest *manifest = NULL;
+    struct node_report report;
+    int rc = 0;
+
+    memset(&report, 0, sizeof(report));
+    table_lock(&node->table);
+    struct record *file = describe(node, request, &report, &manifest, &rc);
+    table_unlock(&node->table);
+    if (rc < 0 && rc != -ENOENT)
+        return weir_fail_errno(err, rc, node->options.folder, "read a file's manifest");
+    rc = file && request->flags & WITH_HOLDINGS
+             ? seat_tour(node, file, &(struct tour){ .visit = note, .context = &inventory }, err)
+             : 0;
+    report.holding_count = inventory.holdings.count;
+    report.parity_count = inventory.parities.count;
+    list_append(out, &report, sizeof(report));
+    list_append(out, manifest, report.manifest_bytes);
+    list_append(out, inventory.holdings.at, report.holding_count * sizeof(struct holding));
+    list_append(out, inventory.parities.at, report.parity_count * sizeof(struct parity_holding));
+    out->failed |= inventory.holdings.failed || inventory.parities.failed;
+    free(inventory.holdings.at);
+    free(inventory.parities.at);
+    free(manifest);
+    return rc;
+}
+
+void report_paths(struct node *node, byte_list *out)
+{
+    table_lock(&node->table);
+    TABLE_EACH (file, &node->table) {
+        struct manifest *manifest;
+
+        if (file->kind != RECORD_FILE || manifest_load(node->options.folder, file->scope,
+                                                       file->file.head.version, &manifest) < 0)
+            continue;
+        list_append(out, manifest_path(manifest), strlen(manifest_path(manifest)) + 1);
+        free(manifest);
+    }
+    table_unlock(&node->table);
+}

@@ -1,0 +1,333 @@
+#include "mem/node/session.h"
+
+#include <errno.h>
+#include <time.h>
+
+#include "common/fail.h"
+#include "mem/node/backing.h"
+#include "mem/node/directory.h"
+#include "mem/node/fragment.h"
+#include "mem/node/room.h"
+
+#define EACH_SESSION(each, node, file)                                                             \
+    TABLE_EACH_CHILD (each, &(node)->table, file)                                                  \
+        if ((each)->kind == RECORD_SESSION)
+
+/* After any change to its sessions. A file's record stays for as long as it has children. */
+static void recount(struct node *node, struct record *file)
+{
+    bool written = false, spills = false;
+
+    EACH_SESSION (each, node, file) {
+        written |= !each->session.ousted && each->session.role == ROLE_WRITING;
+        spills |=
+            !each->session.ousted && each->session.role != ROLE_READING && each->session.may_spill;
+    }
+    file->written = written;
+    file->spills = spills;
+}
+
+static void remove_if_empty(struct node *node, struct record *file)
+{
+    if (file->kind == RECORD_FILE && file->file.head.version == 0 && !file->first_child)
+        table_remove(&node->table, file);
+}
+
+enum role session_rival_role(struct node *node, struct record *file)
+{
+    enum role highest = ROLE_NONE;
+
+    EACH_SESSION (each, node, file) {
+        if (!node_job_is_alive(node, each->session.job))
+            table_remove(&node->table, each);
+        else if (each->session.job != node->options.job && !each->session.ousted)
+            highest = (enum role)max64(highest, each->session.role);
+    }
+    recount(node, file);
+    return highest;
+}
+
+static int check_rivals(struct node *node, struct record *file, bool modifies,
+                        struct weir_error *err)
+{
+    enum role rival = session_rival_role(node, file);
+
+    if (rival == ROLE_WRITING)
+        return weir_fail(err, -EBUSY, "another job has the memory file open for writing");
+    return rival == ROLE_FLUSHING && modifies ? -EAGAIN : 0;
+}
+
+static void oust_all_but(struct node *node, struct record *file, uint64_t session)
+{
+    EACH_SESSION (each, node, file)
+        if (each->name != session)
+            each->session.ousted = true;
+}
+
+static void set_head(struct record *file, const struct head *head, bool touched)
+{
+    file->file.head = *head;
+    file->file.touched = touched;
+    record_seal(file);
+}
+
+static int drop_one(struct node *node, struct record *file, struct record *record, void *unused)
+{
+    (void)file, (void)unused;
+    room_drop(node, record);
+    return 0;
+}
+
+/* Called with the table's lock, which it gives up in between. A session of the caller's keeps the
+ * file's record, and other jobs, away meanwhile. */
+static int empty(struct node *node, struct record *file, struct record *session,
+                 struct weir_error *err)
+{
+    session->session.role = ROLE_FLUSHING;
+    oust_all_but(node, file, session->name);
+    set_head(file, &(struct head){ 0 }, false);
+    manifest_remove(node->options.folder, file->scope);
+    table_unlock(&node->table);
+    int rc = seat_tour(node, file, &(struct tour){ .visit = drop_one }, err);
+    table_lock(&node->table);
+    return rc;
+}
+
+static struct record *add_session(struct node *node, struct record *file, uint64_t id)
+{
+    struct record *session = table_add(&node->table, RECORD_SESSION, file->scope, id, file);
+
+    if (session)
+        session->session.job = node->options.job;
+    return session;
+}
+
+/* A node whose manifest is damaged was left out of the survey, and so starts afresh. */
+static bool holds_a_version(struct node *node, const struct record *file)
+{
+    struct manifest *manifest;
+    int rc = manifest_load(node->options.folder, file->scope, file->file.head.version, &manifest);
+
+    free(manifest);
+    return rc != -ENOENT;
+}
+
+static int adopt(struct node *node, struct record *file, struct record *session,
+                 const struct head *head, const struct manifest *manifest, bool is_current,
+                 struct weir_error *err)
+{
+    int rc = 0;
+
+    if (!is_current && (rc = empty(node, file, session, err)) == 0)
+        rc = manifest_store(manifest, node->options.folder, file->scope, err);
+    if (rc == 0 && (!is_current || head->revision > file->file.head.revision))
+        set_head(file, head, file->file.touched);
+    return rc;
+}
+
+static int enter(struct node *node, struct record *file, const struct request *request,
+                 const struct head *head, const struct manifest *manifest, struct weir_error *err)
+{
+    struct record *session =
+        table_find(&node->table, RECORD_SESSION, file->scope, request->session);
+    int64_t version = holds_a_version(node, file) ? file->file.head.version : 0;
+    bool writes = request->number != ROLE_READING, is_new = !session;
+    int rc = check_rivals(node, file, writes || version != head->version, err);
+
+    if (rc < 0)
+        return rc;
+    /* Another job came and went after the survey. */
+    if (version > head->version || (version == head->version && file->file.touched) ||
+        (writes && version == head->version && file->file.head.revision >= head->revision) ||
+        (session && session->session.ousted))
+        return -EAGAIN;
+    if (!(session = add_session(node, file, request->session)))
+        return node_fail_table(node, err);
+    if ((rc = adopt(node, file, session, head, manifest, version == head->version, err)) < 0)
+        return rc;
+    if (writes)
+        oust_all_but(node, file, session->name);
+    if (request->flags & TOUCHES)
+        set_head(file, head, true);
+    if (is_new)
+        session->session.size = head->size;
+    session->session.kept_bytes = MEM_LIMIT_BYTES;
+    session->session.role = (uint8_t)request->number;
+    session->session.may_spill = request->flags & MAY_SPILL;
+    session->session.epoch++;
+    file->used_s = time(NULL);
+    return 0;
+}
+
+int session_enter(struct node *node, const struct request *request, const struct head *head,
+                  const struct manifest *manifest, struct weir_error *err)
+{
+    table_lock(&node->table);
+    struct record *file = table_add(&node->table, RECORD_FILE, request->file, 0, NULL);
+    int rc = file ? enter(node, file, request, head, manifest, err) : node_fail_table(node, err);
+
+    if (file) {
+        recount(node, file);
+        remove_if_empty(node, file);
+    }
+    table_unlock(&node->table);
+    return rc;
+}
+
+void session_leave(struct node *node, const struct request *request)
+{
+    table_lock(&node->table);
+    struct record *session =
+        table_find(&node->table, RECORD_SESSION, request->file, request->session);
+
+    if (session) {
+        struct record *file = &node->table.records[session->parent];
+
+        session->session.role = (uint8_t)request->number;
+        if (request->number == ROLE_NONE)
+            table_remove(&node->table, session);
+        file->used_s = time(NULL);
+        recount(node, file);
+        remove_if_empty(node, file);
+    }
+    table_unlock(&node->table);
+    backing_forget_home(node);
+}
+
+/* What PATH now holds needs no parity, and no note of where it was spilled. */
+static int drop_flushed(struct node *node, struct record *file, struct record *record, void *unused)
+{
+    (void)unused;
+    if (record->kind == RECORD_PARITY || (!record->slot && !fragment_is_dirty(record, file)))
+        room_drop(node, record);
+    return 0;
+}
+
+int session_commit(struct seat *seat, const struct head *head, const struct manifest *manifest,
+                   struct weir_error *err)
+{
+    struct node *node = seat->node;
+    struct session_record *session = &seat->session->session;
+
+    table_lock(&node->table);
+    bool flushed = head->flushed_round > seat->file->file.head.flushed_round;
+    int rc = manifest ? manifest_store(manifest, node->options.folder, seat->file->scope, err) : 0;
+
+    if (rc == 0) {
+        set_head(seat->file, head, seat->file->file.touched && !manifest);
+        session->size = max64(session->size, head->size);
+        session->kept_bytes = manifest ? MEM_LIMIT_BYTES : session->kept_bytes;
+    }
+    table_unlock(&node->table);
+    return rc == 0 && flushed
+               ? seat_tour(node, seat->file, &(struct tour){ .visit = drop_flushed }, err)
+               : rc;
+}
+
+static int drop_beyond(struct node *node, struct record *file, struct record *record, void *size)
+{
+    (void)file;
+    if (record->kind == RECORD_FRAGMENT ? record->name >= fragments_in(*(int64_t *)size)
+                                        : *(int64_t *)size == 0)
+        room_drop(node, record);
+    return 0;
+}
+
+int session_resize(struct seat *seat, const struct request *request, struct weir_error *err)
+{
+    struct session_record *session = &seat->session->session;
+    struct head head = backing_head(seat->node, seat->file);
+    int64_t size = request->number;
+
+    /* In a new round, nothing that was spilled beyond the cut can come back with its staging file.
+     */
+    head.round += (request->flags & CUTS) != 0;
+    head.base_bytes = min64(head.base_bytes, size);
+    head.size = size;
+    table_lock(&seat->node->table);
+    set_head(seat->file, &head, true);
+    session->size = size;
+    session->kept_bytes = min64(session->kept_bytes, size);
+    if (request->flags & CUTS)
+        directory_cut(seat, fragments_in(size));
+    session->epoch++;
+    table_unlock(&seat->node->table);
+    if (!(request->flags & CUTS))
+        return 0;
+    int rc = seat_tour(seat->node, seat->file,
+                       &(struct tour){ .visit = drop_beyond, .context = &size }, err);
+
+    return rc < 0 ? rc : fragment_shorten(seat, fragment_at(size), size % FRAGMENT_BYTES, err);
+}
+
+static int drop_parity(struct node *node, struct record *file, struct record *record, void *unused)
+{
+    return record->kind == RECORD_PARITY ? drop_one(node, file, record, unused) : 0;
+}
+
+int session_drop(struct seat *seat, const struct request *request, const uint32_t *indexes,
+                 struct weir_error *err)
+{
+    int rc = 0;
+
+    if (request->flags & DROPS_PARITY)
+        rc = seat_tour(seat->node, seat->file, &(struct tour){ .visit = drop_parity }, err);
+    for (size_t i = 0; i < request->payload_bytes / sizeof(*indexes) && rc == 0; i++) {
+        struct record *record;
+
+        rc = seat_lock(seat, RECORD_FRAGMENT, indexes[i], false, &record, err);
+        if (record) {
+            room_drop(seat->node, record);
+            record_unlock(record);
+        }
+    }
+    return rc;
+}
+
+/* With the table's lock. */
+static int remove_file(struct node *node, struct record *file, struct weir_error *err)
+{
+    int rc = check_rivals(node, file, true, err);
+    /* No real session has this id, and one process at a time has a job's latch. */
+    struct record *session = rc == 0 ? add_session(node, file, node->options.job) : NULL;
+
+    if (!session)
+        return rc < 0 ? rc : node_fail_table(node, err);
+    rc = empty(node, file, session, err);
+    table_remove(&node->table, session);
+    remove_if_empty(node, file);
+    return rc;
+}
+
+int session_remove_file(struct node *node, uint64_t key, struct weir_error *err)
+{
+    table_lock(&node->table);
+    struct record *file = table_find(&node->table, RECORD_FILE, key, 0);
+    int rc = file ? remove_file(node, file, err) : 0;
+    table_unlock(&node->table);
+    return rc;
+}
+
+static bool is_leftover(struct node *node, struct record *file)
+{
+    bool old = time(NULL) - file->used_s >= divide_up(node->options.expiry_ns, SECOND_NS);
+
+    session_rival_role(node, file);
+    EACH_SESSION (each, node, file)
+        return false;
+    return file->file.head.version == 0 ||
+           (old && !file->file.head.unflushed && !file->file.touched) ||
+           !holds_a_version(node, file);
+}
+
+void session_sweep(struct node *node)
+{
+    table_lock(&node->table);
+    TABLE_EACH (record, &node->table) {
+        if (record->kind == RECORD_LATCH && !node_job_is_alive(node, record->scope))
+            table_remove(&node->table, record);
+        else if (record->kind == RECORD_FILE && is_leftover(node, record))
+            remove_file(node, record, NULL);
+    }
+    table_unlock(&node->table);
+}

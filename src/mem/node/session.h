@@ -1,0 +1,30 @@
+/* A node's side of opening, changing and closing a file. Each takes the request of its verb. */
+#ifndef WEIR_MEM_NODE_SESSION_H
+#define WEIR_MEM_NODE_SESSION_H
+
+#include "mem/node/manifest.h"
+#include "mem/node/seat.h"
+
+/* Begins a session or raises its role, and drops what the node has of an older version.
+ * -EBUSY if another job writes the file; -EAGAIN if it is worth a new survey and another try. */
+int session_enter(struct node *node, const struct request *request, const struct head *head,
+                  const struct manifest *manifest, struct weir_error *err);
+void session_leave(struct node *node, const struct request *request);
+
+/* `manifest` is NULL unless the request seals. */
+int session_commit(struct seat *seat, const struct head *head, const struct manifest *manifest,
+                   struct weir_error *err);
+int session_resize(struct seat *seat, const struct request *request, struct weir_error *err);
+int session_drop(struct seat *seat, const struct request *request, const uint32_t *indexes,
+                 struct weir_error *err);
+
+/* Refuses like session_enter. */
+int session_remove_file(struct node *node, uint64_t key, struct weir_error *err);
+
+/* The highest role of the other jobs that are alive. Needs the table's lock. */
+enum role session_rival_role(struct node *node, struct record *file);
+
+/* Forgets what dead jobs left, and the clean files that have expired. */
+void session_sweep(struct node *node);
+
+#endif
