@@ -41,13 +41,19 @@ class Sample:
     memory_bytes: int
 
 
+def mpi_launchers(build: Path) -> dict[str, list[str]]:
+    """Each MPI's mpiexec, with its options."""
+    lines = (build / "bench/launchers.txt").read_text().splitlines()
+    pairs = (line.split("=", 1) for line in lines)
+    return {mpi: [mpiexec, *_LAUNCHER_OPTIONS[mpi].split()] for mpi, mpiexec in pairs}
+
+
 class Launcher:
     def __init__(self, build: Path, folder: Path, ranks: int) -> None:
         self._build = build.resolve()
         self._folder = folder
         self._ranks = ranks
-        lines = (build / "bench/launchers.txt").read_text().splitlines()
-        self._mpiexec = dict(line.split("=", 1) for line in lines)
+        self._mpiexec = mpi_launchers(build)
 
     def has_mpi_for(self, contender: Contender) -> bool:
         return contender.mpi is None or contender.mpi in self._mpiexec
@@ -55,7 +61,7 @@ class Launcher:
     def run(self, case: Case, contender: Contender) -> dict[str, Sample]:
         command = self._command(case, contender)
         with tempfile.TemporaryDirectory(prefix="weir-bench-", dir=self._folder) as folder:
-            output = _output_of(command, folder)
+            output = output_of(command, folder)
         read = _read_checkpoint if case.program is Program.CHECKPOINT else _read_samples
         samples = read(output)
         if set(case.steps) - set(samples):
@@ -76,11 +82,11 @@ class Launcher:
         if contender.preloads_weir:
             library = self._built(f"lib/weir/libweir-{contender.mpi}.so")
             command = ["env", f"LD_PRELOAD={library}", *command]
-        launcher = [self._mpiexec[contender.mpi], *_LAUNCHER_OPTIONS[contender.mpi].split()]
+        launcher = self._mpiexec[contender.mpi]
         return ["env", *contender.environment, *launcher, "-n", str(self._ranks), *command]
 
 
-def _output_of(command: list[str], folder: str) -> str:
+def output_of(command: list[str], folder: str) -> str:
     environment = {k: v for k, v in os.environ.items() if not k.startswith(_HIDDEN_VARIABLES)}
     with subprocess.Popen(
         command,

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from . import machine
+from .launch import RunFailed
 from .report import table
 
 _Bench = TypeVar("_Bench")
@@ -82,7 +83,7 @@ def survey(
         except SkippedError as reason:
             print(f"Skipped {name}: {reason}", file=sys.stderr)
             continue
-        except subprocess.CalledProcessError as error:
+        except (subprocess.CalledProcessError, RunFailed) as error:
             print(error, file=sys.stderr)
             return 1
         rows = [(f.name, f"{f.value:.3g}", f.target, f.outcome) for f in figures]

@@ -1,6 +1,6 @@
 set(sources
     site.c
-    base/extents.c base/home.c base/list.c
+    base/extents.c base/home.c base/list.c base/patience.c
     job/close.c job/cluster.c job/file.c job/flusher.c job/open.c job/redundancy.c job/remote.c
     job/remove.c job/resize.c job/serve.c job/survey.c job/tasks.c job/transfer.c job/turn.c
     job/writeback.c

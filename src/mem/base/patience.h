@@ -2,29 +2,13 @@
 #ifndef WEIR_MEM_BASE_PATIENCE_H
 #define WEIR_MEM_BASE_PATIENCE_H
 
-#include <sched.h>
-
-#include "common/clock.h"
-#include "common/units.h"
+#include <stdint.h>
 
 /* Call it after each poll that found nothing. *since_ns is 0 at the first. */
-static inline void patience_pause(int64_t *since_ns)
-{
-    enum {
-        SPIN_NS = 5000,
-        YIELD_NS = 400000,
-        LONGEST_NAP_NS = 4000000
-    };
-    int64_t now_ns = weir_clock_ns();
+void patience_pause(int64_t *since_ns);
 
-    if (*since_ns == 0)
-        *since_ns = now_ns;
-    int64_t waited_ns = now_ns - *since_ns;
-
-    if (waited_ns > YIELD_NS)
-        nanosleep(&(struct timespec){ 0, min64(waited_ns / 16, LONGEST_NAP_NS) }, NULL);
-    else if (waited_ns > SPIN_NS)
-        sched_yield();
-}
+/* For a thread of ours, which shares its core with a rank that may never sleep. To yield to such a
+ * rank is to wait for a whole time slice, so this thread naps instead, and wakes ahead of it. */
+void patience_as_helper(void);
 
 #endif

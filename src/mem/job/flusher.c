@@ -4,6 +4,7 @@
 
 #include "common/fail.h"
 #include "common/thread.h"
+#include "mem/base/patience.h"
 #include "mem/job/close.h"
 
 struct flusher {
@@ -68,6 +69,12 @@ static void *work(void *context)
     return NULL;
 }
 
+static void *work_as_helper(void *flusher)
+{
+    patience_as_helper();
+    return work(flusher);
+}
+
 void flusher_defer(struct mem_file *file)
 {
     struct flusher *flusher = file->cluster->flusher;
@@ -79,7 +86,7 @@ void flusher_defer(struct mem_file *file)
     *link_to(&flusher->queue, NULL) = file;
     flusher->running = true;
     pthread_mutex_unlock(&flusher->mutex);
-    if (!was_running && !weir_thread_start(work, flusher, NULL))
+    if (!was_running && !weir_thread_start(work_as_helper, flusher, NULL))
         work(flusher);
 }
 

@@ -47,6 +47,7 @@ static void *attend_slowly(void *context)
     struct visitor *visitor = context;
     struct link *link = visitor->link;
 
+    patience_as_helper();
     attend(visitor);
     free(visitor);
     link->tasks--;
@@ -103,8 +104,7 @@ static bool await_request(struct visitor *visitor)
 
 static void *run(void *link)
 {
-    /* The default would add 50 us to every nap. */
-    prctl(PR_SET_TIMERSLACK, 1000);
+    patience_as_helper();
     prctl(PR_SET_NAME, "weir-mem");
     for (struct visitor visitor = { .link = link }; await_request(&visitor);) {
         receive_payload(&visitor);

@@ -14,6 +14,7 @@
 
 #ifndef MADV_POPULATE_READ
 #define MADV_POPULATE_READ 22
+#define MADV_POPULATE_WRITE 23
 #endif
 
 #define SLAB_BYTES (SLAB_SLOTS * FRAGMENT_BYTES)
@@ -87,9 +88,9 @@ static struct slab *map_slab(const struct arena *arena, uint32_t number)
     return slab;
 }
 
-char *arena_bytes(struct arena *arena, uint32_t slot)
+static struct slab *slab_of(struct arena *arena, uint32_t slot)
 {
-    uint32_t number = (slot - 1) / SLAB_SLOTS, within = (slot - 1) % SLAB_SLOTS;
+    uint32_t number = (slot - 1) / SLAB_SLOTS;
     struct slab *slab = arena->slabs[number];
 
     if (!slab) {
@@ -97,9 +98,17 @@ char *arena_bytes(struct arena *arena, uint32_t slot)
         if (!(slab = arena->slabs[number]))
             slab = arena->slabs[number] = map_slab(arena, number);
         pthread_mutex_unlock(&arena->mutex);
-        if (!slab)
-            return NULL;
     }
+    return slab;
+}
+
+char *arena_bytes(struct arena *arena, uint32_t slot)
+{
+    uint32_t within = (slot - 1) % SLAB_SLOTS;
+    struct slab *slab = slab_of(arena, slot);
+
+    if (!slab)
+        return NULL;
     char *bytes = slab->start + within * FRAGMENT_BYTES;
 
     /* One call instead of 256 faults. On tmpfs, pages that are mapped for reading take stores. */
@@ -142,13 +151,36 @@ bool arena_has_room(struct arena *arena)
            (!arena->in_memory || memory_has_room(arena));
 }
 
-int arena_back(struct arena *arena, uint32_t slot)
+static int allocate(const struct arena *arena, int64_t offset, int64_t size)
 {
     int rc;
 
-    while ((rc = posix_fallocate(arena->fd, fragment_start(slot - 1), FRAGMENT_BYTES)) == EINTR)
+    while ((rc = posix_fallocate(arena->fd, offset, size)) == EINTR)
         continue;
     return -rc;
+}
+
+/* On tmpfs, fallocate lets in one rank at a time, and faults do not. Asked for in advance, they
+ * fail instead of raising SIGBUS (Linux 5.14). The last byte makes the file long enough. */
+static bool fault_in(struct arena *arena, uint32_t slot)
+{
+    struct slab *slab = slab_of(arena, slot);
+    uint32_t within = (slot - 1) % SLAB_SLOTS;
+
+    return slab && allocate(arena, fragment_start(slot) - 1, 1) == 0 &&
+           (slab->populated[within] = madvise(slab->start + within * FRAGMENT_BYTES, FRAGMENT_BYTES,
+                                              MADV_POPULATE_WRITE) == 0);
+}
+
+int arena_back(struct arena *arena, uint32_t slot)
+{
+    int rc = arena->in_memory && fault_in(arena, slot)
+                 ? 0
+                 : allocate(arena, fragment_start(slot - 1), FRAGMENT_BYTES);
+
+    if (rc < 0)
+        arena_release(arena, slot);
+    return rc;
 }
 
 void arena_release(void *arena, uint32_t slot)
