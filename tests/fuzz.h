@@ -8,13 +8,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifndef FUZZ_ROUNDS
+#define FUZZ_ROUNDS 100000
+#endif
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size_bytes);
 
 static inline void damage_and_parse(const void *sound, size_t sound_bytes)
 {
     unsigned seed = 1;
 
-    for (int round = 0; round < 100000; round++) {
+    for (int round = 0; round < FUZZ_ROUNDS; round++) {
         size_t size_bytes = round % 2 ? sound_bytes : 1 + rand_r(&seed) % sound_bytes;
         uint8_t *bytes = malloc(size_bytes); /* exact, so that ASan sees a read past the end */
 

@@ -1,0 +1,22 @@
+include(../mpiio/launch.cmake)
+
+if(TARGET PkgConfig::CMOCKA)
+  weir_add_unit_test(mem history weir_mem_admin)
+  weir_add_unit_test(mem headroom weir_mem)
+  weir_add_unit_test(mem codec weir_mem)
+  add_executable(test_codec_portable test_codec.c ${PROJECT_SOURCE_DIR}/src/mem/base/codec_portable.c)
+  target_include_directories(test_codec_portable PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(test_codec_portable PRIVATE PkgConfig::CMOCKA weir_common)
+  add_test(NAME mem.codec_portable COMMAND test_codec_portable)
+endif()
+weir_add_fuzz_target(mem folder weir_mem_admin)
+
+foreach(abi IN LISTS WEIR_MPIS)
+  add_executable(actor-${abi} actor.c)
+  target_link_libraries(actor-${abi} PRIVATE mpi::${abi})
+  string(JOIN " " options ${MPI_TEST_OPTIONS_${abi}})
+  foreach(script life loss limits)
+    weir_add_script_test(mem.${abi}.${script} ${script}.sh ABI=${abi}
+        "MPIEXEC=${WEIR_MPIEXEC_${abi}} ${options}" ${MPI_TEST_ENVIRONMENT_${abi}})
+  endforeach()
+endforeach()

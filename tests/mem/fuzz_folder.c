@@ -1,0 +1,112 @@
+/* Whatever a node's table and manifest hold, a file reads right, or not at all. */
+#define FUZZ_ROUNDS 3000
+#include "fuzz.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "mem/admin/status.h"
+#include "mem/folders.h"
+#include "mem/site.h"
+
+enum {
+    MANIFEST_BYTES = 80, /* the input has the manifest, and then the start of the table */
+    TABLE_BYTES = 2048
+};
+
+static const char TEXT[] = "unflushed";
+static char root[] = "/dev/shm/weir-test-XXXXXX", path[64], stored[3][128];
+static struct settings settings;
+static uint8_t sound[MANIFEST_BYTES + TABLE_BYTES];
+
+static void put(const char *name, const void *bytes, size_t size)
+{
+    int fd = open(name, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+
+    if (write(fd, bytes, size) != (ssize_t)size)
+        abort();
+    close(fd);
+}
+
+static void get(const char *name, void *bytes, size_t size)
+{
+    int fd = open(name, O_RDONLY);
+
+    if (read(fd, bytes, size) != (ssize_t)size)
+        abort();
+    close(fd);
+}
+
+static void clean_up(void)
+{
+    remove_tree(root);
+}
+
+static void prepare(void)
+{
+    struct transfer transfer = { DIRECTION_WRITE, selection_contiguous(0, sizeof(TEXT)),
+                                 selection_contiguous((intptr_t)TEXT, sizeof(TEXT)) };
+    struct mem_options options = { O_WRONLY | O_CREAT, .writeback = WRITEBACK_NEVER };
+    struct mem_file *file;
+    int64_t done;
+
+    if (!mkdtemp(root))
+        abort();
+    atexit(clean_up);
+    sprintf(path, "%s/data.bin", root);
+    weir_options_reset(settings_options, &settings);
+    strcpy(settings.mem_dir, root);
+    struct cluster *node = site_open_host(&settings, 1);
+
+    if (mem_open(node, path, &options, &file, NULL) != 0 ||
+        mem_transfer(file, &transfer, &done, NULL) < 0 || !mem_finish(node))
+        abort();
+    sprintf(stored[0], "%.64s/%016" PRIx64 ".file", node->options.folder, home_key(path));
+    sprintf(stored[1], "%.64s/table", node->options.folder);
+    sprintf(stored[2], "%.64s/fragments", node->options.folder);
+    site_close_host(node);
+    get(stored[0], sound, MANIFEST_BYTES);
+    get(stored[1], sound + MANIFEST_BYTES, TABLE_BYTES);
+}
+
+static int whole_reads;
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size_bytes)
+{
+    size_t first_bytes = size_bytes < MANIFEST_BYTES ? size_bytes : MANIFEST_BYTES;
+    char found[sizeof(TEXT) + 1];
+    struct mem_file *file;
+    struct status status;
+    int64_t done;
+
+    if (!path[0])
+        prepare();
+    put(stored[0], bytes, first_bytes);
+    put(stored[1], bytes + first_bytes, size_bytes - first_bytes);
+    put(stored[2], TEXT, sizeof(TEXT));
+    if (truncate(stored[2], FRAGMENT_BYTES) < 0)
+        abort();
+    struct cluster *node = site_open_host(&settings, 1);
+
+    status_take(node, path, true, &status, NULL);
+    survey_release(&status.survey);
+    if (mem_open(node, path, &(struct mem_options){ 0 }, &file, NULL) == 0 &&
+        mem_read(file, found, sizeof(found), 0, &done, NULL) == 0) {
+        if (done != sizeof(TEXT) || memcmp(found, TEXT, sizeof(TEXT)) != 0)
+            abort();
+        whole_reads++;
+    }
+    mem_finish(node);
+    site_close_host(node);
+    return 0;
+}
+
+#ifndef WITH_LIBFUZZER
+int main(void)
+{
+    prepare();
+    damage_and_parse(sound, sizeof(sound));
+    return whole_reads == 0;
+}
+#endif

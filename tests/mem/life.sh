@@ -1,0 +1,130 @@
+#!/usr/bin/env bash
+# A memory file from its first write to its removal.
+# shellcheck source=tests/mem/jobs.sh
+. "$(dirname "$0")/jobs.sh"
+
+test_the_example_passes_a_file_on_without_the_disk() {
+    export WEIR_MEM_WRITEBACK=never
+    launch 0 2 weir run "$BUILD_DIR/examples/producer-$ABI" mem:matrix 1000
+    WEIR_RANKS_PER_NODE=2 launch 0 3 weir run --mem 'mat*' "$BUILD_DIR/examples/consumer-$ABI" matrix
+    holds out 'read 1000000 values with a mean of 999 '
+    [[ ! -e matrix ]] || fail "it was written back"
+}
+
+test_each_way_of_writing_back() {
+    job 0 2 expect 5000 1 create mem:async write 5000 1 sync shell 'cmp expected async' \
+        expect 3000 2 close create mem:async write 3000 2 shell '! cmp -s expected async' close
+    is_expected async
+    is_in_state async clean
+    WEIR_MEM_WRITEBACK=close job 0 2 create mem:close write 3000 2 close shell 'cmp expected close'
+    WEIR_MEM_WRITEBACK=never job 0 2 create mem:never write 3000 2 sync close
+    [[ ! -e never ]] || fail "it was written back"
+    is_in_state never dirty
+    launch 0 2 weir mem flush
+    is_expected never
+    ! compgen -G '.weir-*' || fail "a staging file is left"
+}
+
+test_a_file_left_open_is_written_back() {
+    job 0 2 expect 3000 1 create mem:data write 3000 1
+    is_expected data
+}
+
+test_fragments_lie_with_their_first_writer() {
+    job 0 2 create mem:data write 4096 1 close
+    mem 0 stat data
+    grep -qE '0-2097151 +node 0 ' out && grep -qE '2097152-4194303 +node 1 ' out || fail "misplaced"
+    WEIR_MEM_PLACEMENT=round-robin job 0 2 create mem:dealt write 4096 1 close
+    mem 0 stat dealt
+    [[ $(grep -c ' node [01] ' out) == 4 ]] || fail "not dealt out"
+}
+
+test_a_remote_access_ends_while_the_owner_computes() {
+    for transport in auto messages; do
+        rm -f visited
+        WEIR_MEM_TRANSPORT=$transport job 0 2 create mem:data write 8192 1 close \
+            visit mem:data 8192 1
+    done
+}
+
+test_nodes_that_cannot_serve_each_other_refuse() {
+    WEIR_MEM_TRANSPORT=none job 3 2 create data write 10 1 close create mem:data
+    holds err 'UNSUPPORTED'
+    holds err 'WEIR_MEM_TRANSPORT is none'
+}
+
+test_other_nodes_read_the_disk() {
+    job 0 2 create mem:data write 5000 1 close
+    rm -r node0
+    job 0 3 open mem:data check 5000 1 close
+    rm -r node?
+    job 0 1 open mem:data check 5000 1 close
+}
+
+test_a_changed_file_is_read_from_the_disk() {
+    job 0 2 create mem:clean write 3000 1 close expect 3000 2
+    WEIR_MEM_WRITEBACK=never job 0 2 create mem:dirty write 3000 1 close
+    cp expected clean && cp expected dirty
+    job 0 2 open mem:clean check 3000 2 close open mem:dirty check 3000 2 close expect 3000 1
+    holds err 'dirty: reading it from disk'
+    is_in_state dirty stale
+    mem 1 flush dirty
+    holds err '--force'
+    mem 0 flush --force dirty
+    is_expected dirty
+}
+
+test_a_failed_write_back_fails_the_job_and_keeps_the_bytes() {
+    mkdir gone
+    job 1 2 expect 3000 1 create mem:gone/data write 3000 1 shell 'rmdir gone' close
+    holds err 'is NOT on disk'
+    holds err "weir mem flush"
+    mkdir gone
+    launch 0 2 weir mem flush gone/data
+    is_expected gone/data
+}
+
+test_put_ls_cat_and_rm() {
+    job 0 1 expect 6000 1
+    cp expected 'my données'
+    launch 0 3 weir mem put 'my données'
+    mem 0 stat 'mem:my données'
+    holds out 'node 2'
+    launch 0 3 weir mem ls
+    grep -qE '^clean .*/my données$' out || fail "not listed"
+    launch 0 3 weir mem cat 'my données'
+    is_expected out
+    mem 0 rm 'my données'
+    is_expected 'my données'
+    mem 1 stat 'my données'
+    holds err 'no such memory file'
+    holds_at_most_kib node1 200
+}
+
+test_clean_files_expire_and_dirty_ones_stay() {
+    job 0 1 create mem:clean write 10 1 close
+    WEIR_MEM_WRITEBACK=never job 0 1 create mem:dirty write 10 1 close
+    sleep 1
+    WEIR_MEM_EXPIRY=1s mem 0 ls
+    holds out /dirty
+    lacks out /clean
+}
+
+test_serve_shows_the_files_read_only() {
+    [[ -w /dev/fuse ]] && command -v fusermount3 >/dev/null || skip "no FUSE"
+    WEIR_MEM_WRITEBACK=never job 0 2 expect 5000 1 create mem:data write 5000 1 close
+    mkdir mount
+    WEIR_MEM_DIR=$PWD/node%n timeout 60 "${mpiexec[@]}" -n 2 weir mem serve mount </dev/null 2>log &
+    while [[ ! -e mount$PWD/data && -n $(jobs -r) ]]; do sleep 0.05; done
+    ! grep -E 'cannot mount|without libfuse3' log || skip "cannot mount"
+    trap 'fusermount3 -uz mount' EXIT
+    cp "mount$PWD/data" copy
+    equals <(ls "mount$PWD") data
+    expect 1 touch "mount$PWD/new"
+    trap - EXIT
+    fusermount3 -u mount
+    wait $!
+    is_expected copy
+}
+
+run_tests
