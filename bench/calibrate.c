@@ -7,7 +7,7 @@
 #include "common/fail.h"
 #include "common/load.h"
 #include "common/units.h"
-#include "tune/document.h"
+#include "document/document.h"
 #include "tune/simulated/cluster.h"
 
 #define WARM_UP_NS (6 * SECOND_NS)

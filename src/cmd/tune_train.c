@@ -6,7 +6,7 @@
 #include "cmd/command.h"
 #include "cmd/tune_request.h"
 #include "common/fail.h"
-#include "tune/document.h"
+#include "document/document.h"
 #include "tune/learn/train.h"
 
 static void print_json(const struct training *training, bool written)

@@ -1,4 +1,4 @@
-add_library(weir_tune STATIC claim.c document.c target.c tuner.c workload.c
+add_library(weir_tune STATIC claim.c target.c tuner.c workload.c
   client/files.c client/knob.c client/listing.c client/node.c client/probe.c client/reading.c
   client/traffic.c
   daemon/daemon.c daemon/log.c daemon/metrics.c daemon/state.c daemon/status.c
@@ -7,7 +7,7 @@ add_library(weir_tune STATIC claim.c document.c target.c tuner.c workload.c
   policy/model.c policy/recorder.c policy/sampler.c policy/situation.c policy/steering.c policy/trial.c
   simulated/application.c simulated/cluster.c simulated/contest.c simulated/mount.c simulated/osc.c
   simulated/page.c simulated/results.c simulated/scenario.c simulated/server.c)
-target_link_libraries(weir_tune PUBLIC weir_chart weir_sim PkgConfig::JANSSON)
+target_link_libraries(weir_tune PUBLIC weir_chart weir_sim weir_document)
 
 if(WEIR_XGBOOST_FOUND)
   add_library(weir_train STATIC learn/boost.c learn/train.c)

@@ -6,7 +6,7 @@
 #include <time.h>
 
 #include "common/text.h"
-#include "tune/document.h"
+#include "document/document.h"
 
 bool log_has_room(int fd)
 {

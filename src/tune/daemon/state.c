@@ -8,7 +8,7 @@
 
 #include "common/fail.h"
 #include "common/units.h"
-#include "tune/document.h"
+#include "document/document.h"
 
 #define FOLDER "run/weir-tune"
 #define STATE_FILE FOLDER "/state.json"

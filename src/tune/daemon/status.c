@@ -8,9 +8,9 @@
 #include "common/clock.h"
 #include "common/fail.h"
 #include "common/units.h"
+#include "document/document.h"
 #include "tune/client/probe.h"
 #include "tune/daemon/state.h"
-#include "tune/document.h"
 
 /* What is shown of one device. Rates are NaN without two probes. */
 struct line {

@@ -2,7 +2,7 @@
 #ifndef WEIR_TUNE_LEARN_SCORE_H
 #define WEIR_TUNE_LEARN_SCORE_H
 
-#include "tune/document.h"
+#include "document/document.h"
 #include "tune/learn/samples.h"
 
 enum {

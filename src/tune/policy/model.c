@@ -9,7 +9,7 @@
 #include "common/fail.h"
 #include "common/hash.h"
 #include "common/units.h"
-#include "tune/document.h"
+#include "document/document.h"
 
 static const struct document_kind MODEL = { "weir-tune-model", 1, "model", 16 * MIB };
 

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "chart/format.h"
-#include "tune/document.h"
+#include "document/document.h"
 
 double results_geometric_mean(const struct contest *contest, enum contender who, bool swamps)
 {

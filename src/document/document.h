@@ -1,6 +1,6 @@
 /* JSON: files that carry their format and version, and lines of output. */
-#ifndef WEIR_TUNE_DOCUMENT_H
-#define WEIR_TUNE_DOCUMENT_H
+#ifndef WEIR_DOCUMENT_H
+#define WEIR_DOCUMENT_H
 
 #include <jansson.h>
 #include <stdint.h>

@@ -1,4 +1,4 @@
-#include "tune/document.h"
+#include "document/document.h"
 
 #include <errno.h>
 #include <math.h>

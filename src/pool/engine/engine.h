@@ -1,0 +1,136 @@
+/* The pool: volumes, their logs, garbage collection, scheduling and loans. docs/pool-design.md
+ * explains them.
+ *
+ * The engine is deterministic and has no threads. Time and channels are passed in: it acts when it
+ * is called, when an event of `events` runs, and when an operation finishes. The caller keeps those
+ * from overlapping. Running out of memory ends the process. */
+#ifndef WEIR_POOL_ENGINE_H
+#define WEIR_POOL_ENGINE_H
+
+#include <weir/error.h>
+
+#include "pool/engine/request.h"
+#include "pool/engine/steering.h"
+#include "sim/events.h"
+
+struct engine;
+struct volume;
+
+struct engine_setup {
+    struct medium *medium;
+    struct events *events; /* the engine's events must not run after engine_destroy */
+    int channel_count;
+    uint64_t pool_id;
+    bool read_only; /* writes nothing, not even in recovery */
+    bool unguarded;
+    int64_t reclaim_ns; /* borrowed data is home so long after its loan ends; 0 for a minute */
+    /* Optional. A sentence for the administrator: a cut loan, a dead channel, a repair. */
+    void (*notice)(void *listener, const char *sentence);
+    void *listener;
+};
+
+/* Whether a channel's first block is that of a pool. */
+bool engine_recognises(const void *first_block);
+
+/* Writes an empty pool, and completes `layout`. */
+int engine_format(struct medium *medium, struct layout *layout, struct weir_error *err);
+
+/* Recovers the pool, through the medium's `perform`. Dead channels and damaged volumes do not
+ * fail it; they show in the status. */
+int engine_open(const struct engine_setup *setup, struct engine **out, struct weir_error *err);
+
+/* Commits every volume, saves the counts of wear and starts nothing more. No request may be under
+ * way or follow. `done` is called when no operation is left; `error` is -EIO if something that was
+ * written could not be made durable. */
+void engine_stop(struct engine *engine, void (*done)(void *waiter, int error), void *waiter);
+
+/* Without engine_stop it is like a crash. The medium must have given up its operations. */
+void engine_destroy(struct engine *engine);
+
+/* --- Requests --- */
+
+/* NULL if there is none. The handle holds until the volume is removed. */
+struct volume *engine_find(struct engine *engine, const char *name);
+
+/* Never used twice in a pool. */
+uint32_t volume_id(const struct volume *volume);
+const struct volume_settings *volume_settings(const struct volume *volume);
+
+void engine_submit(struct volume *volume, struct request *request);
+
+/* The length, from 1 to `blocks`, of the run at `block` in which all blocks hold data or none. */
+int64_t volume_extent(const struct volume *volume, int64_t block, int64_t blocks, bool *holds_data);
+
+/* --- Administration: one call at a time ---
+ *
+ * On 0 the change is in force, and `done` is called later, once it is durable. -EAGAIN means that
+ * data is being moved to make room: let the engine run, and call again within a second. */
+
+typedef void engine_done(void *waiter, int error);
+
+int engine_add(struct engine *engine, const struct volume_settings *settings, engine_done *done,
+               void *waiter, struct weir_error *err);
+/* Refuses to cut off blocks that hold data. */
+int engine_change(struct volume *volume, const struct volume_settings *settings, engine_done *done,
+                  void *waiter, struct weir_error *err);
+/* No request of the volume may be under way or follow. */
+int engine_remove(struct volume *volume, engine_done *done, void *waiter, struct weir_error *err);
+
+/* The largest size that a new volume could have with this guarantee; 0 if that is not to be had. */
+int64_t engine_largest_bytes(const struct engine *engine, int parts);
+
+/* --- Steering --- */
+
+/* Ends the window and begins the next. Fills in a row for each volume; returns their number. */
+int engine_observe(struct engine *engine, struct observation rows[POOL_VOLUMES]);
+
+/* Takes effect at the next admission, within 50 ms. Ignores an id that is gone. */
+void engine_act(struct engine *engine, uint32_t id, const struct action *action);
+
+/* --- Status --- */
+
+enum volume_health {
+    VOLUME_WELL,
+    VOLUME_READ_ONLY, /* a channel died under it */
+    VOLUME_LOST,      /* its log cannot be read */
+};
+
+struct volume_status {
+    uint32_t id;
+    struct volume_settings settings;
+    enum volume_health health;
+    int parts;                                /* as granted */
+    uint64_t home, lent, borrowed, reclaimed; /* a bit for each channel */
+    int64_t guaranteed_bytes_per_s;
+    int64_t used_bytes;
+    int64_t away_bytes;                  /* of those, on others' channels */
+    int64_t unreadable_bytes;            /* and on dead ones */
+    int64_t map_bytes;                   /* of memory */
+    int64_t log_blocks, most_log_blocks; /* what a recovery would replay, and the bound on that */
+    int64_t repaired_log_blocks;         /* that one copy lacked, when the pool was opened */
+    int64_t lifetime_erases;
+    struct tally total;      /* since the pool was opened */
+    struct observation last; /* zeros before the first window ends */
+    char remark[256];        /* why it is not well, or why the guard last cut its loans */
+};
+
+struct channel_status {
+    bool dead;
+    int error; /* what killed it: a negative errno */
+    int free_parts;
+    int64_t segments, free_segments;
+    int64_t erases, least_erases, most_erases; /* in all; of any one segment */
+    int64_t read_bytes, write_bytes;
+};
+
+const struct layout *engine_layout(const struct engine *engine);
+/* In the order in which the volumes were added. */
+int engine_volume_count(const struct engine *engine);
+struct volume *engine_volume(struct engine *engine, int index);
+void volume_status(const struct volume *volume, struct volume_status *status);
+void engine_channel_status(const struct engine *engine, int channel, struct channel_status *status);
+
+/* Recounts what the engine keeps count of, and says what disagrees. It walks every map. */
+int engine_audit(const struct engine *engine, struct weir_error *err);
+
+#endif

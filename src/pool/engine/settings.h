@@ -1,0 +1,43 @@
+/* What an administrator decides about a pool and its volumes. */
+#ifndef WEIR_POOL_SETTINGS_H
+#define WEIR_POOL_SETTINGS_H
+
+#include <stdbool.h>
+
+#include "pool/medium/medium.h"
+
+enum {
+    POOL_FORMAT_VERSION = 1,
+    POOL_VOLUMES = 256,
+    CHANNEL_PARTS = 960, /* halves, thirds, tenths and 64ths of a channel are whole parts */
+    VOLUME_NAME_BYTES = 64,
+    VOLUME_TOKEN_BYTES = 40,
+};
+
+/* Fixed when the pool is made. */
+struct layout {
+    uint64_t pool_id, secret; /* random; the secret salts the checksums of metadata */
+    int segment_blocks;       /* a power of two from 32 to 4096; 0 to have it chosen */
+    int slowdown;             /* 0 for real timing; else emulated NAND, so many times slower */
+    int channel_count;
+    struct {
+        int64_t blocks;
+        int64_t bytes_per_s; /* calibrated; the engine fills it in for emulated NAND */
+    } channels[POOL_CHANNELS];
+};
+
+struct volume_settings {
+    char name[VOLUME_NAME_BYTES]; /* UTF-8, without control characters, '/' or ':' */
+    int64_t size_bytes;           /* a multiple of 512 */
+    /* The guarantee: whole channels, or a fraction of one. 0 asks for the least that holds the
+     * size, now and after a resize. */
+    int parts;
+    int64_t target_ns;           /* for the 99th percentile of latency; 0 for none */
+    int64_t ceiling_bytes_per_s; /* 0 for none */
+    bool lend, borrow;
+    /* The engine only keeps these two, for the server. */
+    int64_t owner_uid;
+    char token[VOLUME_TOKEN_BYTES];
+};
+
+#endif
