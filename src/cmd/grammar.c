@@ -2,6 +2,7 @@
 
 #include <argp.h>
 #include <errno.h>
+#include <sys/param.h>
 
 #include "cmd/command.h"
 #include "cmd/usage.h"
@@ -9,9 +10,11 @@
 #include "common/memory.h"
 #include "common/text.h"
 
+#define EACH_DELEGATE(d, grammar)                                                                  \
+    for (const struct grammar_delegate *(d) = (grammar)->delegates; (d) && (d)->name; (d)++)
+
 enum {
-    FIRST_LONG_KEY = 256,
-    MOST_FORMS = 32
+    FIRST_LONG_KEY = 256
 };
 
 struct parser {
@@ -20,6 +23,7 @@ struct parser {
     struct command_line *line;
     struct weir_error err;
     WEIR_ARRAY(const struct grammar_option *) given;
+    const char *first_word; /* of a form of two, whose second is yet to come */
     int next_word;
     bool help, version;
 };
@@ -60,17 +64,52 @@ static void release_options(argp_list *list)
     free(list->at);
 }
 
+static const struct grammar_form *form_beginning(const struct grammar *grammar, const char *word)
+{
+    size_t length = strlen(word);
+
+    for (const struct grammar_form *f = grammar->forms; f->name; f++)
+        if (strncmp(f->name, word, length) == 0 && f->name[length] == ' ')
+            return f;
+    return NULL;
+}
+
+static error_t refuse_form(struct parser *p, const char *name)
+{
+    WEIR_ARRAY(const char *) names = { 0 };
+
+    for (const struct grammar_form *f = p->grammar->forms; f->name; f++)
+        *weir_push(&names) = f->name;
+    EACH_DELEGATE (d, p->grammar)
+        *weir_push(&names) = d->name;
+    *weir_push(&names) = NULL;
+    const char *nearest = weir_text_nearest(name, names.at);
+
+    free(names.at);
+    if (strcmp(name, nearest) == 0)
+        return weir_fail(&p->err, EINVAL, "the options of %s go after it", name);
+    return weir_fail(&p->err, EINVAL, "unknown command '%.60s'; the nearest is '%s'", name,
+                     nearest);
+}
+
 static error_t take_form(struct parser *p, const char *word)
 {
-    const char *names[MOST_FORMS + 1] = { 0 };
+    char name[64];
 
-    for (int i = 0; (names[i] = p->grammar->forms[i].name); i++)
-        if (strcmp(word, names[i]) == 0) {
+    if (!p->first_word && form_beginning(p->grammar, word)) {
+        p->first_word = word;
+        return 0;
+    }
+    if (p->first_word)
+        snprintf(name, sizeof(name), "%s %s", p->first_word, word);
+    else
+        snprintf(name, sizeof(name), "%s", word);
+    for (int i = 0; p->grammar->forms[i].name; i++)
+        if (strcmp(name, p->grammar->forms[i].name) == 0) {
             p->line->form = i;
             return 0;
         }
-    return weir_fail(&p->err, EINVAL, "unknown command '%.60s'; the nearest is '%s'", word,
-                     weir_text_nearest(word, names));
+    return refuse_form(p, name);
 }
 
 static error_t take_key(int key, char *value, struct argp_state *state)
@@ -103,8 +142,9 @@ static int check(struct parser *p)
     const struct command_line *line = p->line;
 
     if (line->form < 0)
-        return weir_fail(&p->err, -EINVAL, "no command; say, for one: %s %s", p->grammar->command,
-                         p->grammar->forms->name);
+        return weir_fail(
+            &p->err, -EINVAL, "no command; say, for one: %s %s", p->grammar->command,
+            (p->first_word ? form_beginning(p->grammar, p->first_word) : p->grammar->forms)->name);
     const struct grammar_form *form = &p->grammar->forms[line->form];
 
     WEIR_EACH (row, &p->given)
@@ -117,15 +157,26 @@ static int check(struct parser *p)
     return 0;
 }
 
+static void print_forms(const struct grammar *grammar)
+{
+    int width = 8;
+
+    for (const struct grammar_form *f = grammar->forms; f->name; f++)
+        width = MAX(width, (int)strlen(f->name));
+    printf("Usage: %s COMMAND [OPTION...]\n%s\n\n", grammar->command, grammar->summary);
+    for (const struct grammar_form *f = grammar->forms; f->name; f++)
+        printf("  %-*s  %s\n", width, f->name, f->summary);
+    EACH_DELEGATE (d, grammar)
+        printf("  %-*s  %s\n", width, d->name, d->summary);
+    printf("\n'%s COMMAND --help' lists a command's options.\n", grammar->command);
+}
+
 static int print_help(const struct grammar *grammar, int form)
 {
     argp_list options = list_options(grammar, form < 0 ? 0 : 1U << form);
 
     if (form < 0) {
-        printf("Usage: %s COMMAND [OPTION...]\n%s\n\n", grammar->command, grammar->summary);
-        for (const struct grammar_form *f = grammar->forms; f->name; f++)
-            printf("  %-10s%s\n", f->name, f->summary);
-        printf("\n'%s COMMAND --help' lists a command's options.\n", grammar->command);
+        print_forms(grammar);
     } else {
         const struct grammar_form *f = &grammar->forms[form];
         char *name = weir_print("%s %s", grammar->command, f->name);
@@ -141,6 +192,9 @@ static int print_help(const struct grammar *grammar, int form)
 int grammar_parse(const struct grammar *grammar, int argc, char **argv, void *settings,
                   struct command_line *line)
 {
+    EACH_DELEGATE (d, grammar)
+        if (argc > 1 && strcmp(argv[1], d->name) == 0)
+            return d->main(argc, argv);
     struct parser p = { grammar, settings, line, .next_word = 1 };
     argp_list options = list_options(grammar, ~0U);
     int rc = 0;

@@ -1,4 +1,4 @@
-/* A command line of the form `weir PART FORM [OPTION...] [WORD...]`, declared as two tables. */
+/* A command line of the form `weir PART FORM [OPTION...] [WORD...]`, declared as tables. */
 #ifndef WEIR_CMD_GRAMMAR_H
 #define WEIR_CMD_GRAMMAR_H
 
@@ -7,7 +7,7 @@
 #include "common/option.h"
 
 struct grammar_form {
-    const char *name;
+    const char *name;     /* one word, or two: "volume add" */
     const char *synopsis; /* what follows the name */
     int fewest_words, most_words;
     const char *summary;
@@ -20,11 +20,19 @@ struct grammar_option {
     struct weir_option option;
 };
 
-/* Both tables end with a row of zeros. */
+/* A form with a grammar of its own. It gets the whole command line, so argv[1] is its name. */
+struct grammar_delegate {
+    const char *name;
+    int (*main)(int argc, char **argv);
+    const char *summary;
+};
+
+/* The tables end with a row of zeros. */
 struct grammar {
     const char *command, *summary;
     const struct grammar_form *forms;
     const struct grammar_option *options;
+    const struct grammar_delegate *delegates; /* optional */
 };
 
 struct command_line {
@@ -38,7 +46,7 @@ enum {
 };
 
 /* Fills in `settings`, to which the options' offsets refer, and returns GRAMMAR_PARSED. After
- * --help, --version or a mistake it has printed the answer, and returns the exit status. */
+ * --help, --version, a mistake or a delegate's form all is done, and it returns the exit status. */
 int grammar_parse(const struct grammar *grammar, int argc, char **argv, void *settings,
                   struct command_line *line);
 

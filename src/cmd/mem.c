@@ -61,7 +61,7 @@ static const struct grammar GRAMMAR = {
     "weir mem",
     "Look after files that live in the memory of a job's nodes. Start it with one rank\n"
     "on each node: mpiexec -ppn 1 weir mem ls. It takes weir run's WEIR_MEM_* variables.",
-    FORMS, OPTIONS
+    FORMS, OPTIONS, NULL
 };
 
 static int show(struct command *command, const char *path, struct weir_error *err)

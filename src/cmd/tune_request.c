@@ -87,7 +87,7 @@ _Static_assert(BUNDLED_WORKLOADS == 26, "--runs names their number");
 
 static const struct grammar GRAMMAR = {
     "weir tune", "Tune a Lustre client's RPCs as it runs, from its own counters alone.", FORMS,
-    OPTIONS
+    OPTIONS, NULL
 };
 
 static int parse_floor(struct tune_request *r, struct weir_error *err)
