@@ -18,6 +18,7 @@ static const struct part {
     { "mem", "Look after files that live in the memory of a job's nodes" },
     { "logs", "Find slow runs, their causes and fixes in Darshan logs" },
     { "tune", "Tune a Lustre client's RPCs as it runs" },
+    { "pool", "Share flash between tenants, lending bandwidth that is idle" },
     { 0 },
 };
 
