@@ -2,6 +2,7 @@ include(../mpiio/launch.cmake)
 
 if(TARGET PkgConfig::CMOCKA)
   weir_add_unit_test(mem history weir_mem_admin)
+  weir_add_unit_test(mem mishaps weir_mem_admin)
   weir_add_unit_test(mem headroom weir_mem)
   weir_add_unit_test(mem codec weir_mem)
   add_executable(test_codec_portable test_codec.c ${PROJECT_SOURCE_DIR}/src/mem/base/codec_portable.c)

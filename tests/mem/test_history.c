@@ -9,23 +9,15 @@
 #include "mem/admin/care.h"
 #include "mem/folders.h"
 #include "mem/site.h"
+#include "mem/succeeds.h"
 
 #define MOST_BYTES (12 * MIB)
-#define SUCCEEDS(call) succeeds(call, #call)
 
 enum {
     NODES = 4,
     HISTORIES = 12,
     JOBS = 8
 };
-
-static struct weir_error err;
-
-static void succeeds(int rc, const char *call)
-{
-    if (rc != 0)
-        fail_msg("%s: %s", call, err.text);
-}
 
 struct history {
     char root[32], path[64];

@@ -3,24 +3,27 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stddef.h>
+#include <stdio.h>
 #include <unistd.h>
 
-#include "common/replace.h"
+#include "common/whole.h"
 #include "mem/base/codec.h"
 
 #define MAGIC "WEIRMEMF"
+#define DRAFT "draft"
 #define MOST_BYTES (MEM_LIMIT_BYTES / FRAGMENT_BYTES * (int64_t)sizeof(struct extent))
 
 struct manifest_name {
-    char path[PATH_MAX + 32];
+    char text[32];
 };
 
-static struct manifest_name name_of(const char *folder, uint64_t key)
+static struct manifest_name name_of(uint64_t key)
 {
     struct manifest_name name;
 
-    snprintf(name.path, sizeof(name.path), "%s/%016" PRIx64 ".file", folder, key);
+    snprintf(name.text, sizeof(name.text), "%016" PRIx64 ".file", key);
     return name;
 }
 
@@ -47,17 +50,17 @@ struct manifest *manifest_create(const char *path, int64_t version, const extent
     return manifest;
 }
 
-int manifest_store(const struct manifest *manifest, const char *folder, uint64_t key,
-                   struct weir_error *err)
+int manifest_store(const struct manifest *manifest, int folder_fd, uint64_t key)
 {
-    struct manifest_name name = name_of(folder, key);
-    struct weir_replacement replacement;
-    int rc = weir_replace_begin(&replacement, name.path, err);
+    struct manifest_name name = name_of(key);
+    int fd = openat(folder_fd, DRAFT, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
 
-    if (rc < 0)
-        return rc;
-    fwrite(manifest, manifest->bytes, 1, replacement.stream);
-    return weir_replace_commit(&replacement, false, err);
+    if (fd < 0)
+        return -errno;
+    int rc = weir_write_whole(fd, manifest, manifest->bytes, 0);
+
+    close(fd);
+    return rc == 0 && renameat(folder_fd, DRAFT, folder_fd, name.text) < 0 ? -errno : rc;
 }
 
 static bool is_sound(const struct manifest *manifest, int64_t bytes)
@@ -69,10 +72,10 @@ static bool is_sound(const struct manifest *manifest, int64_t bytes)
            strlen(manifest_path(manifest)) < PATH_MAX;
 }
 
-int manifest_load(const char *folder, uint64_t key, int64_t version, struct manifest **out)
+int manifest_load(int folder_fd, uint64_t key, int64_t version, struct manifest **out)
 {
-    struct manifest_name name = name_of(folder, key);
-    int fd = open(name.path, O_RDONLY | O_CLOEXEC);
+    struct manifest_name name = name_of(key);
+    int fd = openat(folder_fd, name.text, O_RDONLY | O_CLOEXEC);
 
     *out = NULL;
     if (fd < 0)
@@ -93,9 +96,9 @@ int manifest_load(const char *folder, uint64_t key, int64_t version, struct mani
     return rc;
 }
 
-void manifest_remove(const char *folder, uint64_t key)
+void manifest_remove(int folder_fd, uint64_t key)
 {
-    struct manifest_name name = name_of(folder, key);
+    struct manifest_name name = name_of(key);
 
-    unlink(name.path);
+    unlinkat(folder_fd, name.text, 0);
 }

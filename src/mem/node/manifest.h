@@ -3,8 +3,6 @@
 #ifndef WEIR_MEM_NODE_MANIFEST_H
 #define WEIR_MEM_NODE_MANIFEST_H
 
-#include <weir/error.h>
-
 #include "mem/base/facts.h"
 
 /* As it is stored and sent. The extents and the path, with its NUL, follow. */
@@ -27,11 +25,11 @@ static inline const char *manifest_path(const struct manifest *manifest)
     return (const char *)(manifest->extents + manifest->extent_count);
 }
 
-int manifest_store(const struct manifest *manifest, const char *folder, uint64_t key,
-                   struct weir_error *err);
+/* The rest need the lock of the table in that folder. */
+int manifest_store(const struct manifest *manifest, int folder_fd, uint64_t key);
 
 /* -ENOENT if there is none for `version`, or it is damaged. The caller frees it. */
-int manifest_load(const char *folder, uint64_t key, int64_t version, struct manifest **out);
-void manifest_remove(const char *folder, uint64_t key);
+int manifest_load(int folder_fd, uint64_t key, int64_t version, struct manifest **out);
+void manifest_remove(int folder_fd, uint64_t key);
 
 #endif

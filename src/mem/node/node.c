@@ -44,16 +44,15 @@ bool node_job_is_alive(const struct node *node, uint64_t job)
 static int open_files(struct node *node, struct weir_error *err)
 {
     const int flags = O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC;
-    int folder = folder_open(node->options.folder, err), arena = -1, rc = 0;
+    int folder = node->folder_fd = folder_open(node->options.folder, err), arena = -1;
 
     if (folder < 0)
         return folder;
     if ((node->table_fd = openat(folder, "table", flags, 0600)) < 0 ||
         (arena = openat(folder, "fragments", flags, 0600)) < 0 ||
         !(node->arena = arena_open(arena)))
-        rc = weir_fail_errno(err, -errno, node->options.folder, "open the node's store");
-    close(folder);
-    return rc;
+        return weir_fail_errno(err, -errno, node->options.folder, "open the node's store");
+    return 0;
 }
 
 static int enter(struct node *node, struct weir_error *err)
@@ -119,6 +118,8 @@ void node_detach(struct node *node)
         fcntl(node->table_fd, F_OFD_SETLK, &(struct flock){ .l_type = F_UNLCK });
         close(node->table_fd);
     }
+    if (node->folder_fd >= 0)
+        close(node->folder_fd);
     if (node->home_fd >= 0)
         close(node->home_fd);
     free(node);

@@ -21,6 +21,7 @@ struct node_options {
 
 struct node {
     struct node_options options;
+    int folder_fd; /* whoever may write to its parent could put another under its name */
     int table_fd;
     struct table table;
     struct arena *arena;

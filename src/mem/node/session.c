@@ -86,7 +86,7 @@ static int empty(struct node *node, struct record *file, struct record *session,
     session->session.role = ROLE_FLUSHING;
     oust_all_but(node, file, session->name);
     set_head(file, &(struct head){ 0 }, false);
-    manifest_remove(node->options.folder, file->scope);
+    manifest_remove(node->folder_fd, file->scope);
     table_unlock(&node->table);
     int rc = seat_tour(node, file, &(struct tour){ .visit = drop_one }, err);
     table_lock(&node->table);
@@ -106,10 +106,18 @@ static struct record *add_session(struct node *node, struct record *file, uint64
 static bool holds_a_version(struct node *node, const struct record *file)
 {
     struct manifest *manifest;
-    int rc = manifest_load(node->options.folder, file->scope, file->file.head.version, &manifest);
+    int rc = manifest_load(node->folder_fd, file->scope, file->file.head.version, &manifest);
 
     free(manifest);
     return rc != -ENOENT;
+}
+
+static int store_manifest(const struct node *node, const struct record *file,
+                          const struct manifest *manifest, struct weir_error *err)
+{
+    int rc = manifest_store(manifest, node->folder_fd, file->scope);
+
+    return rc < 0 ? weir_fail_errno(err, rc, node->options.folder, "store a file's manifest") : 0;
 }
 
 static int adopt(struct node *node, struct record *file, struct record *session,
@@ -119,7 +127,7 @@ static int adopt(struct node *node, struct record *file, struct record *session,
     int rc = 0;
 
     if (!is_current && (rc = empty(node, file, session, err)) == 0)
-        rc = manifest_store(manifest, node->options.folder, file->scope, err);
+        rc = store_manifest(node, file, manifest, err);
     if (rc == 0 && (!is_current || head->revision > file->file.head.revision))
         set_head(file, head, file->file.touched);
     return rc;
@@ -211,7 +219,7 @@ int session_commit(struct seat *seat, const struct head *head, const struct mani
 
     table_lock(&node->table);
     bool flushed = head->flushed_round > seat->file->file.head.flushed_round;
-    int rc = manifest ? manifest_store(manifest, node->options.folder, seat->file->scope, err) : 0;
+    int rc = manifest ? store_manifest(node, seat->file, manifest, err) : 0;
 
     if (rc == 0) {
         set_head(seat->file, head, seat->file->file.touched && !manifest);

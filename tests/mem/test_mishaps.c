@@ -1,0 +1,129 @@
+/* What other jobs, programs and users may do to a file on two nodes, at the worst moment. */
+#include "unit.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "mem/admin/care.h"
+#include "mem/folders.h"
+#include "mem/site.h"
+#include "mem/succeeds.h"
+
+#define FILE_BYTES (4 * MIB)
+
+static char root[32], bytes[FILE_BYTES];
+static struct settings settings;
+
+static int enter_root(void **state)
+{
+    (void)state;
+    weir_options_reset(settings_options, &settings);
+    return mkdtemp(strcpy(root, "/dev/shm/weir-test-XXXXXX")) ? chdir(root) : -1;
+}
+
+static int remove_root(void **state)
+{
+    (void)state;
+    remove_tree(root);
+    return 0;
+}
+
+/* On the node in the folder "0" or "1", or with "%n" on both. */
+static struct cluster *job_start(const char *folder)
+{
+    sprintf(settings.mem_dir, "%s/%s", root, folder);
+    return site_open_host(&settings, folder[0] == '%' ? 2 : 1);
+}
+
+static void job_end(struct cluster *job, bool succeeds)
+{
+    assert_int_equal(mem_finish(job), succeeds);
+    site_close_host(job);
+}
+
+static struct mem_file *open_to_read(struct cluster *job, const char *name)
+{
+    struct mem_file *file;
+
+    SUCCEEDS(mem_open(job, name, &(struct mem_options){ 0 }, &file, &err));
+    return file;
+}
+
+static struct mem_file *open_to_write(struct cluster *job, const char *name,
+                                      enum writeback writeback, enum redundancy redundancy)
+{
+    struct mem_options options = { O_RDWR | O_CREAT, 0600,      { .first_ost = -1 },
+                                   redundancy,       writeback, .round_robin = true };
+    struct mem_file *file;
+
+    SUCCEEDS(mem_open(job, name, &options, &file, &err));
+    return file;
+}
+
+static int fill(struct mem_file *file, char letter)
+{
+    struct transfer transfer = { DIRECTION_WRITE, selection_contiguous(0, FILE_BYTES),
+                                 selection_contiguous((intptr_t)bytes, FILE_BYTES) };
+    int64_t done;
+
+    memset(bytes, letter, FILE_BYTES);
+    return mem_transfer(file, &transfer, &done, &err);
+}
+
+static void run_writer(const char *name, char letter, enum writeback writeback,
+                       enum redundancy redundancy)
+{
+    struct cluster *job = job_start("%n");
+
+    SUCCEEDS(fill(open_to_write(job, name, writeback, redundancy), letter));
+    job_end(job, true);
+}
+
+static void check_bytes(int64_t size, char letter)
+{
+    assert_int_equal(size, FILE_BYTES);
+    assert_true(bytes[0] == letter && memcmp(bytes, bytes + 1, FILE_BYTES - 1) == 0);
+}
+
+static void check_file(struct mem_file *file, char letter)
+{
+    int64_t done;
+
+    memset(bytes, 0, FILE_BYTES);
+    SUCCEEDS(mem_read(file, bytes, FILE_BYTES, 0, &done, &err));
+    check_bytes(done, letter);
+}
+
+static void check_disk(const char *name, char letter)
+{
+    int fd = open(name, O_RDONLY);
+
+    check_bytes(read(fd, bytes, FILE_BYTES), letter);
+    close(fd);
+}
+
+/* Whoever owns the folder above may put one of their own in its place. */
+static void a_job_keeps_to_the_folder_that_it_checked(void **state)
+{
+    (void)state;
+    run_writer("data", 'a', WRITEBACK_NEVER, REDUNDANCY_NONE);
+    struct cluster *job = job_start("%n");
+
+    check_file(open_to_read(job, "data"), 'a');
+    assert_int_equal(rename("1", "moved"), 0);
+    SUCCEEDS(fill(open_to_write(job, "data", WRITEBACK_CLOSE, REDUNDANCY_NONE), 'b'));
+    job_end(job, true);
+    check_disk("data", 'b');
+}
+
+#define CASE(name) cmocka_unit_test_setup_teardown(name, enter_root, remove_root)
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        CASE(a_job_keeps_to_the_folder_that_it_checked),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
