@@ -119,10 +119,29 @@ static void a_job_keeps_to_the_folder_that_it_checked(void **state)
 
 #define CASE(name) cmocka_unit_test_setup_teardown(name, enter_root, remove_root)
 
+static void a_folder_that_is_wiped_under_a_writer_fails_the_job(void **state)
+{
+    static const char *const folders[] = { "0", "%n" };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        struct cluster *job = job_start(folders[i]);
+        struct mem_file *file = open_to_write(job, "data", WRITEBACK_ASYNC, REDUNDANCY_NONE);
+
+        SUCCEEDS(fill(file, 'a'));
+        remove_tree(i == 0 ? "0" : "1");
+        assert_true(mem_sync(file, &err) < 0);
+        assert_non_null(strstr(err.text, "wiped"));
+        job_end(job, false);
+        assert_int_equal(access("data", F_OK), -1);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(a_job_keeps_to_the_folder_that_it_checked),
+        CASE(a_folder_that_is_wiped_under_a_writer_fails_the_job),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

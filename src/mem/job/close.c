@@ -53,7 +53,7 @@ static int write_back(struct mem_file *file, struct weir_error *err)
 {
     int rc = writeback_run(file, err);
 
-    flusher_note(file, rc < 0);
+    flusher_note(file, rc == 0 ? FATE_ON_DISK : rc == -EIDRM ? FATE_LOST : FATE_KEPT);
     return rc;
 }
 
@@ -82,7 +82,9 @@ static int end_writing(struct mem_file *file, struct turn *turn, struct weir_err
 
     if (rc == 0 && survey.touched)
         rc = seal(file, &survey, err);
-    if (rc == 0 && survey.head.unflushed && !turn->doomed)
+    if (rc < 0 && !turn->doomed)
+        flusher_note(file, FATE_LOST);
+    else if (survey.head.unflushed && !turn->doomed)
         rc = secure(file, &survey, turn, err);
     survey_release(&survey);
     return rc;
@@ -102,9 +104,11 @@ void close_in_background(struct mem_file *file)
 {
     struct weir_error err;
     struct turn turn;
+    int rc = write_back(file, &err);
 
-    if (write_back(file, &err) < 0)
-        weir_warn("%s; the fragments are kept, and MPI_Finalize will try again", err.text);
+    if (rc < 0)
+        weir_warn("%s%s", err.text,
+                  rc == -EIDRM ? "" : "; the fragments are kept, and MPI_Finalize will try again");
     if (turn_take(file->cluster, file->ticket.key, &turn, NULL) == 0) {
         turn.flushing = false;
         settle(file, &turn, NULL);

@@ -7,12 +7,17 @@
 #include "mem/base/patience.h"
 #include "mem/job/close.h"
 
+struct failure {
+    char *path; /* NULL where a later write-back succeeded */
+    enum fate fate;
+};
+
 struct flusher {
     pthread_mutex_t mutex;
     pthread_cond_t idle;
     bool running;
     struct mem_file *open, *queue;
-    LIST(char *) failed; /* paths; NULL where a later write-back succeeded */
+    LIST(struct failure) failed;
 };
 
 int flusher_prepare(struct cluster *cluster, struct weir_error *err)
@@ -90,20 +95,20 @@ void flusher_defer(struct mem_file *file)
         work(flusher);
 }
 
-void flusher_note(const struct mem_file *file, bool failed)
+void flusher_note(const struct mem_file *file, enum fate fate)
 {
     struct flusher *flusher = file->cluster->flusher;
 
     pthread_mutex_lock(&flusher->mutex);
-    WEIR_EACH (path, &flusher->failed)
-        if (*path && strcmp(*path, file->path) == 0) {
-            free(*path);
-            *path = NULL;
+    WEIR_EACH (failure, &flusher->failed)
+        if (failure->path && strcmp(failure->path, file->path) == 0) {
+            free(failure->path);
+            failure->path = NULL;
         }
-    if (failed) {
+    if (fate != FATE_ON_DISK) {
         char *path = strdup(file->path);
 
-        list_add(&flusher->failed, path);
+        list_add(&flusher->failed, { path, fate });
         flusher->failed.failed |= !path;
     }
     pthread_mutex_unlock(&flusher->mutex);
@@ -115,16 +120,22 @@ void flusher_forgive(struct cluster *cluster)
 
     if (!flusher)
         return;
-    WEIR_EACH (path, &flusher->failed)
-        free(*path);
+    WEIR_EACH (failure, &flusher->failed)
+        free(failure->path);
     free(flusher->failed.at);
     memset(&flusher->failed, 0, sizeof(flusher->failed));
 }
 
-static bool retry(struct cluster *cluster, const char *path)
+static bool retry(struct cluster *cluster, const struct failure *failure)
 {
+    const char *path = failure->path;
     struct weir_error err;
 
+    if (failure->fate == FATE_LOST) {
+        weir_warn("%s is NOT on disk, and fragments are lost; 'weir mem stat' shows what is left",
+                  path);
+        return false;
+    }
     if (mem_flush(cluster, path, false, &err) == 0)
         return true;
     weir_warn("%s", err.text);
@@ -151,9 +162,9 @@ bool mem_finish(struct cluster *cluster)
     __typeof__(flusher->failed) failed = flusher->failed;
     memset(&flusher->failed, 0, sizeof(flusher->failed));
     pthread_mutex_unlock(&flusher->mutex);
-    WEIR_EACH (path, &failed) {
-        sound &= !*path || retry(cluster, *path);
-        free(*path);
+    WEIR_EACH (failure, &failed) {
+        sound &= !failure->path || retry(cluster, failure);
+        free(failure->path);
     }
     free(failed.at);
     flusher_forgive(cluster);

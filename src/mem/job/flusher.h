@@ -14,8 +14,14 @@ void flusher_untrack(struct mem_file *file);
 /* Has a thread call close_in_background. */
 void flusher_defer(struct mem_file *file);
 
-/* The outcome of a write-back that followed a close. */
-void flusher_note(const struct mem_file *file, bool failed);
+/* What came of a file after its close. All but the first make the job fail, unless it is mended. */
+enum fate {
+    FATE_ON_DISK,
+    FATE_KEPT, /* in memory, and worth another write-back */
+    FATE_LOST
+};
+
+void flusher_note(const struct mem_file *file, enum fate fate);
 
 /* Forgets the failures, for a caller who has reported them. */
 void flusher_forgive(struct cluster *cluster);

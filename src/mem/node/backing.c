@@ -25,8 +25,8 @@ int backing_manifest(const struct node *node, const struct record *file, struct 
     int rc = manifest_load(node->folder_fd, file->scope, file->file.head.version, out);
     table_unlock(&node->table);
     if (rc < 0)
-        weir_fail_errno(err, rc, node->options.folder, "read a file's manifest");
-    return rc == -ENOENT ? -EIO : rc;
+        rc = node_fail_manifest(node, rc, err);
+    return rc;
 }
 
 static bool is_home(int fd, const struct head *head)

@@ -129,3 +129,13 @@ int node_fail_table(const struct node *node, struct weir_error *err)
 {
     return weir_fail_errno(err, -ENOSPC, node->options.folder, "enlarge the table of fragments");
 }
+
+int node_fail_manifest(const struct node *node, int rc, struct weir_error *err)
+{
+    if (rc != -ENOENT)
+        return weir_fail_errno(err, rc, node->options.folder, "keep a file's manifest");
+    return weir_fail(err, -EIDRM,
+                     "%.200s: it was wiped or damaged while the job used it; if the site cleans "
+                     "it, set WEIR_MEM_DIR to another folder",
+                     node->options.folder);
+}

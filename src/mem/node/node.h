@@ -42,4 +42,7 @@ bool node_job_is_alive(const struct node *node, uint64_t job);
 /* What a failure to add a record means. */
 int node_fail_table(const struct node *node, struct weir_error *err);
 
+/* What the failure `rc` to store or load an open file's manifest means: -EIDRM if it is gone. */
+int node_fail_manifest(const struct node *node, int rc, struct weir_error *err);
+
 #endif

@@ -86,14 +86,15 @@ int report_file(struct node *node, const struct request *request, byte_list *out
     struct inventory inventory = { request, .err = err };
     struct manifest *manifest = NULL;
     struct node_report report;
-    int rc = 0;
+    int rc = -ENOENT;
 
     memset(&report, 0, sizeof(report));
     table_lock(&node->table);
     struct record *file = describe(node, request, &report, &manifest, &rc);
     table_unlock(&node->table);
-    if (rc < 0 && rc != -ENOENT)
-        return weir_fail_errno(err, rc, node->options.folder, "read a file's manifest");
+    /* To tell a session that there is nothing would turn its fragments here into holes. */
+    if (!file && (request->session || rc != -ENOENT))
+        return node_fail_manifest(node, rc, err);
     rc = file && request->flags & WITH_HOLDINGS
              ? seat_tour(node, file, &(struct tour){ .visit = note, .context = &inventory }, err)
              : 0;

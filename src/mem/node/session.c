@@ -117,7 +117,7 @@ static int store_manifest(const struct node *node, const struct record *file,
 {
     int rc = manifest_store(manifest, node->folder_fd, file->scope);
 
-    return rc < 0 ? weir_fail_errno(err, rc, node->options.folder, "store a file's manifest") : 0;
+    return rc < 0 ? node_fail_manifest(node, rc, err) : 0;
 }
 
 static int adopt(struct node *node, struct record *file, struct record *session,
