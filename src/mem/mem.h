@@ -23,6 +23,7 @@ struct mem_options {
     enum redundancy redundancy;
     enum writeback writeback;
     bool round_robin;
+    bool keeps_bytes;    /* a writer that only flushes or protects, so that readers may stay */
     bool overrides_home; /* keep unflushed bytes although PATH has changed */
 };
 

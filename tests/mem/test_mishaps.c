@@ -137,11 +137,30 @@ static void a_folder_that_is_wiped_under_a_writer_fails_the_job(void **state)
     }
 }
 
+static void a_reader_outlasts_a_rebuild_and_a_flush(void **state)
+{
+    (void)state;
+    run_writer("data", 'a', WRITEBACK_NEVER, REDUNDANCY_NONE);
+    struct cluster *reader = job_start("%n"), *command = job_start("%n");
+    struct mem_file *file = open_to_read(reader, "data");
+
+    SUCCEEDS(care_rebuild(command, "data", REDUNDANCY_MIRROR, &err));
+    check_file(file, 'a');
+    SUCCEEDS(mem_flush(command, "data", false, &err));
+    check_file(file, 'a');
+    check_disk("data", 'a');
+    open_to_write(command, "data", WRITEBACK_NEVER, REDUNDANCY_NONE);
+    assert_int_equal(mem_read(file, bytes, 1, 0, &(int64_t){ 0 }, &err), -ESTALE);
+    job_end(command, true);
+    job_end(reader, true);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(a_job_keeps_to_the_folder_that_it_checked),
         CASE(a_folder_that_is_wiped_under_a_writer_fails_the_job),
+        CASE(a_reader_outlasts_a_rebuild_and_a_flush),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -133,7 +133,7 @@ static int protect_anew(struct mem_file *file, enum redundancy kind, struct weir
 int care_rebuild(struct cluster *cluster, const char *name, enum redundancy wanted,
                  struct weir_error *err)
 {
-    struct mem_options options = { O_WRONLY, .writeback = WRITEBACK_NEVER };
+    struct mem_options options = { O_WRONLY, .writeback = WRITEBACK_NEVER, .keeps_bytes = true };
     struct status status;
     struct mem_file *file;
     int rc = status_take(cluster, name, true, &status, err);

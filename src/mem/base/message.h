@@ -52,7 +52,7 @@ enum request_flag {
 enum role {
     ROLE_NONE,
     ROLE_READING,
-    ROLE_FLUSHING, /* closed, and being written back */
+    ROLE_FLUSHING, /* closed, and being written back or rebuilt */
     ROLE_WRITING,
 };
 

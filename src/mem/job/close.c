@@ -188,7 +188,7 @@ int mem_sync(struct mem_file *file, struct weir_error *err)
 int mem_flush(struct cluster *cluster, const char *name, bool overrides_home,
               struct weir_error *err)
 {
-    struct mem_options options = { O_WRONLY, .writeback = WRITEBACK_CLOSE,
+    struct mem_options options = { O_WRONLY, .writeback = WRITEBACK_CLOSE, .keeps_bytes = true,
                                    .overrides_home = overrides_home };
     struct survey survey = { 0 };
     struct home_mark home;

@@ -100,6 +100,8 @@ static int judge_unsound(const struct opening *o, const struct survey *survey,
                               : "the memory file is incomplete, as a job died while writing it";
     int rc;
 
+    if (o->options->keeps_bytes)
+        return weir_fail(err, -ESTALE, "%.200s: cannot open: %s", o->path, cause);
     if (!(o->options->flags & O_CREAT) && !stale && !(exists && home_is_latest))
         return weir_fail(err, -EIO, "%.200s: cannot open: %s; 'weir mem rm' drops it%s", o->path,
                          cause, exists ? ", which leaves an older file on disk" : "");
@@ -170,11 +172,12 @@ static int judge(const struct opening *o, struct survey *survey, bool *is_fresh,
 static int enter(struct opening *o, struct survey *survey, bool is_new, struct weir_error *err)
 {
     struct request request = { VERB_ENTER, .file = o->ticket.key, .session = o->ticket.session,
-                               .number = o->writes ? ROLE_WRITING : ROLE_READING };
+                               .number = ROLE_READING };
     struct head *head = &survey->head;
     int rc;
 
     if (o->writes) {
+        request.number = o->options->keeps_bytes ? ROLE_FLUSHING : ROLE_WRITING;
         head->revision++;
         head->round++;
         request.flags = (o->options->writeback != WRITEBACK_NEVER ? MAY_SPILL : 0) |

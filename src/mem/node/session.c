@@ -153,7 +153,7 @@ static int enter(struct node *node, struct record *file, const struct request *r
         return node_fail_table(node, err);
     if ((rc = adopt(node, file, session, head, manifest, version == head->version, err)) < 0)
         return rc;
-    if (writes)
+    if (request->number == ROLE_WRITING)
         oust_all_but(node, file, session->name);
     if (request->flags & TOUCHES)
         set_head(file, head, true);
