@@ -3,6 +3,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <unistd.h>
 
 #include "mem/admin/care.h"
@@ -155,12 +156,32 @@ static void a_reader_outlasts_a_rebuild_and_a_flush(void **state)
     job_end(reader, true);
 }
 
+static void an_old_mirror_does_not_stand_in_for_new_bytes(void **state)
+{
+    glob_t stagings;
+
+    (void)state;
+    run_writer("data", 'a', WRITEBACK_NEVER, REDUNDANCY_MIRROR);
+    settings.mem_budget_bytes = FILE_BYTES;
+    struct cluster *job = job_start("%n");
+    struct mem_file *file = open_to_write(job, "data", WRITEBACK_CLOSE, REDUNDANCY_NONE);
+
+    SUCCEEDS(fill(file, 'b'));
+    SUCCEEDS(fill(open_to_write(job, "other", WRITEBACK_NEVER, REDUNDANCY_NONE), 'c'));
+    assert_int_equal(glob(".weir-*", 0, NULL, &stagings), 0);
+    assert_int_equal(unlink(stagings.gl_pathv[0]), 0);
+    globfree(&stagings);
+    assert_int_equal(mem_sync(file, &err), -ENODATA);
+    job_end(job, false);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(a_job_keeps_to_the_folder_that_it_checked),
         CASE(a_folder_that_is_wiped_under_a_writer_fails_the_job),
         CASE(a_reader_outlasts_a_rebuild_and_a_flush),
+        CASE(an_old_mirror_does_not_stand_in_for_new_bytes),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -45,8 +45,9 @@ static int move_part(struct sweep *sweep, uint32_t index, const struct transfer 
     else
         rc = fragment_transfer(&file->seat, index, part, sweep->flags | (place.owner ? 0 : PASSING),
                                sweep->err);
-    /* An open for writing has restored whatever could be. */
+    /* An open for writing has restored whatever could be, and since then parity is out of date. */
     if (rc == -EBADMSG && part->direction == DIRECTION_READ &&
+        file->seat.session->session.role != ROLE_WRITING &&
         (file->recovered_number == index + 1 || (rc = recover(sweep, index)) == 0)) {
         transfer_on_image(part, file->recovered, fragment_start(index), INTO_CACHE);
         return 0;
