@@ -175,6 +175,22 @@ static void an_old_mirror_does_not_stand_in_for_new_bytes(void **state)
     job_end(job, false);
 }
 
+static void a_file_spills_although_others_hold_the_whole_budget(void **state)
+{
+    (void)state;
+    settings.mem_budget_bytes = FILE_BYTES / 2;
+    run_writer("pinned", 'a', WRITEBACK_NEVER, REDUNDANCY_NONE);
+    run_writer("data", 'b', WRITEBACK_ASYNC, REDUNDANCY_NONE);
+    check_disk("data", 'b');
+    struct cluster *job = job_start("%n");
+
+    assert_int_equal(fill(open_to_write(job, "more", WRITEBACK_NEVER, REDUNDANCY_NONE), 'c'),
+                     -ENOSPC);
+    check_file(open_to_read(job, "pinned"), 'a');
+    assert_true(job->node->table.header->slot_count <= FILE_BYTES / 2 / FRAGMENT_BYTES + 1);
+    job_end(job, true);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -182,6 +198,7 @@ int main(void)
         CASE(a_folder_that_is_wiped_under_a_writer_fails_the_job),
         CASE(a_reader_outlasts_a_rebuild_and_a_flush),
         CASE(an_old_mirror_does_not_stand_in_for_new_bytes),
+        CASE(a_file_spills_although_others_hold_the_whole_budget),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

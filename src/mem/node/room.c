@@ -112,19 +112,28 @@ static int evict(struct node *node, struct record *victim, enum toll most, struc
     return 0;
 }
 
+enum reach {
+    REACH_WARM,     /* a free slot that has its pages */
+    REACH_NEW,      /* or new pages */
+    REACH_OVERDRAFT /* or those past the budget, and within the margin of free memory */
+};
+
 /* With the table's lock, which it gives up while it makes pages. */
-static bool take_free(struct node *node, struct record *record, bool may_grow)
+static bool take_free(struct node *node, struct record *record, enum reach reach)
 {
     const struct table *table = &node->table;
+    bool overdraws = reach == REACH_OVERDRAFT;
 
-    if (table->header->slots_in_use >= node->options.budget_bytes / FRAGMENT_BYTES ||
-        (!table->header->first_warm && !may_grow))
+    if ((!overdraws &&
+         table->header->slots_in_use >= node->options.budget_bytes / FRAGMENT_BYTES) ||
+        (!table->header->first_warm && reach == REACH_WARM))
         return false;
     table_take_slot(table, record);
     if (table_slot(table, record->slot)->backed)
         return true;
     table_unlock(table);
-    bool backed = arena_has_room(node->arena) && arena_back(node->arena, record->slot) == 0;
+    bool backed =
+        (overdraws || arena_has_room(node->arena)) && arena_back(node->arena, record->slot) == 0;
     table_lock(table);
     table_slot(table, record->slot)->backed = backed;
     if (!backed)
@@ -155,8 +164,14 @@ int room_take(struct node *node, struct record *record, enum toll most, char **b
 
         table_lock(&node->table);
         /* A slot may come free while the first attempt is without the lock. */
-        bool taken = take_free(node, record, true) || take_free(node, record, false);
+        bool taken = take_free(node, record, REACH_NEW) || take_free(node, record, REACH_WARM);
         struct record *victim = taken ? NULL : choose_victim(&node->table, most, &busy);
+
+        /* A write needs one slot on its way to the staging file. That is the next one's victim,
+         * so a node never overdraws a second. */
+        if (!taken && !victim && !busy && most == TOLL_PARITY &&
+            node->table.records[record->parent].spills)
+            taken = take_free(node, record, REACH_OVERDRAFT);
         table_unlock(&node->table);
         if (taken)
             break;
