@@ -191,6 +191,27 @@ static void a_file_spills_although_others_hold_the_whole_budget(void **state)
     job_end(job, true);
 }
 
+static void the_pages_of_a_lost_table_are_given_back(void **state)
+{
+    struct cluster *job = job_start("0");
+    char table[PATH_MAX + 16], fragments[PATH_MAX + 16], name[16];
+    struct stat status;
+
+    (void)state;
+    sprintf(table, "%s/table", job->options.folder);
+    sprintf(fragments, "%s/fragments", job->options.folder);
+    for (int i = 0; i < 20; i++) {
+        sprintf(name, "%d", 100 + i);
+        SUCCEEDS(fill(open_to_write(job, name, WRITEBACK_NEVER, REDUNDANCY_NONE), 'a'));
+    }
+    job_end(job, true);
+    assert_int_equal(unlink(table), 0);
+    assert_int_equal(mem_remove(job = job_start("0"), "100", false, &err), -ENOENT);
+    job_end(job, true);
+    assert_int_equal(stat(fragments, &status), 0);
+    assert_int_equal(status.st_blocks, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -199,6 +220,7 @@ int main(void)
         CASE(a_reader_outlasts_a_rebuild_and_a_flush),
         CASE(an_old_mirror_does_not_stand_in_for_new_bytes),
         CASE(a_file_spills_although_others_hold_the_whole_budget),
+        CASE(the_pages_of_a_lost_table_are_given_back),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

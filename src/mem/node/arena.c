@@ -189,6 +189,12 @@ void arena_release(void *arena, uint32_t slot)
               fragment_start(slot - 1), FRAGMENT_BYTES);
 }
 
+void arena_cut(struct arena *arena, uint32_t slot_count)
+{
+    while (ftruncate(arena->fd, fragment_start(slot_count)) < 0 && errno == EINTR)
+        continue;
+}
+
 int64_t arena_default_budget(const struct arena *arena)
 {
     return arena->in_memory ? headroom_measure("").limit_bytes / 4 : device_bytes(arena, false) / 2;

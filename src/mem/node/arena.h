@@ -28,6 +28,9 @@ bool arena_has_room(struct arena *arena);
 int arena_back(struct arena *arena, uint32_t slot);
 void arena_release(void *arena, uint32_t slot);
 
+/* Releases all slots after the first `slot_count`. No other process may have the arena. */
+void arena_cut(struct arena *arena, uint32_t slot_count);
+
 /* What to hold if the user has not said. */
 int64_t arena_default_budget(const struct arena *arena);
 

@@ -70,8 +70,10 @@ static int enter(struct node *node, struct weir_error *err)
                    node->options.folder, err);
     if (rc < 0)
         return rc;
-    if (first)
+    if (first) {
+        arena_cut(node->arena, node->table.header->slot_count);
         table_cool_slots(&node->table, arena_release, node->arena);
+    }
     return lock_byte(node, BYTE_GATE, F_UNLCK, F_OFD_SETLK);
 }
 
