@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "mem/admin/care.h"
@@ -212,6 +213,34 @@ static void the_pages_of_a_lost_table_are_given_back(void **state)
     assert_int_equal(status.st_blocks, 0);
 }
 
+/* The mode's group bits show the list's mask, which here is more than the group has. */
+static void write_back_widens_no_access(void **state)
+{
+    static const char NAME[] = "system.posix_acl_access";
+    static const char LIST[] = "\2\0\0\0"
+                               "\1\0\6\0\377\377\377\377"   /* user::rw- */
+                               "\2\0\4\0\0\0\0\0"           /* user:root:r-- */
+                               "\4\0\0\0\377\377\377\377"   /* group::--- */
+                               "\20\0\4\0\377\377\377\377"  /* mask::r-- */
+                               "\40\0\0\0\377\377\377\377"; /* other::--- */
+    struct stat status;
+
+    (void)state;
+    close(creat("listed", 0600));
+    close(creat("plain", 0600));
+    assert_int_equal(chmod("plain", 04740), 0);
+    if (setxattr("listed", NAME, LIST, sizeof(LIST) - 1, 0) < 0)
+        skip();
+    run_writer("listed", 'a', WRITEBACK_CLOSE, REDUNDANCY_NONE);
+    assert_int_equal(getxattr("listed", NAME, bytes, sizeof(LIST)), sizeof(LIST) - 1);
+    assert_memory_equal(bytes, LIST, sizeof(LIST) - 1);
+    assert_int_equal(setxattr(".", "system.posix_acl_default", LIST, sizeof(LIST) - 1, 0), 0);
+    run_writer("plain", 'a', WRITEBACK_CLOSE, REDUNDANCY_NONE);
+    assert_int_equal(getxattr("plain", NAME, NULL, 0), -1);
+    assert_int_equal(stat("plain", &status), 0);
+    assert_int_equal(status.st_mode, S_IFREG | 0740);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -221,6 +250,7 @@ int main(void)
         CASE(an_old_mirror_does_not_stand_in_for_new_bytes),
         CASE(a_file_spills_although_others_hold_the_whole_budget),
         CASE(the_pages_of_a_lost_table_are_given_back),
+        CASE(write_back_widens_no_access),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -4,12 +4,17 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <libgen.h>
+#include <linux/limits.h>
 #include <stdio.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "access/fs/lustre.h"
 #include "common/fail.h"
 #include "common/hash.h"
+#include "common/replace.h"
+
+#define ACCESS_LIST "system.posix_acl_access"
 
 enum {
     MOST_STEPS = 32
@@ -82,7 +87,7 @@ int home_inspect(const char *path, struct home_mark *mark, unsigned *mode, struc
     }
     *mark = home_mark_of(&status);
     if (mode)
-        *mode = status.st_mode & 07777;
+        *mode = status.st_mode & ACCESSPERMS;
     return 0;
 }
 
@@ -116,6 +121,55 @@ int home_open_staging(const char *path, const struct head *head, uint32_t round,
     int fd = lustre_open(name.path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600, &wish);
 
     return fd < 0 ? weir_fail_errno(err, fd, path, "make a staging file in its folder") : fd;
+}
+
+/* Also takes away the list that the folder has handed down, if PATH has none. */
+static bool copy_access_list(const char *path, int fd)
+{
+    char *list = malloc(XATTR_SIZE_MAX);
+    ssize_t size = list ? getxattr(path, ACCESS_LIST, list, XATTR_SIZE_MAX) : -1;
+    bool copied = size >= 0 ? fsetxattr(fd, ACCESS_LIST, list, size, 0) == 0
+                            : errno == EOPNOTSUPP ||
+                                  (errno == ENODATA &&
+                                   (fremovexattr(fd, ACCESS_LIST) == 0 || errno == ENODATA));
+
+    free(list);
+    return copied;
+}
+
+/* Only root can keep another's file theirs. If the group or the access list cannot be kept either,
+ * the group's bits would speak of other people. */
+static void hand_down_access(const char *path, int fd, unsigned mode)
+{
+    struct stat old;
+
+    if (stat(path, &old) == 0 &&
+        ((fchown(fd, old.st_uid, old.st_gid) < 0 && fchown(fd, (uid_t)-1, old.st_gid) < 0) ||
+         !copy_access_list(path, fd)))
+        mode &= ~(unsigned)S_IRWXG;
+    fchmod(fd, mode);
+}
+
+int home_replace(const char *path, int fd, const char *staging, struct head *head,
+                 struct weir_error *err)
+{
+    struct home_mark now;
+    struct stat status;
+    unsigned mode = head->mode;
+    int rc = home_inspect(path, &now, &mode, err);
+
+    if (rc < 0)
+        return rc;
+    if (now.size >= 0 && !home_unchanged(&head->home, &now))
+        return weir_fail(err, -ESTALE, "%.240s: cannot write back: another program has changed it",
+                         path);
+    hand_down_access(path, fd, mode);
+    if (ftruncate(fd, head->size) < 0 || fsync(fd) < 0 || rename(staging, path) < 0 ||
+        fstat(fd, &status) < 0)
+        return weir_fail_errno(err, -errno, path, "write back");
+    weir_sync_folder_of(path);
+    head->home = home_mark_of(&status);
+    return 0;
 }
 
 void home_remove_stagings(const char *path, const struct head *head, uint32_t flushed_round)

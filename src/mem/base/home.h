@@ -36,6 +36,11 @@ struct staging_name home_staging(const char *path, const struct head *head, uint
 int home_open_staging(const char *path, const struct head *head, uint32_t round,
                       struct weir_error *err);
 
+/* Syncs the filled staging file `fd`, renames it to PATH, and notes that in the head's `home`.
+ * -ESTALE if another program has changed PATH: it came later than we did, so its file stays. */
+int home_replace(const char *path, int fd, const char *staging, struct head *head,
+                 struct weir_error *err);
+
 /* Those of the rounds after `flushed_round`, up to the head's own. */
 void home_remove_stagings(const char *path, const struct head *head, uint32_t flushed_round);
 

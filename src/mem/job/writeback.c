@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 #include "common/fail.h"
-#include "common/replace.h"
 #include "common/scratch.h"
 #include "common/whole.h"
 #include "mem/job/survey.h"
@@ -192,33 +191,6 @@ static int commit(struct mem_file *file, struct head *head, struct weir_error *e
     return survey_announce(file->cluster, mem_request(file, VERB_COMMIT), head, NULL, NULL, err);
 }
 
-/* Whoever changed PATH came later than we did, so their file stays. */
-static int replace_home(const char *path, int fd, const char *staging, struct head *head,
-                        struct weir_error *err)
-{
-    struct home_mark now;
-    struct stat status;
-    unsigned mode = head->mode;
-    int rc = home_inspect(path, &now, &mode, err);
-
-    if (rc < 0)
-        return rc;
-    if (now.size >= 0 && !home_unchanged(&head->home, &now))
-        return weir_fail(err, -ESTALE, "%.240s: cannot write back: another program has changed it",
-                         path);
-    /* Only the group is ours to keep, and not even that unless we are in it. */
-    if (stat(path, &status) == 0 && fchown(fd, status.st_uid, status.st_gid) < 0 &&
-        fchown(fd, (uid_t)-1, status.st_gid) < 0)
-        mode &= ~(unsigned)S_IRWXG;
-    fchmod(fd, mode);
-    if (ftruncate(fd, head->size) < 0 || fsync(fd) < 0 || rename(staging, path) < 0 ||
-        fstat(fd, &status) < 0)
-        return weir_fail_errno(err, -errno, path, "write back");
-    weir_sync_folder_of(path);
-    head->home = home_mark_of(&status);
-    return 0;
-}
-
 static int stage_and_replace(struct mem_file *file, struct survey *survey, uint32_t round,
                              struct weir_error *err)
 {
@@ -232,7 +204,7 @@ static int stage_and_replace(struct mem_file *file, struct survey *survey, uint3
         return fd;
     head->next_inode = fstat(fd, &status) == 0 ? status.st_ino : 0;
     if ((rc = commit(file, head, err)) == 0 && (rc = fill(file, survey, fd, round, err)) == 0)
-        rc = replace_home(file->path, fd, name.path, head, err);
+        rc = home_replace(file->path, fd, name.path, head, err);
     close(fd);
     head->next_inode = 0;
     WEIR_EACH (entry, &survey->entries)
