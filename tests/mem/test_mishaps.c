@@ -9,6 +9,7 @@
 
 #include "mem/admin/care.h"
 #include "mem/folders.h"
+#include "mem/job/file.h"
 #include "mem/site.h"
 #include "mem/succeeds.h"
 
@@ -241,6 +242,27 @@ static void write_back_widens_no_access(void **state)
     assert_int_equal(status.st_mode, S_IFREG | 0740);
 }
 
+/* In a shared folder, the name of one round's staging file gives the next one's away. */
+static void a_planted_staging_file_gets_no_bytes(void **state)
+{
+    (void)state;
+    if (geteuid() != 0)
+        skip();
+    struct cluster *job = job_start("0");
+    struct mem_file *file = open_to_write(job, "data", WRITEBACK_CLOSE, REDUNDANCY_NONE);
+    const struct head *head = &file->seat.file->file.head;
+    struct staging_name name = home_staging(file->path, head, head->round);
+    int planted = open(name.path, O_RDWR | O_CREAT, 0666);
+
+    SUCCEEDS(fchown(planted, 12345, 12345));
+    SUCCEEDS(fill(file, 'a'));
+    assert_int_equal(mem_sync(file, &err), -EACCES);
+    job_end(job, true);
+    check_disk("data", 'a');
+    assert_int_equal(lseek(planted, 0, SEEK_END), 0);
+    close(planted);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -251,6 +273,7 @@ int main(void)
         CASE(a_file_spills_although_others_hold_the_whole_budget),
         CASE(the_pages_of_a_lost_table_are_given_back),
         CASE(write_back_widens_no_access),
+        CASE(a_planted_staging_file_gets_no_bytes),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -113,6 +113,24 @@ struct staging_name home_staging(const char *path, const struct head *head, uint
     return name;
 }
 
+/* Some file systems give new files another owner than their maker, as NFS does for root. */
+static bool is_our_own(int fd, const char *path)
+{
+    struct stat status, sample;
+    struct weir_replacement probe;
+
+    if (fstat(fd, &status) < 0)
+        return false;
+    if (status.st_uid == geteuid())
+        return true;
+    if (weir_replace_begin(&probe, path, NULL) < 0)
+        return false;
+    bool same = fstat(fileno(probe.stream), &sample) == 0 && sample.st_uid == status.st_uid;
+
+    weir_replace_abandon(&probe);
+    return same;
+}
+
 int home_open_staging(const char *path, const struct head *head, uint32_t round,
                       struct weir_error *err)
 {
@@ -120,7 +138,13 @@ int home_open_staging(const char *path, const struct head *head, uint32_t round,
     struct stripe_wish wish = { head->stripe_bytes, head->stripe_count, head->first_ost };
     int fd = lustre_open(name.path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600, &wish);
 
-    return fd < 0 ? weir_fail_errno(err, fd, path, "make a staging file in its folder") : fd;
+    if (fd < 0)
+        return weir_fail_errno(err, fd, path, "make a staging file in its folder");
+    if (is_our_own(fd, name.path))
+        return fd;
+    close(fd);
+    return weir_fail(err, -EACCES, "%.240s: cannot use it as a staging file: it is another user's",
+                     name.path);
 }
 
 /* Also takes away the list that the folder has handed down, if PATH has none. */

@@ -32,7 +32,8 @@ struct staging_name {
 
 struct staging_name home_staging(const char *path, const struct head *head, uint32_t round);
 
-/* For reading and writing; makes the file if need be. Returns a descriptor. */
+/* For reading and writing; makes the file if need be, and refuses another user's. Returns a
+ * descriptor. */
 int home_open_staging(const char *path, const struct head *head, uint32_t round,
                       struct weir_error *err);
 
