@@ -263,6 +263,35 @@ static void a_planted_staging_file_gets_no_bytes(void **state)
     close(planted);
 }
 
+static void run_reader(const char *folder, const char *name, char letter)
+{
+    struct cluster *job = job_start(folder);
+
+    check_file(open_to_read(job, name), letter);
+    job_end(job, true);
+}
+
+/* Both files are older than the version that the nodes had, and each node sees only one. */
+static void copies_of_different_files_do_not_mix(void **state)
+{
+    static const char *const folders[] = { "a", "b", "c" };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(folders); i++) {
+        SUCCEEDS(mkdir("run", 0700));
+        run_writer("run/data", folders[i][0], WRITEBACK_CLOSE, REDUNDANCY_NONE);
+        SUCCEEDS(rename("run", folders[i]));
+    }
+    SUCCEEDS(rename("a", "run"));
+    run_reader("1", "run/data", 'a');
+    SUCCEEDS(rename("run", "a") || rename("b", "run"));
+    struct cluster *job = job_start("0");
+
+    open_to_read(job, "run/data");
+    job_end(job, true);
+    run_reader("%n", "run/data", 'b');
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -274,6 +303,7 @@ int main(void)
         CASE(the_pages_of_a_lost_table_are_given_back),
         CASE(write_back_widens_no_access),
         CASE(a_planted_staging_file_gets_no_bytes),
+        CASE(copies_of_different_files_do_not_mix),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

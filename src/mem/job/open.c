@@ -6,11 +6,16 @@
 
 #include "common/clock.h"
 #include "common/fail.h"
+#include "common/hash.h"
 #include "mem/base/extents.h"
 #include "mem/job/flusher.h"
 #include "mem/job/redundancy.h"
 #include "mem/job/turn.h"
 #include "mem/node/backing.h"
+
+enum {
+    VERSION_SPREAD_NS = 1000000
+};
 
 struct opening {
     struct cluster *cluster;
@@ -61,7 +66,17 @@ static unsigned read_umask(void)
     return mask;
 }
 
-/* Readers in different jobs make the same version from one PATH, and so share their fragments. */
+/* Readers in different jobs make the same version from one PATH, and so share their fragments.
+ * Nodes that saw different files must not, though their times or the versions before were equal. */
+static int64_t fresh_version(const struct opening *o, const struct head *old)
+{
+    const struct home_mark *home = &o->home;
+    uint64_t hash = weir_mix(weir_mix(weir_mix(home->inode) + home->size) + home->changed_ns);
+
+    return max64(o->writes ? weir_clock_wall_ns() : home->changed_ns, old->version + 1) +
+           (int64_t)(hash % VERSION_SPREAD_NS);
+}
+
 static struct head fresh_head(const struct opening *o, const struct head *old)
 {
     struct stripe_wish wish = o->options->striping;
@@ -76,7 +91,7 @@ static struct head fresh_head(const struct opening *o, const struct head *old)
         wish = (struct stripe_wish){ striping.components[0].stripe_bytes,
                                      striping.components[0].stripe_count, -1 };
     return (struct head){
-        .version = max64(o->writes ? weir_clock_wall_ns() : o->home.changed_ns, old->version + 1),
+        .version = fresh_version(o, old),
         .lineage = cluster_random(),
         .size = max64(o->home.size, 0),
         .base_bytes = max64(o->home.size, 0),
