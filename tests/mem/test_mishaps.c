@@ -292,6 +292,33 @@ static void copies_of_different_files_do_not_mix(void **state)
     run_reader("%n", "run/data", 'b');
 }
 
+/* As in a sync, while another handle writes. */
+static void a_duplicate_that_is_written_meanwhile_stays(void **state)
+{
+    struct survey survey;
+
+    (void)state;
+    run_writer("data", 'a', WRITEBACK_CLOSE, REDUNDANCY_NONE);
+    remove_tree("0");
+    remove_tree("1");
+    struct cluster *job = job_start("%n"), *other = job_start("%n");
+    struct mem_file *first = open_to_read(other, "data");
+
+    check_file(open_to_read(&job[1], "data"), 'a');
+    check_file(first, 'a');
+    job_end(other, true);
+    struct mem_file *file = open_to_write(job, "data", WRITEBACK_NEVER, REDUNDANCY_NONE);
+
+    SUCCEEDS(survey_take(job, file->ticket, WITH_HOLDINGS, &survey, &err));
+    assert_true(survey.duplicates.count > 0);
+    SUCCEEDS(fill(file, 'b'));
+    SUCCEEDS(survey_tidy(&survey, job, file->ticket, 0, &err));
+    survey_release(&survey);
+    check_file(file, 'b');
+    assert_true(mem_finish(&job[1]));
+    job_end(job, true);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -304,6 +331,7 @@ int main(void)
         CASE(write_back_widens_no_access),
         CASE(a_planted_staging_file_gets_no_bytes),
         CASE(copies_of_different_files_do_not_mix),
+        CASE(a_duplicate_that_is_written_meanwhile_stays),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -16,7 +16,7 @@ enum verb {
     VERB_LEAVE,      /* number: the role to keep */
     VERB_COMMIT,     /* flags; struct head, then a manifest if it seals */
     VERB_PUBLISH,    /* struct published[] */
-    VERB_DROP,       /* flags; uint32_t[] of fragments */
+    VERB_DROP,       /* flags; struct holding[]: each goes, unless it was written since */
     VERB_REMOVE,
     VERB_CLAIM,  /* index: the block; uint16_t[BLOCK_FRAGMENTS] of owners -> struct place[] */
     VERB_GROW,   /* number: a size -> number: the size */

@@ -269,7 +269,7 @@ int survey_tidy(const struct survey *survey, struct cluster *cluster, struct mem
     struct mailing mailing = mailing_begin(cluster);
 
     WEIR_EACH (holding, &survey->duplicates)
-        mailing_add(&mailing, holding->node, &holding->index, sizeof(holding->index));
+        mailing_add(&mailing, holding->node, holding, sizeof(*holding));
     return mailing_send(&mailing,
                         (struct request){ VERB_DROP, flags, ticket.key, .session = ticket.session },
                         flags & DROPS_PARITY && survey->parities.count > 0, err);

@@ -273,21 +273,22 @@ static int drop_parity(struct node *node, struct record *file, struct record *re
     return record->kind == RECORD_PARITY ? drop_one(node, file, record, unused) : 0;
 }
 
-int session_drop(struct seat *seat, const struct request *request, const uint32_t *indexes,
+int session_drop(struct seat *seat, const struct request *request, const struct holding *holdings,
                  struct weir_error *err)
 {
     int rc = 0;
 
     if (request->flags & DROPS_PARITY)
         rc = seat_tour(seat->node, seat->file, &(struct tour){ .visit = drop_parity }, err);
-    for (size_t i = 0; i < request->payload_bytes / sizeof(*indexes) && rc == 0; i++) {
+    for (size_t i = 0; i < request->payload_bytes / sizeof(*holdings) && rc == 0; i++) {
         struct record *record;
 
-        rc = seat_lock(seat, RECORD_FRAGMENT, indexes[i], false, &record, err);
-        if (record) {
+        rc = seat_lock(seat, RECORD_FRAGMENT, holdings[i].index, false, &record, err);
+        if (!record)
+            continue;
+        if (record->fragment.round <= holdings[i].round)
             room_drop(seat->node, record);
-            record_unlock(record);
-        }
+        record_unlock(record);
     }
     return rc;
 }

@@ -15,7 +15,7 @@ void session_leave(struct node *node, const struct request *request);
 int session_commit(struct seat *seat, const struct head *head, const struct manifest *manifest,
                    struct weir_error *err);
 int session_resize(struct seat *seat, const struct request *request, struct weir_error *err);
-int session_drop(struct seat *seat, const struct request *request, const uint32_t *indexes,
+int session_drop(struct seat *seat, const struct request *request, const struct holding *holdings,
                  struct weir_error *err);
 
 /* Refuses like session_enter. */
