@@ -319,6 +319,16 @@ static void a_duplicate_that_is_written_meanwhile_stays(void **state)
     job_end(job, true);
 }
 
+static void nodes_that_cannot_serve_each_other_are_not_asked(void **state)
+{
+    struct cluster cluster = { .node_count = 2, .refusal = { "no threads" } };
+    path_list paths;
+
+    (void)state;
+    assert_int_equal(status_list(&cluster, &paths, &err), -EOPNOTSUPP);
+    assert_string_equal(err.text, "no threads");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -332,6 +342,7 @@ int main(void)
         CASE(a_planted_staging_file_gets_no_bytes),
         CASE(copies_of_different_files_do_not_mix),
         CASE(a_duplicate_that_is_written_meanwhile_stays),
+        CASE(nodes_that_cannot_serve_each_other_are_not_asked),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -12,14 +12,19 @@ enum {
     FEW = 8
 };
 
+static int check_refusal(const struct cluster *cluster, struct weir_error *err)
+{
+    return cluster->refusal.text[0] ? weir_fail(err, -EOPNOTSUPP, "%s", cluster->refusal.text) : 0;
+}
+
 int cluster_node(struct cluster *cluster, struct node **node, struct weir_error *err)
 {
     int rc = 0;
 
     if ((*node = cluster->node))
         return 0;
-    if (cluster->refusal.text[0])
-        return weir_fail(err, -EOPNOTSUPP, "%s", cluster->refusal.text);
+    if ((rc = check_refusal(cluster, err)) < 0)
+        return rc;
     pthread_mutex_lock(&cluster->mutex);
     if (!(*node = cluster->node) && (rc = node_attach(&cluster->options, node, err)) == 0) {
         session_sweep(*node);
@@ -45,6 +50,10 @@ static int first_failure(const struct inquiry *inquiries, int count, struct weir
 int cluster_ask(struct cluster *cluster, struct inquiry *inquiries, int count,
                 struct weir_error *err)
 {
+    int rc = check_refusal(cluster, err);
+
+    if (rc < 0)
+        return rc;
     struct inquiry *few[FEW], **sent = count > FEW ? calloc(count, sizeof(*sent)) : few;
     int sent_count = 0;
 
