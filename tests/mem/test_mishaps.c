@@ -4,6 +4,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <linux/magic.h>
+#include <sys/syscall.h>
+#include <sys/vfs.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -329,6 +332,30 @@ static void nodes_that_cannot_serve_each_other_are_not_asked(void **state)
     assert_string_equal(err.text, "no threads");
 }
 
+static bool on_nfs;
+
+int fstatfs(int fd, struct statfs *status)
+{
+    int rc = (int)syscall(SYS_fstatfs, fd, status);
+
+    status->f_type = on_nfs ? NFS_SUPER_MAGIC : status->f_type;
+    return rc;
+}
+
+static void a_folder_on_a_network_file_system_is_refused(void **state)
+{
+    struct cluster *job = job_start("0");
+
+    (void)state;
+    on_nfs = true;
+    int rc = mem_remove(job, "data", false, &err);
+
+    on_nfs = false;
+    assert_int_equal(rc, -EINVAL);
+    assert_non_null(strstr(err.text, "nfs"));
+    job_end(job, true);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -343,6 +370,7 @@ int main(void)
         CASE(copies_of_different_files_do_not_mix),
         CASE(a_duplicate_that_is_written_meanwhile_stays),
         CASE(nodes_that_cannot_serve_each_other_are_not_asked),
+        CASE(a_folder_on_a_network_file_system_is_refused),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "access/fs/filesystem.h"
 #include "common/fail.h"
 
 int folder_name(const char *pattern, int node, int twin, char path[PATH_MAX],
@@ -36,6 +37,20 @@ static void make_parents(const char *path)
     }
 }
 
+/* Hosts that mapped one table would each see their own locks, and tear it apart. */
+static int keep_if_local(int fd, const char *path, struct weir_error *err)
+{
+    struct filesystem traits = filesystem_of(fd);
+
+    if (traits.local || strcmp(traits.name, "unknown") == 0)
+        return fd;
+    close(fd);
+    return weir_fail(err, -EINVAL,
+                     "%.240s: cannot keep fragments on %s: set WEIR_MEM_DIR to a folder in the "
+                     "node's own memory or drive",
+                     path, traits.name);
+}
+
 int folder_open(const char *path, struct weir_error *err)
 {
     struct stat status;
@@ -49,7 +64,7 @@ int folder_open(const char *path, struct weir_error *err)
     if (fd < 0 && errno != ENOTDIR && errno != ELOOP && errno != EACCES)
         return weir_fail_errno(err, -errno, path, "open");
     if (fd >= 0 && fstat(fd, &status) == 0 && status.st_uid == geteuid() && !(status.st_mode & 077))
-        return fd;
+        return keep_if_local(fd, path, err);
     if (fd >= 0)
         close(fd);
     return weir_fail(err, -EACCES,

@@ -12,8 +12,8 @@
 int folder_name(const char *pattern, int node, int twin, char path[PATH_MAX],
                 struct weir_error *err);
 
-/* Makes it if need be, and refuses one that another user could read or change. Returns a
- * descriptor. */
+/* Makes it if need be, and refuses one that another user could read or change, or that other
+ * hosts may share. Returns a descriptor. */
 int folder_open(const char *path, struct weir_error *err);
 
 #endif
