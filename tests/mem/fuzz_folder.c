@@ -1,9 +1,8 @@
-/* Whatever a node's table and manifest hold, a file reads right, or not at all. */
+/* Whatever a node's table holds, a file reads right, or not at all. */
 #define FUZZ_ROUNDS 3000
 #include "fuzz.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <unistd.h>
 
 #include "mem/admin/status.h"
@@ -11,14 +10,13 @@
 #include "mem/site.h"
 
 enum {
-    MANIFEST_BYTES = 80, /* the input has the manifest, and then the start of the table */
-    TABLE_BYTES = 2048
+    TABLE_BYTES = 3072 /* the input is its start */
 };
 
 static const char TEXT[] = "unflushed";
-static char root[] = "/dev/shm/weir-test-XXXXXX", path[64], stored[3][128];
+static char root[] = "/dev/shm/weir-test-XXXXXX", path[64], table[128], fragments[128];
 static struct settings settings;
-static uint8_t sound[MANIFEST_BYTES + TABLE_BYTES];
+static uint8_t sound[TABLE_BYTES];
 
 static void put(const char *name, const void *bytes, size_t size)
 {
@@ -62,19 +60,16 @@ static void prepare(void)
     if (mem_open(node, path, &options, &file, NULL) != 0 ||
         mem_transfer(file, &transfer, &done, NULL) < 0 || !mem_finish(node))
         abort();
-    sprintf(stored[0], "%.64s/%016" PRIx64 ".file", node->options.folder, home_key(path));
-    sprintf(stored[1], "%.64s/table", node->options.folder);
-    sprintf(stored[2], "%.64s/fragments", node->options.folder);
+    sprintf(table, "%.64s/table", node->options.folder);
+    sprintf(fragments, "%.64s/fragments", node->options.folder);
     site_close_host(node);
-    get(stored[0], sound, MANIFEST_BYTES);
-    get(stored[1], sound + MANIFEST_BYTES, TABLE_BYTES);
+    get(table, sound, TABLE_BYTES);
 }
 
 static int whole_reads;
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size_bytes)
 {
-    size_t first_bytes = size_bytes < MANIFEST_BYTES ? size_bytes : MANIFEST_BYTES;
     char found[sizeof(TEXT) + 1];
     struct mem_file *file;
     struct status status;
@@ -82,10 +77,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size_bytes)
 
     if (!path[0])
         prepare();
-    put(stored[0], bytes, first_bytes);
-    put(stored[1], bytes + first_bytes, size_bytes - first_bytes);
-    put(stored[2], TEXT, sizeof(TEXT));
-    if (truncate(stored[2], FRAGMENT_BYTES) < 0)
+    put(table, bytes, size_bytes);
+    put(fragments, TEXT, sizeof(TEXT));
+    if (truncate(fragments, FRAGMENT_BYTES) < 0)
         abort();
     struct cluster *node = site_open_host(&settings, 1);
 

@@ -32,6 +32,9 @@ test_a_full_folder_is_no_crash() {
     export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
     expect 0 "${inside[@]}" expect 20000 1 create mem:data write 20000 1 close
     is_expected data
+    expect 0 "${inside[@]}" expect 2000 2 create mem:data write 2000 2 \
+        shell '! cat /dev/zero >small/filler' close
+    is_expected data
     WEIR_MEM_WRITEBACK=never expect 3 "${inside[@]}" create mem:other write 20000 1
     holds err NO_SPACE
 }

@@ -13,6 +13,7 @@
 #include "mem/admin/care.h"
 #include "mem/folders.h"
 #include "mem/job/file.h"
+#include "mem/node/manifest.h"
 #include "mem/site.h"
 #include "mem/succeeds.h"
 
@@ -125,22 +126,36 @@ static void a_job_keeps_to_the_folder_that_it_checked(void **state)
 
 #define CASE(name) cmocka_unit_test_setup_teardown(name, enter_root, remove_root)
 
-static void a_folder_that_is_wiped_under_a_writer_fails_the_job(void **state)
+static void a_job_outlives_the_wiping_of_its_folders(void **state)
 {
-    static const char *const folders[] = { "0", "%n" };
+    struct cluster *job = job_start("%n");
+    struct mem_file *file = open_to_write(job, "data", WRITEBACK_ASYNC, REDUNDANCY_NONE);
 
     (void)state;
-    for (size_t i = 0; i < COUNT_OF(folders); i++) {
-        struct cluster *job = job_start(folders[i]);
-        struct mem_file *file = open_to_write(job, "data", WRITEBACK_ASYNC, REDUNDANCY_NONE);
+    SUCCEEDS(fill(file, 'a'));
+    remove_tree("1");
+    SUCCEEDS(mem_close(file, false, &err));
+    check_file(open_to_read(job, "data"), 'a');
+    remove_tree("0");
+    SUCCEEDS(fill(open_to_write(job, "other", WRITEBACK_ASYNC, REDUNDANCY_NONE), 'b'));
+    job_end(job, true);
+    check_disk("data", 'a');
+    check_disk("other", 'b');
+}
 
-        SUCCEEDS(fill(file, 'a'));
-        remove_tree(i == 0 ? "0" : "1");
-        assert_true(mem_sync(file, &err) < 0);
-        assert_non_null(strstr(err.text, "wiped"));
-        job_end(job, false);
-        assert_int_equal(access("data", F_OK), -1);
-    }
+static void a_manifest_that_is_damaged_under_a_writer_fails_the_job(void **state)
+{
+    struct cluster *job = job_start("%n");
+    struct mem_file *file = open_to_write(job, "data", WRITEBACK_ASYNC, REDUNDANCY_NONE);
+
+    (void)state;
+    SUCCEEDS(fill(file, 'a'));
+    TABLE_EACH (record, &job[1].node->table)
+        if (record->kind == RECORD_MANIFEST)
+            record->manifest[sizeof(struct manifest)] ^= 1;
+    assert_int_equal(mem_sync(file, &err), -EIDRM);
+    job_end(job, false);
+    assert_int_equal(access("data", F_OK), -1);
 }
 
 static void a_reader_outlasts_a_rebuild_and_a_flush(void **state)
@@ -360,7 +375,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         CASE(a_job_keeps_to_the_folder_that_it_checked),
-        CASE(a_folder_that_is_wiped_under_a_writer_fails_the_job),
+        CASE(a_job_outlives_the_wiping_of_its_folders),
+        CASE(a_manifest_that_is_damaged_under_a_writer_fails_the_job),
         CASE(a_reader_outlasts_a_rebuild_and_a_flush),
         CASE(an_old_mirror_does_not_stand_in_for_new_bytes),
         CASE(a_file_spills_although_others_hold_the_whole_budget),

@@ -65,8 +65,14 @@ static struct mem_file *file_of(const struct fuse_file_info *info)
 
 static int on_getattr(const char *path, struct stat *status, struct fuse_file_info *info)
 {
+    const struct node *node = own_mount()->cluster->node;
     struct head head;
 
+    /* Later jobs use a new store, of which this process knows nothing. */
+    if (node && node_is_wiped(node)) {
+        fuse_exit(fuse_get_context()->fuse);
+        return -ESTALE;
+    }
     *status = (struct stat){ .st_mode = S_IFDIR | 0500,
                              .st_nlink = 1,
                              .st_uid = geteuid(),
@@ -158,7 +164,8 @@ static void *on_init(struct fuse_conn_info *connection, struct fuse_config *conf
     return own_mount();
 }
 
-static int run(struct fuse *fuse, const char *folder, struct weir_error *err)
+static int run(struct fuse *fuse, const struct cluster *cluster, const char *folder,
+               struct weir_error *err)
 {
     struct fuse_session *session = fuse_get_session(fuse);
 
@@ -171,6 +178,9 @@ static int run(struct fuse *fuse, const char *folder, struct weir_error *err)
 
     fuse_unmount(fuse);
     fuse_remove_signal_handlers(session);
+    if (cluster->node && node_is_wiped(cluster->node))
+        return weir_fail(err, -ESTALE, "%.240s: it has been wiped; start 'weir mem serve' again",
+                         cluster->options.folder);
     return rc < 0 ? weir_fail_errno(err, rc, folder, "serve") : 0;
 }
 
@@ -192,7 +202,7 @@ int mount_serve(struct cluster *cluster, const char *folder, struct weir_error *
     if (!S_ISDIR(status.st_mode))
         return weir_fail_errno(err, -ENOTDIR, folder, "mount");
     struct fuse *fuse = fuse_new(&arguments, &operations, sizeof(operations), &mount);
-    int rc = fuse ? run(fuse, mount.folder, err) : mem_no_memory(err);
+    int rc = fuse ? run(fuse, cluster, mount.folder, err) : mem_no_memory(err);
 
     if (fuse)
         fuse_destroy(fuse);

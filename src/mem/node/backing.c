@@ -22,7 +22,7 @@ int backing_manifest(const struct node *node, const struct record *file, struct 
 {
     /* A seal changes the manifest and the version under this lock. */
     table_lock(&node->table);
-    int rc = manifest_load(node->folder_fd, file->scope, file->file.head.version, out);
+    int rc = manifest_load(&node->table, file, out);
     table_unlock(&node->table);
     if (rc < 0)
         rc = node_fail_manifest(node, rc, err);

@@ -1,31 +1,12 @@
 #include "mem/node/manifest.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
 #include <limits.h>
-#include <stddef.h>
-#include <stdio.h>
-#include <unistd.h>
 
-#include "common/whole.h"
 #include "mem/base/codec.h"
 
 #define MAGIC "WEIRMEMF"
-#define DRAFT "draft"
-#define MOST_BYTES (MEM_LIMIT_BYTES / FRAGMENT_BYTES * (int64_t)sizeof(struct extent))
-
-struct manifest_name {
-    char text[32];
-};
-
-static struct manifest_name name_of(uint64_t key)
-{
-    struct manifest_name name;
-
-    snprintf(name.text, sizeof(name.text), "%016" PRIx64 ".file", key);
-    return name;
-}
+#define PIECE_BYTES ((int64_t)sizeof(((struct record *)0)->manifest))
 
 static uint32_t sum_of(const struct manifest *manifest)
 {
@@ -50,17 +31,39 @@ struct manifest *manifest_create(const char *path, int64_t version, const extent
     return manifest;
 }
 
-int manifest_store(const struct manifest *manifest, int folder_fd, uint64_t key)
+static uint64_t name_of(int copy, int64_t offset)
 {
-    struct manifest_name name = name_of(key);
-    int fd = openat(folder_fd, DRAFT, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    return 2 * (offset / PIECE_BYTES) + copy;
+}
 
-    if (fd < 0)
-        return -errno;
-    int rc = weir_write_whole(fd, manifest, manifest->bytes, 0);
+/* The fixed part of a copy, if it is of the file's version. */
+static const struct manifest *current(const struct table *table, const struct record *file,
+                                      int copy)
+{
+    const struct record *piece = table_find(table, RECORD_MANIFEST, file->scope, name_of(copy, 0));
+    const struct manifest *manifest = piece ? (const struct manifest *)piece->manifest : NULL;
 
-    close(fd);
-    return rc == 0 && renameat(folder_fd, DRAFT, folder_fd, name.text) < 0 ? -errno : rc;
+    return manifest && manifest->version == file->file.head.version ? manifest : NULL;
+}
+
+/* The next version's room is taken now, with a piece to spare: a close cannot wait for any. */
+bool manifest_store(const struct manifest *manifest, const struct table *table, struct record *file)
+{
+    int copy = current(table, file, 0) ? 1 : 0;
+
+    for (int64_t at = 0; at < manifest->bytes; at += PIECE_BYTES) {
+        struct record *piece =
+            table_add(table, RECORD_MANIFEST, file->scope, name_of(copy, at), file);
+
+        if (!piece)
+            return false;
+        memcpy(piece->manifest, (const char *)manifest + at,
+               min64(manifest->bytes - at, PIECE_BYTES));
+        record_seal(piece);
+    }
+    for (int64_t at = 0; at < manifest->bytes + PIECE_BYTES; at += PIECE_BYTES)
+        table_add(table, RECORD_MANIFEST, file->scope, name_of(!copy, at), file);
+    return true;
 }
 
 static bool is_sound(const struct manifest *manifest, int64_t bytes)
@@ -72,33 +75,37 @@ static bool is_sound(const struct manifest *manifest, int64_t bytes)
            strlen(manifest_path(manifest)) < PATH_MAX;
 }
 
-int manifest_load(int folder_fd, uint64_t key, int64_t version, struct manifest **out)
+int manifest_load(const struct table *table, const struct record *file, struct manifest **out)
 {
-    struct manifest_name name = name_of(key);
-    int fd = openat(folder_fd, name.text, O_RDONLY | O_CLOEXEC);
+    int copy = current(table, file, 0) ? 0 : 1;
+    const struct manifest *start = current(table, file, copy);
+    int64_t bytes = start ? start->bytes : 0;
 
     *out = NULL;
-    if (fd < 0)
-        return -errno;
-    int64_t bytes = lseek(fd, 0, SEEK_END);
-    bool plausible = bytes > (int64_t)sizeof(**out) && bytes <= MOST_BYTES;
-    struct manifest *manifest = plausible ? malloc(bytes) : NULL;
-    int rc = plausible && !manifest ? -ENOMEM : -ENOENT;
+    if (bytes <= (int64_t)sizeof(*start) || bytes > table->header->capacity * PIECE_BYTES)
+        return -ENOENT;
+    struct manifest *manifest = calloc(1, bytes);
 
-    if (manifest && pread(fd, manifest, bytes, 0) == bytes && is_sound(manifest, bytes) &&
-        manifest->version == version) {
-        *out = manifest;
-        rc = 0;
-    } else {
-        free(manifest);
+    if (!manifest)
+        return -ENOMEM;
+    for (int64_t at = 0; at < bytes; at += PIECE_BYTES) {
+        const struct record *piece =
+            table_find(table, RECORD_MANIFEST, file->scope, name_of(copy, at));
+
+        if (piece)
+            memcpy((char *)manifest + at, piece->manifest, min64(bytes - at, PIECE_BYTES));
     }
-    close(fd);
-    return rc;
+    if (!is_sound(manifest, bytes)) {
+        free(manifest);
+        return -ENOENT;
+    }
+    *out = manifest;
+    return 0;
 }
 
-void manifest_remove(int folder_fd, uint64_t key)
+void manifest_remove(const struct table *table, struct record *file)
 {
-    struct manifest_name name = name_of(key);
-
-    unlinkat(folder_fd, name.text, 0);
+    TABLE_EACH_CHILD (piece, table, file)
+        if (piece->kind == RECORD_MANIFEST)
+            table_remove(table, piece);
 }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/fail.h"
@@ -41,18 +42,26 @@ bool node_job_is_alive(const struct node *node, uint64_t job)
     return job == node->options.job || others_hold(node, byte_of(job));
 }
 
+bool node_is_wiped(const struct node *node)
+{
+    struct stat status;
+
+    return fstat(node->table_fd, &status) == 0 && status.st_nlink == 0;
+}
+
 static int open_files(struct node *node, struct weir_error *err)
 {
     const int flags = O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC;
-    int folder = node->folder_fd = folder_open(node->options.folder, err), arena = -1;
+    int folder = folder_open(node->options.folder, err), arena = -1, rc = 0;
 
     if (folder < 0)
         return folder;
     if ((node->table_fd = openat(folder, "table", flags, 0600)) < 0 ||
         (arena = openat(folder, "fragments", flags, 0600)) < 0 ||
         !(node->arena = arena_open(arena)))
-        return weir_fail_errno(err, -errno, node->options.folder, "open the node's store");
-    return 0;
+        rc = weir_fail_errno(err, -errno, node->options.folder, "open the node's store");
+    close(folder);
+    return rc;
 }
 
 static int enter(struct node *node, struct weir_error *err)
@@ -120,8 +129,6 @@ void node_detach(struct node *node)
         fcntl(node->table_fd, F_OFD_SETLK, &(struct flock){ .l_type = F_UNLCK });
         close(node->table_fd);
     }
-    if (node->folder_fd >= 0)
-        close(node->folder_fd);
     if (node->home_fd >= 0)
         close(node->home_fd);
     free(node);
@@ -135,9 +142,7 @@ int node_fail_table(const struct node *node, struct weir_error *err)
 int node_fail_manifest(const struct node *node, int rc, struct weir_error *err)
 {
     if (rc != -ENOENT)
-        return weir_fail_errno(err, rc, node->options.folder, "keep a file's manifest");
-    return weir_fail(err, -EIDRM,
-                     "%.200s: it was wiped or damaged while the job used it; if the site cleans "
-                     "it, set WEIR_MEM_DIR to another folder",
+        return weir_fail_errno(err, rc, node->options.folder, "read a file's manifest");
+    return weir_fail(err, -EIDRM, "%.240s: its table was damaged while the job used it",
                      node->options.folder);
 }

@@ -21,7 +21,6 @@ struct node_options {
 
 struct node {
     struct node_options options;
-    int folder_fd; /* whoever may write to its parent could put another under its name */
     int table_fd;
     struct table table;
     struct arena *arena;
@@ -39,10 +38,13 @@ void node_detach(struct node *node);
 
 bool node_job_is_alive(const struct node *node, uint64_t job);
 
+/* Whether the store has been removed, and so lasts only for those who are attached. */
+bool node_is_wiped(const struct node *node);
+
 /* What a failure to add a record means. */
 int node_fail_table(const struct node *node, struct weir_error *err);
 
-/* What the failure `rc` to store or load an open file's manifest means: -EIDRM if it is gone. */
+/* What the failure `rc` to load an open file's manifest means: -EIDRM if it is damaged. */
 int node_fail_manifest(const struct node *node, int rc, struct weir_error *err);
 
 #endif

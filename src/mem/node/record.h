@@ -8,12 +8,13 @@
 
 #include "mem/base/message.h"
 
-/* After each: its scope and its name. The first three outlive the job. */
+/* After each: its scope and its name. The first four outlive the job. */
 enum record_kind {
     RECORD_FREE,
     RECORD_FILE,     /* the path's key; 0 */
     RECORD_FRAGMENT, /* the path's key; its index */
     RECORD_PARITY,   /* the path's key; its number */
+    RECORD_MANIFEST, /* the path's key; which piece of which copy */
     RECORD_SESSION,  /* the path's key; its id */
     RECORD_CLAIMS,   /* a session's id; the block */
     RECORD_LATCH,    /* a job's id; any */
@@ -63,6 +64,7 @@ struct record {
         struct file_record file;
         struct fragment_record fragment;
         struct parity_record parity;
+        char manifest[128];
         struct session_record session;
         struct place claims[BLOCK_FRAGMENTS];
         struct latch_record latch;

@@ -68,7 +68,7 @@ static struct record *describe(struct node *node, const struct request *request,
 
     report->written = rival == ROLE_WRITING;
     report->flushing = rival == ROLE_FLUSHING;
-    *rc = manifest_load(node->folder_fd, request->file, file->file.head.version, manifest);
+    *rc = manifest_load(&node->table, file, manifest);
     if (*rc < 0)
         return NULL;
     report->head = file->file.head;
@@ -117,8 +117,7 @@ void report_paths(struct node *node, byte_list *out)
     TABLE_EACH (file, &node->table) {
         struct manifest *manifest;
 
-        if (file->kind != RECORD_FILE ||
-            manifest_load(node->folder_fd, file->scope, file->file.head.version, &manifest) < 0)
+        if (file->kind != RECORD_FILE || manifest_load(&node->table, file, &manifest) < 0)
             continue;
         list_append(out, manifest_path(manifest), strlen(manifest_path(manifest)) + 1);
         free(manifest);

@@ -86,7 +86,7 @@ static int empty(struct node *node, struct record *file, struct record *session,
     session->session.role = ROLE_FLUSHING;
     oust_all_but(node, file, session->name);
     set_head(file, &(struct head){ 0 }, false);
-    manifest_remove(node->folder_fd, file->scope);
+    manifest_remove(&node->table, file);
     table_unlock(&node->table);
     int rc = seat_tour(node, file, &(struct tour){ .visit = drop_one }, err);
     table_lock(&node->table);
@@ -106,18 +106,16 @@ static struct record *add_session(struct node *node, struct record *file, uint64
 static bool holds_a_version(struct node *node, const struct record *file)
 {
     struct manifest *manifest;
-    int rc = manifest_load(node->folder_fd, file->scope, file->file.head.version, &manifest);
+    int rc = manifest_load(&node->table, file, &manifest);
 
     free(manifest);
     return rc != -ENOENT;
 }
 
-static int store_manifest(const struct node *node, const struct record *file,
+static int store_manifest(const struct node *node, struct record *file,
                           const struct manifest *manifest, struct weir_error *err)
 {
-    int rc = manifest_store(manifest, node->folder_fd, file->scope);
-
-    return rc < 0 ? node_fail_manifest(node, rc, err) : 0;
+    return manifest_store(manifest, &node->table, file) ? 0 : node_fail_table(node, err);
 }
 
 static int adopt(struct node *node, struct record *file, struct record *session,
@@ -227,6 +225,9 @@ int session_commit(struct seat *seat, const struct head *head, const struct mani
         session->kept_bytes = manifest ? MEM_LIMIT_BYTES : session->kept_bytes;
     }
     table_unlock(&node->table);
+    if (manifest && head->unflushed && !session->may_spill && node_is_wiped(node))
+        weir_warn("%s: its fragments in %s will end with this job: that folder has been wiped",
+                  manifest_path(manifest), node->options.folder);
     return rc == 0 && flushed
                ? seat_tour(node, seat->file, &(struct tour){ .visit = drop_flushed }, err)
                : rc;

@@ -285,7 +285,8 @@ static bool is_sound(const struct record *record, uint32_t slot_count)
     if (record->kind == RECORD_PARITY)
         return record->slot && record->parity.length <= FRAGMENT_BYTES &&
                record->parity.group.count <= GROUP_MEMBERS;
-    return record->kind == RECORD_FILE && record->file.head.version != 0;
+    return record->kind == RECORD_MANIFEST ||
+           (record->kind == RECORD_FILE && record->file.head.version != 0);
 }
 
 static void revive(const struct table *table, uint32_t capacity, uint32_t slot_count)

@@ -1,8 +1,8 @@
 /* A node's table: records in a shared file, found by hash and hung in a tree.
  *
- * A file's children are its fragments, parities and sessions; a session's are its claims. Records
- * never move and their memory stays records, so a stale pointer may be locked and then checked.
- * A record's own lock is taken before the table's. Both survive the death of their holder.
+ * A file's children are its fragments, parities, manifest and sessions; a session's are its claims.
+ * Records never move and their memory stays records, so a stale pointer may be locked and then
+ * checked. A record's own lock is taken before the table's. Both survive the death of their holder.
  * Unless said otherwise, the caller holds the table's lock.
  */
 #ifndef WEIR_MEM_NODE_TABLE_H
