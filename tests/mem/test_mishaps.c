@@ -371,6 +371,25 @@ static void a_folder_on_a_network_file_system_is_refused(void **state)
     job_end(job, true);
 }
 
+static void a_job_on_fewer_nodes_cannot_orphan_the_others(void **state)
+{
+    (void)state;
+    run_writer("data", 'a', WRITEBACK_NEVER, REDUNDANCY_NONE);
+    struct cluster *job = job_start("0");
+    struct mem_file *file = open_to_write(job, "data", WRITEBACK_NEVER, REDUNDANCY_NONE);
+
+    assert_int_equal(fill(file, 'b'), -ENODATA);
+    assert_int_equal(mem_set_size(file, FILE_BYTES - 1, &err), -ENODATA);
+    job_end(job, true);
+    run_reader("%n", "data", 'a');
+
+    file = open_to_write(job = job_start("0"), "data", WRITEBACK_NEVER, REDUNDANCY_NONE);
+    SUCCEEDS(mem_set_size(file, 0, &err));
+    SUCCEEDS(fill(file, 'c'));
+    job_end(job, true);
+    run_reader("%n", "data", 'c');
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -387,6 +406,7 @@ int main(void)
         CASE(a_duplicate_that_is_written_meanwhile_stays),
         CASE(nodes_that_cannot_serve_each_other_are_not_asked),
         CASE(a_folder_on_a_network_file_system_is_refused),
+        CASE(a_job_on_fewer_nodes_cannot_orphan_the_others),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

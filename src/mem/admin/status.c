@@ -18,7 +18,7 @@ static enum state state_of(const struct survey *survey, const struct home_mark *
     if (condition != CONDITION_SOUND)
         return condition == CONDITION_INCOMPLETE ? STATE_INCOMPLETE : STATE_STALE;
     WEIR_EACH (entry, &survey->entries) {
-        if (entry_is_missing(entry) && !survey_can_recover(survey, entry))
+        if (survey_has_lost(survey, entry))
             return STATE_LOST;
         if (entry_is_missing(entry))
             state = STATE_DEGRADED;

@@ -12,11 +12,11 @@ enum verb {
     VERB_GIVE_LATCH, /* struct latch_value */
     VERB_LIST,       /* -> the paths of the node's files, each with its NUL */
     VERB_SURVEY,     /* flags -> struct node_report, and its lists */
-    VERB_ENTER,      /* flags, number: the role; struct head, then a manifest */
-    VERB_LEAVE,      /* number: the role to keep */
-    VERB_COMMIT,     /* flags; struct head, then a manifest if it seals */
-    VERB_PUBLISH,    /* struct published[] */
-    VERB_DROP,       /* flags; struct holding[]: each goes, unless it was written since */
+    VERB_ENTER, /* flags, number: the role, index: the first lost fragment; a head and a manifest */
+    VERB_LEAVE, /* number: the role to keep */
+    VERB_COMMIT,  /* flags; struct head, then a manifest if it seals */
+    VERB_PUBLISH, /* struct published[] */
+    VERB_DROP,    /* flags; struct holding[]: each goes, unless it was written since */
     VERB_REMOVE,
     VERB_CLAIM,  /* index: the block; uint16_t[BLOCK_FRAGMENTS] of owners -> struct place[] */
     VERB_GROW,   /* number: a size -> number: the size */

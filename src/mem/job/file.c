@@ -6,6 +6,7 @@
 #include "mem/job/file.h"
 
 #include <errno.h>
+#include <inttypes.h>
 
 #include "common/fail.h"
 #include "common/scratch.h"
@@ -80,6 +81,18 @@ int mem_file_lock(struct mem_file *file, struct weir_error *err)
             file->blocks[i].number = 0;
     }
     return seat_check(&file->seat, err);
+}
+
+int mem_check_whole(const struct mem_file *file, int64_t size, struct weir_error *err)
+{
+    int64_t lost_from = file->seat.session->session.lost_from;
+
+    if (size <= lost_from)
+        return 0;
+    return weir_fail(err, -ENODATA,
+                     "%.160s: cannot change it while unflushed bytes are missing, from %" PRId64
+                     " on: run on all its nodes, or drop them with 'weir mem rm'",
+                     file->path, lost_from);
 }
 
 static uint16_t wish_for(const struct mem_file *file, uint32_t index,

@@ -53,6 +53,10 @@ static inline struct request mem_request(const struct mem_file *file, enum verb 
 /* Takes the mutex, and forgets what an earlier epoch taught. Unlock it whatever the result. */
 int mem_file_lock(struct mem_file *file, struct weir_error *err);
 
+/* Before a change that leaves the file at least `size` long. While fragments are lost there can be
+ * none, since the nodes that may still have them would not be of the new version. */
+int mem_check_whole(const struct mem_file *file, int64_t size, struct weir_error *err);
+
 /* The rest need the mutex, or a file that no other thread has. */
 
 /* Where a fragment is. If it has no owner, then those fragments of its block that `claimed` reaches

@@ -184,10 +184,18 @@ static int judge(const struct opening *o, struct survey *survey, bool *is_fresh,
     return 0;
 }
 
+static uint32_t first_lost(const struct survey *survey)
+{
+    WEIR_EACH (entry, &survey->entries)
+        if (survey_has_lost(survey, entry))
+            return entry->holding.index;
+    return fragments_in(MEM_LIMIT_BYTES);
+}
+
 static int enter(struct opening *o, struct survey *survey, bool is_new, struct weir_error *err)
 {
     struct request request = { VERB_ENTER, .file = o->ticket.key, .session = o->ticket.session,
-                               .number = ROLE_READING };
+                               .index = first_lost(survey), .number = ROLE_READING };
     struct head *head = &survey->head;
     int rc;
 

@@ -17,7 +17,8 @@ static int resize(struct mem_file *file, int64_t size, bool may_cut, struct weir
     if ((rc = turn_take(file->cluster, file->ticket.key, &turn, err)) < 0)
         return rc;
     if ((rc = mem_get_size(file, &before, err)) == 0 &&
-        (size > before || (size < before && may_cut))) {
+        (size > before || (size < before && may_cut)) &&
+        (rc = mem_check_whole(file, size, err)) == 0) {
         request.number = size;
         request.flags = size < before ? CUTS : 0;
         rc = cluster_ask_all(file->cluster, request, NULL, NULL, err);

@@ -200,7 +200,7 @@ extent_list survey_lost(const struct survey *survey)
     extent_list lost = { 0 };
 
     WEIR_EACH (entry, &survey->entries)
-        if (entry_is_missing(entry) && !survey_can_recover(survey, entry))
+        if (survey_has_lost(survey, entry))
             extents_add(&lost, entry->holding.index);
     return lost;
 }

@@ -37,6 +37,11 @@ static inline bool entry_is_missing(const struct entry *entry)
 /* Whether it is missing, and parity gives it back. */
 bool survey_can_recover(const struct survey *survey, const struct entry *entry);
 
+static inline bool survey_has_lost(const struct survey *survey, const struct entry *entry)
+{
+    return entry_is_missing(entry) && !survey_can_recover(survey, entry);
+}
+
 /* Whether it would outlive the loss of any one node. */
 bool survey_is_protected(const struct survey *survey, const struct entry *entry);
 

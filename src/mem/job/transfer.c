@@ -150,6 +150,8 @@ static int move(struct sweep *sweep, const struct transfer *transfer, int64_t *d
     if (writes && pattern.high > MEM_LIMIT_BYTES)
         return weir_fail(sweep->err, -EFBIG, "%.240s: cannot write: a memory file ends at %s",
                          file->path, weir_size_format(MEM_LIMIT_BYTES).text);
+    if (writes && (rc = mem_check_whole(file, MEM_LIMIT_BYTES, sweep->err)) < 0)
+        return rc;
     if (!writes && pattern.high > file->known_bytes && (rc = mem_learn_size(file, sweep->err)) < 0)
         return rc;
     int64_t end = writes ? pattern.high : file->known_bytes;

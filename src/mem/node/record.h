@@ -42,6 +42,7 @@ struct parity_record {
 struct session_record {
     uint64_t job;
     int64_t size, kept_bytes;
+    int64_t lost_from;  /* where the first lost fragment begins; MEM_LIMIT_BYTES if none is */
     atomic_uint epoch;  /* grows when what the job's ranks remember may be wrong */
     atomic_bool ousted; /* the file was replaced, or another job writes it */
     uint8_t role;

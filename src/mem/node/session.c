@@ -158,6 +158,7 @@ static int enter(struct node *node, struct record *file, const struct request *r
     if (is_new)
         session->session.size = head->size;
     session->session.kept_bytes = MEM_LIMIT_BYTES;
+    session->session.lost_from = fragment_start(request->index);
     session->session.role = (uint8_t)request->number;
     session->session.may_spill = request->flags & MAY_SPILL;
     session->session.epoch++;
@@ -257,6 +258,7 @@ int session_resize(struct seat *seat, const struct request *request, struct weir
     set_head(seat->file, &head, true);
     session->size = size;
     session->kept_bytes = min64(session->kept_bytes, size);
+    session->lost_from = size <= session->lost_from ? MEM_LIMIT_BYTES : session->lost_from;
     if (request->flags & CUTS)
         directory_cut(seat, fragments_in(size));
     session->epoch++;
