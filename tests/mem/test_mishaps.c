@@ -390,6 +390,28 @@ static void a_job_on_fewer_nodes_cannot_orphan_the_others(void **state)
     run_reader("%n", "data", 'c');
 }
 
+static void corrupt_first_slot(const struct cluster *job)
+{
+    arena_bytes(job->node->arena, 1)[100] ^= 1;
+}
+
+static void a_fragment_that_is_corrupted_during_the_job_is_not_written_back(void **state)
+{
+    struct cluster *job = job_start("%n");
+    struct mem_file *file = open_to_write(job, "data", WRITEBACK_NEVER, REDUNDANCY_MIRROR);
+
+    (void)state;
+    SUCCEEDS(fill(file, 'a'));
+    SUCCEEDS(mem_close(file, false, &err));
+    check_file(open_to_read(job, "data"), 'a');
+    corrupt_first_slot(job);
+    SUCCEEDS(mem_flush(job, "data", false, &err));
+    SUCCEEDS(fill(open_to_write(job, "data", WRITEBACK_ASYNC, REDUNDANCY_NONE), 'b'));
+    corrupt_first_slot(job);
+    job_end(job, false);
+    check_disk("data", 'a');
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -407,6 +429,7 @@ int main(void)
         CASE(nodes_that_cannot_serve_each_other_are_not_asked),
         CASE(a_folder_on_a_network_file_system_is_refused),
         CASE(a_job_on_fewer_nodes_cannot_orphan_the_others),
+        CASE(a_fragment_that_is_corrupted_during_the_job_is_not_written_back),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

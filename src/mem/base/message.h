@@ -44,7 +44,7 @@ enum request_flag {
     CUTS = 1 << 7,          /* resize: the file gets shorter */
     STRIDED = 1 << 8,       /* read, write */
     LARGE = 1 << 9,         /* write: part of more than a processor's cache holds */
-    PASSING = 1 << 10,      /* read: keep nothing that has to be loaded */
+    PASSING = 1 << 10,      /* read: check anew, and keep nothing that has to be loaded */
     UNCHECKED = 1 << 11,    /* read: the reader compares the whole fragment with its checksum */
     TRIMMED = 1 << 12,      /* read: up to the fragment's length */
 };

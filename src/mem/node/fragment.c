@@ -127,8 +127,12 @@ int fragment_open(struct seat *seat, uint32_t index, int64_t low, int64_t high, 
     int rc = seat_lock(seat, RECORD_FRAGMENT, index, keeps, &image->record, err);
     struct record *record = image->record;
 
+    /* What goes on to the disk or into a parity must be sound now, not just at its first use. */
+    if (record && flags & PASSING && low == 0)
+        record->checked = false;
     image->unchecked = flags & UNCHECKED && record && record->slot && !record->checked &&
-                       low == 0 && high >= record->fragment.length;
+                       low == 0 && high >= record->fragment.length &&
+                       record->fragment.summed == record->fragment.length;
     if (rc == 0 || (rc == -ENOSPC && seat_check(seat, err) == 0))
         rc = find_resident(seat, record, !image->unchecked, &image->bytes, err);
     if (rc == 0 && image->bytes && record) {
