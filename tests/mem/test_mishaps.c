@@ -412,6 +412,26 @@ static void a_fragment_that_is_corrupted_during_the_job_is_not_written_back(void
     check_disk("data", 'a');
 }
 
+static void a_new_file_evicts_an_older_one_and_not_itself(void **state)
+{
+    static const char *const names[] = { "old", "new" };
+    struct status status;
+
+    (void)state;
+    settings.mem_budget_bytes = 20 * MIB;
+    struct cluster *job = job_start("0");
+
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        close(creat(names[i], 0600));
+        SUCCEEDS(truncate(names[i], settings.mem_budget_bytes));
+        SUCCEEDS(care_put(job, names[i], false, &err));
+    }
+    SUCCEEDS(status_take(job, "new", false, &status, &err));
+    survey_release(&status.survey);
+    assert_int_equal(status.held_bytes, settings.mem_budget_bytes);
+    job_end(job, true);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -430,6 +450,7 @@ int main(void)
         CASE(a_folder_on_a_network_file_system_is_refused),
         CASE(a_job_on_fewer_nodes_cannot_orphan_the_others),
         CASE(a_fragment_that_is_corrupted_during_the_job_is_not_written_back),
+        CASE(a_new_file_evicts_an_older_one_and_not_itself),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -51,9 +51,10 @@ static enum toll toll_of(const struct record *record, const struct record *file)
     return file->spills ? TOLL_SPILL : TOLL_TOO_HIGH;
 }
 
-/* Of the next few candidates, the cheapest, and then that of the file that was opened longest ago.
- * It is locked. *busy says that one was passed over because it is in use. */
-static struct record *choose_victim(const struct table *table, enum toll most, bool *busy)
+/* Of the next few candidates, the cheapest, and then that of the file that was opened longest ago,
+ * with the taker's own last. It is locked. *busy says that one was passed over as it is in use. */
+static struct record *choose_victim(const struct table *table, const struct record *taker,
+                                    enum toll most, bool *busy)
 {
     struct table_header *header = table->header;
     struct record *best = NULL;
@@ -68,9 +69,10 @@ static struct record *choose_victim(const struct table *table, enum toll most, b
             continue;
         const struct record *file = &table->records[record->parent];
         enum toll toll = toll_of(record, file);
+        int64_t used_s = record->parent == taker->parent ? INT64_MAX : file->used_s;
 
         seen += toll <= most && toll != TOLL_PARITY && best;
-        if (toll > most || toll > best_toll || (toll == best_toll && file->used_s >= best_used_s))
+        if (toll > most || toll > best_toll || (toll == best_toll && used_s >= best_used_s))
             continue;
         if (!record_try_lock(record)) {
             *busy = true;
@@ -80,8 +82,11 @@ static struct record *choose_victim(const struct table *table, enum toll most, b
             record_unlock(best);
         best = record;
         best_toll = toll;
-        best_used_s = file->used_s;
+        best_used_s = used_s;
     }
+    /* A file's records tend to lie together, so the next victim is likely near. */
+    if (best && best->parent != taker->parent)
+        header->hand = (uint32_t)(best - table->records);
     return best;
 }
 
@@ -165,7 +170,7 @@ int room_take(struct node *node, struct record *record, enum toll most, char **b
         table_lock(&node->table);
         /* A slot may come free while the first attempt is without the lock. */
         bool taken = take_free(node, record, REACH_NEW) || take_free(node, record, REACH_WARM);
-        struct record *victim = taken ? NULL : choose_victim(&node->table, most, &busy);
+        struct record *victim = taken ? NULL : choose_victim(&node->table, record, most, &busy);
 
         /* A write needs one slot on its way to the staging file. That is the next one's victim,
          * so a node never overdraws a second. */
