@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <glob.h>
 #include <linux/magic.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/vfs.h>
 #include <sys/xattr.h>
@@ -432,6 +433,19 @@ static void a_new_file_evicts_an_older_one_and_not_itself(void **state)
     job_end(job, true);
 }
 
+static void the_limit_on_file_sizes_is_no_signal(void **state)
+{
+    struct rlimit before;
+
+    (void)state;
+    SUCCEEDS(getrlimit(RLIMIT_FSIZE, &before));
+    SUCCEEDS(setrlimit(RLIMIT_FSIZE, &(struct rlimit){ FILE_BYTES, before.rlim_max }));
+    for (const char *name = "abc"; *name; name++)
+        run_writer(name, *name, WRITEBACK_CLOSE, REDUNDANCY_NONE);
+    SUCCEEDS(setrlimit(RLIMIT_FSIZE, &before));
+    check_disk("c", 'c');
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -451,6 +465,7 @@ int main(void)
         CASE(a_job_on_fewer_nodes_cannot_orphan_the_others),
         CASE(a_fragment_that_is_corrupted_during_the_job_is_not_written_back),
         CASE(a_new_file_evicts_an_older_one_and_not_itself),
+        CASE(the_limit_on_file_sizes_is_no_signal),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

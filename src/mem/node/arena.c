@@ -6,6 +6,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -174,6 +175,11 @@ static bool fault_in(struct arena *arena, uint32_t slot)
 
 int arena_back(struct arena *arena, uint32_t slot)
 {
+    struct rlimit limit;
+
+    /* The kernel would answer with SIGXFSZ. */
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && (rlim_t)fragment_start(slot) > limit.rlim_cur)
+        return -EFBIG;
     int rc = arena->in_memory && fault_in(arena, slot)
                  ? 0
                  : allocate(arena, fragment_start(slot - 1), FRAGMENT_BYTES);
