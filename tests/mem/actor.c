@@ -1,6 +1,7 @@
 /* An MPI program that does what its arguments say, in order, on all ranks:
  *
- *     create NAME | open NAME | close | sync     create also truncates
+ *     create NAME | update NAME | open NAME      create also truncates; open is to read
+ *     close | sync
  *     write KIB SEED | check KIB SEED            each rank takes its share of the pattern
  *     expect KIB SEED                            writes the pattern to ./expected
  *     shell COMMAND | die                        on rank 0
@@ -116,10 +117,11 @@ static void write_expected(char **arguments)
 static int act(const char *verb, char **arguments, MPI_File *file)
 {
     int creates = strcmp(verb, "create") == 0;
+    int writes = creates || strcmp(verb, "update") == 0;
 
-    if (creates || strcmp(verb, "open") == 0) {
+    if (writes || strcmp(verb, "open") == 0) {
         note(MPI_File_open(MPI_COMM_WORLD, arguments[0],
-                           creates ? MPI_MODE_CREATE | MPI_MODE_RDWR : MPI_MODE_RDONLY,
+                           writes ? MPI_MODE_CREATE | MPI_MODE_RDWR : MPI_MODE_RDONLY,
                            MPI_INFO_NULL, file));
         if (creates && !failed)
             note(MPI_File_set_size(*file, 0));

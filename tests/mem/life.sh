@@ -6,7 +6,8 @@
 test_the_example_passes_a_file_on_without_the_disk() {
     export WEIR_MEM_WRITEBACK=never
     launch 0 2 weir run "$BUILD_DIR/examples/producer-$ABI" mem:matrix 1000
-    WEIR_RANKS_PER_NODE=2 launch 0 3 weir run --mem 'mat*' "$BUILD_DIR/examples/consumer-$ABI" matrix
+    WEIR_RANKS_PER_NODE=2 launch 0 3 weir run --mem 'mat*' \
+        "$BUILD_DIR/examples/consumer-$ABI" matrix
     holds out 'read 1000000 values with a mean of 999 '
     [[ ! -e matrix ]] || fail "it was written back"
 }
@@ -65,6 +66,8 @@ test_a_changed_file_is_read_from_the_disk() {
     job 0 2 create mem:clean write 3000 1 close expect 3000 2
     WEIR_MEM_WRITEBACK=never job 0 2 create mem:dirty write 3000 1 close
     cp expected clean && cp expected dirty
+    mem 1 flush --force clean
+    holds err 'no unflushed bytes'
     job 0 2 open mem:clean check 3000 2 close open mem:dirty check 3000 2 close expect 3000 1
     holds err 'dirty: reading it from disk'
     is_in_state dirty stale
@@ -72,6 +75,18 @@ test_a_changed_file_is_read_from_the_disk() {
     holds err '--force'
     mem 0 flush --force dirty
     is_expected dirty
+}
+
+test_a_touched_file_can_be_made_valid_again() {
+    job 0 1 expect 3000 1
+    cp expected data
+    WEIR_MEM_WRITEBACK=never job 0 1 update mem:data write 1500 1 close
+    touch data
+    mem 1 flush --force data
+    touch -m -d "$(grep -o '@[0-9.]*' err)" data
+    mem 0 flush data
+    is_in_state data clean
+    is_expected data
 }
 
 test_a_failed_write_back_fails_the_job_and_keeps_the_bytes() {

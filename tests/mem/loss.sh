@@ -42,9 +42,11 @@ test_a_greater_loss_names_the_ranges() {
     job 3 4 open mem:data check 12288 1 close
     grep -qE 'bytes [0-9]+-[0-9]+.* are missing' err || fail "no range"
     is_in_state data lost
+    mem 1 cat data
+    ranges=$(grep -o 'bytes .* are missing' err)
     for command in cat flush rebuild; do
         mem 1 "$command" data
-        holds err 'are missing'
+        holds err "$ranges"
         equals out ''
     done
     [[ ! -e data ]] || fail "a part was written back"

@@ -3,7 +3,6 @@
 #include <errno.h>
 
 #include "common/fail.h"
-#include "mem/base/extents.h"
 
 const char *const state_names[] = { "clean",    "dirty", "flushing",   "writing",
                                     "degraded", "lost",  "incomplete", "stale" };
@@ -76,13 +75,7 @@ int status_check_readable(const struct status *status, const char *action, struc
         return weir_fail(err, -EIO,
                          "%.240s: cannot %s: it is incomplete, as a job died while writing it",
                          survey->path, action);
-    if (status->state != STATE_LOST)
-        return 0;
-    extent_list lost = survey_lost(survey);
-    int rc = extents_fail_lost(&lost, survey->head.size, survey->path, action, err);
-
-    free(lost.at);
-    return rc;
+    return status->state == STATE_LOST ? survey_check_whole(survey, action, err) : 0;
 }
 
 static int compare_paths(const void *a, const void *b)

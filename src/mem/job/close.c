@@ -184,34 +184,3 @@ int mem_sync(struct mem_file *file, struct weir_error *err)
     turn_give(file->cluster, file->ticket.key, &turn);
     return rc;
 }
-
-int mem_flush(struct cluster *cluster, const char *name, bool overrides_home,
-              struct weir_error *err)
-{
-    struct mem_options options = { O_WRONLY, .writeback = WRITEBACK_CLOSE, .keeps_bytes = true,
-                                   .overrides_home = overrides_home };
-    struct survey survey = { 0 };
-    struct home_mark home;
-    struct mem_file *file;
-    char path[PATH_MAX];
-    int rc;
-
-    if ((rc = home_resolve(name, path, err)) == 0)
-        rc = survey_take(cluster, (struct mem_ticket){ home_key(path), 0 }, 0, &survey, err);
-    survey_release(&survey);
-    if (rc < 0 || (rc = home_inspect(path, &home, NULL, err)) < 0)
-        return rc;
-    enum condition condition = survey_condition(&survey, &home);
-
-    if (condition == CONDITION_INCOMPLETE && !survey.written)
-        return weir_fail(err, -EIO, "%.240s: cannot write back: it is incomplete", path);
-    if (condition == CONDITION_STALE && !overrides_home)
-        return weir_fail(err, -ESTALE,
-                         "%.200s: cannot write back: another program has changed it; 'weir mem "
-                         "flush --force' overwrites that",
-                         path);
-    if (condition == CONDITION_ABSENT || (condition == CONDITION_SOUND && !survey.head.unflushed))
-        return 0;
-    return (rc = mem_open(cluster, path, &options, &file, err)) < 0 ? rc
-                                                                    : mem_close(file, false, err);
-}

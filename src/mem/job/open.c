@@ -1,5 +1,6 @@
 /* Opening a file: judging what the nodes have against PATH, and beginning or joining a session. */
 #include <errno.h>
+#include <inttypes.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -7,7 +8,6 @@
 #include "common/clock.h"
 #include "common/fail.h"
 #include "common/hash.h"
-#include "mem/base/extents.h"
 #include "mem/job/flusher.h"
 #include "mem/job/redundancy.h"
 #include "mem/job/turn.h"
@@ -128,28 +128,35 @@ static int judge_unsound(const struct opening *o, const struct survey *survey,
     return 0;
 }
 
-/* Nothing of the old PATH may be needed, as it is gone. */
+/* Entries are distinct and in order, so the first few must be those of PATH's fragments. */
+static bool needs_home(const struct survey *survey)
+{
+    for (uint32_t index = 0; index < fragments_in(survey->head.base_bytes); index++)
+        if (index >= survey->entries.count || survey->entries.at[index].holding.index != index ||
+            !survey->entries.at[index].dirty)
+            return true;
+    return false;
+}
+
+/* Nothing of the old PATH may be needed: only the user can know whether this one has its bytes. */
 static int override_home(const struct opening *o, struct survey *survey, struct weir_error *err)
 {
-    const struct entry *entry = survey->entries.at, *end = entry + survey->entries.count;
-    extent_list gone = { 0 };
-    int rc = 0;
+    const struct home_mark *old = &survey->head.home;
 
-    for (uint32_t index = 0; index < fragments_in(survey->head.base_bytes); index++) {
-        while (entry < end && entry->holding.index < index)
-            entry++;
-        if (entry == end || entry->holding.index != index || !entry->dirty)
-            extents_add(&gone, index);
+    if (!needs_home(survey)) {
+        survey->head.home = o->home;
+        survey->head.base_bytes = 0;
+        return 0;
     }
-    if (gone.count > 0 || gone.failed)
-        rc = weir_fail(err, -ESTALE,
-                       "%.240s: cannot write back: parts of it were only in the file that has been "
-                       "replaced",
-                       o->path);
-    free(gone.at);
-    survey->head.home = o->home;
-    survey->head.base_bytes = 0;
-    return rc;
+    if (old->inode != o->home.inode || old->size != o->home.size)
+        return weir_fail(err, -ESTALE,
+                         "%.240s: cannot write back: parts of it were only in the file that has "
+                         "been replaced",
+                         o->path);
+    return weir_fail(err, -ESTALE,
+                     "%.160s: cannot write back: it needs parts of the file on disk. If only that "
+                     "file's time has changed, 'touch -m -d @%" PRId64 ".%09" PRId64 "' restores it",
+                     o->path, old->modified_ns / SECOND_NS, old->modified_ns % SECOND_NS);
 }
 
 /* Leaves in the survey what the session is to begin with. */

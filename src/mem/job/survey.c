@@ -195,14 +195,19 @@ bool survey_is_protected(const struct survey *survey, const struct entry *entry)
     return true;
 }
 
-extent_list survey_lost(const struct survey *survey)
+int survey_check_whole(const struct survey *survey, const char *action, struct weir_error *err)
 {
     extent_list lost = { 0 };
 
     WEIR_EACH (entry, &survey->entries)
         if (survey_has_lost(survey, entry))
             extents_add(&lost, entry->holding.index);
-    return lost;
+    int rc = lost.count > 0 || lost.failed
+                 ? extents_fail_lost(&lost, survey->head.size, survey->path, action, err)
+                 : 0;
+
+    free(lost.at);
+    return rc;
 }
 
 extent_list survey_dirty(const struct survey *survey)

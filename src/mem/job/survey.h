@@ -45,8 +45,10 @@ static inline bool survey_has_lost(const struct survey *survey, const struct ent
 /* Whether it would outlive the loss of any one node. */
 bool survey_is_protected(const struct survey *survey, const struct entry *entry);
 
-/* What is missing for good. The caller frees it. */
-extent_list survey_lost(const struct survey *survey);
+/* An error that names the bytes, if any are missing for good. */
+int survey_check_whole(const struct survey *survey, const char *action, struct weir_error *err);
+
+/* The caller frees it. */
 extent_list survey_dirty(const struct survey *survey);
 
 bool survey_differs_from_home(const struct survey *survey);
