@@ -61,9 +61,14 @@ test_without_redundancy_only_unflushed_bytes_are_lost() {
 }
 
 test_a_killed_job_leaves_its_open_file_incomplete() {
+    job 0 1 expect 3000 4
+    cp expected older
     WEIR_MEM_DIR=$PWD/node%n timeout 120 "${mpiexec[@]}" -n 2 weir run "$actor" \
-        create mem:early write 3000 1 close create mem:late write 3000 2 die \
-        </dev/null >log 2>&1 && fail "it lived"
+        create mem:early write 3000 1 close create mem:older write 3000 2 \
+        create mem:late write 3000 2 die </dev/null >log 2>&1 && fail "it lived"
+    mem 0 cat older
+    is_expected out
+    mem 1 cat late
     is_in_state late incomplete
     job 3 2 open mem:early check 3000 1 close open mem:late
     holds err 'late: cannot open: the memory file is incomplete'

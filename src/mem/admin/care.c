@@ -92,8 +92,8 @@ int care_cat(struct cluster *cluster, const char *name, FILE *out, struct weir_e
     struct mem_file *file;
     int rc = status_take(cluster, name, true, &status, err);
 
-    if (rc == 0)
-        rc = status_check_readable(&status, "read", err);
+    if (rc == 0 && status.state == STATE_LOST)
+        rc = survey_check_whole(&status.survey, "read", err);
     survey_release(&status.survey);
     if ((rc < 0 && rc != -ENOENT) ||
         (rc = mem_open(cluster, name, &(struct mem_options){ O_RDONLY, .mode = 0 }, &file, err)) <
@@ -143,8 +143,11 @@ int care_rebuild(struct cluster *cluster, const char *name, enum redundancy want
                 (status.is_protected && kind == status.survey.head.redundancy);
 
     /* With more lost than can be restored, the parity must stay for when the nodes come back. */
-    if (rc == 0)
-        rc = status_check_readable(&status, "rebuild", err);
+    if (rc == 0 && status.state == STATE_LOST)
+        rc = survey_check_whole(&status.survey, "rebuild", err);
+    else if (rc == 0 && status.state == STATE_INCOMPLETE)
+        rc = weir_fail(err, -EIO,
+                       "%.240s: cannot rebuild: it is incomplete, as a job died while writing it", name);
     survey_release(&status.survey);
     if (rc < 0 || done || (rc = mem_open(cluster, name, &options, &file, err)) < 0)
         return rc;

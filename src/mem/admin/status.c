@@ -67,17 +67,6 @@ int status_take(struct cluster *cluster, const char *name, bool checks, struct s
     return 0;
 }
 
-int status_check_readable(const struct status *status, const char *action, struct weir_error *err)
-{
-    const struct survey *survey = &status->survey;
-
-    if (status->state == STATE_INCOMPLETE)
-        return weir_fail(err, -EIO,
-                         "%.240s: cannot %s: it is incomplete, as a job died while writing it",
-                         survey->path, action);
-    return status->state == STATE_LOST ? survey_check_whole(survey, action, err) : 0;
-}
-
 static int compare_paths(const void *a, const void *b)
 {
     return strcmp(*(char *const *)a, *(char *const *)b);

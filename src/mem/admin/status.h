@@ -29,9 +29,6 @@ struct status {
 int status_take(struct cluster *cluster, const char *name, bool checks, struct status *status,
                 struct weir_error *err);
 
-/* 0 if the file can be read whole; or else why not. */
-int status_check_readable(const struct status *status, const char *action, struct weir_error *err);
-
 typedef WEIR_ARRAY(char *) path_list;
 
 /* The files of all nodes, sorted. */

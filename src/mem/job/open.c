@@ -155,7 +155,8 @@ static int override_home(const struct opening *o, struct survey *survey, struct 
                          o->path);
     return weir_fail(err, -ESTALE,
                      "%.160s: cannot write back: it needs parts of the file on disk. If only that "
-                     "file's time has changed, 'touch -m -d @%" PRId64 ".%09" PRId64 "' restores it",
+                     "file's time has changed, 'touch -m -d @%" PRId64 ".%09" PRId64
+                     "' restores it",
                      o->path, old->modified_ns / SECOND_NS, old->modified_ns % SECOND_NS);
 }
 
