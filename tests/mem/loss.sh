@@ -60,6 +60,21 @@ test_without_redundancy_only_unflushed_bytes_are_lost() {
     holds err '/dirty: cannot read: bytes 2097152-4194303 are missing'
 }
 
+test_a_writer_that_takes_the_redundancy_away_says_so() {
+    WEIR_MEM_REDUNDANCY=mirror job 0 2 create mem:data write 10 1 close
+    job 0 2 update mem:data write 1 1 close
+    holds err 'has lost its redundancy'
+}
+
+test_a_write_back_that_never_ended_is_mentioned() {
+    mkdir gone
+    job 0 1 create mem:meant write 10 1 close
+    WEIR_MEM_WRITEBACK=async job 1 1 create mem:gone/data write 10 1 shell 'rmdir gone' close
+    job 0 1 open mem:meant close open mem:gone/data close
+    holds err 'data: an earlier job did not finish writing it back'
+    lacks err meant
+}
+
 test_a_killed_job_leaves_its_open_file_incomplete() {
     job 0 1 expect 3000 4
     cp expected older

@@ -147,7 +147,8 @@ int care_rebuild(struct cluster *cluster, const char *name, enum redundancy want
         rc = survey_check_whole(&status.survey, "rebuild", err);
     else if (rc == 0 && status.state == STATE_INCOMPLETE)
         rc = weir_fail(err, -EIO,
-                       "%.240s: cannot rebuild: it is incomplete, as a job died while writing it", name);
+                       "%.240s: cannot rebuild: it is incomplete, as a job died while writing it",
+                       name);
     survey_release(&status.survey);
     if (rc < 0 || done || (rc = mem_open(cluster, name, &options, &file, err)) < 0)
         return rc;

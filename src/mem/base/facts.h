@@ -48,9 +48,11 @@ struct head {
     uint16_t mode;
     uint8_t unflushed; /* the file as it was last closed differs from PATH */
     uint8_t redundancy;
+    uint8_t writes_back; /* its last writer meant it to go to disk */
+    uint8_t unused[7];
 };
 
-_Static_assert(sizeof(struct head) == 104, "part of the stored format");
+_Static_assert(sizeof(struct head) == 112, "part of the stored format");
 
 /* Fragments in a row. */
 struct extent {
