@@ -49,14 +49,15 @@ static bool has_memory_prefix(const char *name)
 /* A pattern or a hint leaves a device, such as /dev/null, as it is. */
 bool name_is_in_memory(const char *name, const struct settings *settings)
 {
-    const char *path = strip_prefix(name);
+    const char *path = strip_prefix(name), *pattern = settings->mem_pattern;
+    const char *bare = strncmp(pattern, "./", 2) == 0 ? pattern + 2 : NULL;
     struct stat status;
 
     if (has_memory_prefix(name))
         return true;
     return path &&
            (settings->mem ||
-            (*settings->mem_pattern && matches(settings->mem_pattern, name, path))) &&
+            (*pattern && matches(pattern, name, path)) || (bare && fnmatch(bare, path, FNM_EXTMATCH) == 0)) &&
            (stat(path, &status) < 0 || S_ISREG(status.st_mode));
 }
 

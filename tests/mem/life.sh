@@ -6,7 +6,7 @@
 test_the_example_passes_a_file_on_without_the_disk() {
     export WEIR_MEM_WRITEBACK=never
     launch 0 2 weir run "$BUILD_DIR/examples/producer-$ABI" mem:matrix 1000
-    WEIR_RANKS_PER_NODE=2 launch 0 3 weir run --mem 'mat*' \
+    WEIR_RANKS_PER_NODE=2 launch 0 3 weir run --mem './mat*' \
         "$BUILD_DIR/examples/consumer-$ABI" matrix
     holds out 'read 1000000 values with a mean of 999 '
     [[ ! -e matrix ]] || fail "it was written back"

@@ -25,7 +25,8 @@ static int seal(struct mem_file *file, struct survey *survey, struct weir_error 
     head->writes_back = file->options.writeback != WRITEBACK_NEVER;
     if (!head->writes_back && survey->parities.count > 0 &&
         file->options.redundancy == REDUNDANCY_NONE)
-        weir_warn("%s: it has lost its redundancy, as this job has no WEIR_MEM_REDUNDANCY", file->path);
+        weir_warn("%s: it has lost its redundancy, as this job has no WEIR_MEM_REDUNDANCY",
+                  file->path);
     head->unflushed = survey_differs_from_home(survey);
     head->version = max64(weir_clock_wall_ns(), head->version + 1);
     head->redundancy = file->options.redundancy;

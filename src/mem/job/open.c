@@ -179,7 +179,8 @@ static int judge(const struct opening *o, struct survey *survey, bool *is_fresh,
         return (rc = check_access(o, true, err)) < 0 ? rc : override_home(o, survey, err);
     if (condition == CONDITION_SOUND && !o->writes && !survey->flushing && survey->head.unflushed &&
         survey->head.writes_back)
-        weir_warn("%s: an earlier job did not finish writing it back; 'weir mem flush' does", o->path);
+        weir_warn("%s: an earlier job did not finish writing it back; 'weir mem flush' does",
+                  o->path);
     if (condition == CONDITION_SOUND)
         return check_access(o, true, err);
     rc = condition == CONDITION_ABSENT ? check_access(o, o->home.size >= 0, err)
