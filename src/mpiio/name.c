@@ -56,8 +56,8 @@ bool name_is_in_memory(const char *name, const struct settings *settings)
     if (has_memory_prefix(name))
         return true;
     return path &&
-           (settings->mem ||
-            (*pattern && matches(pattern, name, path)) || (bare && fnmatch(bare, path, FNM_EXTMATCH) == 0)) &&
+           (settings->mem || (*pattern && matches(pattern, name, path)) ||
+            (bare && fnmatch(bare, path, FNM_EXTMATCH) == 0)) &&
            (stat(path, &status) < 0 || S_ISREG(status.st_mode));
 }
 

@@ -446,6 +446,21 @@ static void the_limit_on_file_sizes_is_no_signal(void **state)
     check_disk("c", 'c');
 }
 
+static void a_file_that_changes_its_group_shuts_nobody_out(void **state)
+{
+    struct stat status;
+
+    (void)state;
+    close(creat("data", 0600));
+    SUCCEEDS(chmod("data", 0676) || chmod(".", 0777));
+    if (geteuid() != 0 || chown("data", 0, 12346) < 0 || seteuid(12345) < 0)
+        skip();
+    run_writer("data", 'a', WRITEBACK_CLOSE, REDUNDANCY_NONE);
+    SUCCEEDS(seteuid(0));
+    SUCCEEDS(stat("data", &status));
+    assert_int_equal(status.st_mode, S_IFREG | 0666);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -466,6 +481,7 @@ int main(void)
         CASE(a_fragment_that_is_corrupted_during_the_job_is_not_written_back),
         CASE(a_new_file_evicts_an_older_one_and_not_itself),
         CASE(the_limit_on_file_sizes_is_no_signal),
+        CASE(a_file_that_changes_its_group_shuts_nobody_out),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -162,7 +162,7 @@ static bool copy_access_list(const char *path, int fd)
 }
 
 /* Only root can keep another's file theirs. If the group or the access list cannot be kept either,
- * the group's bits would speak of other people. */
+ * the group's bits would speak of other people, who get no more than everyone does. */
 static void hand_down_access(const char *path, int fd, unsigned mode)
 {
     struct stat old;
@@ -170,7 +170,7 @@ static void hand_down_access(const char *path, int fd, unsigned mode)
     if (stat(path, &old) == 0 &&
         ((fchown(fd, old.st_uid, old.st_gid) < 0 && fchown(fd, (uid_t)-1, old.st_gid) < 0) ||
          !copy_access_list(path, fd)))
-        mode &= ~(unsigned)S_IRWXG;
+        mode &= ~(unsigned)S_IRWXG | (mode & S_IRWXO) << 3;
     fchmod(fd, mode);
 }
 
