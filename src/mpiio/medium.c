@@ -145,8 +145,7 @@ void medium_note_pnetcdf_wrapped(void)
     pnetcdf_wrapped = true;
 }
 
-/* A PnetCDF that is linked statically, or loaded late, would miss the file if it opened it again.
- */
+/* A PnetCDF that is linked statically, or loaded late, would miss the file at its next open. */
 static int close_memory(struct mpi_file *file, struct weir_error *err)
 {
     char magic[3] = "";

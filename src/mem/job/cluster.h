@@ -16,8 +16,7 @@ struct inquiry {
 
 /* What carries requests to other nodes: MPI, or plain calls between folders of one host. */
 struct fabric {
-    /* Returns when every inquiry has its reply. At most 8 go to one node, and those are adjacent.
-     */
+    /* Returns when all have their replies. At most 8 go to one node, and those are adjacent. */
     void (*exchange)(struct fabric *fabric, struct inquiry **inquiries, int count);
     /* Optional, as a pair. Lets other nodes fetch the slot at `bytes`, perhaps with more of the
      * memory from low to high. */

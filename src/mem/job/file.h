@@ -20,13 +20,11 @@ struct mem_file {
     bool passing;          /* reads keep nothing that has to be loaded */
     struct mem_file *next; /* in one of the flusher's lists */
 
-    /* Held throughout a transfer. It protects the rest, which holds for one epoch of the session.
-     */
+    /* Held throughout a transfer. It protects the rest, which holds for one epoch. */
     pthread_mutex_t mutex;
     struct seat seat;
     unsigned epoch;
-    int64_t
-        known_bytes; /* the file has at least so many, and its keeper knows their last fragment */
+    int64_t known_bytes; /* it has at least so many, and its keeper knows their last fragment */
     struct cached_block {
         uint32_t number; /* plus 1 */
         struct place places[BLOCK_FRAGMENTS];

@@ -1,5 +1,4 @@
-/* What a process owes before it ends: its open files, write-backs to come, and those that failed.
- */
+/* What a process owes before it ends: open files, write-backs to come, and those that failed. */
 #ifndef WEIR_MEM_JOB_FLUSHER_H
 #define WEIR_MEM_JOB_FLUSHER_H
 

@@ -82,8 +82,7 @@ static int compare_entries(const void *first, const void *second)
                                                   : a->holding.damaged - b->holding.damaged;
 }
 
-/* A fragment that the manifest calls dirty starts as absent, and any dirty holding outranks that.
- */
+/* A fragment that the manifest calls dirty starts as absent, which any dirty holding outranks. */
 static void list_entries(struct survey *survey, const holding_list *holdings)
 {
     uint32_t flushed = survey->head.flushed_round;
@@ -218,6 +217,14 @@ extent_list survey_dirty(const struct survey *survey)
         if (entry->dirty)
             extents_add(&dirty, entry->holding.index);
     return dirty;
+}
+
+bool survey_has_spills(const struct survey *survey)
+{
+    WEIR_EACH (entry, &survey->entries)
+        if (entry->holding.spilled)
+            return true;
+    return false;
 }
 
 bool survey_differs_from_home(const struct survey *survey)

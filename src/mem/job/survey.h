@@ -51,6 +51,7 @@ int survey_check_whole(const struct survey *survey, const char *action, struct w
 /* The caller frees it. */
 extent_list survey_dirty(const struct survey *survey);
 
+bool survey_has_spills(const struct survey *survey);
 bool survey_differs_from_home(const struct survey *survey);
 
 enum condition {

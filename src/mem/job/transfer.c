@@ -74,8 +74,7 @@ static int move_range(struct sweep *sweep, int64_t position, int64_t end)
     return rc;
 }
 
-/* Ranks whose pieces interleave start in different fragments, so as not to queue for their locks.
- */
+/* Ranks whose pieces interleave start in different fragments, so as not to queue for locks. */
 static int move_ordered(struct sweep *sweep, const struct transfer *whole)
 {
     const struct selection *in_file = &whole->file;

@@ -177,12 +177,8 @@ static int fill(struct mem_file *file, const struct survey *survey, int fd, uint
     if (home >= 0)
         close(home);
     request.index = round;
-    bool any_spilled = false;
-
     /* A node that spilled must sync that, also if another has the stripe. */
-    WEIR_EACH (entry, &survey->entries)
-        any_spilled |= entry->holding.spilled;
-    return mailing_send(&plan.mailing, request, any_spilled, err);
+    return mailing_send(&plan.mailing, request, survey_has_spills(survey), err);
 }
 
 static int commit(struct mem_file *file, struct head *head, struct weir_error *err)
@@ -197,7 +193,6 @@ static int stage_and_replace(struct mem_file *file, struct survey *survey, uint3
     struct head *head = &survey->head;
     struct staging_name name = home_staging(file->path, head, round);
     struct stat status;
-    bool any_spilled = false;
     int fd = home_open_staging(file->path, head, round, err), rc;
 
     if (fd < 0)
@@ -207,9 +202,7 @@ static int stage_and_replace(struct mem_file *file, struct survey *survey, uint3
         rc = home_replace(file->path, fd, name.path, head, err);
     close(fd);
     head->next_inode = 0;
-    WEIR_EACH (entry, &survey->entries)
-        any_spilled |= entry->holding.spilled;
-    if (rc < 0 && commit(file, head, NULL) == 0 && !any_spilled)
+    if (rc < 0 && commit(file, head, NULL) == 0 && !survey_has_spills(survey))
         unlink(name.path);
     return rc;
 }

@@ -35,7 +35,7 @@ void link_wait(MPI_Request *request)
 }
 
 /* The communicator's errors are fatal, so a short receive would end the job with no word of why. */
-void link_discard(const struct link *link, int source, int tag)
+void link_abort(const struct link *link, int source, int tag)
 {
     weir_warn("out of memory for a message from rank %d (tag %d) about a memory file", source, tag);
     MPI_Abort(link->comm, EXIT_FAILURE);
@@ -75,7 +75,7 @@ static void expect_body(const struct link *link, struct flight *flight)
     int leader = link->leaders[inquiry->node], tag = inquiry->request.tag + 1;
 
     if (size > 0 && !inquiry->body && !(inquiry->body = malloc(size)))
-        link_discard(link, leader, tag);
+        link_abort(link, leader, tag);
     else if (size > 0)
         MPI_Irecv(inquiry->body, (int)size, MPI_BYTE, leader, tag, link->comm,
                   &flight->requests[AWAITING_BODY]);

@@ -40,8 +40,8 @@ void link_exchange(struct fabric *fabric, struct inquiry **inquiries, int count)
 /* Leaves the processor to others if that takes long. */
 void link_wait(MPI_Request *request);
 
-/* Takes a message in that there is no room for. */
-void link_discard(const struct link *link, int source, int tag);
+/* Ends the job, for a message that there is no room for. */
+void link_abort(const struct link *link, int source, int tag);
 
 bool service_start(struct link *link);
 void service_stop(struct link *link);

@@ -77,7 +77,7 @@ static void receive_payload(struct visitor *visitor)
     if ((visitor->room = visitor->request.payload_bytes) == 0)
         return;
     if (!(visitor->payload = weir_scratch_take(visitor->room)))
-        link_discard(visitor->link, visitor->source, visitor->request.tag);
+        link_abort(visitor->link, visitor->source, visitor->request.tag);
     MPI_Irecv(visitor->payload, (int)visitor->room, MPI_BYTE, visitor->source, visitor->request.tag,
               visitor->link->comm, &request);
     link_wait(&request);

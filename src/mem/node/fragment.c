@@ -37,13 +37,6 @@ static int64_t bytes_in_home(const struct seat *seat, uint32_t index)
     return fragment_bytes_below(index, seat->file->file.head.base_bytes);
 }
 
-static void free_slot(struct seat *seat, struct record *record)
-{
-    table_lock(&seat->node->table);
-    table_free_slot(&seat->node->table, record);
-    table_unlock(&seat->node->table);
-}
-
 /* Fills `bytes` for a fragment that is not in memory; of a clean one, only from low to high. */
 static int fetch(struct seat *seat, uint32_t index, struct record *record, char *bytes, int64_t low,
                  int64_t high, uint32_t *length, struct weir_error *err)
@@ -66,7 +59,7 @@ static int load(struct seat *seat, struct record *record, char *bytes, struct we
     int rc = fetch(seat, (uint32_t)record->name, record, bytes, 0, FRAGMENT_BYTES, &length, err);
 
     if (rc < 0) {
-        free_slot(seat, record);
+        room_vacate(seat->node, record);
         return rc;
     }
     if (!dirty)
@@ -92,7 +85,7 @@ static int find_resident(struct seat *seat, struct record *record, bool check, c
     *bytes = NULL;
     if (fragment_is_dirty(record, seat->file) && !record->fragment.spill_round)
         return fail_damaged(seat, err);
-    free_slot(seat, record);
+    room_vacate(seat->node, record);
     return 0;
 }
 

@@ -16,7 +16,7 @@ struct image {
     uint32_t sum;
 };
 
-/* The bytes from low to high can be read. Takes the flags PASSING, UNCHECKED and TRIMMED. */
+/* The bytes from low to high can be read. Takes the flags PASSING and UNCHECKED. */
 int fragment_open(struct seat *seat, uint32_t index, int64_t low, int64_t high, unsigned flags,
                   struct image *image, struct weir_error *err);
 

@@ -35,6 +35,13 @@ void room_drop(struct node *node, struct record *record)
     table_unlock(&node->table);
 }
 
+void room_vacate(struct node *node, struct record *record)
+{
+    table_lock(&node->table);
+    table_free_slot(&node->table, record);
+    table_unlock(&node->table);
+}
+
 static bool is_abandoned(const struct record *file)
 {
     return file->file.touched && !file->written;
@@ -111,9 +118,7 @@ static int evict(struct node *node, struct record *victim, enum toll most, struc
         if ((rc = backing_spill(node, file, victim, bytes, err)) < 0)
             return rc;
     }
-    table_lock(&node->table);
-    table_free_slot(&node->table, victim);
-    table_unlock(&node->table);
+    room_vacate(node, victim);
     return 0;
 }
 
@@ -189,10 +194,7 @@ int room_take(struct node *node, struct record *record, enum toll most, char **b
             rc = fail_full(node, err);
         }
     }
-    if (rc == 0 && (rc = room_bytes(node, record, bytes, err)) < 0) {
-        table_lock(&node->table);
-        table_free_slot(&node->table, record);
-        table_unlock(&node->table);
-    }
+    if (rc == 0 && (rc = room_bytes(node, record, bytes, err)) < 0)
+        room_vacate(node, record);
     return rc;
 }

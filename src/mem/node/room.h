@@ -26,6 +26,9 @@ void room_sum(struct record *fragment, const char *bytes);
 /* Removes a locked fragment or parity. */
 void room_drop(struct node *node, struct record *record);
 
+/* Frees only its slot. */
+void room_vacate(struct node *node, struct record *record);
+
 static inline bool fragment_is_dirty(const struct record *fragment, const struct record *file)
 {
     return fragment->fragment.round > file->file.head.flushed_round;

@@ -249,8 +249,7 @@ int session_resize(struct seat *seat, const struct request *request, struct weir
     struct head head = backing_head(seat->node, seat->file);
     int64_t size = request->number;
 
-    /* In a new round, nothing that was spilled beyond the cut can come back with its staging file.
-     */
+    /* In a new round, nothing that was spilled beyond the cut can return with its staging file. */
     head.round += (request->flags & CUTS) != 0;
     head.base_bytes = min64(head.base_bytes, size);
     head.size = size;
