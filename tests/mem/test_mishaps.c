@@ -461,6 +461,23 @@ static void a_file_that_changes_its_group_shuts_nobody_out(void **state)
     assert_int_equal(status.st_mode, S_IFREG | 0666);
 }
 
+static void a_delete_on_close_that_cannot_wait_says_why(void **state)
+{
+    struct mem_options flushing = { O_WRONLY, .writeback = WRITEBACK_CLOSE, .keeps_bytes = true };
+    struct mem_file *held;
+
+    (void)state;
+    run_writer("data", 'a', WRITEBACK_NEVER, REDUNDANCY_NONE);
+    struct cluster *job = job_start("%n"), *other = job_start("%n");
+    struct mem_file *file = open_to_read(job, "data");
+
+    SUCCEEDS(mem_open(other, "data", &flushing, &held, &err));
+    assert_int_equal(mem_close(file, true, &err), -EBUSY);
+    assert_non_null(strstr(err.text, "writing it back"));
+    job_end(other, true);
+    job_end(job, true);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -482,6 +499,7 @@ int main(void)
         CASE(a_new_file_evicts_an_older_one_and_not_itself),
         CASE(the_limit_on_file_sizes_is_no_signal),
         CASE(a_file_that_changes_its_group_shuts_nobody_out),
+        CASE(a_delete_on_close_that_cannot_wait_says_why),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -102,6 +102,9 @@ static int settle(struct mem_file *file, struct turn *turn, struct weir_error *e
 
     if (rc == 0 && doomed && !turn->session)
         rc = remove_in_turn(file->cluster, file->path, true, err);
+    if (rc == -EAGAIN)
+        return weir_fail(err, -EBUSY, "%.240s: cannot delete: another job is writing it back",
+                         file->path);
     return rc == -ENOENT ? 0 : rc;
 }
 
