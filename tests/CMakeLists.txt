@@ -1,8 +1,13 @@
-# A test that tests/cmd/harness.sh runs. Further arguments are VARIABLE=value, for the script.
+# A test that tests/cmd/harness.sh runs. Further arguments are VARIABLE=value, for the script,
+# and ONLY_IN_FULL, which leaves it to `ctest -C full`.
 function(weir_add_script_test name script)
-  add_test(NAME ${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${script})
+  cmake_parse_arguments(PARSE_ARGV 2 test ONLY_IN_FULL "" "")
+  if(test_ONLY_IN_FULL)
+    set(configurations CONFIGURATIONS full)
+  endif()
+  add_test(NAME ${name} ${configurations} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${script})
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300
-    ENVIRONMENT "BUILD_DIR=${PROJECT_BINARY_DIR};CC=${CMAKE_C_COMPILER};${ARGN}")
+    ENVIRONMENT "BUILD_DIR=${PROJECT_BINARY_DIR};CC=${CMAKE_C_COMPILER};${test_UNPARSED_ARGUMENTS}")
 endfunction()
 
 # test_NAME.c, on cmocka. Further arguments are libraries.

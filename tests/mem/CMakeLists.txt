@@ -12,12 +12,19 @@ if(TARGET PkgConfig::CMOCKA)
 endif()
 weir_add_fuzz_target(mem folder weir_mem_admin)
 
+list(GET WEIR_MPIS 0 first_abi)
 foreach(abi IN LISTS WEIR_MPIS)
   add_executable(actor-${abi} actor.c)
   target_link_libraries(actor-${abi} PRIVATE mpi::${abi})
   string(JOIN " " options ${MPI_TEST_OPTIONS_${abi}})
   foreach(script life loss limits)
-    weir_add_script_test(mem.${abi}.${script} ${script}.sh ABI=${abi}
+    # Only a file's life depends on the MPI.
+    if(abi STREQUAL first_abi OR (script STREQUAL life AND NOT WEIR_SANITIZE))
+      set(when "")
+    else()
+      set(when ONLY_IN_FULL)
+    endif()
+    weir_add_script_test(mem.${abi}.${script} ${script}.sh ${when} ABI=${abi}
         "MPIEXEC=${WEIR_MPIEXEC_${abi}} ${options}" ${MPI_TEST_ENVIRONMENT_${abi}})
   endforeach()
 endforeach()

@@ -21,9 +21,11 @@ if(WEIR_SANITIZE)
 endif()
 
 # mpi_test(NAME ABI RANKS n COMMAND program argument... [WRAPPER command...] [OPTIONS of weir run]
-#          [ENVIRONMENT variable=value...] [PRELOAD target...])
+#          [ENVIRONMENT variable=value...] [PRELOAD target...] [ONLY_IN_FULL])
+# The last leaves it to `ctest -C full`.
 function(mpi_test name abi)
-  cmake_parse_arguments(PARSE_ARGV 2 test "" RANKS "COMMAND;WRAPPER;OPTIONS;ENVIRONMENT;PRELOAD")
+  cmake_parse_arguments(PARSE_ARGV 2 test ONLY_IN_FULL RANKS
+                        "COMMAND;WRAPPER;OPTIONS;ENVIRONMENT;PRELOAD")
   if(NOT WEIR_MPIEXEC_${abi})
     mpi_test_skipped(${name} "${abi} has no mpiexec")
     return()
@@ -37,7 +39,10 @@ function(mpi_test name abi)
   endif()
   list(TRANSFORM test_PRELOAD REPLACE ".+" "$<TARGET_FILE:\\0>")
   string(JOIN : preload ${MPI_TEST_ASAN} ${test_PRELOAD})
-  add_test(NAME ${name} COMMAND ${test_WRAPPER}
+  if(test_ONLY_IN_FULL)
+    set(configurations CONFIGURATIONS full)
+  endif()
+  add_test(NAME ${name} ${configurations} COMMAND ${test_WRAPPER}
            ${WEIR_MPIEXEC_${abi}} ${MPI_TEST_OPTIONS_${abi}} -n ${test_RANKS}
            env LD_PRELOAD=${preload} ${MPI_TEST_SANITIZER_ENVIRONMENT} ${test_ENVIRONMENT}
            ${WEIR_BIN_DIR}/weir run ${test_OPTIONS} -- ${test_COMMAND})
@@ -45,21 +50,33 @@ function(mpi_test name abi)
                        SKIP_RETURN_CODE 77 TIMEOUT 280 LABELS ${abi})
 endfunction()
 
+set(MEM_SLOW_TESTS bulk crowded gpu gpu_aware interleaving large memory random threads)
+set(MEM_SANITIZED_TESTS background calls errors files full_disk hdf5 lustre pnetcdf pointers views)
+
 # The same test on mem: names: on one node, and with each two ranks as a node (or each one of two).
+# To save time, a slow test takes several nodes under MPICH and one under Open MPI. So do the few
+# that run under sanitizers, which look at code that the ABIs share. `ctest -C full` has the rest.
 function(mpi_test_in_memory name abi)
   cmake_parse_arguments(PARSE_ARGV 2 test "" RANKS "")
-  set(wrapper WRAPPER ${MPI_TEST_DIR}/in-memory.sh)
-  # Sanitizers look at Weir's code, which the ABIs share, so there each takes one half.
+  string(REGEX REPLACE ".*\\." "" short ${name})
   list(LENGTH WEIR_MPIS mpi_count)
-  if(WEIR_SANITIZE AND mpi_count GREATER 1)
-    set(only_${abi} ON)
+  set(on_one ${name}.mem ${abi} WRAPPER ${MPI_TEST_DIR}/in-memory.sh ${ARGN})
+  set(on_several ${name}.mem_nodes ${abi} WRAPPER ${MPI_TEST_DIR}/in-memory.sh ${ARGN})
+
+  if(WEIR_SANITIZE AND NOT short IN_LIST MEM_SANITIZED_TESTS)
+    list(APPEND on_one ONLY_IN_FULL)
+    list(APPEND on_several ONLY_IN_FULL)
+  elseif(mpi_count GREATER 1 AND (WEIR_SANITIZE OR short IN_LIST MEM_SLOW_TESTS))
+    if(abi STREQUAL mpich)
+      list(APPEND on_one ONLY_IN_FULL)
+    else()
+      list(APPEND on_several ONLY_IN_FULL)
+    endif()
   endif()
-  if(NOT only_openmpi)
-    mpi_test(${name}.mem ${abi} ${wrapper} ${ARGN})
-  endif()
-  if(test_RANKS GREATER 1 AND NOT only_mpich)
+  mpi_test(${on_one})
+  if(test_RANKS GREATER 1)
     math(EXPR per_node "1 + ${test_RANKS} / 3 - ${test_RANKS} / 6")
-    mpi_test(${name}.mem_nodes ${abi} ${wrapper} ${ARGN} ENVIRONMENT WEIR_RANKS_PER_NODE=${per_node})
+    mpi_test(${on_several} ENVIRONMENT WEIR_RANKS_PER_NODE=${per_node})
   endif()
 endfunction()
 
