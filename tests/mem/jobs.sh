@@ -3,7 +3,7 @@
 # shellcheck source=tests/cmd/harness.sh
 . "$(dirname "$0")/../cmd/harness.sh"
 
-read -ra mpiexec <<<"$MPIEXEC"
+read -ra mpiexec <<<"${MPIEXEC:?}"
 [[ -x ${mpiexec[0]} ]] || skip "no mpiexec for $ABI"
 actor=$BUILD_DIR/tests/mem/actor-$ABI
 yield=$BUILD_DIR/tests/mpiio/libmpiio_yield.so

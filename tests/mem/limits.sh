@@ -6,7 +6,7 @@
 test_past_the_budget_fragments_spill() {
     export WEIR_MEM_BUDGET=4M
     job 0 2 expect 30000 1 create mem:data write 30000 1 check 30000 1 \
-        shell 'test ! -e data && du -sk node0 | awk "{ exit \$1 > 4400 }"' close \
+        shell "test ! -e data && du -sk node0 | awk '{ exit \$1 > 4400 }'" close \
         open mem:data check 30000 1 close
     is_expected data
     holds_at_most_kib node1 4400

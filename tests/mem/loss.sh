@@ -93,7 +93,7 @@ test_a_killed_job_leaves_its_open_file_incomplete() {
 test_a_file_has_one_writing_job() {
     export WEIR_MEM_DIR=$PWD/node
     job 0 1 create mem:data write 10 1 shell \
-        'env -i WEIR_MEM_DIR="$WEIR_MEM_DIR" PATH="$PATH" weir mem rm data 2>refusal; true' close
+        "env -i WEIR_MEM_DIR='$WEIR_MEM_DIR' PATH='$PATH' weir mem rm data 2>refusal; true" close
     holds refusal 'another job is writing it'
     is_in_state data dirty
 }

@@ -10,7 +10,6 @@
 
 struct sweep {
     struct mem_file *file;
-    const struct transfer *whole;
     unsigned flags;
     extent_list lost;
     int64_t reached; /* the end of the furthest part that was moved */
@@ -30,11 +29,12 @@ static int recover(struct sweep *sweep, uint32_t index)
     return rc;
 }
 
-static int move_part(struct sweep *sweep, uint32_t index, const struct transfer *part)
+static int move_part(struct sweep *sweep, const struct transfer *whole, uint32_t index,
+                     const struct transfer *part)
 {
     struct mem_file *file = sweep->file;
     struct place place;
-    int rc = mem_locate(file, index, file->passing ? NULL : sweep->whole, &place, sweep->err);
+    int rc = mem_locate(file, index, file->passing ? NULL : whole, &place, sweep->err);
 
     if (rc < 0)
         return rc;
@@ -57,9 +57,9 @@ static int move_part(struct sweep *sweep, uint32_t index, const struct transfer 
     return rc == -EBADMSG ? 0 : rc;
 }
 
-static int move_range(struct sweep *sweep, int64_t position, int64_t end)
+static int move_range(struct sweep *sweep, const struct transfer *whole, int64_t position,
+                      int64_t end)
 {
-    const struct transfer *whole = sweep->whole;
     int rc = 0;
 
     while (position < end && rc == 0) {
@@ -67,7 +67,7 @@ static int move_range(struct sweep *sweep, int64_t position, int64_t end)
         int64_t next = min64(selection_position(&whole->file, fragment_start(index + 1)), end);
         struct transfer part = transfer_slice(whole, position, next - position);
 
-        if ((rc = move_part(sweep, index, &part)) == 0)
+        if ((rc = move_part(sweep, whole, index, &part)) == 0)
             sweep->reached = max64(sweep->reached, selection_offset(&whole->file, next - 1) + 1);
         position = next;
     }
@@ -86,10 +86,9 @@ static int move_ordered(struct sweep *sweep, const struct transfer *whole)
         start = selection_position(in_file,
                                    round_down(selection_offset(in_file, share), FRAGMENT_BYTES));
     }
-    sweep->whole = whole;
-    int rc = move_range(sweep, start, in_file->size);
+    int rc = move_range(sweep, whole, start, in_file->size);
 
-    return rc < 0 ? rc : move_range(sweep, 0, start);
+    return rc < 0 ? rc : move_range(sweep, whole, 0, start);
 }
 
 /* Pieces that overlap or go back, one at a time. */

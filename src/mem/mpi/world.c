@@ -17,14 +17,16 @@ static bool are_equal(const char *variable, const char *other)
 
 bool world_may_span_nodes(const struct settings *settings)
 {
+    const char *slurm_nodes = getenv("SLURM_STEP_NUM_NODES");
+
     if (settings->ranks_per_node > 0 || strstr(settings->mem_dir, "%n"))
         return true;
     if (getenv("OMPI_COMM_WORLD_SIZE"))
         return !are_equal("OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE");
     if (getenv("MPI_LOCALNRANKS"))
         return !are_equal("PMI_SIZE", "MPI_LOCALNRANKS");
-    if (getenv("SLURM_STEP_NUM_NODES"))
-        return strcmp(getenv("SLURM_STEP_NUM_NODES"), "1") != 0;
+    if (slurm_nodes)
+        return strcmp(slurm_nodes, "1") != 0;
     return getenv("PMI_RANK") || getenv("PMIX_RANK") || getenv("PMI_ID") || getenv("PALS_RANKID") ||
            getenv("ALPS_APP_PE");
 }

@@ -96,8 +96,10 @@ static struct slab *slab_of(struct arena *arena, uint32_t slot)
 
     if (!slab) {
         pthread_mutex_lock(&arena->mutex);
-        if (!(slab = arena->slabs[number]))
-            slab = arena->slabs[number] = map_slab(arena, number);
+        if (!(slab = arena->slabs[number])) {
+            slab = map_slab(arena, number);
+            arena->slabs[number] = slab;
+        }
         pthread_mutex_unlock(&arena->mutex);
     }
     return slab;
@@ -168,9 +170,11 @@ static bool fault_in(struct arena *arena, uint32_t slot)
     struct slab *slab = slab_of(arena, slot);
     uint32_t within = (slot - 1) % SLAB_SLOTS;
 
-    return slab && allocate(arena, fragment_start(slot) - 1, 1) == 0 &&
-           (slab->populated[within] = madvise(slab->start + within * FRAGMENT_BYTES, FRAGMENT_BYTES,
-                                              MADV_POPULATE_WRITE) == 0);
+    if (!slab || allocate(arena, fragment_start(slot) - 1, 1) < 0 ||
+        madvise(slab->start + within * FRAGMENT_BYTES, FRAGMENT_BYTES, MADV_POPULATE_WRITE) < 0)
+        return false;
+    slab->populated[within] = true;
+    return true;
 }
 
 int arena_back(struct arena *arena, uint32_t slot)

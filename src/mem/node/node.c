@@ -80,8 +80,8 @@ static int enter(struct node *node, struct weir_error *err)
     if (rc < 0)
         return rc;
     if (first) {
-        arena_cut(node->arena, node->table.header->slot_count);
         table_cool_slots(&node->table, arena_release, node->arena);
+        arena_cut(node->arena, node->table.header->slot_count);
     }
     return lock_byte(node, BYTE_GATE, F_UNLCK, F_OFD_SETLK);
 }
