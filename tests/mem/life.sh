@@ -34,7 +34,8 @@ test_a_file_left_open_is_written_back() {
 test_fragments_lie_with_their_first_writer() {
     job 0 2 create mem:data write 4096 1 close
     mem 0 stat data
-    grep -qE '0-2097151 +node 0 ' out && grep -qE '2097152-4194303 +node 1 ' out || fail "misplaced"
+    grep -qE ' 0-2097151 +node 0 ' out || fail "the first half is misplaced"
+    grep -qE ' 2097152-4194303 +node 1 ' out || fail "the second half is misplaced"
     WEIR_MEM_PLACEMENT=round-robin job 0 2 create mem:dealt write 4096 1 close
     mem 0 stat dealt
     [[ $(grep -c ' node [01] ' out) == 4 ]] || fail "not dealt out"
@@ -125,13 +126,18 @@ test_clean_files_expire_and_dirty_ones_stay() {
     lacks out /clean
 }
 
-test_serve_shows_the_files_read_only() {
-    [[ -w /dev/fuse ]] && command -v fusermount3 >/dev/null || skip "no FUSE"
-    WEIR_MEM_WRITEBACK=never job 0 2 expect 5000 1 create mem:data write 5000 1 close
+# serve_data [LAUNCHER...]: returns once ./data shows below ./mount
+serve_data() {
+    [[ -w /dev/fuse && -n $(command -v fusermount3) ]] || skip "no FUSE"
     mkdir mount
-    WEIR_MEM_DIR=$PWD/node%n timeout 60 "${mpiexec[@]}" -n 2 weir mem serve mount </dev/null 2>log &
+    WEIR_MEM_DIR=$PWD/node%n timeout 60 "$@" weir mem serve mount </dev/null 2>log &
     while [[ ! -e mount$PWD/data && -n $(jobs -r) ]]; do sleep 0.05; done
     ! grep -E 'cannot mount|without libfuse3' log || skip "cannot mount"
+}
+
+test_serve_shows_the_files_read_only() {
+    WEIR_MEM_WRITEBACK=never job 0 2 expect 5000 1 create mem:data write 5000 1 close
+    serve_data "${mpiexec[@]}" -n 2
     trap 'fusermount3 -uz mount' EXIT
     cp "mount$PWD/data" copy
     equals <(ls "mount$PWD") data
@@ -140,6 +146,15 @@ test_serve_shows_the_files_read_only() {
     fusermount3 -u mount
     wait $!
     is_expected copy
+}
+
+test_serve_ends_once_its_folder_is_wiped() {
+    WEIR_MEM_WRITEBACK=never job 0 1 create mem:data write 10 1 close
+    serve_data
+    rm -r node0
+    expect 1 cat "mount$PWD/data"
+    ! wait $! || fail "it ended well"
+    holds log 'has been wiped'
 }
 
 run_tests
