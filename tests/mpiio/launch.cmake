@@ -46,7 +46,11 @@ function(mpi_test name abi)
            ${WEIR_MPIEXEC_${abi}} ${MPI_TEST_OPTIONS_${abi}} -n ${test_RANKS}
            env LD_PRELOAD=${preload} ${MPI_TEST_SANITIZER_ENVIRONMENT} ${test_ENVIRONMENT}
            ${WEIR_BIN_DIR}/weir run ${test_OPTIONS} -- ${test_COMMAND})
-  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${MPI_TEST_ENVIRONMENT_${abi}}"
+  # Open MPI 4 fails to start if another mpiexec removes their common folder at that moment.
+  string(MD5 id ${PROJECT_BINARY_DIR}/${name})
+  string(SUBSTRING ${id} 0 12 id)
+  set(environment ${MPI_TEST_ENVIRONMENT_${abi}} OMPI_MCA_orte_top_session_dir=/tmp/ompi.${id})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment}"
                        SKIP_RETURN_CODE 77 TIMEOUT 280 LABELS ${abi})
 endfunction()
 
