@@ -15,7 +15,10 @@ enum {
     TOP = 28,
     BOTTOM = 46,
     TITLE_HEIGHT = 26,
-    SMALL_LETTER_WIDTH = 6
+    SMALL_LETTER_WIDTH = 6,
+    LETTER_WIDTH = 7,
+    LINE_HEIGHT = 13,
+    LABEL_GAP = 8
 };
 
 struct scale {
@@ -166,7 +169,7 @@ static void put_mark(FILE *out, const struct chart *c, const struct chart_mark *
     if (c->kind < CHART_BARS) {
         fprintf(out, "<circle class='s%d%s' cx='%.0f' cy='%.0f' r='%s'>", m->series,
                 c->kind == CHART_STEPS ? " spot" : "", pixel(x, m->x), top,
-                c->kind == CHART_STEPS ? "5" : "2.5");
+                c->kind == CHART_STEPS || m->label ? "5" : "2.5");
         put_tip(out, c, m);
         fputs("</circle>", out);
         return;
@@ -183,6 +186,51 @@ static void put_mark(FILE *out, const struct chart *c, const struct chart_mark *
     fputs("'>", out);
     put_tip(out, c, m);
     fputs("</path>", out);
+}
+
+struct box {
+    double left, right, middle;
+};
+
+static bool overlaps(const struct box *box, const struct box *others, int64_t count)
+{
+    for (const struct box *other = others; other < others + count; other++)
+        if (box->left < other->right && other->left < box->right &&
+            fabs(box->middle - other->middle) < LINE_HEIGHT)
+            return true;
+    return false;
+}
+
+/* Each label takes the nearest free place beside its dot: right, left, and then lines below. */
+static void put_dot_labels(FILE *out, const struct chart *c, const struct scale *x,
+                           const struct scale *y)
+{
+    WEIR_ARRAY(struct box) taken = { 0 };
+
+    WEIR_EACH (m, &c->marks)
+        if (m->label)
+            *weir_push(&taken) =
+                (struct box){ pixel(x, m->x) - 5, pixel(x, m->x) + 5, pixel(y, m->y) };
+    WEIR_EACH (m, &c->marks) {
+        for (int place = 0; m->label && place < 2 * HEIGHT / LINE_HEIGHT; place++) {
+            double width = LETTER_WIDTH * (double)strlen(m->label);
+            double left = pixel(x, m->x) + (place % 2 ? -LABEL_GAP - width : LABEL_GAP);
+            int drop = place / 2 * LINE_HEIGHT;
+            struct box box = { left, left + width, pixel(y, m->y) + drop };
+
+            if (box.left < x->from || box.right > x->to + RIGHT ||
+                overlaps(&box, taken.at, taken.count))
+                continue;
+            put_label(out, place % 2 ? "class='end axis'" : "class='start axis'",
+                      place % 2 ? box.right : box.left, box.middle + 4, m->label);
+            if (drop > 0)
+                fprintf(out, "<path class='leader' d='M%.1f %.1fL%.1f %.1f'/>", pixel(x, m->x),
+                        pixel(y, m->y), place % 2 ? box.right + 2 : box.left - 2, box.middle);
+            *weir_push(&taken) = box;
+            break;
+        }
+    }
+    free(taken.at);
 }
 
 static void put_steps(FILE *out, const struct chart *c, int series, const struct scale *x,
@@ -272,6 +320,7 @@ static void put_chart(FILE *out, const struct chart *c, int width)
     WEIR_EACH (m, &c->marks)
         if (c->kind != CHART_TIMELINE)
             put_mark(out, c, m, &x, &y);
+    put_dot_labels(out, c, &x, &y);
     WEIR_EACH (level, &c->levels)
         fprintf(out, "<path class='level' d='M%.1f %.1fH%.1f'/>", pixel(&x, level->from),
                 pixel(&y, level->y), pixel(&x, level->to));

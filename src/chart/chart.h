@@ -24,8 +24,9 @@ enum {
 struct chart_mark {
     int series;
     double x, y;
-    double count;     /* the items behind it, for its tooltip; 0: not said */
-    double spread[4]; /* of a box: the 5th, 25th, 75th and 95th percentile */
+    double count;      /* the items behind it, for its tooltip; 0: not said */
+    double spread[4];  /* of a box: the 5th, 25th, 75th and 95th percentile */
+    const char *label; /* optional: written beside a dot */
 };
 
 struct chart_stretch {
