@@ -40,3 +40,9 @@ bool events_step(struct events *events, int64_t limit_ns)
     next.happen(next.subject);
     return true;
 }
+
+void events_pass(struct events *events, int64_t span_ns)
+{
+    for (int64_t limit_ns = events->now_ns + span_ns; events_step(events, limit_ns);)
+        ;
+}

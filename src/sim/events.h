@@ -24,4 +24,7 @@ void events_after(struct events *events, int64_t delay_ns, void (*happen)(void *
 /* Runs the next event. If none is due by `limit_ns`, moves the clock there and returns false. */
 bool events_step(struct events *events, int64_t limit_ns);
 
+/* Runs every event of the next `span_ns`, and moves the clock to its end. */
+void events_pass(struct events *events, int64_t span_ns);
+
 #endif
