@@ -7,6 +7,8 @@
 
 #include "pool/engine/steering.h"
 
+#define PAPER_WINDOW_NS INT64_C(2000000000)
+
 struct policy_setup {
     uint64_t seed;
 };
@@ -18,6 +20,7 @@ struct policy {
     /* `actions` come zeroed. Volumes may come and go between calls; their ids tell. */
     void (*decide)(struct policy *policy, const struct observation *rows, int count,
                    struct action *actions);
+    /* Optional: frees what the policy holds, but not the policy. */
     void (*destroy)(struct policy *policy);
 };
 

@@ -1,0 +1,158 @@
+/* What lies on the channels; docs/pool-format.md describes it. Numbers are little-endian. */
+#ifndef WEIR_POOL_FORMAT_H
+#define WEIR_POOL_FORMAT_H
+
+#include <stddef.h>
+
+#include "pool/engine/settings.h"
+
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "stored structs are used in place");
+
+#define CATALOG_MAGIC "WEIRPOOL"
+
+enum {
+    CATALOG_BLOCKS = 32, /* each of the two copies at the start of every channel */
+    WEAR_COUNTS = BLOCK_BYTES / 4 - 1,
+    LOG_COPIES = 2,
+    LOG_WORDS = 505
+};
+
+/* A map entry: the address of a block within the pool, and its checksum. Address 0 is a catalog's,
+ * so it can stand for none. */
+#define ENTRY_NONE UINT64_C(0)
+
+static inline uint64_t entry_of(uint32_t address, uint32_t sum)
+{
+    return (uint64_t)address << 32 | sum;
+}
+
+static inline uint32_t entry_address(uint64_t entry)
+{
+    return (uint32_t)(entry >> 32);
+}
+
+static inline uint32_t entry_sum(uint64_t entry)
+{
+    return (uint32_t)entry;
+}
+
+/* Where a block of a volume's log lies, and how it is recognised. */
+struct log_place {
+    uint64_t serial;
+    uint32_t segments[LOG_COPIES];
+    uint32_t offset;
+    uint32_t previous_sum;
+};
+
+struct log_block {
+    uint32_t sum; /* of the rest, salted with the pool's secret and the volume's id */
+    uint32_t previous_sum;
+    uint64_t serial;
+    uint64_t durable_serial; /* the blocks below this were durable when it was written */
+    uint64_t epoch; /* differs after each recovery, so that no older block can follow this one */
+    uint32_t next_segments[LOG_COPIES];
+    uint32_t next_offset;
+    uint32_t word_count;
+    uint64_t reserved;
+    uint64_t words[LOG_WORDS];
+};
+_Static_assert(sizeof(struct log_block) == BLOCK_BYTES, "stored");
+
+/* A record is one word, followed by a map entry for each block if it is a PUT or an IMAGE. */
+enum record_kind {
+    RECORD_PUT,
+    RECORD_TRIM,
+    RECORD_IMAGE, /* a piece of a checkpoint */
+    RECORD_MARK,  /* its first block says which */
+};
+
+enum {
+    MARK_CHECKPOINT_BEGINS,
+    MARK_CHECKPOINT_ENDS,
+    RECORD_MOST_BLOCKS = (1 << 30) - 1
+};
+
+struct record {
+    enum record_kind kind;
+    int64_t block, blocks;
+};
+
+static inline uint64_t record_pack(enum record_kind kind, int64_t block, int64_t blocks)
+{
+    return (uint64_t)kind << 62 | (uint64_t)blocks << 32 | (uint64_t)block;
+}
+
+static inline struct record record_unpack(uint64_t word)
+{
+    return (struct record){ word >> 62, (uint32_t)word,
+                            (int64_t)(word >> 32) & RECORD_MOST_BLOCKS };
+}
+
+static inline int64_t record_entries(struct record record)
+{
+    return record.kind == RECORD_PUT || record.kind == RECORD_IMAGE ? record.blocks : 0;
+}
+
+/* A segment's last block. It is read only for a volume whose log may not name all its segments. */
+struct label {
+    uint32_t sum; /* of the id, salted with the pool's secret */
+    uint32_t volume_id;
+};
+
+struct wear_block {
+    uint32_t sum; /* of the rest, salted with the pool's secret */
+    uint32_t erases[WEAR_COUNTS];
+};
+_Static_assert(sizeof(struct wear_block) == BLOCK_BYTES, "stored");
+
+struct stored_volume {
+    char name[VOLUME_NAME_BYTES], token[VOLUME_TOKEN_BYTES];
+    int64_t size_bytes, target_ns, ceiling_bytes_per_s, owner_uid, erases;
+    uint64_t home; /* a bit for each channel */
+    uint32_t id;
+    uint16_t asked_parts, lane_parts; /* in all, or 0; of each home channel */
+    uint8_t lend, borrow, reserved[6];
+    struct log_place root;   /* where replay begins */
+    uint64_t durable_serial; /* the log reaches at least this far */
+    uint64_t moved_serial;   /* its segments that begin below this belong to an older guarantee */
+};
+_Static_assert(sizeof(struct stored_volume) == 208, "stored");
+
+struct stored_catalog {
+    char magic[8];
+    uint32_t version;
+    uint32_t sum; /* of the rest, as far as the last volume */
+    uint64_t pool_id, secret, generation;
+    uint32_t segment_blocks, slowdown, channel_count;
+    uint32_t channel; /* the one that this copy lies on */
+    uint32_t next_volume_id, volume_count;
+    struct {
+        int64_t blocks, bytes_per_s;
+    } channels[POOL_CHANNELS];
+    struct stored_volume volumes[POOL_VOLUMES];
+};
+_Static_assert(offsetof(struct stored_catalog, volumes) == 1088, "stored");
+_Static_assert(sizeof(struct stored_catalog) <= CATALOG_BLOCKS * BLOCK_BYTES, "fits its place");
+
+/* CRC-32C, started from a hash of `salt`. */
+uint32_t format_sum(uint64_t salt, const void *bytes, int64_t size);
+
+/* For a struct that begins with its checksum. */
+static inline uint32_t format_sum_of_rest(uint64_t salt, const void *stored, int64_t size)
+{
+    return format_sum(salt, (const uint32_t *)stored + 1, size - 4);
+}
+
+/* Zeroed, and aligned for O_DIRECT. The caller frees them. */
+void *format_new_blocks(int64_t blocks) __attribute__((returns_nonnull));
+
+/* A channel begins with the catalog twice and its table of wear twice. These give blocks. */
+int64_t format_wear_blocks(const struct layout *layout, int channel);
+int64_t format_reserved_blocks(const struct layout *layout, int channel);
+
+/* A segment is data, then a footer with the volume's number for each of those blocks, then the
+ * label. */
+int format_footer_blocks(int segment_blocks);
+int format_data_blocks(int segment_blocks);
+
+#endif

@@ -1,0 +1,61 @@
+#include "pool/engine/core/map.h"
+
+#include "common/memory.h"
+#include "common/units.h"
+
+static struct map_page *add_page(struct map *map, int64_t slot)
+{
+    int64_t had = map->page_slots;
+
+    map->pages = weir_grow(map->pages, &map->page_slots, slot + 1, sizeof(*map->pages));
+    memset(map->pages + had, 0, (map->page_slots - had) * sizeof(*map->pages));
+    map->page_count++;
+    return map->pages[slot] = weir_need(calloc(1, sizeof(struct map_page)));
+}
+
+uint64_t map_swap_rarely(struct map *map, int64_t block, uint64_t entry)
+{
+    struct map_page *page = map_page(map, block);
+
+    if (!page && entry == ENTRY_NONE)
+        return ENTRY_NONE;
+    if (!page)
+        page = add_page(map, block / MAP_PAGE_BLOCKS);
+
+    uint64_t old = page->entries[block % MAP_PAGE_BLOCKS];
+
+    page->entries[block % MAP_PAGE_BLOCKS] = entry;
+    page->used += (entry != ENTRY_NONE) - (old != ENTRY_NONE);
+    if (page->used == 0) {
+        free(page);
+        map->pages[block / MAP_PAGE_BLOCKS] = NULL;
+        map->page_count--;
+    }
+    return old;
+}
+
+int64_t map_next(const struct map *map, int64_t block, int64_t end)
+{
+    for (int64_t stop = min64(end, map_end(map)); block < stop;) {
+        const struct map_page *page = map_page(map, block);
+
+        if (page && page->entries[block % MAP_PAGE_BLOCKS] != ENTRY_NONE)
+            return block;
+        block = page ? block + 1 : round_up(block + 1, MAP_PAGE_BLOCKS);
+    }
+    return end;
+}
+
+int64_t map_bytes(const struct map *map)
+{
+    return map->page_count * (int64_t)sizeof(struct map_page) +
+           map->page_slots * (int64_t)sizeof(*map->pages);
+}
+
+void map_clear(struct map *map)
+{
+    for (int64_t slot = 0; slot < map->page_slots; slot++)
+        free(map->pages[slot]);
+    free(map->pages);
+    *map = (struct map){ 0 };
+}

@@ -1,0 +1,70 @@
+/* A volume's map from its blocks to entries. Pages of it exist only where data does. */
+#ifndef WEIR_POOL_MAP_H
+#define WEIR_POOL_MAP_H
+
+#include "pool/engine/core/format.h"
+
+enum {
+    MAP_PAGE_BLOCKS = 512
+};
+
+struct map_page {
+    int64_t used;
+    uint64_t entries[MAP_PAGE_BLOCKS];
+};
+
+/* Start from { 0 }. */
+struct map {
+    struct map_page **pages;
+    int64_t page_slots, page_count;
+};
+
+/* NULL if nothing near the block holds data. */
+static inline struct map_page *map_page(const struct map *map, int64_t block)
+{
+    int64_t slot = (int64_t)((uint64_t)block / MAP_PAGE_BLOCKS);
+
+    return slot < map->page_slots ? map->pages[slot] : NULL;
+}
+
+static inline uint64_t map_get(const struct map *map, int64_t block)
+{
+    const struct map_page *page = map_page(map, block);
+
+    return page ? page->entries[(uint64_t)block % MAP_PAGE_BLOCKS] : ENTRY_NONE;
+}
+
+uint64_t map_swap_rarely(struct map *map, int64_t block, uint64_t entry);
+
+/* Returns the entry that was there. */
+static inline uint64_t map_swap(struct map *map, int64_t block, uint64_t entry)
+{
+    struct map_page *page = map_page(map, block);
+
+    if (!page || entry == ENTRY_NONE)
+        return map_swap_rarely(map, block, entry);
+
+    uint64_t *at = &page->entries[(uint64_t)block % MAP_PAGE_BLOCKS], old = *at;
+
+    page->used += old == ENTRY_NONE;
+    *at = entry;
+    return old;
+}
+
+/* No block from here on holds data. */
+static inline int64_t map_end(const struct map *map)
+{
+    return map->page_slots * MAP_PAGE_BLOCKS;
+}
+
+/* The first block from `block` on that holds data, or `end` if none before it does. */
+int64_t map_next(const struct map *map, int64_t block, int64_t end);
+
+#define MAP_EACH(block, map, from, end)                                                            \
+    for (int64_t(block) = map_next(map, from, end); (block) < (end);                               \
+         (block) = map_next(map, (block) + 1, end))
+
+int64_t map_bytes(const struct map *map);
+void map_clear(struct map *map);
+
+#endif

@@ -1,0 +1,75 @@
+#include "pool/engine/lend/guard.h"
+
+#include "pool/engine/lend/loan.h"
+
+#define SHORTEST_BAR_NS SECOND_NS
+#define LONGEST_BAR_NS (32 * SECOND_NS)
+
+/* A target for the 99th percentile allows 1% of late requests. Each rule sums those beyond its
+ * share, so chance does not trip it: a bad miss shows within a few requests, and a slight one in
+ * time. */
+static const struct {
+    double share, most_excess;
+} rules[GUARD_RULES] = { { 0.05, 20 }, { 0.02, 100 } };
+
+static void cut(struct volume *volume, const struct guard_sum *sum)
+{
+    struct guard *guard = &volume->guard;
+    int64_t now_ns = engine_now_ns(volume->engine);
+    bool again = guard->bar_ns && now_ns - guard->barred_until_ns < LONGEST_BAR_NS;
+
+    guard->bar_ns = again ? min64(2 * guard->bar_ns, LONGEST_BAR_NS) : SHORTEST_BAR_NS;
+    guard->barred_until_ns = now_ns + guard->bar_ns;
+    volume->tally.cuts++;
+    volume_remark(volume,
+                  "the guard cut its loans for %s: %.1f%% of its last %.0f requests took "
+                  "over %.3g ms",
+                  weir_duration_format(guard->bar_ns).text, 100 * sum->violations / sum->requests,
+                  sum->requests, (double)volume->settings.target_ns / MILLISECOND_NS);
+    EACH_LANE (lane, volume) {
+        if (lane->guest)
+            continue;
+        /* Those of a channel's other owners bring guests too. */
+        lane->channel->barred_until_ns =
+            max64(lane->channel->barred_until_ns, guard->barred_until_ns);
+        WEIR_EACH (at, &lane->channel->lanes)
+            loan_end(*at);
+    }
+}
+
+void guard_watch(struct volume *volume)
+{
+    struct guard *guard = &volume->guard;
+    double requests = (double)(volume->tally.requests - guard->requests);
+    double violations = (double)(volume->tally.violations - guard->violations);
+    int64_t guest_operations = 0;
+    bool hosting = false;
+
+    EACH_LANE (lane, volume) {
+        if (lane->guest)
+            continue;
+        guest_operations += lane->channel->guest_operations;
+        WEIR_EACH (at, &lane->channel->lanes)
+            hosting |= (*at)->lender != NULL;
+    }
+    hosting &= guest_operations != guard->guest_operations;
+    guard->requests = volume->tally.requests;
+    guard->violations = volume->tally.violations;
+    guard->guest_operations = guest_operations;
+    for (int i = 0; i < GUARD_RULES; i++) {
+        struct guard_sum *sum = &guard->sums[i];
+
+        sum->requests += requests;
+        sum->violations += hosting ? violations : 0;
+
+        double excess = sum->violations - rules[i].share * sum->requests;
+
+        if (excess > rules[i].most_excess) {
+            cut(volume, sum);
+            memset(guard->sums, 0, sizeof(guard->sums));
+            return;
+        }
+        if (excess <= 0)
+            *sum = (struct guard_sum){ 0 };
+    }
+}

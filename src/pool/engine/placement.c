@@ -1,0 +1,244 @@
+#include "pool/engine/placement.h"
+
+#include <errno.h>
+
+#include "common/fail.h"
+#include "pool/engine/store/log.h"
+#include "pool/engine/store/space.h"
+
+#define SQUEEZE_NS (2 * SECOND_NS)
+
+enum {
+    SPARE_PERCENT = 20,
+    LEAST_GARBAGE_PERCENT = 8, /* of a full volume's sealed segments, so that victims yield */
+    AUTOMATIC_STEP = CHANNEL_PARTS / 64
+};
+
+/* A guarantee, in segments. */
+struct quotas {
+    int64_t data[POOL_CHANNELS], log[POOL_CHANNELS]; /* `data` includes `log` */
+    int log_channels[LOG_COPIES];
+    struct log_budget budget;
+};
+
+static struct quotas quotas_of(const struct engine *engine, struct guarantee guarantee)
+{
+    struct quotas quotas = { 0 };
+    uint64_t second = guarantee.home & (guarantee.home - 1);
+    int64_t total = 0;
+
+    if (!guarantee.home)
+        return quotas;
+    EACH_CHANNEL (channel, engine) {
+        if (guarantee.home >> channel->index & 1)
+            total += quotas.data[channel->index] =
+                channel->usable_segments * guarantee.lane_parts / CHANNEL_PARTS;
+    }
+    quotas.budget = log_budget(engine, total);
+    quotas.log_channels[0] = __builtin_ctzll(guarantee.home);
+    quotas.log_channels[1] = __builtin_ctzll(second ? second : guarantee.home);
+    for (int copy = 0; copy < LOG_COPIES; copy++)
+        quotas.log[quotas.log_channels[copy]] += quotas.budget.segments;
+    return quotas;
+}
+
+static int64_t capacity_bytes(const struct engine *engine, struct guarantee guarantee)
+{
+    struct quotas quotas = quotas_of(engine, guarantee);
+    int64_t raw = 0, sealed = 0;
+
+    for (uint64_t rest = guarantee.home; rest; rest &= rest - 1) {
+        int channel = __builtin_ctzll(rest);
+        int64_t usable = quotas.data[channel] - quotas.log[channel] - SPACE_OVERHEAD;
+
+        if (usable <= 0)
+            return 0;
+        raw += quotas.data[channel] * engine->layout.segment_blocks;
+        sealed += usable * engine->data_blocks;
+    }
+    return min64(raw * (100 - SPARE_PERCENT) / 100, sealed * (100 - LEAST_GARBAGE_PERCENT) / 100) *
+           BLOCK_BYTES;
+}
+
+static int available_parts(const struct engine *engine, const struct volume *volume, int channel)
+{
+    if (engine->channels[channel].error)
+        return 0;
+    return engine->placeholder->lanes[channel].parts + (volume ? volume->lanes[channel].parts : 0);
+}
+
+/* Its own channels first, then the fullest that will do, which keeps whole ones whole. */
+static struct guarantee find(const struct engine *engine, const struct volume *volume, int parts)
+{
+    struct guarantee found = { 0, (int)min64(parts, CHANNEL_PARTS) };
+
+    for (int lanes = 0; lanes < parts / found.lane_parts; lanes++) {
+        int best = -1, least = INT32_MAX;
+
+        for (int channel = 0; channel < engine->layout.channel_count; channel++) {
+            int available = available_parts(engine, volume, channel);
+            int rank = volume && volume->home >> channel & 1 ? 0 : available;
+
+            if (!(found.home >> channel & 1) && available >= found.lane_parts && rank < least) {
+                best = channel;
+                least = rank;
+            }
+        }
+        if (best < 0)
+            return (struct guarantee){ 0 };
+        found.home |= UINT64_C(1) << best;
+    }
+    return found;
+}
+
+static bool is_guarantee(int parts)
+{
+    return parts > 0 && parts <= POOL_CHANNELS * CHANNEL_PARTS &&
+           (parts < CHANNEL_PARTS || parts % CHANNEL_PARTS == 0);
+}
+
+int64_t engine_largest_bytes(const struct engine *engine, int parts)
+{
+    return is_guarantee(parts) ? capacity_bytes(engine, find(engine, NULL, parts)) : 0;
+}
+
+static int choose_least(const struct engine *engine, const struct volume *volume,
+                        int64_t size_bytes, struct guarantee *chosen, struct weir_error *err)
+{
+    int64_t most_bytes = 0;
+
+    for (int parts = AUTOMATIC_STEP; parts <= engine->layout.channel_count * CHANNEL_PARTS;
+         parts += parts < CHANNEL_PARTS ? AUTOMATIC_STEP : CHANNEL_PARTS) {
+        *chosen = find(engine, volume, parts);
+        most_bytes = max64(most_bytes, capacity_bytes(engine, *chosen));
+        if (most_bytes >= size_bytes)
+            return 0;
+    }
+    return weir_fail(err, -ENOSPC,
+                     "the pool has no room for a volume of %s: the channels that are "
+                     "left hold %s, as a fifth of them is kept spare",
+                     weir_size_format(size_bytes).text,
+                     weir_size_format(round_down(most_bytes, MIB)).text);
+}
+
+int placement_choose(const struct engine *engine, const struct volume *volume,
+                     const struct volume_settings *settings, struct guarantee *chosen,
+                     struct weir_error *err)
+{
+    double channels = (double)settings->parts / CHANNEL_PARTS;
+    int free_parts = 0, whole = 0;
+
+    if (volume && settings->parts == volume->settings.parts &&
+        settings->size_bytes == volume->settings.size_bytes) {
+        *chosen = (struct guarantee){ volume->home, volume->lane_parts };
+        return 0;
+    }
+    if (settings->parts == 0)
+        return choose_least(engine, volume, settings->size_bytes, chosen, err);
+    if (!is_guarantee(settings->parts))
+        return weir_fail(err, -EINVAL,
+                         "a guarantee is whole channels or a fraction of one, not %.3g", channels);
+    *chosen = find(engine, volume, settings->parts);
+    for (int channel = 0; channel < engine->layout.channel_count; channel++) {
+        free_parts = (int)max64(free_parts, available_parts(engine, volume, channel));
+        whole += available_parts(engine, volume, channel) == CHANNEL_PARTS;
+    }
+    if (!chosen->home)
+        return weir_fail(err, -ENOSPC,
+                         "the pool cannot guarantee %.3g of its channels: the most that "
+                         "is left is %.3g",
+                         channels, whole ? whole : (double)free_parts / CHANNEL_PARTS);
+    if (capacity_bytes(engine, *chosen) < settings->size_bytes)
+        return weir_fail(err, -ENOSPC,
+                         "%.3g of the pool's channels can hold %s, not %s, as a fifth "
+                         "is kept spare; give the volume more channels or a smaller size",
+                         channels,
+                         weir_size_format(round_down(capacity_bytes(engine, *chosen), MIB)).text,
+                         weir_size_format(settings->size_bytes).text);
+    return 0;
+}
+
+void placement_relax(struct engine *engine)
+{
+    engine->squeezed_until_ns = 0;
+    EACH_LANE (lane, engine->placeholder)
+        lane->squeeze = 0;
+    EACH_VOLUME (volume, engine) {
+        EACH_LANE (lane, volume)
+            lane->squeeze = 0;
+    }
+}
+
+/* Keeps so many of the lane's free segments from being used, and says whether it has them. */
+static bool squeeze(struct lane *lane, int64_t segments)
+{
+    lane->squeeze = max64(segments, 0);
+    return segments <= 0 || space_free(lane) >= segments + (lane->volume->id ? SPACE_RESERVE : 0);
+}
+
+bool placement_make_room(struct engine *engine, struct volume *volume, struct guarantee guarantee)
+{
+    struct quotas quotas = quotas_of(engine, guarantee);
+    bool ready = !volume || !log_is_moving(&volume->log);
+
+    engine->squeezed_until_ns = engine_now_ns(engine) + SQUEEZE_NS;
+    for (uint64_t rest = guarantee.home; rest; rest &= rest - 1) {
+        int channel = __builtin_ctzll(rest);
+        struct lane *own = volume ? &volume->lanes[channel] : NULL;
+        int64_t more = quotas.data[channel] - (own ? own->quota : 0);
+
+        ready &= squeeze(&engine->placeholder->lanes[channel], more);
+        ready &= engine->channels[channel].free_count >= LOG_COPIES || own;
+        /* The old log takes the room of data until it has moved. */
+        if (own && !own->guest)
+            ready &= squeeze(own, quotas.log[channel] - own->log_quota + own->log_held - more);
+        if (own && own->guest &&
+            own->held + quotas.log[channel] + SPACE_RESERVE > quotas.data[channel]) {
+            own->due_ns = engine_now_ns(engine) + TICK_NS;
+            own->overdue = true;
+            ready = false;
+        }
+    }
+    return ready;
+}
+
+static void apply_to(struct volume *volume)
+{
+    struct engine *engine = volume->engine;
+    struct quotas quotas =
+        quotas_of(engine, (struct guarantee){ volume->home, volume->lane_parts });
+
+    volume->writable = 0;
+    EACH_LANE (lane, volume) {
+        struct lane *rest = &engine->placeholder->lanes[lane->channel->index];
+
+        lane->guest = !(volume->home & lane_bit(lane));
+        lane->parts = lane->guest ? 0 : volume->lane_parts;
+        lane->quota = quotas.data[lane->channel->index];
+        lane->log_quota = quotas.log[lane->channel->index];
+        lane->offered = false;
+        rest->parts -= lane->parts;
+        rest->quota -= lane->quota;
+        if (!lane->guest) {
+            lane->due_ns = 0;
+            lane->overdue = false;
+            volume->writable |= lane_bit(lane);
+        }
+    }
+    for (int copy = 0; copy < LOG_COPIES; copy++)
+        volume->log.lanes[copy] = &volume->lanes[quotas.log_channels[copy]];
+    volume->log.most_words = quotas.budget.pending_words;
+    volume->log.most_blocks = quotas.budget.blocks;
+}
+
+void placement_apply(struct engine *engine)
+{
+    placement_relax(engine);
+    EACH_LANE (lane, engine->placeholder) {
+        lane->parts = CHANNEL_PARTS;
+        lane->quota = lane->channel->usable_segments;
+    }
+    EACH_VOLUME (volume, engine)
+        apply_to(volume);
+    space_recount(engine);
+}

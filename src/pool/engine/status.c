@@ -1,0 +1,114 @@
+/* What the engine shows of itself. */
+#include "pool/engine/core/state.h"
+
+static int64_t pool_bytes_per_s(const struct layout *layout)
+{
+    int64_t sum = 0;
+
+    for (int i = 0; i < layout->channel_count; i++)
+        sum += layout->channels[i].bytes_per_s;
+    return sum;
+}
+
+static void end_window(struct volume *volume, struct observation *row)
+{
+    const struct engine *engine = volume->engine;
+    int64_t now_ns = engine_now_ns(engine), live_blocks = 0;
+
+    if (volume->requests > 0)
+        volume->busy_ns += now_ns - volume->busy_since_ns;
+    *row = (struct observation){
+        .id = volume->id,
+        .window_ns = max64(now_ns - volume->window_began_ns, 1),
+        .tally = tally_since(&volume->tally, &volume->window_tally),
+        .p99_ns = histogram_quantile_ns(&volume->latencies, 0.99),
+        .target_ns = volume->settings.target_ns,
+        .guaranteed_bytes_per_s = volume_guaranteed_bytes_per_s(volume),
+        .channel_bytes_per_s = pool_bytes_per_s(&engine->layout) / engine->layout.channel_count,
+        .pool_bytes_per_s = pool_bytes_per_s(&engine->layout),
+        .home_channels = __builtin_popcountll(volume->home),
+        .may_lend = volume->settings.lend,
+        .may_borrow = volume->settings.borrow,
+        .collecting = volume->collectors > 0,
+        .guarded = now_ns < volume->guard.barred_until_ns,
+        .action = volume->action,
+    };
+    EACH_LANE (lane, volume) {
+        row->lent_channels += lane->borrower != NULL;
+        row->borrowed_channels += lane->lender != NULL;
+        live_blocks += lane->live_blocks;
+    }
+    row->free_share =
+        (double)max64(volume_blocks(volume) - live_blocks, 0) / (double)volume_blocks(volume);
+    row->busy_share = (double)volume->busy_ns / (double)row->window_ns;
+    volume->last = *row;
+    volume->window_tally = volume->tally;
+    volume->window_began_ns = volume->busy_since_ns = now_ns;
+    volume->busy_ns = 0;
+    if (volume->latencies.count > 0)
+        memset(&volume->latencies, 0, sizeof(volume->latencies));
+}
+
+int engine_observe(struct engine *engine, struct observation rows[POOL_VOLUMES])
+{
+    int count = 0;
+
+    EACH_VOLUME (volume, engine) {
+        if (!volume->leaving)
+            end_window(volume, &rows[count++]);
+    }
+    return count;
+}
+
+void volume_status(const struct volume *volume, struct volume_status *status)
+{
+    *status = (struct volume_status){
+        .id = volume->id,
+        .settings = volume->settings,
+        .health = volume->health,
+        .parts = __builtin_popcountll(volume->home) * volume->lane_parts,
+        .home = volume->home,
+        .guaranteed_bytes_per_s = volume_guaranteed_bytes_per_s(volume),
+        .map_bytes = map_bytes(&volume->map),
+        .log_blocks = (int64_t)(volume->log.tail.serial - volume->log.root.serial),
+        .most_log_blocks = volume->log.most_blocks,
+        .repaired_log_blocks = volume->log.repaired_blocks,
+        .lifetime_erases = volume->earlier_erases + volume->tally.erases,
+        .total = volume->tally,
+        .last = volume->last,
+    };
+    memcpy(status->remark, volume->remark, sizeof(status->remark));
+    EACH_LANE (lane, volume) {
+        int64_t bytes = lane->live_blocks * BLOCK_BYTES;
+
+        status->lent |= lane->borrower ? lane_bit(lane) : 0;
+        status->borrowed |= lane->lender ? lane_bit(lane) : 0;
+        status->reclaimed |= lane->guest && !lane->lender && lane->held ? lane_bit(lane) : 0;
+        status->used_bytes += bytes;
+        status->away_bytes += lane->guest ? bytes : 0;
+        status->unreadable_bytes += lane->channel->error ? bytes : 0;
+    }
+}
+
+void engine_channel_status(const struct engine *engine, int index, struct channel_status *status)
+{
+    const struct channel *channel = &engine->channels[index];
+
+    *status = (struct channel_status){
+        .dead = channel->error != 0,
+        .error = channel->error,
+        .free_parts = engine->placeholder->lanes[index].parts,
+        .segments = channel->usable_segments,
+        .free_segments = channel->free_count,
+        .erases = channel->erases,
+        .least_erases = INT64_MAX,
+        .read_bytes = channel->read_bytes,
+        .write_bytes = channel->write_bytes,
+    };
+    EACH_SEGMENT (segment, channel) {
+        if (segment->state == SEGMENT_RESERVED)
+            continue;
+        status->least_erases = min64(status->least_erases, segment->erases);
+        status->most_erases = max64(status->most_erases, segment->erases);
+    }
+}

@@ -1,0 +1,322 @@
+#include "pool/engine/store/access.h"
+
+#include <errno.h>
+
+#include "pool/engine/core/scheduler.h"
+#include "pool/engine/store/commit.h"
+#include "pool/engine/store/log.h"
+#include "pool/engine/store/space.h"
+
+#define BURST_NS (50 * MILLISECOND_NS)
+
+static void conclude(struct volume *volume, struct request *request)
+{
+    struct tally *tally = &volume->tally;
+    int64_t now_ns = engine_now_ns(volume->engine), latency_ns = now_ns - request->submitted_ns;
+
+    if (--volume->requests == 0)
+        volume->busy_ns += now_ns - volume->busy_since_ns;
+    if (!request->error) {
+        bool reads = request->kind == REQUEST_READ;
+
+        tally->requests++;
+        tally->reads += reads;
+        *(reads ? &tally->read_bytes : &tally->write_bytes) += request->blocks * BLOCK_BYTES;
+        tally->latency_ns += latency_ns;
+        tally->queue_ns += max64(request->started_ns - request->submitted_ns, 0);
+        tally->violations += volume->settings.target_ns && latency_ns > volume->settings.target_ns;
+        histogram_add(&volume->latencies, latency_ns);
+    }
+    request->done(request);
+}
+
+static void count_done(struct volume *volume, struct request *request, int64_t blocks, int error)
+{
+    if (error && !request->error)
+        request->error = error;
+    if ((request->blocks_done += blocks) == request->blocks)
+        conclude(volume, request);
+}
+
+static void read_done(struct job *job)
+{
+    space_read_done(job->segment);
+    count_done(job->lane->volume, job->operation.request, job->operation.blocks,
+               job->error ? -EIO : 0);
+}
+
+static char *bytes_at(const struct request *request, int64_t index)
+{
+    return request->bytes ? request->bytes + index * BLOCK_BYTES : NULL;
+}
+
+static void read_run(struct volume *volume, struct request *request, int64_t index,
+                     uint32_t address, int64_t blocks)
+{
+    struct segment *segment = segment_at(volume->engine, address);
+    struct job *job = job_create(&volume->lanes[segment->channel], OPERATION_READ, address, blocks,
+                                 bytes_at(request, index));
+
+    job->operation.request = request;
+    job->segment = segment;
+    job->done = read_done;
+    segment->readers++;
+    scheduler_read(job);
+}
+
+static void start_read(struct volume *volume, struct request *request)
+{
+    int64_t holes = 0, run = 0, most = 0;
+    uint32_t first = 0;
+
+    for (int64_t i = 0; i < request->blocks; i++) {
+        uint64_t entry = map_get(&volume->map, request->block + i);
+
+        if (request->sums)
+            request->sums[i] = entry;
+        if (run > 0 && (run == most || entry_address(entry) != first + run)) {
+            read_run(volume, request, i - run, first, run);
+            run = 0;
+        }
+        if (entry == ENTRY_NONE) {
+            holes++;
+        } else if (run++ == 0) {
+            first = entry_address(entry);
+            most = job_slice(volume->engine, first, request->blocks);
+        }
+    }
+    if (run > 0)
+        read_run(volume, request, request->blocks - run, first, run);
+    if (holes > 0)
+        count_done(volume, request, holes, 0);
+}
+
+static void write_done(struct job *job)
+{
+    struct volume *volume = job->lane->volume;
+    struct request *request = job->operation.request;
+    int64_t blocks = job->operation.blocks, block = request->block + job->index;
+    uint32_t address = job->lane->channel->first_address + job->operation.block;
+
+    volume->log.promised_words -= blocks + 1;
+    if (job->lane->channel->error)
+        volume_fail(volume, job->lane->channel);
+    if (volume->health == VOLUME_WELL) {
+        uint64_t *entries = log_put(volume, block, blocks);
+        struct releases old = { 0 };
+
+        for (int64_t i = 0; i < blocks; i++) {
+            entries[i] = entry_of(address + i, request->sums ? request->sums[job->index + i] : 0);
+            space_release_entry(volume->engine, &old,
+                                map_swap(&volume->map, block + i, entries[i]));
+        }
+        space_release_entry(volume->engine, &old, ENTRY_NONE);
+    } else {
+        space_release(volume->engine, job->segment, blocks);
+    }
+    space_written(job);
+    count_done(volume, request, blocks, volume->health == VOLUME_WELL ? 0 : -EIO);
+}
+
+bool access_can_write(const struct lane *lane)
+{
+    const struct volume *volume = lane->volume;
+
+    return (volume->writable & lane_bit(lane)) && space_has_room(lane, HOT) &&
+           log_has_room(&volume->log) && volume->health == VOLUME_WELL;
+}
+
+struct job *access_next_write(struct lane *lane)
+{
+    struct volume *volume = lane->volume;
+    struct request *request = volume->writes.first;
+    int64_t index = request->blocks_placed;
+    uint32_t *footer;
+    struct job *job =
+        space_append(lane, HOT, request->blocks - index, bytes_at(request, index), &footer);
+    int64_t blocks = job->operation.blocks;
+
+    for (int64_t i = 0; i < blocks; i++)
+        footer[i] = request->block + index + i;
+    job->operation.request = request;
+    job->index = index;
+    job->done = write_done;
+    if ((request->blocks_placed += blocks) == request->blocks)
+        queue_pop(&volume->writes);
+    volume->log.promised_words += blocks + 1;
+    volume->tally.written_blocks[CAUSE_TENANT] += blocks;
+    volume->write_placed_ns = engine_now_ns(volume->engine);
+    space_appended(lane, HOT);
+    return job;
+}
+
+void access_trim(struct volume *volume, int64_t block, int64_t end)
+{
+    int64_t first = map_next(&volume->map, block, end), last = first - 1;
+    struct releases old = { 0 };
+
+    MAP_EACH (trimmed, &volume->map, first, end) {
+        space_release_entry(volume->engine, &old, map_swap(&volume->map, trimmed, ENTRY_NONE));
+        last = trimmed;
+    }
+    space_release_entry(volume->engine, &old, ENTRY_NONE);
+    log_trim(volume, first, last + 1 - first);
+}
+
+static void run_trims(struct volume *volume)
+{
+    while (volume->trims.first && (volume->health != VOLUME_WELL || log_has_room(&volume->log))) {
+        struct request *request = queue_pop(&volume->trims);
+
+        if (volume->health == VOLUME_WELL)
+            access_trim(volume, request->block, request->block + request->blocks);
+        else
+            request->error = -EROFS;
+        request->done(request);
+    }
+}
+
+static void fail_writes(struct volume *volume, int error)
+{
+    request_queue failed = volume->writes;
+
+    volume->writes = (request_queue){ 0 };
+    for (struct request *request; (request = queue_pop(&failed));)
+        count_done(volume, request, request->blocks - request->blocks_placed, error);
+}
+
+void access_advance(struct volume *volume)
+{
+    const struct engine *engine = volume->engine;
+
+    run_trims(volume);
+    scheduler_place_writes(volume);
+    if (!volume->writes.first)
+        return;
+    if (volume->health != VOLUME_WELL) {
+        fail_writes(volume, -EROFS);
+    } else if (volume->jobs == 0 &&
+               engine_now_ns(engine) - volume->write_placed_ns > 2 * engine->setup.reclaim_ns) {
+        volume_remark(volume, "writes fail: its room is held by data that cannot be moved, of a "
+                              "borrower that is not well or in unreadable segments");
+        fail_writes(volume, -ENOSPC);
+    }
+}
+
+static void admit(struct volume *volume, struct request *request)
+{
+    int64_t now_ns = engine_now_ns(volume->engine);
+
+    /* The wait for a ceiling is no one else's doing, so it is no part of the latency. */
+    request->submitted_ns = now_ns;
+    if (volume->requests++ == 0)
+        volume->busy_since_ns = now_ns;
+    if (request->kind == REQUEST_READ) {
+        start_read(volume, request);
+        return;
+    }
+
+    bool first = !volume->writes.first;
+
+    volume->hollow = !request->bytes;
+    queue_push(&volume->writes, request);
+    if (first) {
+        volume->write_placed_ns = now_ns;
+        scheduler_place_writes(volume);
+    }
+    if (volume->health != VOLUME_WELL)
+        volume_wake(volume);
+}
+
+static int64_t rate_limit(const struct volume *volume)
+{
+    int64_t ceiling = volume->settings.ceiling_bytes_per_s,
+            limit = volume->action.limit_bytes_per_s;
+
+    return ceiling && limit > 0 ? min64(ceiling, limit) : max64(ceiling, limit);
+}
+
+/* A token bucket, kept as the time at which it will be full again. */
+static void release_throttled(struct volume *volume);
+
+static void throttle_expired(void *subject)
+{
+    struct volume *volume = subject;
+
+    volume->events--;
+    release_throttled(volume);
+}
+
+static void release_throttled(struct volume *volume)
+{
+    int64_t now_ns = engine_now_ns(volume->engine);
+
+    while (volume->throttled.first) {
+        int64_t rate = rate_limit(volume), wait_ns = volume->throttle_free_ns - BURST_NS - now_ns;
+
+        if (rate && wait_ns > 0) {
+            volume->events++;
+            events_after(volume->engine->events, min64(wait_ns, TICK_NS), throttle_expired, volume);
+            return;
+        }
+
+        struct request *request = queue_pop(&volume->throttled);
+        double seconds = rate ? (double)request->blocks * BLOCK_BYTES / (double)rate : 0;
+
+        volume->throttle_free_ns =
+            rate ? max64(volume->throttle_free_ns, now_ns) + (int64_t)(seconds * SECOND_NS) : 0;
+        admit(volume, request);
+    }
+    volume->throttling = false;
+}
+
+static int refusal(const struct volume *volume, const struct request *request)
+{
+    if (volume->health == VOLUME_LOST)
+        return -EIO;
+    if (request->kind == REQUEST_FLUSH)
+        return 0;
+    if (request->block < 0 || request->blocks < 0 ||
+        request->blocks > volume_blocks(volume) - request->block)
+        return -EINVAL;
+    return request->kind == REQUEST_READ || volume_is_writable(volume) ? 0 : -EROFS;
+}
+
+void engine_submit(struct volume *volume, struct request *request)
+{
+    request->error = refusal(volume, request);
+    request->collecting = volume->collectors > 0;
+    request->volume_id = volume->id;
+    request->submitted_ns = engine_now_ns(volume->engine);
+    request->started_ns = -1;
+    request->blocks_placed = request->blocks_done = 0;
+    if (request->error || (request->kind != REQUEST_FLUSH && request->blocks == 0)) {
+        request->done(request);
+    } else if (request->kind == REQUEST_FLUSH) {
+        commit_flush(volume, request);
+    } else if (request->kind == REQUEST_TRIM) {
+        queue_push(&volume->trims, request);
+        run_trims(volume);
+    } else if (!volume->throttling && !rate_limit(volume)) {
+        admit(volume, request);
+    } else {
+        queue_push(&volume->throttled, request);
+        if (!volume->throttling) {
+            volume->throttling = true;
+            release_throttled(volume);
+        }
+    }
+}
+
+int64_t volume_extent(const struct volume *volume, int64_t block, int64_t blocks, bool *holds_data)
+{
+    int64_t run = map_next(&volume->map, block, block + blocks) - block;
+
+    /* Nothing is known of a lost volume, least of all that it holds zeros. */
+    *holds_data = run == 0 || volume->health == VOLUME_LOST;
+    if (run > 0)
+        return run;
+    while (run < blocks && map_get(&volume->map, block + run) != ENTRY_NONE)
+        run++;
+    return run;
+}

@@ -1,0 +1,18 @@
+/* Tenants' requests, from engine_submit to `done`. The map changes when a write has ended, so a
+ * read never meets a block that is not there yet. */
+#ifndef WEIR_POOL_ACCESS_H
+#define WEIR_POOL_ACCESS_H
+
+#include "pool/engine/core/state.h"
+
+/* For the scheduler. */
+bool access_can_write(const struct lane *lane);
+struct job *access_next_write(struct lane *lane);
+
+/* Goes on with the writes and trims that were waiting, or fails those that never can. */
+void access_advance(struct volume *volume);
+
+/* Drops the blocks from `block` up to `end`. */
+void access_trim(struct volume *volume, int64_t block, int64_t end);
+
+#endif

@@ -1,0 +1,223 @@
+#include "pool/engine/store/catalog.h"
+
+#include <errno.h>
+
+#include "pool/engine/core/scheduler.h"
+
+static int64_t stored_bytes(int64_t volumes)
+{
+    return (int64_t)(offsetof(struct stored_catalog, volumes) +
+                     volumes * sizeof(struct stored_volume));
+}
+
+uint32_t catalog_sum(const struct stored_catalog *stored)
+{
+    int64_t skipped = offsetof(struct stored_catalog, pool_id);
+
+    return format_sum(0, (const char *)stored + skipped,
+                      stored_bytes(stored->volume_count) - skipped);
+}
+
+static void encode_volume(const struct volume *volume, struct stored_volume *stored)
+{
+    const struct volume_settings *settings = &volume->settings;
+
+    *stored = (struct stored_volume){
+        .size_bytes = settings->size_bytes,
+        .target_ns = settings->target_ns,
+        .ceiling_bytes_per_s = settings->ceiling_bytes_per_s,
+        .owner_uid = settings->owner_uid,
+        .erases = volume->earlier_erases + volume->tally.erases,
+        .home = volume->home,
+        .id = volume->id,
+        .asked_parts = settings->parts,
+        .lane_parts = volume->lane_parts,
+        .lend = settings->lend,
+        .borrow = settings->borrow,
+        .root = volume->log.root,
+        .durable_serial = volume->log.durable_serial,
+        .moved_serial = volume->log.moved_serial,
+    };
+    strcpy(stored->name, settings->name);
+    strcpy(stored->token, settings->token);
+}
+
+static void encode_wear(const struct engine *engine, const struct channel *channel,
+                        struct wear_block *blocks)
+{
+    for (int64_t i = 0; i < channel->segment_count; i++)
+        blocks[i / WEAR_COUNTS].erases[i % WEAR_COUNTS] = channel->segments[i].erases;
+    for (int64_t i = 0; i < format_wear_blocks(&engine->layout, channel->index); i++)
+        blocks[i].sum = format_sum_of_rest(engine->layout.secret, &blocks[i], BLOCK_BYTES);
+}
+
+static void encode(const struct engine *engine, int channel, struct stored_catalog *stored)
+{
+    const struct layout *layout = &engine->layout;
+
+    memcpy(stored->magic, CATALOG_MAGIC, sizeof(stored->magic));
+    stored->version = POOL_FORMAT_VERSION;
+    stored->pool_id = layout->pool_id;
+    stored->secret = layout->secret;
+    stored->generation = engine->catalog.generation;
+    stored->segment_blocks = layout->segment_blocks;
+    stored->slowdown = layout->slowdown;
+    stored->channel_count = layout->channel_count;
+    stored->channel = channel;
+    stored->next_volume_id = engine->catalog.next_volume_id;
+    for (int i = 0; i < layout->channel_count; i++) {
+        stored->channels[i].blocks = layout->channels[i].blocks;
+        stored->channels[i].bytes_per_s = layout->channels[i].bytes_per_s;
+    }
+    EACH_VOLUME (volume, engine) {
+        if (!volume->leaving)
+            encode_volume(volume, &stored->volumes[stored->volume_count++]);
+    }
+    stored->sum = catalog_sum(stored);
+}
+
+/* Each live channel's buffer gets the catalog, and after CATALOG_BLOCKS its table of wear. */
+static void encode_all(struct engine *engine)
+{
+    engine->catalog.generation++;
+    EACH_CHANNEL (channel, engine) {
+        char *buffer =
+            format_new_blocks(CATALOG_BLOCKS + format_wear_blocks(&engine->layout, channel->index));
+
+        encode(engine, channel->index, (struct stored_catalog *)buffer);
+        encode_wear(engine, channel, (struct wear_block *)buffer + CATALOG_BLOCKS);
+        engine->catalog.buffers[channel->index] = buffer;
+    }
+}
+
+/* What goes to one copy's place on a channel. */
+struct piece {
+    int64_t block, blocks;
+    char *bytes;
+};
+
+static struct piece catalog_piece(const struct engine *engine, int channel, int copy)
+{
+    char *buffer = engine->catalog.buffers[channel];
+    int64_t bytes = stored_bytes(((struct stored_catalog *)buffer)->volume_count);
+
+    return (struct piece){ copy * CATALOG_BLOCKS, divide_up(bytes, BLOCK_BYTES), buffer };
+}
+
+static struct piece wear_piece(const struct engine *engine, int channel, int copy)
+{
+    int64_t blocks = format_wear_blocks(&engine->layout, channel);
+
+    return (struct piece){ 2 * CATALOG_BLOCKS + copy * blocks, blocks,
+                           engine->catalog.buffers[channel] + CATALOG_BLOCKS * BLOCK_BYTES };
+}
+
+static int conclude(struct engine *engine)
+{
+    int error = -EIO;
+
+    EACH_CHANNEL (channel, engine) {
+        free(engine->catalog.buffers[channel->index]);
+        engine->catalog.buffers[channel->index] = NULL;
+        if (!channel->error)
+            error = 0;
+    }
+    return error;
+}
+
+static int save_copy_now(struct engine *engine, int channel, int copy)
+{
+    struct piece pieces[] = { catalog_piece(engine, channel, copy),
+                              wear_piece(engine, channel, copy) };
+    int rc = 0;
+
+    for (int i = 0; i < WEIR_COUNT_OF(pieces) && rc == 0; i++)
+        rc = medium_do(engine->setup.medium, OPERATION_WRITE, channel, pieces[i].block,
+                       pieces[i].blocks, pieces[i].bytes);
+    return rc < 0 ? rc : medium_do(engine->setup.medium, OPERATION_SYNC, channel, 0, 0, NULL);
+}
+
+int catalog_save_now(struct engine *engine, const int worse_copy[POOL_CHANNELS])
+{
+    encode_all(engine);
+    EACH_CHANNEL (channel, engine) {
+        for (int turn = 0; turn < 2 && !channel->error; turn++) {
+            int rc = save_copy_now(engine, channel->index, worse_copy[channel->index] ^ turn);
+
+            if (rc < 0)
+                channel_fail(engine, channel, rc, "its catalog cannot be written");
+        }
+    }
+    return conclude(engine);
+}
+
+static void write_piece(struct catalog *catalog, struct lane *lane, struct piece piece)
+{
+    group_transfer(&catalog->group, lane, OPERATION_WRITE,
+                   lane->channel->first_address + piece.block, piece.blocks, piece.bytes);
+}
+
+static void begin(void *subject);
+
+static void end(struct engine *engine)
+{
+    struct catalog *catalog = &engine->catalog;
+    int error = conclude(engine);
+
+    for (int64_t i = 0; i < catalog->served; i++)
+        catalog->waiters.at[i].done(catalog->waiters.at[i].waiter, error);
+    catalog->waiters.count -= catalog->served;
+    memmove(catalog->waiters.at, catalog->waiters.at + catalog->served,
+            catalog->waiters.count * sizeof(*catalog->waiters.at));
+    if (catalog->waiters.count > 0)
+        events_after(engine->events, 0, begin, engine);
+}
+
+/* Write one copy, sync, write the other, sync. */
+static void step(void *waiter)
+{
+    struct engine *engine = waiter;
+    struct catalog *catalog = &engine->catalog;
+    int copy = catalog->step / 2;
+    bool syncs = catalog->step++ % 2;
+
+    if (copy == 2) {
+        end(engine);
+        return;
+    }
+    group_open(&catalog->group, step, engine);
+    EACH_LANE (lane, engine->placeholder) {
+        struct channel *channel = lane->channel;
+
+        if (channel->error)
+            continue;
+        if (syncs) {
+            group_sync(&catalog->group, lane);
+            continue;
+        }
+        write_piece(catalog, lane, catalog_piece(engine, channel->index, copy));
+        /* Counts only grow, so the other copy of the table is merely a little behind. */
+        if (copy == 0 && channel->erases != channel->saved_erases) {
+            write_piece(catalog, lane, wear_piece(engine, channel->index, channel->wear_copy ^= 1));
+            channel->saved_erases = channel->erases;
+        }
+    }
+    group_close(&catalog->group);
+}
+
+static void begin(void *subject)
+{
+    struct engine *engine = subject;
+
+    engine->catalog.served = engine->catalog.waiters.count;
+    engine->catalog.step = 0;
+    encode_all(engine);
+    step(engine);
+}
+
+void catalog_save(struct engine *engine, engine_done *done, void *waiter)
+{
+    *weir_push(&engine->catalog.waiters) = (struct catalog_waiter){ done, waiter };
+    if (engine->catalog.waiters.count == 1)
+        events_after(engine->events, 0, begin, engine);
+}

@@ -1,0 +1,24 @@
+/* The catalog: the pool's layout, its volumes and the root of each one's log. Every channel holds
+ * it twice, and the second copy is replaced only when the first is durable. */
+#ifndef WEIR_POOL_CATALOG_H
+#define WEIR_POOL_CATALOG_H
+
+#include "pool/engine/core/state.h"
+
+/* Saves the state as of now or later. `done` is called from an event; it gets -EIO if no channel
+ * took the catalog. */
+void catalog_save(struct engine *engine, engine_done *done, void *waiter);
+
+/* For formatting and recovery. `worse_copy` gives, for each channel, the copy to replace first. */
+int catalog_save_now(struct engine *engine, const int worse_copy[POOL_CHANNELS]);
+
+uint32_t catalog_sum(const struct stored_catalog *stored);
+
+/* Whether a pool can have this layout. */
+int catalog_check_layout(const struct layout *layout, struct weir_error *err);
+
+/* Makes an engine from the newest catalog, with its wear, and volumes whose logs are unread. */
+int catalog_load(const struct engine_setup *setup, struct engine **out,
+                 int worse_copy[POOL_CHANNELS], struct weir_error *err);
+
+#endif

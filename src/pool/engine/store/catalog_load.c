@@ -1,0 +1,247 @@
+#include <errno.h>
+#include <inttypes.h>
+
+#include "common/fail.h"
+#include "pool/engine/core/scheduler.h"
+#include "pool/engine/store/catalog.h"
+
+enum {
+    FEWEST_SEGMENT_BLOCKS = 32,
+    MOST_SEGMENT_BLOCKS = 4096,
+    FEWEST_SEGMENTS = 24,
+    MOST_SLOWDOWN = 1000
+};
+
+int catalog_check_layout(const struct layout *layout, struct weir_error *err)
+{
+    int64_t segment = layout->segment_blocks, total = 0;
+
+    if (layout->channel_count < 1 || layout->channel_count > POOL_CHANNELS)
+        return weir_fail(err, -EINVAL, "a pool has from 1 to %d channels", POOL_CHANNELS);
+    if (segment < FEWEST_SEGMENT_BLOCKS || segment > MOST_SEGMENT_BLOCKS || segment & (segment - 1))
+        return weir_fail(err, -EINVAL, "a segment is a power of two from 128 KiB to 16 MiB");
+    if (layout->slowdown < 0 || layout->slowdown > MOST_SLOWDOWN)
+        return weir_fail(err, -EINVAL, "the slowdown is at most %d", MOST_SLOWDOWN);
+    for (int i = 0; i < layout->channel_count; i++) {
+        int64_t blocks = layout->channels[i].blocks;
+
+        if (blocks < FEWEST_SEGMENTS * segment)
+            return weir_fail(err, -EINVAL,
+                             "channel %d is too small: with segments of %s it needs %s", i,
+                             weir_size_format(segment * BLOCK_BYTES).text,
+                             weir_size_format(FEWEST_SEGMENTS * segment * BLOCK_BYTES).text);
+        if (blocks > UINT32_MAX || (total += blocks) > UINT32_MAX)
+            return weir_fail(err, -EFBIG,
+                             "a pool's channels must add up to less than 16 TiB; "
+                             "make several pools");
+        if (layout->channels[i].bytes_per_s < 1 || layout->channels[i].bytes_per_s > 1024 * GIB)
+            return weir_fail(err, -EINVAL, "channel %d has no believable speed", i);
+    }
+    return 0;
+}
+
+static struct layout layout_of(const struct stored_catalog *stored)
+{
+    struct layout layout = { .pool_id = stored->pool_id,
+                             .secret = stored->secret,
+                             .segment_blocks = (int)stored->segment_blocks,
+                             .slowdown = (int)stored->slowdown,
+                             .channel_count = (int)stored->channel_count };
+
+    for (int i = 0; i < POOL_CHANNELS; i++) {
+        layout.channels[i].blocks = stored->channels[i].blocks;
+        layout.channels[i].bytes_per_s = stored->channels[i].bytes_per_s;
+    }
+    return layout;
+}
+
+static bool has_sound_volumes(const struct stored_catalog *stored)
+{
+    int parts[POOL_CHANNELS] = { 0 };
+
+    for (const struct stored_volume *volume = stored->volumes;
+         volume < stored->volumes + stored->volume_count; volume++) {
+        if (volume->name[VOLUME_NAME_BYTES - 1] || volume->token[VOLUME_TOKEN_BYTES - 1] ||
+            volume->id == 0 || volume->home == 0 || volume->lane_parts == 0 ||
+            volume->home >> (stored->channel_count - 1) > 1 || volume->size_bytes <= 0 ||
+            volume->size_bytes / BLOCK_BYTES >= UINT32_MAX || volume->ceiling_bytes_per_s < 0)
+            return false;
+        for (uint64_t rest = volume->home; rest; rest &= rest - 1) {
+            if ((parts[__builtin_ctzll(rest)] += volume->lane_parts) > CHANNEL_PARTS)
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool is_sound(const struct stored_catalog *stored)
+{
+    struct layout layout = layout_of(stored);
+
+    return engine_recognises(stored) && stored->version == POOL_FORMAT_VERSION &&
+           stored->volume_count <= POOL_VOLUMES && stored->sum == catalog_sum(stored) &&
+           catalog_check_layout(&layout, NULL) == 0 && has_sound_volumes(stored);
+}
+
+bool engine_recognises(const void *first_block)
+{
+    return memcmp(first_block, CATALOG_MAGIC, strlen(CATALOG_MAGIC)) == 0;
+}
+
+/* What a channel holds. */
+struct finding {
+    struct stored_catalog *catalog; /* the better copy */
+    int worse_copy, error;
+    const char *why;
+    uint32_t newer_version;
+};
+
+static struct finding examine(const struct engine_setup *setup, int channel)
+{
+    struct finding found = { .error = -EBADMSG, .why = "it holds no sound catalog" };
+
+    for (int copy = 0; copy < 2; copy++) {
+        struct stored_catalog *stored = format_new_blocks(CATALOG_BLOCKS);
+        int rc = medium_do(setup->medium, OPERATION_READ, channel, copy * CATALOG_BLOCKS,
+                           CATALOG_BLOCKS, stored);
+
+        if (rc < 0) {
+            found.error = rc;
+            found.why = "it cannot be read";
+        } else if (engine_recognises(stored) && stored->version > POOL_FORMAT_VERSION) {
+            found.newer_version = stored->version;
+        } else if (is_sound(stored) &&
+                   (stored->pool_id != setup->pool_id || (int)stored->channel != channel ||
+                    (int)stored->channel_count != setup->channel_count)) {
+            found.error = -ENXIO;
+            found.why = "it is another pool's, or has changed places";
+        } else if (is_sound(stored) &&
+                   (!found.catalog || stored->generation > found.catalog->generation)) {
+            free(found.catalog);
+            found.catalog = stored;
+            found.worse_copy = !copy;
+            continue;
+        }
+        free(stored);
+    }
+    return found;
+}
+
+/* Channels that were served apart have each gone on with their own volumes. */
+static const struct stored_volume *furthest(const struct stored_volume *volume,
+                                            const struct finding *findings, int channels)
+{
+    for (const struct finding *found = findings; found < findings + channels; found++) {
+        for (uint32_t i = 0; found->catalog && i < found->catalog->volume_count; i++) {
+            const struct stored_volume *other = &found->catalog->volumes[i];
+
+            if (other->id == volume->id && strcmp(other->name, volume->name) == 0 &&
+                other->home == volume->home && other->root.serial > volume->root.serial)
+                volume = other;
+        }
+    }
+    return volume;
+}
+
+static void decode_volume(struct engine *engine, const struct stored_volume *stored,
+                          const struct stored_volume *log)
+{
+    struct volume *volume = *weir_push(&engine->volumes) = volume_create(engine, stored->id);
+
+    volume->settings = (struct volume_settings){
+        .size_bytes = stored->size_bytes,
+        .parts = stored->asked_parts,
+        .target_ns = stored->target_ns,
+        .ceiling_bytes_per_s = stored->ceiling_bytes_per_s,
+        .lend = stored->lend,
+        .borrow = stored->borrow,
+        .owner_uid = stored->owner_uid,
+    };
+    strcpy(volume->settings.name, stored->name);
+    strcpy(volume->settings.token, stored->token);
+    volume->home = stored->home;
+    volume->lane_parts = stored->lane_parts;
+    volume->earlier_erases = log->erases;
+    volume->log.root = log->root;
+    volume->log.durable_serial = log->durable_serial;
+    volume->log.moved_serial = log->moved_serial;
+}
+
+static void load_wear(struct engine *engine, struct channel *channel)
+{
+    int64_t blocks = format_wear_blocks(&engine->layout, channel->index);
+    struct wear_block *table = format_new_blocks(2 * blocks);
+    int rc = medium_do(engine->setup.medium, OPERATION_READ, channel->index, 2 * CATALOG_BLOCKS,
+                       2 * blocks, table);
+
+    for (int64_t at = 0; at < 2 * blocks && rc == 0; at++) {
+        int64_t first = at % blocks * WEAR_COUNTS;
+
+        if (table[at].sum != format_sum_of_rest(engine->layout.secret, &table[at], BLOCK_BYTES))
+            continue;
+        for (int64_t i = first; i < min64(first + WEAR_COUNTS, channel->segment_count); i++)
+            channel->segments[i].erases =
+                max64(channel->segments[i].erases, table[at].erases[i - first]);
+    }
+    EACH_SEGMENT (segment, channel)
+        channel->saved_erases = channel->erases += segment->erases;
+    free(table);
+}
+
+static struct engine *decode(const struct engine_setup *setup, const struct stored_catalog *newest,
+                             const struct finding *findings)
+{
+    struct layout layout = layout_of(newest);
+    struct engine *engine = state_create(setup, &layout);
+
+    engine->catalog.generation = newest->generation;
+    engine->catalog.next_volume_id = newest->next_volume_id;
+    for (const struct stored_volume *volume = newest->volumes;
+         volume < newest->volumes + newest->volume_count; volume++)
+        decode_volume(engine, volume, furthest(volume, findings, layout.channel_count));
+    EACH_CHANNEL (channel, engine) {
+        const struct finding *found = &findings[channel->index];
+
+        channel->absent = !found->catalog;
+        if (channel->absent)
+            channel_fail(engine, channel, found->error, found->why);
+        else
+            load_wear(engine, channel);
+    }
+    return engine;
+}
+
+int catalog_load(const struct engine_setup *setup, struct engine **out,
+                 int worse_copy[POOL_CHANNELS], struct weir_error *err)
+{
+    struct finding findings[POOL_CHANNELS] = { 0 };
+    const struct stored_catalog *newest = NULL;
+    uint32_t newer_version = 0;
+    int rc = 0;
+
+    if (setup->channel_count < 1 || setup->channel_count > POOL_CHANNELS)
+        return weir_fail(err, -EINVAL, "a pool has from 1 to %d channels", POOL_CHANNELS);
+    for (int i = 0; i < setup->channel_count; i++) {
+        const struct finding *found = &findings[i];
+
+        findings[i] = examine(setup, i);
+        worse_copy[i] = found->worse_copy;
+        if (!found->catalog)
+            newer_version = max64(newer_version, found->newer_version);
+        else if (!newest || found->catalog->generation > newest->generation)
+            newest = found->catalog;
+    }
+    if (newer_version)
+        rc = weir_fail(err, -ENOTSUP,
+                       "the pool has format version %" PRIu32 ", and this Weir "
+                       "knows version %d; use a newer Weir",
+                       newer_version, POOL_FORMAT_VERSION);
+    else if (!newest)
+        rc = weir_fail(err, -EIO, "no channel of the pool can be used; as for the first, %s: %s",
+                       findings[0].why, strerror(-findings[0].error));
+    else
+        *out = decode(setup, newest, findings);
+    for (int i = 0; i < setup->channel_count; i++)
+        free(findings[i].catalog);
+    return rc;
+}

@@ -1,0 +1,421 @@
+#include "pool/engine/store/collector.h"
+
+#include <assert.h>
+
+#include "pool/engine/core/scheduler.h"
+#include "pool/engine/store/commit.h"
+#include "pool/engine/store/log.h"
+#include "pool/engine/store/space.h"
+
+enum {
+    BATCH_BLOCKS = 256,
+    CANDIDATES = 8,
+    SCAN_BLOCKS = 1 << 18, /* of the map, in one event */
+    ERASES_PER_LEVELLING = 16,
+    WEAR_GAP = 16
+};
+
+struct move {
+    uint32_t block;
+    uint64_t entry;
+};
+
+/* One allocation of whole blocks: this, the victim's footer, and a batch's bytes. */
+struct collector {
+    struct lane *lane;
+    struct segment *victim;
+    enum cause cause;
+    uint32_t *footer;
+    char *bytes;
+    int offset;      /* within the victim, of the next batch */
+    int64_t scanned; /* of the map, if the footer would not do */
+    bool rescanned;
+    struct move moves[BATCH_BLOCKS];
+    int count, placed;
+    bool blocked; /* for want of room */
+    struct group group;
+};
+
+int64_t collector_floor(const struct lane *lane)
+{
+    return lane->volume->id ? SPACE_RESERVE + 2 + lane->quota / 64 + lane->squeeze : lane->squeeze;
+}
+
+int64_t collector_ghost_segments(const struct lane *lane)
+{
+    const struct layout *layout = &lane->volume->engine->layout;
+    int64_t tick_bytes = layout->channels[lane->channel->index].bytes_per_s / (SECOND_NS / TICK_NS);
+
+    return 1 + divide_up(tick_bytes, (int64_t)layout->segment_blocks * BLOCK_BYTES);
+}
+
+int64_t collector_lendable(const struct lane *lane)
+{
+    /* Its own data needs some slack, or collection becomes dear. It keeps half of the rest. */
+    int64_t needed = divide_up(lane->live_blocks * 8 / 7, lane->volume->engine->data_blocks);
+
+    if (lane->volume->id == 0)
+        return lane->quota - lane->squeeze;
+    return max64(lane->quota - lane->log_quota - SPACE_OVERHEAD - lane->squeeze - needed, 0) / 2;
+}
+
+static void next_batch(void *waiter);
+
+static void end(struct collector *collector)
+{
+    struct lane *lane = collector->lane;
+
+    space_read_done(collector->victim);
+    lane->collector = NULL;
+    lane->volume->collectors--;
+    volume_wake(lane->volume);
+    free(collector);
+}
+
+static bool must_stop(const struct collector *collector)
+{
+    const struct volume *volume = collector->lane->volume;
+
+    return !volume_is_writable(volume) || volume->engine->stopping ||
+           collector->lane->channel->error;
+}
+
+static void copy_written(struct job *job)
+{
+    struct collector *collector = job->group->waiter;
+    struct volume *volume = job->lane->volume;
+    uint32_t address = job->lane->channel->first_address + job->operation.block;
+    int64_t moved = 0;
+
+    volume->log.promised_words -= 2 * job->operation.blocks;
+    for (int64_t i = 0; i < job->operation.blocks && volume->health == VOLUME_WELL; i++) {
+        const struct move *move = &collector->moves[job->index + i];
+        uint64_t entry = entry_of(address + i, entry_sum(move->entry));
+
+        /* The tenant may have written it anew meanwhile. */
+        if (map_get(&volume->map, move->block) == move->entry) {
+            map_swap(&volume->map, move->block, *log_put(volume, move->block, 1) = entry);
+            moved++;
+        }
+    }
+    if (moved > 0)
+        space_release(volume->engine, collector->victim, moved);
+    if (moved < job->operation.blocks)
+        space_release(volume->engine, job->segment, job->operation.blocks - moved);
+    space_written(job);
+}
+
+struct destination {
+    struct lane *lane;
+    enum temperature temperature;
+};
+
+/* The home lane, other than `source`, that has most room. */
+static struct destination elsewhere(const struct lane *source)
+{
+    struct destination best = { 0 };
+    int64_t most = INT64_MIN;
+
+    EACH_LANE (lane, source->volume) {
+        int64_t room = space_free(lane) - lane->squeeze - 4 * (lane->chores.first != NULL);
+
+        if (lane != source && !lane->guest && space_has_room(lane, HOT) && room > most) {
+            best = (struct destination){ lane, space_has_room(lane, COLD) ? COLD : HOT };
+            most = room;
+        }
+    }
+    return best;
+}
+
+static struct destination destination_for(struct lane *source)
+{
+    struct destination other = { 0 };
+
+    if (source->guest || source->squeeze > 0)
+        other = elsewhere(source);
+    if (other.lane || source->guest)
+        return other;
+    if (source->streams[COLD].room > 0 ||
+        (space_free(source) > 0 && source->channel->free_count > 0))
+        return (struct destination){ source, COLD };
+    if (source->streams[HOT].room > 0)
+        return (struct destination){ source, HOT };
+    return elsewhere(source);
+}
+
+/* The group stays open until every move has a place. */
+static void place_moves(struct collector *collector)
+{
+    struct volume *volume = collector->lane->volume;
+
+    collector->blocked = false;
+    while (collector->placed < collector->count && !must_stop(collector)) {
+        struct destination to = destination_for(collector->lane);
+        int index = collector->placed;
+        uint32_t *footer;
+
+        if (!to.lane || !log_has_room(&volume->log)) {
+            collector->blocked = true;
+            return;
+        }
+
+        struct job *job = space_append(
+            to.lane, to.temperature, collector->count - index,
+            collector->bytes ? collector->bytes + (int64_t)index * BLOCK_BYTES : NULL, &footer);
+
+        for (int64_t i = 0; i < job->operation.blocks; i++)
+            footer[i] = collector->moves[collector->placed++].block;
+        job->index = index;
+        job->done = copy_written;
+        volume->log.promised_words += 2 * job->operation.blocks;
+        volume->tally.written_blocks[collector->cause] += job->operation.blocks;
+        group_add(&collector->group, job);
+        space_appended(to.lane, to.temperature);
+    }
+    group_close(&collector->group);
+}
+
+static void batch_read(void *waiter)
+{
+    struct collector *collector = waiter;
+
+    /* The drive may yet come back, so what cannot be read stays where it is. */
+    if (collector->group.error) {
+        volume_remark(collector->lane->volume,
+                      "a segment on channel %d cannot be read, and is set "
+                      "aside until its blocks are written anew",
+                      collector->lane->channel->index);
+        end(collector);
+        return;
+    }
+    group_open(&collector->group, next_batch, collector);
+    place_moves(collector);
+}
+
+static void read_batch(struct collector *collector)
+{
+    const struct engine *engine = collector->lane->volume->engine;
+    const struct move *moves = collector->moves;
+
+    group_open(&collector->group, batch_read, collector);
+    for (int64_t at = 0, run; at < collector->count; at += run) {
+        uint32_t address = entry_address(moves[at].entry);
+        int64_t most = job_slice(engine, address, collector->count - at);
+
+        for (run = 1; run < most && entry_address(moves[at + run].entry) == address + run;)
+            run++;
+        group_add(&collector->group,
+                  job_create(collector->lane, OPERATION_READ, address, run,
+                             collector->bytes ? collector->bytes + at * BLOCK_BYTES : NULL));
+    }
+    group_close(&collector->group);
+}
+
+/* The footer is only a hint, which the map confirms. If a crash took it, the map says it all. */
+static void scan_map(void *subject)
+{
+    struct collector *collector = subject;
+    struct volume *volume = collector->lane->volume;
+    const struct engine *engine = volume->engine;
+    int64_t stop = collector->scanned + SCAN_BLOCKS;
+
+    MAP_EACH (block, &volume->map, collector->scanned, stop) {
+        uint32_t address = entry_address(map_get(&volume->map, block));
+
+        if (segment_at(engine, address) == collector->victim)
+            collector->footer[address & (engine->layout.segment_blocks - 1)] = block;
+    }
+    collector->scanned = stop;
+    if (stop < map_end(&volume->map) && !must_stop(collector))
+        events_after(engine->events, MILLISECOND_NS, scan_map, collector);
+    else
+        next_batch(collector);
+}
+
+static void next_batch(void *waiter)
+{
+    struct collector *collector = waiter;
+    const struct volume *volume = collector->lane->volume;
+    uint32_t first = segment_address(volume->engine, collector->victim);
+
+    if (collector->victim->live == 0 || must_stop(collector)) {
+        end(collector);
+        return;
+    }
+    collector->count = collector->placed = 0;
+    for (; collector->offset < volume->engine->data_blocks && collector->count < BATCH_BLOCKS;
+         collector->offset++) {
+        uint32_t block = collector->footer[collector->offset];
+        uint64_t entry = map_get(&volume->map, block);
+
+        if (entry_address(entry) == first + collector->offset)
+            collector->moves[collector->count++] = (struct move){ block, entry };
+    }
+    if (collector->count > 0) {
+        read_batch(collector);
+        return;
+    }
+    assert(!collector->rescanned);
+    collector->rescanned = true;
+    collector->offset = 0;
+    scan_map(collector);
+}
+
+static void begin(struct lane *lane, struct segment *victim, enum cause cause)
+{
+    struct volume *volume = lane->volume;
+    const struct engine *engine = volume->engine;
+    int64_t front = divide_up(sizeof(struct collector), BLOCK_BYTES);
+    int64_t footer = format_footer_blocks(engine->layout.segment_blocks);
+    int64_t batch = volume->hollow ? 0 : min64(BATCH_BLOCKS, victim->live);
+    char *memory = weir_need(aligned_alloc(BLOCK_BYTES, (front + footer + batch) * BLOCK_BYTES));
+    struct collector *collector = memset(memory, 0, (front + footer) * BLOCK_BYTES);
+
+    collector->lane = lane;
+    collector->victim = victim;
+    collector->cause = cause;
+    collector->footer = (uint32_t *)(memory + front * BLOCK_BYTES);
+    collector->bytes = volume->hollow ? NULL : memory + (front + footer) * BLOCK_BYTES;
+    lane->collector = collector;
+    volume->collectors++;
+    ring_leave(&victim->link);
+    victim->state = SEGMENT_ASIDE;
+    victim->readers++;
+    group_open(&collector->group, next_batch, collector);
+    group_transfer(&collector->group, lane, OPERATION_READ,
+                   segment_address(engine, victim) + engine->data_blocks, footer,
+                   collector->footer);
+    group_close(&collector->group);
+}
+
+/* NULL if none has at most so many live blocks. */
+static struct segment *emptiest(struct lane *lane, int64_t most_live)
+{
+    struct link *ring = lane->sealed;
+    struct segment *best = NULL;
+    int seen = 0;
+
+    while (ring < &lane->sealed[FULLNESS_STEPS] && ring_is_empty(ring))
+        ring++;
+    for (struct link *link = ring->next; link != ring && seen++ < CANDIDATES; link = link->next) {
+        struct segment *segment = (struct segment *)link;
+
+        if (!best || segment->live < best->live)
+            best = segment;
+    }
+    return best && best->live <= most_live ? best : NULL;
+}
+
+/* Data that never changes keeps its segment young, until it is moved. */
+static struct segment *lagging_in_wear(struct lane *lane)
+{
+    struct segment *least = NULL;
+    uint32_t most_erases = 0;
+
+    lane->erases_unlevelled = 0;
+    EACH_SEGMENT (segment, lane->channel) {
+        most_erases = max64(most_erases, segment->erases);
+        if (segment->lane == lane && segment->state == SEGMENT_SEALED &&
+            (!least || segment->erases < least->erases))
+            least = segment;
+    }
+    return least && least->erases + WEAR_GAP < most_erases ? least : NULL;
+}
+
+static int64_t wanted_free(const struct lane *lane)
+{
+    bool lending = lane->borrower && lane->lent < collector_lendable(lane);
+
+    return collector_floor(lane) + (lending ? collector_ghost_segments(lane) : 0);
+}
+
+static void consider_home(struct lane *lane, bool stalled)
+{
+    int64_t full = lane->volume->engine->data_blocks, free = space_free(lane) + lane->retiring;
+    /* The less is left, the less a victim has to yield. */
+    int64_t most_live = lane->squeeze > 0 && elsewhere(lane).lane ? full
+                        : free > SPACE_RESERVE + lane->squeeze    ? full * 7 / 8
+                        : stalled                                 ? full - 1
+                                                                  : full * 31 / 32;
+    struct segment *victim;
+
+    if (lane->erases_unlevelled >= ERASES_PER_LEVELLING && space_free(lane) >= SPACE_RESERVE &&
+        (victim = lagging_in_wear(lane)))
+        begin(lane, victim, CAUSE_LEVELLING);
+    else if (free < wanted_free(lane) && (victim = emptiest(lane, most_live)))
+        begin(lane, victim, CAUSE_COLLECTION);
+}
+
+/* Data is left as long as the deadline allows: it may die there, or the loan may come back. */
+static bool is_falling_due(const struct lane *lane)
+{
+    const struct engine *engine = lane->volume->engine;
+    double left_s = (double)(lane->due_ns - engine_now_ns(engine)) / SECOND_NS;
+    double bytes_per_s = (double)engine->layout.channels[lane->channel->index].bytes_per_s / 16;
+
+    return lane->due_ns && (left_s < (double)engine->setup.reclaim_ns / 2 / SECOND_NS ||
+                            left_s < (double)lane->live_blocks * BLOCK_BYTES / bytes_per_s);
+}
+
+static void consider_guest(struct lane *lane)
+{
+    int64_t full = lane->volume->engine->data_blocks;
+    bool used_up = lane->lender && lane->credit + lane->retiring == 0 &&
+                   lane->lender->lent >= collector_lendable(lane->lender);
+    struct segment *victim = NULL;
+
+    if (lane->channel->crowded || is_falling_due(lane))
+        victim = emptiest(lane, full);
+    else if (used_up)
+        victim = emptiest(lane, full / 2);
+    if (victim)
+        begin(lane, victim, CAUSE_HOMECOMING);
+}
+
+static bool is_short(const struct lane *lane)
+{
+    if (lane->guest)
+        return lane->channel->crowded || (lane->lender && lane->credit == 0);
+    return space_free(lane) <= (wanted_free(lane) + SPACE_RESERVE + lane->squeeze) / 2;
+}
+
+/* One at a time disturbs the tenant least. More run as its room runs out. */
+static int chore_depth(const struct lane *lane, bool hurried)
+{
+    int64_t spare = space_free(lane) - SPACE_RESERVE - lane->squeeze;
+    int depth = lane->volume->engine->depth;
+
+    if (hurried || (!lane->guest && spare <= 0))
+        return depth / 2;
+    return !lane->guest && spare == 1 ? depth / 4 : depth / NAND_DEPTH;
+}
+
+bool collector_advance(struct volume *volume)
+{
+    bool stalled = true, short_of_space = false;
+    bool hurried = commit_is_urgent(volume) || volume->leaving;
+
+    EACH_LANE (lane, volume) {
+        stalled &= lane->guest || !space_is_ample(lane);
+        hurried |= lane->guest && lane->collector && (lane->channel->crowded || lane->overdue);
+    }
+    EACH_LANE (lane, volume) {
+        int had = lane->chore_depth;
+
+        if (lane->guest && lane->held == 0)
+            continue;
+        if ((lane->chore_depth = chore_depth(lane, hurried)) > had)
+            scheduler_dispatch(volume->engine, lane->channel);
+        short_of_space |= lane->retiring > 0 && is_short(lane);
+        if (lane->collector && lane->collector->blocked)
+            place_moves(lane->collector);
+        if (lane->collector || !volume_is_writable(volume) || volume->engine->stopping ||
+            lane->channel->error)
+            continue;
+        if (lane->guest)
+            consider_guest(lane);
+        else
+            consider_home(lane, stalled);
+    }
+    return short_of_space;
+}

@@ -1,0 +1,230 @@
+#include "pool/engine/store/replay.h"
+
+#include <inttypes.h>
+
+#include "pool/engine/core/scheduler.h"
+#include "pool/engine/store/log.h"
+
+struct replay {
+    struct volume *volume;
+    struct log_block *copies[LOG_COPIES]; /* the tail's pair of segments */
+};
+
+static bool is_segment(const struct engine *engine, uint32_t index)
+{
+    return index < engine->segment_count && engine->segments[index].state != SEGMENT_RESERVED;
+}
+
+static bool is_place(const struct engine *engine, const struct log_place *place)
+{
+    return is_segment(engine, place->segments[0]) && is_segment(engine, place->segments[1]) &&
+           place->segments[0] != place->segments[1] &&
+           place->offset < (uint32_t)engine->data_blocks;
+}
+
+static bool is_entry(const struct engine *engine, uint64_t entry)
+{
+    uint32_t address = entry_address(entry);
+
+    return entry == ENTRY_NONE ||
+           (is_segment(engine, address >> engine->segment_shift) &&
+            (int)(address & (engine->layout.segment_blocks - 1)) < engine->data_blocks);
+}
+
+static int transfer(const struct replay *replay, enum operation_kind kind, int copy, int64_t offset,
+                    int64_t blocks, void *bytes)
+{
+    struct engine *engine = replay->volume->engine;
+    const struct segment *segment = &engine->segments[replay->volume->log.tail.segments[copy]];
+    const struct channel *channel = &engine->channels[segment->channel];
+
+    return channel->absent
+               ? channel->error
+               : medium_do(engine->setup.medium, kind, channel->index,
+                           segment_address(engine, segment) - channel->first_address + offset,
+                           blocks, bytes);
+}
+
+static void enter_pair(struct replay *replay)
+{
+    struct engine *engine = replay->volume->engine;
+    struct log *log = &replay->volume->log;
+    struct log_pair *pair = weir_push(&log->pairs);
+
+    pair->first_serial = log->tail.serial - log->tail.offset;
+    for (int copy = 0; copy < LOG_COPIES; copy++) {
+        struct log_block *blocks = replay->copies[copy];
+
+        pair->segments[copy] = &engine->segments[log->tail.segments[copy]];
+        if (transfer(replay, OPERATION_READ, copy, 0, engine->data_blocks, blocks) == 0)
+            continue;
+        for (int i = 0; i < engine->data_blocks; i++) {
+            if (transfer(replay, OPERATION_READ, copy, i, 1, &blocks[i]) < 0)
+                blocks[i] = (struct log_block){ 0 };
+        }
+    }
+}
+
+static bool is_next(const struct volume *volume, const struct log_block *block)
+{
+    return block->serial == volume->log.tail.serial &&
+           block->previous_sum == volume->log.tail.previous_sum &&
+           block->sum == log_block_sum(volume, block);
+}
+
+static void repair(struct replay *replay, int copy, struct log_block *block)
+{
+    struct volume *volume = replay->volume;
+    struct engine *engine = volume->engine;
+    struct channel *channel =
+        &engine->channels[engine->segments[volume->log.tail.segments[copy]].channel];
+    int rc;
+
+    /* A log that is still on its way from a former home depends on that too. */
+    if (channel->error) {
+        volume_fail(volume, channel);
+        return;
+    }
+    volume->log.repaired_blocks++;
+    if (volume_is_writable(volume) &&
+        (rc = transfer(replay, OPERATION_WRITE, copy, volume->log.tail.offset, 1, block)) < 0) {
+        channel_fail(engine, channel, rc, "a write failed");
+        volume_fail(volume, channel);
+    }
+}
+
+/* NULL at the end of the log. */
+static const struct log_block *next_block(struct replay *replay)
+{
+    struct log_block *first = &replay->copies[0][replay->volume->log.tail.offset];
+    struct log_block *second = &replay->copies[1][replay->volume->log.tail.offset];
+
+    if (is_next(replay->volume, first)) {
+        if (memcmp(first, second, BLOCK_BYTES) != 0)
+            repair(replay, 1, first);
+        return first;
+    }
+    if (!is_next(replay->volume, second))
+        return NULL;
+    repair(replay, 0, second);
+    return second;
+}
+
+static void apply_mark(struct log *log, int64_t mark)
+{
+    if (mark == MARK_CHECKPOINT_BEGINS) {
+        log->checkpoint_place = log->tail;
+        log->checkpoint_block = 0;
+    } else if (log->in_checkpoint) {
+        log->root = log->checkpoint_place;
+    }
+    log->in_checkpoint = mark == MARK_CHECKPOINT_BEGINS;
+}
+
+static bool apply(struct volume *volume, const struct log_block *block)
+{
+    if (block->word_count > LOG_WORDS)
+        return false;
+    for (const uint64_t *at = block->words, *end = at + block->word_count; at < end;) {
+        struct record record = record_unpack(*at++);
+        int64_t entries = record_entries(record), record_end = record.block + record.blocks;
+
+        if (entries > end - at || record_end > (int64_t)UINT32_MAX + 1)
+            return false;
+        for (int64_t i = 0; i < entries; i++, at++) {
+            if (!is_entry(volume->engine, *at))
+                return false;
+            map_swap(&volume->map, record.block + i, *at);
+        }
+        if (record.kind == RECORD_IMAGE)
+            volume->log.checkpoint_block = record_end;
+        if (record.kind == RECORD_MARK)
+            apply_mark(&volume->log, record.block);
+        if (record.kind != RECORD_TRIM)
+            continue;
+        MAP_EACH (trimmed, &volume->map, record.block, record_end)
+            map_swap(&volume->map, trimmed, ENTRY_NONE);
+    }
+    return true;
+}
+
+/* A crash leaves a gap only in the last batch. Any other is damage, and what follows it must not
+ * be dropped in silence. */
+static bool ends_too_soon(const struct replay *replay)
+{
+    const struct volume *volume = replay->volume;
+    const struct log_place *tail = &volume->log.tail;
+
+    for (int copy = 0; copy < LOG_COPIES; copy++) {
+        for (int64_t i = tail->offset + 1; i < volume->engine->data_blocks; i++) {
+            const struct log_block *block = &replay->copies[copy][i];
+
+            if (block->durable_serial > tail->serial && block->sum == log_block_sum(volume, block))
+                return true;
+        }
+    }
+    return tail->serial < volume->log.durable_serial;
+}
+
+static bool is_out_of_sight(const struct volume *volume)
+{
+    const struct engine *engine = volume->engine;
+    int absent = 0;
+
+    for (int copy = 0; copy < LOG_COPIES && is_place(engine, &volume->log.tail); copy++)
+        absent +=
+            engine->channels[engine->segments[volume->log.tail.segments[copy]].channel].absent;
+    return absent == LOG_COPIES;
+}
+
+static bool follow(struct replay *replay)
+{
+    struct volume *volume = replay->volume;
+    struct log_place *tail = &volume->log.tail;
+
+    *tail = volume->log.root;
+    if (!is_place(volume->engine, tail))
+        return false;
+    enter_pair(replay);
+    for (const struct log_block *block; (block = next_block(replay));) {
+        struct log_place next = { tail->serial + 1,
+                                  { block->next_segments[0], block->next_segments[1] },
+                                  block->next_offset,
+                                  block->sum };
+
+        if (!is_place(volume->engine, &next) || !apply(volume, block))
+            return false;
+        *tail = next;
+        if (next.offset == 0)
+            enter_pair(replay);
+    }
+    return !is_out_of_sight(volume) && !ends_too_soon(replay);
+}
+
+void replay_log(struct volume *volume)
+{
+    struct log *log = &volume->log;
+    struct replay replay = { volume,
+                             { format_new_blocks(volume->engine->data_blocks),
+                               format_new_blocks(volume->engine->data_blocks) } };
+    struct log_place root = log->root;
+
+    if (follow(&replay)) {
+        log->durable_serial = log->tail.serial;
+    } else {
+        volume->health = VOLUME_LOST;
+        if (is_out_of_sight(volume))
+            volume_remark(volume, "not served, as its log lies on dead channels");
+        else
+            volume_remark(volume, "not served, as no copy of block %" PRIu64 " of its log is sound",
+                          log->tail.serial);
+        map_clear(&volume->map);
+        log->pairs.count = 0;
+        log->root = log->tail = root;
+    }
+    /* What a volume that is not well keeps must stay as it is, in case it gets well again. */
+    if (volume->health != VOLUME_WELL)
+        log->root = root;
+    free(replay.copies[0]);
+    free(replay.copies[1]);
+}

@@ -1,0 +1,11 @@
+/* Reading a volume's log. */
+#ifndef WEIR_POOL_REPLAY_H
+#define WEIR_POOL_REPLAY_H
+
+#include "pool/engine/core/state.h"
+
+/* Builds the map and finds the tail; claims no segment. A block that one copy lacks is written to
+ * it again, if the volume is writable. If the log is damaged, the volume is lost. */
+void replay_log(struct volume *volume);
+
+#endif
