@@ -1,7 +1,10 @@
 #include "cmd/pool_request.h"
 
+#include "cmd/pool_sim.h"
+
 /* clang-format off */
 static const struct grammar_delegate DELEGATES[] = {
+    { "sim", pool_sim_main, POOL_SIM_SUMMARY },
     { 0 },
 };
 
