@@ -1,0 +1,17 @@
+if(TARGET PkgConfig::CMOCKA)
+  foreach(name block_traces public_traces source simulation)
+    weir_add_unit_test(pool ${name} weir_pool_sim Threads::Threads)
+  endforeach()
+  target_compile_definitions(test_public_traces PRIVATE
+                             TRACES="${PROJECT_SOURCE_DIR}/../shared/flash/traces")
+  set_tests_properties(pool.public_traces PROPERTIES SKIP_RETURN_CODE 77)
+endif()
+weir_add_fuzz_target(pool block_traces weir_pool_sim)
+
+find_program(WEIR_PYTHON python3)
+if(WEIR_PYTHON)
+  add_test(NAME pool.sim COMMAND ${WEIR_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_command.py)
+  set_tests_properties(pool.sim PROPERTIES TIMEOUT 300 ENVIRONMENT BUILD_DIR=${PROJECT_BINARY_DIR})
+else()
+  message(STATUS "Leaving out the tests of weir pool sim's command: install Python 3")
+endif()
