@@ -1,0 +1,293 @@
+/* From bytes at any offset to the engine's whole blocks.
+ *
+ * A call is cut into pieces, so that none keeps the engine long. A piece that covers only part of a
+ * block reads it, merges and writes it back, and holds its range alone meanwhile. Other writes and
+ * trims hold theirs in common, so that they cannot fall between that read and that write. Reads
+ * hold none. Checksums and copies are made outside the engine's lock. */
+#include "pool/live/state.h"
+
+#include <errno.h>
+#include <inttypes.h>
+
+#include "common/units.h"
+#include "pool/live/blank.h"
+
+#define PIECE_BYTES ((int64_t)BOUNCE_MOST_BLOCKS * BLOCK_BYTES)
+#define SURVEY_BYTES (64 * MIB) /* for trims and extents, which only walk the map */
+#define QUIET_NS (10 * SECOND_NS)
+
+/* Some bytes, and the blocks that they touch. */
+struct piece {
+    int64_t offset, size;
+    int64_t block, blocks;
+    int64_t head, tail; /* the other bytes of those blocks, before and after */
+};
+
+static struct piece first_piece(int64_t offset, int64_t size, int64_t most_bytes)
+{
+    struct piece piece = { .offset = offset,
+                           .block = offset / BLOCK_BYTES,
+                           .head = offset % BLOCK_BYTES };
+
+    piece.size = min64(size, most_bytes - piece.head);
+    piece.blocks = divide_up(piece.head + piece.size, BLOCK_BYTES);
+    piece.tail = piece.blocks * BLOCK_BYTES - piece.head - piece.size;
+    return piece;
+}
+
+static bool is_within(const struct disk *disk, int64_t size, int64_t offset)
+{
+    return size >= 0 && offset >= 0 && size <= disk->size_bytes - offset;
+}
+
+/* Whether the channels can work on the caller's own buffer. */
+static bool fits(const struct disk *disk, const struct piece *piece, const void *bytes)
+{
+    return !piece->head && !piece->tail &&
+           (disk->live->setup.cached || (uintptr_t)bytes % BLOCK_BYTES == 0);
+}
+
+/* --- Whole blocks --- */
+
+static int serve(struct disk *disk, struct request *request)
+{
+    struct reactor *reactor = &disk->live->reactor;
+
+    reactor_enter(reactor);
+    int rc = reactor_serve(reactor, disk->volume, request);
+
+    reactor_leave(reactor);
+    return rc;
+}
+
+static int report_corruption(struct disk *disk, int64_t block)
+{
+    struct reactor *reactor = &disk->live->reactor;
+
+    reactor_enter(reactor);
+    disk->corrupt_reads++;
+    if (reactor->events.now_ns >= disk->quiet_until_ns) {
+        disk->quiet_until_ns = reactor->events.now_ns + QUIET_NS;
+        live_notice(disk->live,
+                    "%s: the block at byte %" PRId64 " is corrupt, and unreadable until it is "
+                    "overwritten (failed reads so far: %" PRId64 ")",
+                    volume_settings(disk->volume)->name, block * BLOCK_BYTES, disk->corrupt_reads);
+    }
+    reactor_leave(reactor);
+    return -EIO;
+}
+
+static int read_blocks(struct disk *disk, char *bytes, int64_t block, int64_t blocks)
+{
+    uint64_t sums[BOUNCE_MOST_BLOCKS];
+    struct request request = {
+        .kind = REQUEST_READ, .block = block, .blocks = blocks, .bytes = bytes, .sums = sums
+    };
+    int rc = serve(disk, &request);
+    int64_t corrupt = rc == 0 ? request_verify(&request) : -1;
+
+    if (corrupt >= 0)
+        rc = report_corruption(disk, corrupt);
+    /* What failed its check may be another tenant's. */
+    if (rc < 0)
+        memset(bytes, 0, blocks * BLOCK_BYTES);
+    return rc;
+}
+
+static int write_blocks(struct disk *disk, const char *bytes, int64_t block, int64_t blocks)
+{
+    uint64_t sums[BOUNCE_MOST_BLOCKS];
+    struct request request = { .kind = REQUEST_WRITE,
+                               .block = block,
+                               .blocks = blocks,
+                               .bytes = (char *)bytes,
+                               .sums = sums };
+
+    request_seal(&request, disk->id);
+    return serve(disk, &request);
+}
+
+static int trim_blocks(struct disk *disk, int64_t block, int64_t blocks)
+{
+    return serve(disk, &(struct request){ .kind = REQUEST_TRIM, .block = block, .blocks = blocks });
+}
+
+/* --- Pieces --- */
+
+static int read_piece(struct disk *disk, const struct piece *piece, char *bytes)
+{
+    if (fits(disk, piece, bytes))
+        return read_blocks(disk, bytes, piece->block, piece->blocks);
+    char *whole = bounce_take(&disk->live->bounce, piece->blocks);
+    int rc = read_blocks(disk, whole, piece->block, piece->blocks);
+
+    memcpy(bytes, whole + piece->head, piece->size);
+    bounce_return(&disk->live->bounce, whole, piece->blocks);
+    return rc;
+}
+
+/* Fills in the piece's head and tail. Past the volume's end there is nothing to keep, so a last
+ * block that is partial can be replaced even if it is corrupt. */
+static int read_margins(struct disk *disk, const struct piece *piece, char *whole)
+{
+    int64_t last = piece->blocks - 1;
+    int rc = piece->head ? read_blocks(disk, whole, piece->block, 1) : 0;
+
+    if (rc < 0 || !piece->tail || (piece->head && last == 0))
+        return rc;
+    if (piece->offset + piece->size < disk->size_bytes)
+        return read_blocks(disk, whole + last * BLOCK_BYTES, piece->block + last, 1);
+    memset(whole + piece->head + piece->size, 0, piece->tail);
+    return 0;
+}
+
+/* `bytes` is NULL for zeros. */
+static int merge_piece(struct disk *disk, const struct piece *piece, const char *bytes)
+{
+    char *whole = bounce_take(&disk->live->bounce, piece->blocks);
+    int rc = read_margins(disk, piece, whole);
+
+    if (bytes)
+        memcpy(whole + piece->head, bytes, piece->size);
+    else
+        memset(whole + piece->head, 0, piece->size);
+    if (rc == 0)
+        rc = !bytes && blank_bytes(whole, piece->blocks * BLOCK_BYTES)
+                 ? trim_blocks(disk, piece->block, piece->blocks)
+                 : write_blocks(disk, whole, piece->block, piece->blocks);
+    bounce_return(&disk->live->bounce, whole, piece->blocks);
+    return rc;
+}
+
+static int change_piece(struct disk *disk, const struct piece *piece, const char *bytes)
+{
+    struct range range = { .block = piece->block,
+                           .blocks = piece->blocks,
+                           .exclusive = piece->head || piece->tail };
+    int rc;
+
+    ranges_lock(&disk->ranges, &range);
+    if (!bytes && !range.exclusive)
+        rc = trim_blocks(disk, piece->block, piece->blocks);
+    else if (fits(disk, piece, bytes))
+        rc = write_blocks(disk, bytes, piece->block, piece->blocks);
+    else
+        rc = merge_piece(disk, piece, bytes);
+    ranges_unlock(&disk->ranges, &range);
+    return rc;
+}
+
+/* --- Calls --- */
+
+int disk_read(struct disk *disk, void *bytes, int64_t size, int64_t offset)
+{
+    int rc = is_within(disk, size, offset) ? 0 : -EINVAL;
+
+    for (int64_t done = 0; rc == 0 && done < size;) {
+        struct piece piece = first_piece(offset + done, size - done, PIECE_BYTES);
+
+        rc = read_piece(disk, &piece, (char *)bytes + done);
+        done += piece.size;
+    }
+    return rc;
+}
+
+int disk_write(struct disk *disk, const void *bytes, int64_t size, int64_t offset)
+{
+    int rc = is_within(disk, size, offset) ? 0 : -EINVAL;
+
+    for (int64_t done = 0; rc == 0 && done < size;) {
+        struct piece piece = first_piece(offset + done, size - done, PIECE_BYTES);
+
+        rc = change_piece(disk, &piece, (const char *)bytes + done);
+        done += piece.size;
+    }
+    return rc;
+}
+
+int disk_zero(struct disk *disk, int64_t size, int64_t offset)
+{
+    int rc = is_within(disk, size, offset) ? 0 : -EINVAL;
+
+    while (rc == 0 && size > 0) {
+        /* Either part of one block, or only whole ones. */
+        bool partial = offset % BLOCK_BYTES != 0 || size < BLOCK_BYTES;
+        struct piece piece = partial
+                                 ? first_piece(offset, size, BLOCK_BYTES)
+                                 : first_piece(offset, round_down(size, BLOCK_BYTES), SURVEY_BYTES);
+
+        rc = change_piece(disk, &piece, NULL);
+        offset += piece.size;
+        size -= piece.size;
+    }
+    return rc;
+}
+
+int disk_flush(struct disk *disk)
+{
+    return serve(disk, &(struct request){ .kind = REQUEST_FLUSH });
+}
+
+int64_t disk_extent(struct disk *disk, int64_t size, int64_t offset, bool *holds_data)
+{
+    int64_t length = -EINVAL;
+
+    reactor_enter(&disk->live->reactor);
+    if (size > 0 && is_within(disk, size, offset)) {
+        struct piece piece = first_piece(offset, size, SURVEY_BYTES);
+        int64_t blocks = volume_extent(disk->volume, piece.block, piece.blocks, holds_data);
+
+        length = min64(piece.size, blocks * BLOCK_BYTES - piece.head);
+    }
+    reactor_leave(&disk->live->reactor);
+    return length;
+}
+
+void disk_status(struct disk *disk, struct volume_status *status)
+{
+    reactor_enter(&disk->live->reactor);
+    volume_status(disk->volume, status);
+    reactor_leave(&disk->live->reactor);
+}
+
+static struct disk *disk_create(struct live *live, struct volume *volume)
+{
+    struct disk *disk = weir_new(struct disk, 1);
+
+    *disk = (struct disk){ .live = live,
+                           .volume = volume,
+                           .id = volume_id(volume),
+                           .size_bytes = volume_settings(volume)->size_bytes,
+                           .ranges = RANGES_INITIALIZER };
+    return disk;
+}
+
+int disk_attach(struct live *live, const char *name, struct disk **out, struct weir_error *err)
+{
+    struct volume *volume;
+
+    reactor_enter(&live->reactor);
+    int rc = live_find(live, name, &volume, err);
+
+    if (rc == 0) {
+        struct disk **link = live_disk_link(live, volume);
+
+        if (!*link)
+            *link = disk_create(live, volume);
+        (*link)->attachments++;
+        *out = *link;
+    }
+    reactor_leave(&live->reactor);
+    return rc;
+}
+
+void disk_detach(struct disk *disk)
+{
+    if (!disk)
+        return;
+    struct reactor *reactor = &disk->live->reactor;
+
+    reactor_enter(reactor);
+    disk->attachments--;
+    reactor_leave(reactor);
+}

@@ -1,0 +1,211 @@
+/* Opening and closing a pool, and looking at it. */
+#include "pool/live/state.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "common/clock.h"
+#include "common/fail.h"
+#include "common/text.h"
+#include "common/units.h"
+
+void live_notice(const struct live *live, const char *format, ...)
+{
+    char sentence[1024];
+    va_list args;
+
+    if (!live->setup.notice)
+        return;
+    va_start(args, format);
+    vsnprintf(sentence, sizeof(sentence), format, args);
+    va_end(args);
+    weir_text_defuse(sentence);
+    live->setup.notice(live->setup.listener, sentence);
+}
+
+static int open_channel(struct live *live, int channel, struct weir_error *err)
+{
+    struct device *device = &live->devices.at[channel];
+    const char *path = live->file.channels[channel].path;
+    int64_t size_bytes = live->file.channels[channel].size_bytes;
+    int rc = devices_add(&live->devices, path, live->setup.read_only, err);
+
+    if (rc < 0)
+        return rc;
+    if (device->size_bytes < size_bytes) {
+        device->error = -ENODATA;
+        return weir_fail(err, -ENODATA, "%.200s: cut short, from %s to %s", path,
+                         weir_size_format(size_bytes).text,
+                         weir_size_format(device->size_bytes).text);
+    }
+    if (!live->setup.cached && !device_bypass_cache(device))
+        live_notice(live, "%s: its file system has no O_DIRECT; using the page cache", path);
+    return 0;
+}
+
+/* A channel that cannot be had is dead. One that someone else has is no reason to go without it. */
+static int open_channels(struct live *live, struct weir_error *err)
+{
+    struct weir_error causes[POOL_CHANNELS];
+    int count = live->file.count, opened = 0;
+
+    for (int channel = 0; channel < count; channel++) {
+        int rc = open_channel(live, channel, &causes[channel]);
+
+        if (rc == -EBUSY || rc == -EEXIST)
+            return weir_fail(err, rc, "%s", causes[channel].text);
+        opened += rc == 0;
+    }
+    if (opened == 0)
+        return weir_fail(err, live->devices.at[0].error, "no channel is usable: %.350s",
+                         causes[0].text);
+    for (int channel = 0; channel < count; channel++)
+        if (live->devices.at[channel].error)
+            live_notice(live, "going without channel %d: %s", channel, causes[channel].text);
+    return 0;
+}
+
+static int recover(struct live *live, const char *path, struct weir_error *err)
+{
+    struct engine_setup setup = { .medium = &live->reactor.medium,
+                                  .events = &live->reactor.events,
+                                  .channel_count = live->file.count,
+                                  .pool_id = live->file.pool_id,
+                                  .read_only = live->setup.read_only,
+                                  .unguarded = live->setup.unguarded,
+                                  .reclaim_ns = live->setup.reclaim_ns,
+                                  .notice = live->setup.notice,
+                                  .listener = live->setup.listener };
+    struct weir_error cause;
+    int64_t start_ns = weir_clock_ns();
+    int rc = engine_open(&setup, &live->engine, &cause);
+
+    live->load_ns = weir_clock_ns() - start_ns;
+    return rc < 0 ? weir_fail(err, rc, "%.100s: %.290s", path, cause.text) : 0;
+}
+
+static int start_threads(struct live *live, struct weir_error *err)
+{
+    int handicap = ring_handicap(live->reactor.ring);
+
+    if (handicap && !live->setup.read_only)
+        live_notice(live, "io_uring is not to be had (%s); flushes and large requests will be slow",
+                    strerror(-handicap));
+    int rc = reactor_start(&live->reactor, err);
+
+    live->pilot.reactor = &live->reactor;
+    live->pilot.engine = live->engine;
+    live->pilot.policy = live->setup.policy;
+    return rc < 0 ? rc : pilot_start(&live->pilot, err);
+}
+
+int live_open(const char *path, const struct live_setup *setup, struct live **out,
+              struct weir_error *err)
+{
+    struct live *live = weir_new(struct live, 1);
+    int rc;
+
+    live->setup = *setup;
+    live->bounce = (struct bounce)BOUNCE_INITIALIZER;
+    pthread_mutex_init(&live->administration, NULL);
+    reactor_init(&live->reactor, &live->devices, setup->cached);
+    if ((rc = pool_file_load(&live->file, path, err)) < 0 || (rc = open_channels(live, err)) < 0 ||
+        (rc = recover(live, path, err)) < 0 || (rc = start_threads(live, err)) < 0) {
+        live_close(live, NULL);
+        return rc;
+    }
+    *out = live;
+    return 0;
+}
+
+static int stop_engine(struct live *live, struct weir_error *err)
+{
+    struct waiter waiter = { .reactor = &live->reactor };
+
+    reactor_enter(&live->reactor);
+    engine_stop(live->engine, waiter_finish, &waiter);
+    int rc = waiter_wait(&waiter);
+
+    reactor_leave(&live->reactor);
+    if (rc < 0)
+        return weir_fail(err, rc, "a channel failed, so writes since the last flush may be lost");
+    return 0;
+}
+
+int live_close(struct live *live, struct weir_error *err)
+{
+    if (!live)
+        return 0;
+    pilot_stop(&live->pilot);
+    int rc = live->reactor.running ? stop_engine(live, err) : 0;
+
+    reactor_release(&live->reactor);
+    if (live->engine)
+        engine_destroy(live->engine);
+    for (struct disk *disk; (disk = live->disks); free(disk))
+        live->disks = disk->next;
+    bounce_release(&live->bounce);
+    devices_close(&live->devices);
+    pool_file_release(&live->file);
+    free(live);
+    return rc;
+}
+
+int live_find(struct live *live, const char *name, struct volume **volume, struct weir_error *err)
+{
+    const char *names[POOL_VOLUMES + 1] = { NULL };
+
+    if ((*volume = engine_find(live->engine, name)))
+        return 0;
+    for (int i = 0; i < engine_volume_count(live->engine); i++)
+        names[i] = volume_settings(engine_volume(live->engine, i))->name;
+    if (!names[0])
+        return weir_fail(err, -ENOENT, "%.100s: no such volume; the pool has none", name);
+    return weir_fail(err, -ENOENT, "%.100s: no such volume; did you mean %s?", name,
+                     weir_text_nearest(name, names));
+}
+
+struct disk **live_disk_link(struct live *live, const struct volume *volume)
+{
+    struct disk **link = &live->disks;
+
+    while (*link && (*link)->volume != volume)
+        link = &(*link)->next;
+    return link;
+}
+
+struct live_status *live_status(struct live *live)
+{
+    struct live_status *status = weir_new(struct live_status, 1);
+
+    status->policy = live->setup.policy ? live->setup.policy->name : NULL;
+    status->load_ns = live->load_ns;
+    reactor_enter(&live->reactor);
+    status->layout = *engine_layout(live->engine);
+    status->uptime_ns = live->reactor.events.now_ns;
+    for (int channel = 0; channel < live->file.count; channel++) {
+        engine_channel_status(live->engine, channel, &status->channels[channel]);
+        status->channel_paths[channel] = live->file.channels[channel].path;
+    }
+    status->volume_count = engine_volume_count(live->engine);
+    for (int i = 0; i < status->volume_count; i++) {
+        const struct volume *volume = engine_volume(live->engine, i);
+        const struct disk *disk = *live_disk_link(live, volume);
+
+        volume_status(volume, &status->volumes[i]);
+        status->attachments[i] = disk ? disk->attachments : 0;
+        status->corrupt_reads[i] = disk ? disk->corrupt_reads : 0;
+    }
+    reactor_leave(&live->reactor);
+    return status;
+}
+
+int live_audit(struct live *live, struct weir_error *err)
+{
+    reactor_enter(&live->reactor);
+    int rc = engine_audit(live->engine, err);
+
+    reactor_leave(&live->reactor);
+    return rc;
+}

@@ -1,0 +1,51 @@
+/* What live.c, admin.c and disk.c share. */
+#ifndef WEIR_POOL_LIVE_STATE_H
+#define WEIR_POOL_LIVE_STATE_H
+
+#include "pool/live/bounce.h"
+#include "pool/live/live.h"
+#include "pool/live/pilot.h"
+#include "pool/live/pool_file.h"
+#include "pool/live/ranges.h"
+
+/* One for all attachments of a volume, from the first until the volume is removed. */
+struct disk {
+    struct live *live;
+    struct volume *volume;
+    uint32_t id;
+    _Atomic int64_t size_bytes;
+    struct ranges ranges;
+
+    /* Under the reactor's lock. */
+    int attachments;
+    int64_t corrupt_reads, quiet_until_ns;
+    struct disk *next;
+};
+
+struct live {
+    struct live_setup setup;
+    struct pool_file file;
+    struct devices devices;
+    struct reactor reactor;
+    struct pilot pilot;
+    struct bounce bounce;
+    pthread_mutex_t administration; /* taken before the reactor's lock */
+    int64_t load_ns;
+
+    /* Under the reactor's lock. */
+    struct engine *engine;
+    struct disk *disks;
+};
+
+/* These are called under the reactor's lock, or before there are threads. */
+
+void live_notice(const struct live *live, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* For an unknown name the error gives the nearest. */
+int live_find(struct live *live, const char *name, struct volume **volume, struct weir_error *err);
+
+/* The link that points to the volume's disk, or else the last one, which is NULL. */
+struct disk **live_disk_link(struct live *live, const struct volume *volume);
+
+#endif
