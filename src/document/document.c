@@ -29,7 +29,7 @@ int document_load(const struct document_kind *kind, const char *path, json_t **d
         return weir_fail(err, -EINVAL, "%.200s: damaged %s: %.100s", path, kind->noun, fault.text);
     if (json_unpack(*document, "{ss si}", "format", &format, "version", &version) < 0 ||
         strcmp(format, kind->format) != 0)
-        rc = weir_fail(err, -EINVAL, "%.200s: not a %s of weir tune", path, kind->noun);
+        rc = weir_fail(err, -EINVAL, "%.200s: not a %s of Weir", path, kind->noun);
     else if (version > kind->version)
         rc = weir_fail(err, -ENOTSUP, "%.200s: a %s of version %d, from a newer Weir", path,
                        kind->noun, version);

@@ -88,6 +88,8 @@ void volume_status(const struct volume *volume, struct volume_status *status)
         status->away_bytes += lane->guest ? bytes : 0;
         status->unreadable_bytes += lane->channel->error ? bytes : 0;
     }
+    /* A block that is being written anew is live twice for a moment. */
+    status->used_bytes = min64(status->used_bytes, volume->settings.size_bytes);
 }
 
 void engine_channel_status(const struct engine *engine, int index, struct channel_status *status)

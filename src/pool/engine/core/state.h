@@ -103,7 +103,7 @@ struct lane {
     struct stream streams[TEMPERATURES];
     struct link sealed[FULLNESS_STEPS + 1]; /* the last ring has the wholly live ones */
     struct collector *collector;
-    int erases_unlevelled;
+    int64_t levelling_wait; /* erases, until wear is next looked at */
 
     bool offered;          /* at home */
     struct lane *borrower; /* at home */

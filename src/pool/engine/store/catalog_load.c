@@ -96,6 +96,16 @@ struct finding {
     uint32_t newer_version;
 };
 
+static bool reaches_its_end(const struct engine_setup *setup, const struct stored_catalog *stored)
+{
+    void *block = format_new_blocks(1);
+    int rc = medium_do(setup->medium, OPERATION_READ, (int)stored->channel,
+                       stored->channels[stored->channel].blocks - 1, 1, block);
+
+    free(block);
+    return rc == 0;
+}
+
 static struct finding examine(const struct engine_setup *setup, int channel)
 {
     struct finding found = { .error = -EBADMSG, .why = "it holds no sound catalog" };
@@ -123,6 +133,10 @@ static struct finding examine(const struct engine_setup *setup, int channel)
             continue;
         }
         free(stored);
+    }
+    if (found.catalog && !reaches_its_end(setup, found.catalog)) {
+        free(found.catalog);
+        found = (struct finding){ .error = -EIO, .why = "its last block cannot be read" };
     }
     return found;
 }

@@ -11,7 +11,8 @@ enum {
     BATCH_BLOCKS = 256,
     CANDIDATES = 8,
     SCAN_BLOCKS = 1 << 18, /* of the map, in one event */
-    ERASES_PER_LEVELLING = 16,
+    ERASES_PER_LOOK = 32,
+    ERASES_PER_LEVELLING = 4,
     WEAR_GAP = 16
 };
 
@@ -312,14 +313,16 @@ static struct segment *lagging_in_wear(struct lane *lane)
     struct segment *least = NULL;
     uint32_t most_erases = 0;
 
-    lane->erases_unlevelled = 0;
     EACH_SEGMENT (segment, lane->channel) {
         most_erases = max64(most_erases, segment->erases);
         if (segment->lane == lane && segment->state == SEGMENT_SEALED &&
             (!least || segment->erases < least->erases))
             least = segment;
     }
-    return least && least->erases + WEAR_GAP < most_erases ? least : NULL;
+    if (least && least->erases + WEAR_GAP >= most_erases)
+        least = NULL;
+    lane->levelling_wait = least ? ERASES_PER_LEVELLING : ERASES_PER_LOOK;
+    return least;
 }
 
 static int64_t wanted_free(const struct lane *lane)
@@ -339,7 +342,7 @@ static void consider_home(struct lane *lane, bool stalled)
                                                                   : full * 31 / 32;
     struct segment *victim;
 
-    if (lane->erases_unlevelled >= ERASES_PER_LEVELLING && space_free(lane) >= SPACE_RESERVE &&
+    if (lane->levelling_wait <= 0 && space_free(lane) >= SPACE_RESERVE &&
         (victim = lagging_in_wear(lane)))
         begin(lane, victim, CAUSE_LEVELLING);
     else if (free < wanted_free(lane) && (victim = emptiest(lane, most_live)))

@@ -129,7 +129,8 @@ static bool apply(struct volume *volume, const struct log_block *block)
         struct record record = record_unpack(*at++);
         int64_t entries = record_entries(record), record_end = record.block + record.blocks;
 
-        if (entries > end - at || record_end > (int64_t)UINT32_MAX + 1)
+        if (entries > end - at || record_end > volume->engine->segment_count
+                                                   << volume->engine->segment_shift)
             return false;
         for (int64_t i = 0; i < entries; i++, at++) {
             if (!is_entry(volume->engine, *at))

@@ -191,7 +191,7 @@ static void erased(struct job *job)
 
     segment->erases++;
     lane->channel->erases++;
-    lane->erases_unlevelled++;
+    lane->levelling_wait--;
     lane->volume->tally.erases++;
     if (lender) {
         lane->volume->tally.borrowed_erases++;

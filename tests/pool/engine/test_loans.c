@@ -1,0 +1,242 @@
+/* Admission, reclaim and the guard. */
+#include "pool/engine/rig.h"
+
+#define CHANNEL_BYTES_PER_S (4 * MIB)
+
+static void ask(struct rig *rig, const char *name, int offer, int harvest)
+{
+    struct action action = { .offer_bytes_per_s = offer * CHANNEL_BYTES_PER_S,
+                             .harvest_bytes_per_s = harvest * CHANNEL_BYTES_PER_S };
+
+    engine_act(rig->engine, rig_status(rig, name).id, &action);
+    rig_run(rig, 100 * MILLISECOND_NS);
+}
+
+static int borrowed(struct rig *rig, const char *name)
+{
+    return __builtin_popcountll(rig_status(rig, name).borrowed);
+}
+
+/* Volumes "a", "b", ... with so many channels each, up to a 0. */
+static struct rig *rig_with(const int *widths)
+{
+    int channels = 0;
+
+    for (const int *width = widths; *width; width++)
+        channels += *width;
+
+    struct rig *rig = rig_create(channels, 64);
+
+    for (int i = 0; widths[i]; i++)
+        rig_add_largest(rig, (char[]){ (char)('a' + i), 0 }, widths[i] * CHANNEL_PARTS);
+    return rig;
+}
+
+static void test_a_harvest_takes_an_exact_fit_then_smaller_then_larger(void **state)
+{
+    static const struct {
+        int wanted;
+        uint64_t channels;
+    } cases[] = { { 1, 0x02 }, { 2, 0xc0 }, { 3, 0xc2 }, { 4, 0x3c }, { 7, 0xfe }, { 8, 0xfe } };
+    struct rig *rig = rig_with((const int[]){ 1, 1, 4, 2, 0 });
+
+    (void)state;
+    for (const char *name = "a\0b\0c\0d\0"; *name; name += 2)
+        ask(rig, name, 4, 0);
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        ask(rig, "a", 1, cases[i].wanted);
+        assert_int_equal(rig_status(rig, "a").borrowed, cases[i].channels);
+        ask(rig, "a", 1, 0);
+    }
+    ask(rig, "b", 0, 0);
+    ask(rig, "d", 0, 0);
+    ask(rig, "a", 0, 3);
+    assert_int_equal(rig_status(rig, "c").lent, 0x1c);
+    ask(rig, "c", 1, 0);
+    assert_int_equal(borrowed(rig, "a"), 1);
+    rig_destroy(rig);
+}
+
+static void test_admission_drops_what_is_not_permitted(void **state)
+{
+    (void)state;
+    for (int permitted = 0; permitted < 4; permitted++) {
+        struct rig *rig = rig_with((const int[]){ 1, 1, 0 });
+        struct volume_settings a = rig_status(rig, "a").settings, b = rig_status(rig, "b").settings;
+
+        a.borrow = permitted & 1;
+        b.lend = permitted & 2;
+        assert_int_equal(rig_change(rig, "a", &a), 0);
+        assert_int_equal(rig_change(rig, "b", &b), 0);
+        ask(rig, "b", 1, 0);
+        ask(rig, "a", 0, 1);
+        assert_int_equal(rig_write(rig, "a", 0, 200, 1), 0);
+        assert_int_equal(rig_status(rig, "a").away_bytes > 0, permitted == 3);
+        rig_destroy(rig);
+    }
+}
+
+static void test_short_offers_are_shared_by_credit(void **state)
+{
+    struct rig *rig = rig_with((const int[]){ 1, 1, 6, 0 });
+
+    (void)state;
+    ask(rig, "c", 6, 0);
+    ask(rig, "a", 0, 8);
+    ask(rig, "b", 0, 8);
+    assert_int_equal(borrowed(rig, "a"), 6);
+    rig_run(rig, 6 * SECOND_NS);
+    assert_int_equal(borrowed(rig, "a"), 3);
+    assert_int_equal(borrowed(rig, "b"), 3);
+    engine_act(rig->engine, rig_status(rig, "b").id,
+               &(struct action){ .harvest_bytes_per_s = GIB, .credit = 1 });
+    rig_run(rig, 6 * SECOND_NS);
+    assert_int_equal(borrowed(rig, "b"), 5);
+    rig_destroy(rig);
+}
+
+static void test_reclaimed_data_is_home_by_the_deadline_at_the_borrowers_cost(void **state)
+{
+    struct rig *rig = rig_with((const int[]){ 1, 1, 0 });
+
+    (void)state;
+    ask(rig, "b", 1, 0);
+    ask(rig, "a", 0, 1);
+    assert_int_equal(rig_write(rig, "a", 0, 800, 1), 0);
+
+    int64_t away_bytes = rig_status(rig, "a").away_bytes;
+
+    assert_true(away_bytes > 100 * BLOCK_BYTES);
+    ask(rig, "b", 0, 0);
+    assert_int_equal(rig_status(rig, "a").reclaimed, 2);
+    rig_run(rig, rig->setup.reclaim_ns);
+
+    struct volume_status a = rig_status(rig, "a"), b = rig_status(rig, "b");
+
+    assert_int_equal(a.reclaimed | a.away_bytes, 0);
+    assert_int_equal(a.total.written_blocks[CAUSE_HOMECOMING] * BLOCK_BYTES, away_bytes);
+    assert_true(a.total.borrowed_erases > 0);
+    assert_int_equal(b.total.lent_erases, a.total.borrowed_erases);
+    assert_int_equal(b.total.erases, 0);
+    rig_expect(rig, "a", 0, 800, 1);
+    rig_destroy(rig);
+}
+
+static void test_a_lender_that_fills_up_gets_its_room_back(void **state)
+{
+    struct rig *rig = rig_with((const int[]){ 1, 1, 0 });
+    int64_t blocks = rig_status(rig, "a").settings.size_bytes / BLOCK_BYTES;
+
+    (void)state;
+    ask(rig, "b", 1, 0);
+    ask(rig, "a", 0, 1);
+    for (int version = 1; version <= 2; version++) {
+        assert_int_equal(rig_write(rig, "a", 0, blocks, version), 0);
+        assert_int_equal(rig_write(rig, "b", 0, blocks, version), 0);
+    }
+    assert_true(rig_status(rig, "a").total.written_blocks[CAUSE_HOMECOMING] > 0);
+    rig_expect(rig, "a", 0, blocks, 2);
+    rig_expect(rig, "b", 0, blocks, 2);
+    rig_destroy(rig);
+}
+
+static void test_an_unowned_channel_is_lent_until_a_volume_wants_it(void **state)
+{
+    struct rig *rig = rig_with((const int[]){ 1, 1, 0 });
+
+    (void)state;
+    rig_remove(rig, "b");
+    ask(rig, "a", 0, 1);
+    assert_int_equal(rig_write(rig, "a", 0, 800, 1), 0);
+    assert_true(rig_status(rig, "a").away_bytes > 0);
+    assert_int_equal(rig_write(rig, "b", 0, rig_add_largest(rig, "b", CHANNEL_PARTS), 1), 0);
+    assert_int_equal(rig_status(rig, "a").away_bytes, 0);
+    rig_expect(rig, "a", 0, 800, 1);
+    rig_destroy(rig);
+}
+
+/* An operation of these channels takes up to 2 ms, and one in 21 up to 60. */
+static void test_the_guard_cuts_a_loan_and_says_why(void **state)
+{
+    static const struct {
+        int64_t target_ns;
+        bool guests_work, cut;
+    } cases[] = { { MILLISECOND_NS, true, true },
+                  { MILLISECOND_NS, false, false },
+                  { 100 * MILLISECOND_NS, true, false } };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct rig *rig = rig_with((const int[]){ 1, 1, 0 });
+        struct volume_settings settings = rig_status(rig, "b").settings;
+
+        settings.target_ns = cases[i].target_ns;
+        assert_int_equal(rig_change(rig, "b", &settings), 0);
+        ask(rig, "b", 1, 0);
+        ask(rig, "a", 0, 1);
+        assert_int_equal(rig_write(rig, "a", 0, 800, 1), 0);
+        for (int round = 0; round < 100 && rig_status(rig, "b").total.cuts == 0; round++) {
+            rig_expect(rig, "a", 8 * round, cases[i].guests_work, 1);
+            assert_int_equal(rig_write(rig, "b", round, 1, 1), 0);
+        }
+        assert_int_equal(rig_status(rig, "b").total.cuts, cases[i].cut);
+        assert_int_equal(borrowed(rig, "a"), !cases[i].cut);
+        assert_int_equal(strstr(rig->notice, "requests took over 1 ms") != NULL, cases[i].cut);
+        rig_run(rig, 2 * SECOND_NS);
+        assert_int_equal(borrowed(rig, "a"), 1);
+        rig_destroy(rig);
+    }
+}
+
+static void test_priority_caps_a_borrowers_operations(void **state)
+{
+    static const struct {
+        enum priority lender, borrower;
+        int cap;
+    } cases[] = { { PRIORITY_HIGH, PRIORITY_HIGH, 4 },
+                  { PRIORITY_HIGH, PRIORITY_PEER, 4 },
+                  { PRIORITY_MEDIUM, PRIORITY_HIGH, 8 },
+                  { PRIORITY_LOW, PRIORITY_LOW, 4 },
+                  { PRIORITY_LOW, PRIORITY_HIGH, 16 } };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct rig *rig = rig_with((const int[]){ 1, 1, 0 });
+        struct parcel *parcels[100];
+        int64_t in_flight[2] = { 0 };
+
+        engine_act(rig->engine, rig_status(rig, "a").id,
+                   &(struct action){ .harvest_bytes_per_s = GIB, .priority = cases[i].borrower });
+        engine_act(rig->engine, rig_status(rig, "b").id,
+                   &(struct action){ .offer_bytes_per_s = GIB, .priority = cases[i].lender });
+        rig_run(rig, SECOND_NS);
+        for (size_t n = 0; n < COUNT_OF(parcels); n++) {
+            parcels[n] = parcel_create(rig_volume(rig, "a"), REQUEST_WRITE, (int64_t)n, 1, 1);
+            engine_submit(rig_volume(rig, "a"), &parcels[n]->request);
+        }
+        WEIR_EACH (flight, &rig->medium->flights)
+            in_flight[(*flight)->operation->channel]++;
+        assert_int_equal(in_flight[0], 64);
+        assert_int_equal(in_flight[1], cases[i].cap);
+        rig_destroy(rig);
+        for (size_t n = 0; n < COUNT_OF(parcels); n++)
+            parcel_destroy(parcels[n]);
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_a_harvest_takes_an_exact_fit_then_smaller_then_larger),
+        cmocka_unit_test(test_admission_drops_what_is_not_permitted),
+        cmocka_unit_test(test_short_offers_are_shared_by_credit),
+        cmocka_unit_test(test_reclaimed_data_is_home_by_the_deadline_at_the_borrowers_cost),
+        cmocka_unit_test(test_a_lender_that_fills_up_gets_its_room_back),
+        cmocka_unit_test(test_an_unowned_channel_is_lent_until_a_volume_wants_it),
+        cmocka_unit_test(test_the_guard_cuts_a_loan_and_says_why),
+        cmocka_unit_test(test_priority_caps_a_borrowers_operations),
+    };
+
+    dice_seed();
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

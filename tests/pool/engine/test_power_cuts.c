@@ -1,0 +1,386 @@
+/* Power cuts against a reference model. Tenants write, trim, read and flush while loans come and
+ * go, the collector runs and an administrator changes volumes. The power goes at a random write or
+ * sync, in recovery too. After every cut, every block is read. */
+#include <errno.h>
+#include <inttypes.h>
+
+#include "pool/engine/rig.h"
+
+enum {
+    CUTS = 10000,
+    CUTS_PER_POOL = 500,
+    TENANTS = 3,
+    MOST_BLOCKS = 2048,
+    MOST_PARCELS = 12
+};
+
+static const char *const names[TENANTS] = { "wide", "elastic", "visitor" };
+
+/* Versions come from one counter. A trim takes one too, and makes it negative. */
+struct block_model {
+    int64_t acknowledged;
+    int64_t durable;    /* after a cut, the block has this version, */
+    int64_t later_from; /* or one that was sent from here on */
+    int64_t last_trim;
+    bool busy;
+};
+
+struct tenant {
+    uint32_t id;   /* 0 if it has no volume */
+    bool in_doubt; /* its volume is being added or removed */
+    int64_t blocks;
+    int64_t busy_blocks; /* it keeps to so many, which leaves room to lend */
+    int parcels;
+    struct block_model model[MOST_BLOCKS];
+};
+
+struct sent {
+    struct parcel *parcel;
+    struct tenant *tenant;
+    int64_t *acknowledged; /* of the blocks concerned, when it was sent */
+    int64_t sent_ns;
+};
+
+struct world {
+    struct rig *rig;
+    struct tenant tenants[TENANTS];
+    WEIR_ARRAY(struct sent) sent;
+    int64_t version;
+    int flush_odds;
+    bool administering;
+    int wish; /* the administrator's, while there is no room for it yet */
+    struct {
+        int64_t cuts, in_recovery, with_loans, with_collection, changes, repairs;
+        int64_t written_blocks[CAUSES];
+    } seen;
+};
+
+static struct volume *volume_of(const struct world *world, const struct tenant *tenant)
+{
+    return engine_find(world->rig->engine, names[tenant - world->tenants]);
+}
+
+static void send(struct world *world, struct tenant *tenant, enum request_kind kind)
+{
+    bool flushes = kind == REQUEST_FLUSH;
+    int64_t block =
+        flushes ? 0 : dice(0, (kind == REQUEST_WRITE ? tenant->busy_blocks : tenant->blocks) - 1);
+    int64_t most = min64(dice(0, 3) ? dice(1, 4) : dice(1, 40), tenant->blocks - block), blocks = 0;
+
+    if (kind == REQUEST_TRIM && block >= tenant->busy_blocks)
+        most = tenant->blocks - block;
+    while (blocks < most && (kind == REQUEST_READ || !tenant->model[block + blocks].busy))
+        blocks++;
+    if (flushes)
+        blocks = tenant->blocks;
+    if (blocks == 0)
+        return;
+
+    struct sent *sent = weir_push(&world->sent);
+    int64_t version = kind == REQUEST_TRIM ? -++world->version : ++world->version;
+
+    *sent = (struct sent){ parcel_create(volume_of(world, tenant), kind, block, blocks, version),
+                           tenant, weir_new(int64_t, blocks), world->rig->events.now_ns };
+    for (int64_t i = 0; i < blocks; i++) {
+        struct block_model *model = &tenant->model[block + i];
+
+        sent->acknowledged[i] = model->acknowledged;
+        model->busy |= kind == REQUEST_WRITE || kind == REQUEST_TRIM;
+        model->last_trim = kind == REQUEST_TRIM ? -version : model->last_trim;
+    }
+    tenant->parcels++;
+    engine_submit(volume_of(world, tenant), &sent->parcel->request);
+}
+
+static void expect_no_older(const struct block_model *model, int64_t found, int64_t known,
+                            int64_t later_from)
+{
+    if (found != max64(known, 0) && (found ? found : model->last_trim) < later_from)
+        fail_msg("a block has version %" PRId64 ", not %" PRId64 " or one from %" PRId64 " on",
+                 found, known, later_from);
+}
+
+static void receive(const struct sent *sent)
+{
+    struct parcel *parcel = sent->parcel;
+    struct request *request = &parcel->request;
+
+    assert_int_equal(request->error, 0);
+    if (request->kind == REQUEST_READ)
+        assert_int_equal(request_verify(request), -1);
+    for (int64_t i = 0; i < request->blocks; i++) {
+        struct block_model *model = &sent->tenant->model[request->block + i];
+        int64_t then = sent->acknowledged[i];
+
+        if (request->kind == REQUEST_READ) {
+            expect_no_older(model, parcel_version(parcel, i), then,
+                            then == model->durable ? model->later_from : llabs(then) + 1);
+        } else if (request->kind != REQUEST_FLUSH) {
+            model->acknowledged = parcel->version;
+            model->busy = false;
+        } else if (llabs(then) >= model->later_from) {
+            model->durable = then;
+            model->later_from = llabs(then) + 1;
+        }
+    }
+}
+
+/* Receives those that are done, and drops the others too if the engine is gone. */
+static void sweep(struct world *world)
+{
+    int64_t kept = 0;
+
+    WEIR_EACH (sent, &world->sent) {
+        if (!sent->parcel->done && world->rig->engine) {
+            assert_true(world->rig->events.now_ns - sent->sent_ns < 15 * SECOND_NS);
+            world->sent.at[kept++] = *sent;
+            continue;
+        }
+        if (world->rig->engine)
+            receive(sent);
+        sent->tenant->parcels--;
+        parcel_destroy(sent->parcel);
+        free(sent->acknowledged);
+    }
+    world->sent.count = kept;
+}
+
+static void adopt(struct world *world, struct tenant *tenant)
+{
+    struct volume *volume = volume_of(world, tenant);
+    uint32_t id = volume ? volume_id(volume) : 0;
+
+    if (id != tenant->id) {
+        assert_true(tenant->in_doubt);
+        memset(tenant->model, 0, sizeof(tenant->model));
+        for (int i = 0; i < MOST_BLOCKS; i++)
+            tenant->model[i].later_from = world->version + 1;
+    }
+    tenant->id = id;
+    tenant->in_doubt = false;
+    tenant->blocks = volume ? volume_settings(volume)->size_bytes / BLOCK_BYTES : 0;
+    assert_true(tenant->blocks <= MOST_BLOCKS);
+    if (id &&
+        (tenant->busy_blocks == 0 || tenant->busy_blocks > tenant->blocks || dice(0, 40) == 0))
+        tenant->busy_blocks = dice(0, 1) ? tenant->blocks : dice(1, tenant->blocks / 2);
+}
+
+static void administered(void *waiter, int error)
+{
+    struct world *world = waiter;
+
+    assert_int_equal(error, 0);
+    world->administering = false;
+    world->seen.changes++;
+    if (world->tenants[2].in_doubt)
+        adopt(world, &world->tenants[2]);
+}
+
+/* The fourth channel goes to the elastic volume, to the visitor, or to no one. */
+static void administer(struct world *world)
+{
+    struct tenant *visitor = &world->tenants[2];
+    struct volume *elastic = volume_of(world, &world->tenants[1]);
+    struct volume_settings settings = *volume_settings(elastic);
+    int rc = 0;
+
+    if (visitor->id) {
+        visitor->in_doubt = true;
+        if (visitor->parcels > 0)
+            return;
+        rc = engine_remove(volume_of(world, visitor), administered, world, NULL);
+    } else if (world->wish == 1 && settings.parts == CHANNEL_PARTS) {
+        settings = rig_settings(world->rig, names[2], CHANNEL_PARTS * 3 / 4);
+        rc = engine_add(world->rig->engine, &settings, administered, world, NULL);
+        visitor->in_doubt = rc == 0;
+    } else {
+        settings.parts = 3 * CHANNEL_PARTS - settings.parts;
+        rc = engine_change(elastic, &settings, administered, world, NULL);
+    }
+    if (rc == -EAGAIN)
+        return;
+    assert_int_equal(rc, 0);
+    world->administering = true;
+    world->wish = 0;
+}
+
+static void steer(struct world *world, const struct tenant *tenant)
+{
+    struct action action = { .offer_bytes_per_s = dice(0, 4) * 4 * MIB,
+                             .harvest_bytes_per_s = dice(0, 4) * 4 * MIB,
+                             .priority = dice(PRIORITY_LOW, PRIORITY_PEER) };
+
+    engine_act(world->rig->engine, tenant->id, &action);
+}
+
+static void act(struct world *world)
+{
+    struct tenant *tenant = &world->tenants[dice(0, TENANTS - 1)];
+    int64_t roll = dice(0, 99);
+
+    if (!world->administering && !world->wish && dice(0, 1500) == 0)
+        world->wish = (int)dice(1, 2);
+    if (world->wish && dice(0, 10) == 0)
+        administer(world);
+    if (!tenant->id || tenant->in_doubt || tenant->parcels >= MOST_PARCELS)
+        return;
+    if (roll == 0)
+        steer(world, tenant);
+    send(world, tenant,
+         dice(1, world->flush_odds) == 1 ? REQUEST_FLUSH
+         : roll < 4                      ? REQUEST_TRIM
+         : roll < 20                     ? REQUEST_READ
+                                         : REQUEST_WRITE);
+}
+
+static void work_until_cut(struct world *world)
+{
+    struct rig *rig = world->rig;
+
+    world->flush_odds = 1 << dice(2, 9);
+    rig->medium->fuse = dice(0, 30) ? dice(0, 300) : dice(0, 5000);
+    for (int i = 0; i < TENANTS; i++)
+        steer(world, &world->tenants[i]);
+    while (!rig->medium->off) {
+        act(world);
+        sweep(world);
+        for (int64_t until_ns = rig->events.now_ns + dice(0, 2 * MILLISECOND_NS);
+             !rig->medium->off && events_step(&rig->events, until_ns);)
+            continue;
+    }
+}
+
+static void take_stock(struct world *world)
+{
+    struct observation rows[POOL_VOLUMES];
+    bool loans = false, collection = false;
+
+    rig_audit(world->rig);
+    for (int i = 0, count = engine_observe(world->rig->engine, rows); i < count; i++) {
+        loans |= rows[i].borrowed_channels > 0 && rows[i].tally.borrowed_bytes > 0;
+        collection |= rows[i].collecting;
+        for (int cause = 0; cause < CAUSES; cause++)
+            world->seen.written_blocks[cause] += rows[i].tally.written_blocks[cause];
+    }
+    world->seen.with_loans += loans;
+    world->seen.with_collection += collection;
+}
+
+static void recover(struct world *world)
+{
+    struct rig *rig = world->rig;
+
+    for (bool power_cut = dice(0, 7) > 0;; power_cut = true) {
+        rig_crash(rig, power_cut);
+        sweep(world);
+        world->seen.cuts += power_cut;
+        rig->medium->fuse = dice(0, 4) ? -1 : dice(0, 36);
+
+        int rc = engine_open(&rig->setup, &rig->engine, NULL);
+
+        if (!rig->medium->off) {
+            assert_int_equal(rc, 0);
+            break;
+        }
+        world->seen.in_recovery++;
+    }
+    rig->medium->fuse = -1;
+    world->administering = false;
+}
+
+/* What is found must stay: it is as good as flushed. */
+static void read_back(struct world *world, struct tenant *tenant)
+{
+    struct volume_status status = rig_status(world->rig, names[tenant - world->tenants]);
+
+    assert_int_equal(status.health, VOLUME_WELL);
+    world->seen.repairs += status.repaired_log_blocks;
+    for (int64_t block = 0; block < tenant->blocks; block += RIG_MOST_BLOCKS) {
+        struct parcel *parcel = parcel_create(volume_of(world, tenant), REQUEST_READ, block,
+                                              min64(RIG_MOST_BLOCKS, tenant->blocks - block), 0);
+
+        engine_submit(volume_of(world, tenant), &parcel->request);
+        while (!parcel->done)
+            assert_true(events_step(&world->rig->events, INT64_MAX));
+        assert_int_equal(parcel->request.error, 0);
+        assert_int_equal(request_verify(&parcel->request), -1);
+        for (int64_t i = 0; i < parcel->request.blocks; i++) {
+            struct block_model *model = &tenant->model[block + i];
+            int64_t found = parcel_version(parcel, i);
+
+            expect_no_older(model, found, model->durable, model->later_from);
+            *model = (struct block_model){ found, found, world->version + 1, 0, false };
+        }
+        parcel_destroy(parcel);
+    }
+}
+
+static void check(struct world *world)
+{
+    struct medium *medium = world->rig->setup.medium;
+    void (*start)(struct medium *, struct operation *) = medium->start;
+
+    rig_audit(world->rig);
+    /* No time passes, so the next cut can fall on the work that recovery left. */
+    medium->start = NULL;
+    for (struct tenant *tenant = world->tenants; tenant < world->tenants + TENANTS; tenant++) {
+        adopt(world, tenant);
+        if (tenant->id)
+            read_back(world, tenant);
+    }
+    medium->start = start;
+}
+
+static void begin_pool(struct world *world)
+{
+    world->rig = rig_create(4, (int)dice(32, 44));
+    world->rig->setup.reclaim_ns = dice(1, 10) * 200 * MILLISECOND_NS;
+    rig_add_largest(world->rig, names[0], 2 * CHANNEL_PARTS);
+    rig_add_largest(world->rig, names[1], CHANNEL_PARTS);
+    world->wish = 0;
+    for (int i = 0; i < TENANTS; i++) {
+        world->tenants[i] = (struct tenant){ .in_doubt = true };
+        adopt(world, &world->tenants[i]);
+    }
+}
+
+static void test_flushed_data_survives_and_no_block_is_mixed(void **state)
+{
+    struct world *world = weir_new(struct world, 1);
+
+    (void)state;
+    while (world->seen.cuts < CUTS) {
+        begin_pool(world);
+        for (int64_t until = world->seen.cuts + CUTS_PER_POOL; world->seen.cuts < until;) {
+            work_until_cut(world);
+            take_stock(world);
+            recover(world);
+            check(world);
+        }
+        rig_destroy(world->rig);
+    }
+    print_message("%" PRId64 " cuts: %" PRId64 " in recovery, %" PRId64
+                  " with loans in use, %" PRId64 " during collection; %" PRId64
+                  " changes of volumes\n",
+                  world->seen.cuts, world->seen.in_recovery, world->seen.with_loans,
+                  world->seen.with_collection, world->seen.changes);
+    assert_true(world->seen.in_recovery > CUTS / 20);
+    assert_true(world->seen.with_loans > CUTS / 10);
+    assert_true(world->seen.with_collection > CUTS / 10);
+    assert_true(world->seen.changes > CUTS / 100);
+    assert_true(world->seen.repairs > CUTS / 100);
+    for (int cause = 0; cause < CAUSES; cause++)
+        assert_true(world->seen.written_blocks[cause] > 0);
+    free(world->sent.at);
+    free(world);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_flushed_data_survives_and_no_block_is_mixed),
+    };
+
+    dice_seed();
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
