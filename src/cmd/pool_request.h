@@ -3,9 +3,31 @@
 #define WEIR_CMD_POOL_REQUEST_H
 
 #include "cmd/grammar.h"
+#include "pool/live/live.h"
+#include "pool/serve/launch.h"
+#include "pool/serve/order.h"
+
+enum pool_form {
+    FORM_CREATE,
+    FORM_ADD,
+    FORM_LS,
+    FORM_SET,
+    FORM_RM,
+    FORM_TOKEN,
+    FORM_SERVE,
+    FORM_STATUS,
+    FORM_TOP,
+    FORM_CHECK
+};
 
 struct pool_request {
-    struct command_line line;
+    enum pool_form form;
+    const char *pool;
+    struct live_recipe recipe; /* its paths are within argv */
+    struct order order;
+    struct launch launch;
+    int64_t interval_ns, frames;
+    bool json;
 };
 
 /* As grammar_parse. */

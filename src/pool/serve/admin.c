@@ -1,0 +1,100 @@
+#include "pool/serve/admin.h"
+
+#include <errno.h>
+
+#include "common/fail.h"
+#include "common/memory.h"
+#include "common/text.h"
+#include "common/units.h"
+#include "pool/serve/access.h"
+#include "pool/serve/report.h"
+
+static int look_up(struct live *live, const char *name, struct volume_status *volume,
+                   struct weir_error *err)
+{
+    struct live_status *status = live_status(live);
+    const char *names[POOL_VOLUMES + 1] = { 0 };
+    int rc = -ENOENT;
+
+    for (int i = 0; i < status->volume_count; i++) {
+        names[i] = status->volumes[i].settings.name;
+        if (strcmp(names[i], name) == 0) {
+            *volume = status->volumes[i];
+            rc = 0;
+        }
+    }
+    if (rc < 0 && names[0])
+        weir_error_format(err, "there is no volume '%s'; the nearest is '%s'", name,
+                          weir_text_nearest(name, names));
+    else if (rc < 0)
+        weir_error_format(err, "there is no volume '%s', nor any other", name);
+    free(status);
+    return rc;
+}
+
+static int add_volume(struct live *live, const struct order *order, struct weir_error *err)
+{
+    struct volume_settings settings = { 0 };
+    int rc = access_make_token(settings.token, err);
+
+    strcpy(settings.name, order->name);
+    order_apply(order, &settings);
+    return rc < 0 ? rc : live_add(live, &settings, err);
+}
+
+static int remove_volume(struct live *live, const struct volume_status *volume, bool force,
+                         struct weir_error *err)
+{
+    const char *name = volume->settings.name;
+
+    if (!force && volume->used_bytes > 0)
+        return weir_fail(err, -ENOTEMPTY, "volume '%s' holds %s of data; --force removes it", name,
+                         weir_size_format(volume->used_bytes).text);
+    if (!force && volume->health == VOLUME_LOST)
+        return weir_fail(err, -ENOTEMPTY,
+                         "volume '%s' cannot be read, and may hold data; --force removes it", name);
+    return live_remove(live, name, err);
+}
+
+static int tell_token(struct live *live, struct volume_settings *settings, bool renew,
+                      json_t **answer, struct weir_error *err)
+{
+    int rc;
+
+    if (renew && ((rc = access_make_token(settings->token, err)) < 0 ||
+                  (rc = live_change(live, settings->name, settings, err)) < 0))
+        return rc;
+    *answer = weir_need(json_pack("{ss ss++}", "name", settings->name, "export", settings->name,
+                                  TOKEN_SEPARATOR, settings->token));
+    return 0;
+}
+
+int admin_obey(struct live *live, const struct order *order, json_t **answer,
+               struct weir_error *err)
+{
+    bool names_a_volume = order->verb != ORDER_STATUS && order->verb != ORDER_ADD;
+    struct volume_status volume = { 0 };
+    int rc = names_a_volume ? look_up(live, order->name, &volume, err) : 0;
+
+    if (rc < 0)
+        return rc;
+    switch (order->verb) {
+    case ORDER_STATUS:
+        break;
+    case ORDER_ADD:
+        rc = add_volume(live, order, err);
+        break;
+    case ORDER_SET:
+        order_apply(order, &volume.settings);
+        rc = live_change(live, order->name, &volume.settings, err);
+        break;
+    case ORDER_REMOVE:
+        rc = remove_volume(live, &volume, order->force == 1, err);
+        break;
+    case ORDER_TOKEN:
+        return tell_token(live, &volume.settings, order->renew == 1, answer, err);
+    }
+    if (rc == 0)
+        *answer = report_pool(live);
+    return rc;
+}
