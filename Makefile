@@ -4,13 +4,13 @@
 #   make build    build/bin/weir
 #   make test     the tests; with SANITIZE=1, under ASan and UBSan
 #   make lint     formatters, analysers and a build with -Werror
-#   make bench    the benchmarks; with PART=run, mem, logs or tune, that part's
+#   make bench    the benchmarks; with PART=run, mem, logs, tune or pool, that part's
 #   make model    the default model of weir tune, anew from its samples
 #
 # ARGS goes to ctest or to the benchmark. MPICC names a site's MPI. BUILD moves the build folder.
 
 BUILD ?= build
-PART ?= $(if $(ARGS),run,run mem logs tune)
+PART ?= $(if $(ARGS),run,run mem logs tune pool)
 ifeq ($(SANITIZE),1)
     folder := $(BUILD)-sanitize
     options := -DWEIR_SANITIZE=ON

@@ -1,5 +1,6 @@
 # Everything that Weir builds and tests with, for a machine where you are not root.
 # scripts/setup.sh creates it. An environment holds one MPI, so Open MPI's tests are left out.
+# conda-forge has no nbdkit, so weir pool is built without serve unless the machine has one.
 name: weir
 channels:
   - conda-forge

@@ -10,6 +10,10 @@ have() {
     command -v "$1" >/dev/null
 }
 
+have_system_tool() {
+    PATH=$PATH:/usr/sbin:/sbin have "$1"
+}
+
 have_library() {
     pkg-config --exists "$1" 2>/dev/null
 }
@@ -70,6 +74,8 @@ needs_of_build() {
     may libbz2-dev have_header bzlib.h
     may libjansson-dev have_library jansson
     may libxgboost-dev have_header xgboost/c_api.h
+    may nbdkit have nbdkit
+    may nbdkit-plugin-dev have_library nbdkit
     duckdb
 }
 
@@ -86,6 +92,7 @@ needs_of_bench() {
     needs_of_build
     needs_of_run
     may python3 have python3
+    may fio have fio
     [[ -z ${MPICC-} ]] || return 0 # the build is for that MPI alone
     may 'mpich libmpich-dev' have_headers_for mpicc.mpich
     may 'openmpi-bin libopenmpi-dev' have_headers_for mpicc.openmpi
@@ -98,8 +105,12 @@ needs_of_test() {
     must libcmocka-dev have_library cmocka
     may tzdata test -f /usr/share/zoneinfo/Asia/Tokyo
     may chromium have chromium
-    may fio have fio
     may fuse3 have fusermount3
+    may libnbd-bin have nbdfuse
+    may qemu-utils have qemu-img
+    may e2fsprogs have_system_tool mke2fs
+    may fuse2fs have_system_tool fuse2fs
+    may gnutls-bin have certtool
     may gfortran have gfortran
     may 'libpnetcdf-dev pnetcdf-bin' have pnetcdf-config
     may hdf5-tools have h5diff
