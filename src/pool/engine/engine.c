@@ -198,6 +198,7 @@ void engine_act(struct engine *engine, uint32_t id, const struct action *action)
             .offer_bytes_per_s = max64(action->offer_bytes_per_s, 0),
             .harvest_bytes_per_s = max64(action->harvest_bytes_per_s, 0),
             .priority = action->priority <= PRIORITY_PEER ? action->priority : PRIORITY_LOW,
+            .pace_bytes_per_s = max64(action->pace_bytes_per_s, 0),
             .limit_bytes_per_s = max64(action->limit_bytes_per_s, 0),
             .credit = action->credit > 1   ? 1
                       : action->credit > 0 ? action->credit

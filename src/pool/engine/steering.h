@@ -46,8 +46,11 @@ struct action {
     int64_t offer_bytes_per_s;   /* Make_Harvestable */
     int64_t harvest_bytes_per_s; /* Harvest */
     enum priority priority;      /* Set_Priority */
-    int64_t limit_bytes_per_s;   /* a token bucket, beside the volume's ceiling; 0 for none */
-    double credit;               /* from 0 to 1: raises its claim when offers are short */
+    /* Guests write no faster than this on each of its channels; 0 for no limit. A write holds a
+     * chip far longer than a read, and so does nearly all the harm. */
+    int64_t pace_bytes_per_s;
+    int64_t limit_bytes_per_s; /* a token bucket, beside the volume's ceiling; 0 for none */
+    double credit;             /* from 0 to 1: raises its claim when offers are short */
 };
 
 /* A volume over one window. */

@@ -3,11 +3,38 @@
 #include <math.h>
 
 #include "common/memory.h"
+#include "pool/policy/allowance.h"
 #include "pool/policy/measures.h"
 #include "pool/policy/roster.h"
 
+#define WINDOW_NS (100 * MILLISECOND_NS)
+
+/* Paces are shares of a channel's bandwidth. */
+#define PACE_AT_ZERO 0.12 /* balance */
+#define PACE_PER_BALANCE 0.3
+#define LEAST_PACE 0.005
+#define MOST_PACE 0.27         /* a little more than one write at a time can reach */
+#define BURST_LATE_SHARE 0.018 /* just within what the guard bears for long */
+#define RESTRAINT_PER_LATE 0.001
+
+#define HEADROOM 0.75      /* a higher cap is tried if the P99 is below this share of the target */
+#define RETRY_AFTER_S 30.0 /* a cap that did harm */
+#define IDLE_AFTER_S 1.0
+#define DEMAND_HORIZON_S 10.0
+#define LENDING_USE 0.1 /* a volume without a target lends below this share of its guarantee */
+
+enum {
+    EVIDENCE_REQUESTS = 300,
+    MOST_RAISES = PRIORITY_HIGH - PRIORITY_LOW
+};
+
 struct standing {
-    double level;
+    struct allowance allowance;
+    double restraint;        /* taken off the most pace */
+    int raises;              /* of the guests' cap */
+    int64_t unharmed;        /* requests in a row with headroom, beside guests at this cap */
+    double barred_s, idle_s; /* from raising it; since its last request */
+    double use, hungry_s;
 };
 
 struct rule {
@@ -15,29 +42,86 @@ struct rule {
     struct roster roster;
 };
 
+static double guests_use(const struct observation *row)
+{
+    return (double)row->tally.lent_bytes / window_s(row) / (double)row->guaranteed_bytes_per_s;
+}
+
+static void weigh_cap(struct standing *standing, const struct observation *row)
+{
+    bool harmed =
+        row->guarded || standing->allowance.balance < 0 ||
+        (double)row->tally.violations > 3 * ALLOWED_LATE_SHARE * (double)row->tally.requests + 2;
+
+    standing->barred_s -= window_s(row);
+    if ((double)row->p99_ns > HEADROOM * (double)row->target_ns)
+        standing->unharmed = 0;
+    else if (guests_use(row) > 0.1)
+        standing->unharmed += row->tally.requests;
+    if (standing->raises > 0 && harmed) {
+        standing->raises--;
+        standing->barred_s = RETRY_AFTER_S;
+    } else if (standing->unharmed >= EVIDENCE_REQUESTS && standing->raises < MOST_RAISES &&
+               standing->barred_s <= 0) {
+        standing->raises++;
+        standing->unharmed = 0;
+    }
+}
+
+static void lend_within_target(struct standing *standing, const struct observation *row,
+                               struct action *action)
+{
+    allowance_update(&standing->allowance, row);
+
+    /* Savings are spent slowly, since the guard does not count them. */
+    if (guests_use(row) > 0.05)
+        standing->restraint +=
+            RESTRAINT_PER_LATE *
+            ((double)row->tally.violations - BURST_LATE_SHARE * (double)row->tally.requests);
+    standing->restraint = fmin(fmax(standing->restraint, 0), MOST_PACE);
+
+    double pace = fmin(PACE_AT_ZERO + PACE_PER_BALANCE * standing->allowance.balance,
+                       MOST_PACE - standing->restraint);
+
+    weigh_cap(standing, row);
+    standing->idle_s = row->tally.requests > 0 ? 0 : standing->idle_s + window_s(row);
+    if (standing->allowance.balance > -0.99 || standing->idle_s >= IDLE_AFTER_S)
+        action->offer_bytes_per_s = row->guaranteed_bytes_per_s;
+    action->priority =
+        standing->idle_s >= IDLE_AFTER_S ? PRIORITY_LOW : PRIORITY_HIGH - standing->raises;
+    if (action->priority == PRIORITY_HIGH)
+        action->pace_bytes_per_s =
+            (int64_t)(fmax(pace, LEAST_PACE) * (double)row->channel_bytes_per_s);
+}
+
+static bool is_saturated(const struct observation *row)
+{
+    return row->busy_share > 0.8 && use_of(row) > 0.3;
+}
+
+static void decide_one(struct standing *standing, const struct observation *row,
+                       struct action *action)
+{
+    standing->use += fmin(window_s(row) / DEMAND_HORIZON_S, 1) * (use_of(row) - standing->use);
+    standing->hungry_s = is_saturated(row) ? DEMAND_HORIZON_S : standing->hungry_s - window_s(row);
+    if (standing->hungry_s > 0 && (!row->target_ns || use_of(row) > 0.7)) {
+        action->harvest_bytes_per_s = row->pool_bytes_per_s;
+        action->priority = PRIORITY_HIGH;
+    } else if (row->target_ns) {
+        lend_within_target(standing, row, action);
+    } else if (standing->use < LENDING_USE) {
+        action->offer_bytes_per_s = row->guaranteed_bytes_per_s;
+    }
+}
+
 static void decide(struct policy *policy, const struct observation *rows, int count,
                    struct action *actions)
 {
     struct standing *standings =
         roster_align(&((struct rule *)policy)->roster, rows, count, sizeof(*standings));
 
-    for (int i = 0; i < count; i++) {
-        const struct observation *row = &rows[i];
-        struct standing *standing = &standings[i];
-        double late = per_request(row, row->tally.violations);
-
-        if (row->busy_share > 0.9 && use_of(row) > 0.3 && !row->target_ns) {
-            actions[i].harvest_bytes_per_s = row->pool_bytes_per_s;
-            actions[i].priority = PRIORITY_HIGH;
-            continue;
-        }
-        standing->level = fmin(fmax(standing->level + (late > 0.01 ? -0.1 : 0.1), 0), 3);
-        actions[i].offer_bytes_per_s =
-            offer_of(row, llround(fmin(standing->level, 1) * row->home_channels));
-        actions[i].priority = standing->level < 2     ? PRIORITY_HIGH
-                              : standing->level < 2.9 ? PRIORITY_MEDIUM
-                                                      : PRIORITY_LOW;
-    }
+    for (int i = 0; i < count; i++)
+        decide_one(&standings[i], &rows[i], &actions[i]);
 }
 
 static void destroy(struct policy *policy)
@@ -50,6 +134,6 @@ struct policy *rule_create(const struct policy_setup *setup)
     struct rule *rule = weir_new(struct rule, 1);
 
     (void)setup;
-    rule->policy = (struct policy){ "rule", 250 * MILLISECOND_NS, false, decide, destroy };
+    rule->policy = (struct policy){ "rule", WINDOW_NS, false, decide, destroy };
     return &rule->policy;
 }

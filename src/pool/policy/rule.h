@@ -1,8 +1,8 @@
 /* A controller of offers and caps, written by hand.
  *
- * A volume that is always busy harvests. Any other lends, up a ladder: first more channels with one
- * borrowed operation on each, then higher caps. It climbs while it has violations to spare, and
- * comes down when it has not. */
+ * A volume with a latency target offers all its channels, and paces its guests' writes by how much
+ * of its allowance of late requests is left. It raises their cap only on evidence that the present
+ * one does no harm. A volume without a target harvests, and lends while it is nearly idle. */
 #ifndef WEIR_POOL_RULE_H
 #define WEIR_POOL_RULE_H
 

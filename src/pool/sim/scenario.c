@@ -13,10 +13,10 @@ struct scenario scenario_default(void)
 {
     return (struct scenario){ .channels = 16,
                               .fill = 0.5,
-                              .warm_up_ns = 10 * SECOND_NS,
+                              .warm_up_ns = 60 * SECOND_NS,
                               .duration_ns = 60 * SECOND_NS,
                               .seed = 1,
-                              .slack = 1.15 };
+                              .slack = 1.25 };
 }
 
 /* A guarantee is whole channels, or lies within one. */

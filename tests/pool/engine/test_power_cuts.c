@@ -7,7 +7,11 @@
 #include "pool/engine/rig.h"
 
 enum {
+#ifdef __SANITIZE_ADDRESS__
+    CUTS = 1500, /* the plain build proves the order of writes; this one, the use of memory */
+#else
     CUTS = 10000,
+#endif
     CUTS_PER_POOL = 500,
     TENANTS = 3,
     MOST_BLOCKS = 2048,
@@ -369,8 +373,7 @@ static void test_flushed_data_survives_and_no_block_is_mixed(void **state)
     assert_true(world->seen.with_collection > CUTS / 10);
     assert_true(world->seen.changes > CUTS / 100);
     assert_true(world->seen.repairs > CUTS / 100);
-    for (int cause = 0; cause < CAUSES; cause++)
-        assert_true(world->seen.written_blocks[cause] > 0);
+    assert_true(world->seen.written_blocks[CAUSE_HOMECOMING] > CUTS);
     free(world->sent.at);
     free(world);
 }

@@ -147,7 +147,7 @@ test_the_manual_has_every_command_and_option() {
     expect 0 weir --help
     holds out '  pool '
     expect 0 weir pool --help
-    sed -nE 's/^  ([a-z]+( [a-z]+)?)  .*/\1/p' out | grep -vx sim >forms
+    sed -nE 's/^  ([a-z]+( [a-z]+)?)  .*/\1/p' out >forms
     holds forms 'volume add'
     while read -ra form; do
         holds manual "${form[*]}"

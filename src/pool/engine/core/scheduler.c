@@ -230,7 +230,11 @@ static int backlog(const struct lane *lane)
     const struct channel *channel = lane->channel;
     int chip = nand_chip(lane->streams[HOT].address);
 
-    return 2 * (NAND_CHIPS * channel->nand.chips[chip].tasks + channel->in_flight) + lane->guest;
+    int64_t bus_ns = channel->nand.bus_free_ns - engine_now_ns(lane->volume->engine);
+
+    return 2 * (NAND_CHIPS * (4 * channel->nand.chips[chip].tasks + (bus_ns > 0)) +
+                channel->in_flight) +
+           lane->guest;
 }
 
 static struct lane *readiest_lane(const struct engine *engine, struct volume *volume)

@@ -129,8 +129,9 @@ struct channel {
     WEIR_ARRAY(struct lane *) lanes; /* that may have work */
     int in_flight, guests_in_flight;
     int64_t pass;
-    int64_t barred_until_ns; /* by the guard: nothing of it is lent */
-    bool crowded;            /* an owner needs room that guests hold */
+    int64_t block_pace_ns, paced_until_ns; /* the next write of a guest waits for the latter */
+    int64_t barred_until_ns;               /* by the guard: nothing of it is lent */
+    bool crowded;                          /* an owner needs room that guests hold */
     int64_t guest_operations, read_bytes, write_bytes;
     struct nand nand;
 };

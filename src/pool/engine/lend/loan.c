@@ -146,9 +146,16 @@ static void set_channel_caps(struct engine *engine, struct channel *channel)
     int owned = CHANNEL_PARTS - engine->placeholder->lanes[channel->index].parts;
     int allowed = engine->depth;
 
+    channel->block_pace_ns = 0;
     WEIR_EACH (at, &channel->lanes) {
-        if ((*at)->volume->id && !(*at)->guest)
-            allowed = (int)min64(allowed, cap_allowed((*at)->volume));
+        const struct volume *owner = (*at)->volume;
+        int64_t pace = owner->action.pace_bytes_per_s;
+
+        if (owner->id == 0 || (*at)->guest)
+            continue;
+        allowed = (int)min64(allowed, cap_allowed(owner));
+        if (pace > 0)
+            channel->block_pace_ns = max64(channel->block_pace_ns, BLOCK_BYTES * SECOND_NS / pace);
     }
     WEIR_EACH (at, &channel->lanes) {
         struct lane *lane = *at;

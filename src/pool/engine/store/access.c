@@ -123,7 +123,26 @@ bool access_can_write(const struct lane *lane)
     const struct volume *volume = lane->volume;
 
     return (volume->writable & lane_bit(lane)) && space_has_room(lane, HOT) &&
-           log_has_room(&volume->log) && volume->health == VOLUME_WELL;
+           log_has_room(&volume->log) && volume->health == VOLUME_WELL &&
+           (!lane->guest || lane->channel->paced_until_ns <= engine_now_ns(volume->engine));
+}
+
+static void pace_expired(void *subject)
+{
+    struct lane *lane = subject;
+
+    lane->volume->events--;
+    scheduler_dispatch(lane->volume->engine, lane->channel);
+}
+
+static void keep_pace(struct lane *lane, int64_t blocks)
+{
+    struct engine *engine = lane->volume->engine;
+    int64_t wait_ns = min64(blocks * lane->channel->block_pace_ns, SECOND_NS);
+
+    lane->channel->paced_until_ns = engine_now_ns(engine) + wait_ns;
+    lane->volume->events++;
+    events_after(engine->events, wait_ns, pace_expired, lane);
 }
 
 struct job *access_next_write(struct lane *lane)
@@ -146,6 +165,8 @@ struct job *access_next_write(struct lane *lane)
     volume->log.promised_words += blocks + 1;
     volume->tally.written_blocks[CAUSE_TENANT] += blocks;
     volume->write_placed_ns = engine_now_ns(volume->engine);
+    if (lane->guest && lane->channel->block_pace_ns)
+        keep_pace(lane, blocks);
     space_appended(lane, HOT);
     return job;
 }

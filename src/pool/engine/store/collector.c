@@ -10,6 +10,7 @@
 enum {
     BATCH_BLOCKS = 256,
     CANDIDATES = 8,
+    LANES_PER_CALM_COLLECTOR = 8,
     SCAN_BLOCKS = 1 << 18, /* of the map, in one event */
     ERASES_PER_LOOK = 32,
     ERASES_PER_LEVELLING = 4,
@@ -52,12 +53,13 @@ int64_t collector_ghost_segments(const struct lane *lane)
 
 int64_t collector_lendable(const struct lane *lane)
 {
-    /* Its own data needs some slack, or collection becomes dear. It keeps half of the rest. */
+    /* Its own data needs some slack, or collection becomes dear. */
     int64_t needed = divide_up(lane->live_blocks * 8 / 7, lane->volume->engine->data_blocks);
 
     if (lane->volume->id == 0)
         return lane->quota - lane->squeeze;
-    return max64(lane->quota - lane->log_quota - SPACE_OVERHEAD - lane->squeeze - needed, 0) / 2;
+    return max64(lane->quota - lane->log_quota - SPACE_OVERHEAD - lane->squeeze - needed, 0) * 7 /
+           8;
 }
 
 static void next_batch(void *waiter);
@@ -332,20 +334,37 @@ static int64_t wanted_free(const struct lane *lane)
     return collector_floor(lane) + (lending ? collector_ghost_segments(lane) : 0);
 }
 
-static void consider_home(struct lane *lane, bool stalled)
+/* The less is left, the less a victim has to yield. */
+static int64_t most_live_at_home(const struct lane *lane, bool stalled)
 {
     int64_t full = lane->volume->engine->data_blocks, free = space_free(lane) + lane->retiring;
-    /* The less is left, the less a victim has to yield. */
-    int64_t most_live = lane->squeeze > 0 && elsewhere(lane).lane ? full
-                        : free > SPACE_RESERVE + lane->squeeze    ? full * 7 / 8
-                        : stalled                                 ? full - 1
-                                                                  : full * 31 / 32;
+    double filled = (double)lane->live_blocks / (double)((lane->quota - lane->log_quota) * full);
+
+    /* For a loan it goes only a little beyond its usual victims, whose live share is near the
+     * square of the lane's. */
+    if (free >= collector_floor(lane))
+        return (int64_t)((filled * filled + 0.1) * (double)full);
+    if (lane->squeeze > 0 && elsewhere(lane).lane)
+        return full;
+    if (free > SPACE_RESERVE + lane->squeeze)
+        return full * 7 / 8;
+    return stalled ? full - 1 : full * 31 / 32;
+}
+
+static void consider_home(struct lane *lane, bool stalled)
+{
+    const struct volume *volume = lane->volume;
     struct segment *victim;
 
+    /* Lanes run low together. If all collected at once, the tenant would feel it as one burst. */
+    if (space_free(lane) >= collector_floor(lane) - 1 &&
+        volume->collectors * LANES_PER_CALM_COLLECTOR >= __builtin_popcountll(volume->home))
+        return;
     if (lane->levelling_wait <= 0 && space_free(lane) >= SPACE_RESERVE &&
         (victim = lagging_in_wear(lane)))
         begin(lane, victim, CAUSE_LEVELLING);
-    else if (free < wanted_free(lane) && (victim = emptiest(lane, most_live)))
+    else if (space_free(lane) + lane->retiring < wanted_free(lane) &&
+             (victim = emptiest(lane, most_live_at_home(lane, stalled))))
         begin(lane, victim, CAUSE_COLLECTION);
 }
 
@@ -363,8 +382,7 @@ static bool is_falling_due(const struct lane *lane)
 static void consider_guest(struct lane *lane)
 {
     int64_t full = lane->volume->engine->data_blocks;
-    bool used_up = lane->lender && lane->credit + lane->retiring == 0 &&
-                   lane->lender->lent >= collector_lendable(lane->lender);
+    bool used_up = lane->lender && lane->credit + lane->retiring == 0;
     struct segment *victim = NULL;
 
     if (lane->channel->crowded || is_falling_due(lane))

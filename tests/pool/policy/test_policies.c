@@ -1,0 +1,101 @@
+/* What each policy is for, in simulation. Virtual time makes the figures repeat exactly. */
+#include <errno.h>
+
+#include "common/units.h"
+#include "pool/policy/roster.h"
+#include "pool/sim/simulation.h"
+#include "unit.h"
+
+static struct scenario pair_of(const char *borrower, const char *lender)
+{
+    struct scenario scenario = scenario_default();
+    int copies;
+
+    scenario.channels = 4;
+    scenario.duration_ns = scenario.warm_up_ns = 36 * SECOND_NS;
+    scenario.tenant_count = 2;
+    assert_int_equal(tenant_parse(borrower, &scenario.tenants[0], &copies, NULL), 0);
+    assert_int_equal(tenant_parse(lender, &scenario.tenants[1], &copies, NULL), 0);
+    return scenario;
+}
+
+static struct outcome *run(const struct scenario *scenario, const char *name)
+{
+    struct policy *policy;
+    struct outcome *outcome;
+
+    assert_int_equal(policy_create(name, &(struct policy_setup){ 0 }, &policy, NULL), 0);
+    assert_int_equal(scenario_run(scenario, policy, NULL, NULL, &outcome, NULL), 0);
+    policy_destroy(policy);
+    return outcome;
+}
+
+static void test_each_policy_strikes_its_own_bargain(void **state)
+{
+    static const struct {
+        const char *policy, *lender;
+        int least_use, most_use, least_p99, most_p99; /* percent of hardware's */
+    } cases[] = {
+        { "software", "vdi", 125, 200, 150, 1000 },
+        { "adaptive", "vdi", 115, 200, 150, 1000 },
+        { "rule", "vdi", 115, 200, 100, 128 },
+        { "rule", "search", 98, 115, 100, 128 },
+        { "rule", "vdi,target=10ms", 130, 200, 130, 1000 },
+    };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct scenario scenario = pair_of("terasort", cases[i].lender);
+        struct outcome *isolated = run(&scenario, "hardware");
+
+        scenario_set_targets(&scenario, isolated);
+
+        struct outcome *shared = run(&scenario, cases[i].policy);
+
+        assert_int_equal(isolated->tenants[0].tally.borrowed_bytes, 0);
+        assert_in_range(100 * shared->utilization / isolated->utilization, cases[i].least_use,
+                        cases[i].most_use);
+        assert_in_range(100 * outcome_worst_p99_ratio(shared, isolated), cases[i].least_p99,
+                        cases[i].most_p99);
+        free(isolated);
+        free(shared);
+    }
+}
+
+static void test_an_unknown_name_gets_the_nearest(void **state)
+{
+    struct weir_error err;
+    struct policy *policy;
+
+    (void)state;
+    assert_int_equal(policy_create("hardwear", &(struct policy_setup){ 0 }, &policy, &err),
+                     -EINVAL);
+    assert_non_null(strstr(err.text, "did you mean hardware"));
+}
+
+static void test_records_follow_their_volumes(void **state)
+{
+    const struct observation before[] = { { .id = 1 }, { .id = 2 } },
+                             after[] = { { .id = 2 }, { .id = 3 } };
+    struct roster roster = { 0 };
+    int *records = roster_align(&roster, before, 2, sizeof(int));
+
+    (void)state;
+    records[0] = 10;
+    records[1] = 20;
+    records = roster_align(&roster, after, 2, sizeof(int));
+    assert_int_equal(records[0], 20);
+    assert_int_equal(records[1], 0);
+    free(roster.records);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_each_policy_strikes_its_own_bargain),
+        cmocka_unit_test(test_an_unknown_name_gets_the_nearest),
+        cmocka_unit_test(test_records_follow_their_volumes),
+    };
+
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
