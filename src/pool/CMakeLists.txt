@@ -1,4 +1,4 @@
-foreach(folder medium engine policy sim live serve)
+foreach(folder medium engine learn policy sim train evidence live serve)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

@@ -1,4 +1,4 @@
-foreach(folder engine policy sim live serve)
+foreach(folder engine learn policy sim train evidence live serve)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})
   endif()

@@ -26,6 +26,7 @@ static void end_window(struct volume *volume, struct observation *row)
         .guaranteed_bytes_per_s = volume_guaranteed_bytes_per_s(volume),
         .channel_bytes_per_s = pool_bytes_per_s(&engine->layout) / engine->layout.channel_count,
         .pool_bytes_per_s = pool_bytes_per_s(&engine->layout),
+        .segment_bytes = (int64_t)engine->layout.segment_blocks * BLOCK_BYTES,
         .home_channels = __builtin_popcountll(volume->home),
         .may_lend = volume->settings.lend,
         .may_borrow = volume->settings.borrow,

@@ -61,11 +61,13 @@ struct observation {
     int64_t p99_ns, target_ns;
     int64_t guaranteed_bytes_per_s;
     int64_t channel_bytes_per_s; /* the mean over the pool */
-    int64_t pool_bytes_per_s;
+    int64_t pool_bytes_per_s, segment_bytes;
     int home_channels; /* those that it owns, or has a fraction of */
     int lent_channels, borrowed_channels;
     double free_share; /* of its size */
     double busy_share; /* of the window: some request of its own was under way */
+    /* Of its requests' addresses: 0 if all fall in one MiB, and 1 if they are spread evenly. */
+    double address_entropy;
     bool may_lend, may_borrow, collecting;
     bool guarded; /* the guard has cut its loans, and still bars new ones */
     struct action action;

@@ -9,8 +9,30 @@
 
 #define PAPER_WINDOW_NS INT64_C(2000000000)
 
+/* Zeros give each agent as it ships. The others are for experiments, and apply to training too. */
+struct agent_options {
+    bool frozen; /* no fine-tuning */
+    /* Of `fleetio`: */
+    bool fixed_alpha; /* for every volume with a target, in place of its cluster's */
+    double alpha;
+    double beta;          /* 0 for 0.6 */
+    bool averaged_inputs; /* the neighbours' mean, in place of their sum */
+    bool partners_only;   /* the shared reward leaves out those who neither lend nor borrow */
+    bool central_critic;  /* in training, the critic also sees the neighbours' inputs */
+    /* Of `weir`: */
+    double
+        wear_budget; /* guests' writes, as a share of the lender's guarantee; 0 for the default */
+    bool no_credit;
+};
+
 struct policy_setup {
     uint64_t seed;
+    /* A policy that learns takes `model`, or else its file in `model_folder`. If that is missing
+     * or damaged, or if learning diverges, it warns and acts as `rule`, whose name it then takes.
+     */
+    const char *model_folder;
+    const struct model *model;
+    struct agent_options options;
 };
 
 struct policy {
