@@ -1,0 +1,2 @@
+add_library(weir_pool_evidence STATIC suite.c)
+target_link_libraries(weir_pool_evidence PUBLIC weir_pool_train)
