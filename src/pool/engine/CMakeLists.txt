@@ -1,5 +1,5 @@
 add_library(weir_pool_engine STATIC admin.c audit.c engine.c histogram.c placement.c recovery.c
-  request.c status.c steering.c
+  request.c spread.c status.c steering.c
   core/format.c core/map.c core/scheduler.c core/state.c
   store/access.c store/catalog.c store/catalog_load.c store/collector.c store/commit.c store/log.c
   store/replay.c store/space.c

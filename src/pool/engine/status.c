@@ -28,6 +28,7 @@ static void end_window(struct volume *volume, struct observation *row)
         .pool_bytes_per_s = pool_bytes_per_s(&engine->layout),
         .segment_bytes = (int64_t)engine->layout.segment_blocks * BLOCK_BYTES,
         .home_channels = __builtin_popcountll(volume->home),
+        .address_entropy = spread_entropy(&volume->spread),
         .may_lend = volume->settings.lend,
         .may_borrow = volume->settings.borrow,
         .collecting = volume->collectors > 0,

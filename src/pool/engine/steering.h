@@ -66,7 +66,7 @@ struct observation {
     int lent_channels, borrowed_channels;
     double free_share; /* of its size */
     double busy_share; /* of the window: some request of its own was under way */
-    /* Of its requests' addresses: 0 if all fall in one MiB, and 1 if they are spread evenly. */
+    /* Of its latest requests, in this window or before: from 0 to 1, as in spread.h. */
     double address_entropy;
     bool may_lend, may_borrow, collecting;
     bool guarded; /* the guard has cut its loans, and still bars new ones */

@@ -13,6 +13,7 @@
 #include "pool/engine/core/map.h"
 #include "pool/engine/engine.h"
 #include "pool/engine/histogram.h"
+#include "pool/engine/spread.h"
 #include "pool/medium/nand.h"
 
 #define TICK_NS (50 * MILLISECOND_NS)
@@ -205,6 +206,7 @@ struct volume {
     struct guard guard;
     struct tally tally, window_tally;
     struct histogram latencies;
+    struct spread spread;
     int64_t window_began_ns, busy_ns, busy_since_ns, earlier_erases;
     struct observation last;
     char remark[256];

@@ -26,6 +26,7 @@ static void conclude(struct volume *volume, struct request *request)
         tally->queue_ns += max64(request->started_ns - request->submitted_ns, 0);
         tally->violations += volume->settings.target_ns && latency_ns > volume->settings.target_ns;
         histogram_add(&volume->latencies, latency_ns);
+        spread_add(&volume->spread, request->block);
     }
     request->done(request);
 }
