@@ -16,7 +16,7 @@ enum {
 /* Of one window. */
 struct traits {
     double read_use, write_use; /* bandwidths, as shares of the guarantee */
-    double address_entropy;     /* as in struct observation */
+    double address_entropy;     /* as in struct observation; the mean over the requests */
     double request_bytes;       /* the mean */
 };
 
@@ -30,7 +30,8 @@ struct clusters {
     } at[CLUSTERS];
 };
 
-/* Leaves the alphas at 0. */
+/* Needs a window or more. Leaves the alphas at 0. The clusters are named for their centres, and
+ * come in the order "bandwidth", "latency", "local latency"; a name that repeats gets a number. */
 void clusters_fit(struct clusters *clusters, const struct traits *windows, int64_t count,
                   struct random_stream *stream);
 

@@ -1,0 +1,3 @@
+if(TARGET PkgConfig::CMOCKA)
+  weir_add_unit_test(pool kinds weir_pool_train)
+endif()
