@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "cmd/command.h"
+#include "cmd/pool_models.h"
 #include "cmd/pool_request.h"
 #include "cmd/pool_views.h"
 #include "common/fail.h"
@@ -53,10 +54,12 @@ static int create(const struct pool_request *r, struct weir_error *err)
 
 static int serve(const struct pool_request *r, struct weir_error *err)
 {
-    char plugin[PATH_MAX];
+    char plugin[PATH_MAX], models[PATH_MAX];
+    struct launch launch = r->launch;
     int rc = command_locate(2, "lib/weir/nbdkit-weir-plugin.so", plugin, err);
 
-    return rc < 0 ? rc : launch_server(&r->launch, plugin, err);
+    launch.server.model_folder = pool_models_folder(launch.server.model_folder, models);
+    return rc < 0 ? rc : launch_server(&launch, plugin, err);
 }
 
 static int top(const struct pool_request *r, struct weir_error *err)

@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include "cmd/command.h"
+#include "cmd/pool_models.h"
 #include "cmd/pool_sim.h"
+#include "cmd/pool_train.h"
 #include "common/fail.h"
 #include "common/memory.h"
 #include "common/units.h"
@@ -27,6 +29,7 @@ struct given {
 /* clang-format off */
 static const struct grammar_delegate DELEGATES[] = {
     { "sim", pool_sim_main, POOL_SIM_SUMMARY },
+    { "train", pool_train_main, POOL_TRAIN_SUMMARY },
     { 0 },
 };
 
@@ -80,6 +83,8 @@ static const struct grammar_option OPTIONS[] = {
       .help = "Listen here; a peer's uid decides what it may open" } },
     { ON(SERVE), 0, "NAME", { "policy", WEIR_OPT_WORD, AT(request.launch.server.policy), POLICY_DEFAULT,
       .help = "What decides on loans" } },
+    { ON(SERVE), 0, "DIR", { "models", WEIR_OPT_WORD, AT(request.launch.server.model_folder),
+      .help = POOL_MODELS_HELP } },
     { ON(SERVE), 0, "FILE", { "metrics", WEIR_OPT_WORD, AT(request.launch.server.metrics_path),
       .help = "Keep a text file for Prometheus" } },
     { ON(SERVE), 0, "none|default", { "cache", WEIR_OPT_CHOICE, AT(request.launch.server.cache), "none",
@@ -263,15 +268,12 @@ static int check_tcp(const struct launch *l, struct weir_error *err)
 static int read_launch(const char *pool, struct launch *launch, struct weir_error *err)
 {
     struct server_settings *s = &launch->server;
-    struct policy *policy;
     int rc;
 
     if (!s->unix_path && !s->port)
         return weir_fail(err, -EINVAL, "serve needs --unix SOCKET");
-    if ((rc = check_tcp(launch, err)) < 0 ||
-        (rc = policy_create(s->policy, &(struct policy_setup){ 0 }, &policy, err)) < 0)
+    if ((rc = check_tcp(launch, err)) < 0 || (rc = policy_find(s->policy, err)) < 0)
         return rc;
-    policy_destroy(policy);
     s->pool = pool;
     if (s->port && !s->address)
         s->address = "127.0.0.1";

@@ -4,6 +4,7 @@
 
 #include "cmd/command.h"
 #include "cmd/grammar.h"
+#include "cmd/pool_models.h"
 #include "common/fail.h"
 #include "common/replace.h"
 #include "pool/sim/comparison.h"
@@ -14,7 +15,7 @@
 struct sim_request {
     struct weir_option_list tenants, policies;
     int64_t channels, segments, seed, duration_ns, warm_up_ns, reclaim_ns;
-    const char *fill, *slack, *output;
+    const char *fill, *slack, *output, *models;
     int guard;
     bool json, list;
 };
@@ -32,6 +33,7 @@ static const struct grammar_option OPTIONS[] = {
       .help = "Add a tenant. After commas may follow kind=latency|bandwidth, speed=X, depth=N, "
               "channels=N, target=TIME, count=N, format=NAME and phases=time|work" } },
     { 1, 'p', "A,B", { "policy", WEIR_OPT_LIST, AT(policies), .help = "Only these, instead of all" } },
+    { 1, 0, "DIR", { "models", WEIR_OPT_WORD, AT(models), .help = POOL_MODELS_HELP } },
     { 1, 0, NULL, { "list", WEIR_OPT_FLAG, AT(list), .help = "Show the presets and the policies" } },
     { 1, 0, "N", { "channels", WEIR_OPT_NUMBER, AT(channels), "16", NULL, 1, POOL_CHANNELS,
       "Of the pool" } },
@@ -157,7 +159,8 @@ static int compare(const struct sim_request *r, struct comparison *comparison,
 
 static int run(const struct sim_request *r, char *const *typed, const struct command_line *line)
 {
-    struct comparison comparison = { 0 };
+    char models[PATH_MAX];
+    struct comparison comparison = { .model_folder = pool_models_folder(r->models, models) };
     struct scenario *s = &comparison.scenario;
     struct weir_error err;
     int rc;

@@ -46,7 +46,8 @@ void network_reset(struct network *network, int inputs, int outputs, struct rand
         double reach = sqrt(3.0 / layer.inputs) * (index == LAYERS - 1 ? 0.01 : 1);
 
         for (int i = 0; i < layer.inputs * layer.outputs; i++)
-            network->weights[layer.first_weight + i] = reach * (2 * random_uniform(stream) - 1);
+            network->weights[layer.first_weight + i] =
+                (float)(reach * (2 * random_uniform(stream) - 1));
     }
 }
 
@@ -70,7 +71,7 @@ static void add_scaled(double *restrict sum, const double *restrict row, double 
         sum[i] += scale * row[i];
 }
 
-/* A third of the time that libm's takes. */
+/* tanh, at the price of one exp. */
 static double squash(double value)
 {
     return 1 - 2 / (exp(2 * value) + 1);
@@ -134,10 +135,13 @@ void adam_step(struct adam *adam, struct network *network, double rate)
     rate *= sqrt(1 - pow(SQUARE_DECAY, steps)) / (1 - pow(MEAN_DECAY, steps));
     for (int i = 0; i < count; i++) {
         double slope = scale * adam->gradient[i];
+        double mean = adam->mean[i] + (1 - MEAN_DECAY) * (slope - adam->mean[i]);
+        double square = adam->square[i] + (1 - SQUARE_DECAY) * (slope * slope - adam->square[i]);
 
-        adam->mean[i] += (1 - MEAN_DECAY) * (slope - adam->mean[i]);
-        adam->square[i] += (1 - SQUARE_DECAY) * (slope * slope - adam->square[i]);
-        network->weights[i] -= rate * adam->mean[i] / (sqrt(adam->square[i]) + 1e-8);
+        /* Files hold floats, so training that is resumed from one goes on exactly. */
+        adam->mean[i] = (float)mean;
+        adam->square[i] = (float)square;
+        network->weights[i] = (float)(network->weights[i] - rate * mean / (sqrt(square) + 1e-8));
         adam->gradient[i] = 0;
     }
 }
@@ -158,7 +162,7 @@ static bool numbers_from_json(const json_t *array, double *numbers, int count)
     for (int i = 0; i < count; i++) {
         const json_t *number = json_array_get(array, i);
 
-        numbers[i] = json_is_number(number) ? json_number_value(number) : NAN;
+        numbers[i] = json_is_number(number) ? (float)json_number_value(number) : NAN;
     }
     return are_finite(numbers, count);
 }

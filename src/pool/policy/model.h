@@ -26,6 +26,8 @@ struct model {
     struct clusters clusters; /* only `fleetio` has them */
 };
 
+/* NULL for one that is no agent. */
+const struct scheme *model_scheme(enum model_kind kind);
 struct brain_shape model_shape(enum model_kind kind);
 
 /* Untrained. The caller frees it. */

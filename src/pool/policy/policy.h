@@ -25,6 +25,8 @@ struct agent_options {
     bool no_credit;
 };
 
+struct model;
+
 struct policy_setup {
     uint64_t seed;
     /* A policy that learns takes `model`, or else its file in `model_folder`. If that is missing
@@ -36,7 +38,7 @@ struct policy_setup {
 };
 
 struct policy {
-    const char *name;
+    const char *_Atomic name; /* `decide` may change this and the window */
     int64_t window_ns;
     bool published_unguarded; /* a baseline, which a simulation runs without the guard */
     /* `actions` come zeroed. Volumes may come and go between calls; their ids tell. */
@@ -51,7 +53,10 @@ extern const char *const policy_names[];
 
 #define POLICY_DEFAULT "rule"
 
-/* Ignores letter case. For an unknown name the error gives the nearest. */
+/* Its index among the names. Ignores letter case. For an unknown name the error gives the nearest.
+ */
+int policy_find(const char *name, struct weir_error *err);
+
 int policy_create(const char *name, const struct policy_setup *setup, struct policy **out,
                   struct weir_error *err);
 void policy_destroy(struct policy *policy);

@@ -3,11 +3,8 @@
 #include <math.h>
 
 #include "common/memory.h"
-#include "pool/policy/allowance.h"
 #include "pool/policy/measures.h"
 #include "pool/policy/roster.h"
-
-#define WINDOW_NS (100 * MILLISECOND_NS)
 
 /* Paces are shares of a channel's bandwidth. */
 #define PACE_AT_ZERO 0.12 /* balance */
@@ -28,24 +25,10 @@ enum {
     MOST_RAISES = PRIORITY_HIGH - PRIORITY_LOW
 };
 
-struct standing {
-    struct allowance allowance;
-    double restraint;        /* taken off the most pace */
-    int raises;              /* of the guests' cap */
-    int64_t unharmed;        /* requests in a row with headroom, beside guests at this cap */
-    double barred_s, idle_s; /* from raising it; since its last request */
-    double use, hungry_s;
-};
-
 struct rule {
     struct policy policy;
     struct roster roster;
 };
-
-static double guests_use(const struct observation *row)
-{
-    return (double)row->tally.lent_bytes / window_s(row) / (double)row->guaranteed_bytes_per_s;
-}
 
 static void weigh_cap(struct standing *standing, const struct observation *row)
 {
@@ -99,8 +82,7 @@ static bool is_saturated(const struct observation *row)
     return row->busy_share > 0.8 && use_of(row) > 0.3;
 }
 
-static void decide_one(struct standing *standing, const struct observation *row,
-                       struct action *action)
+void rule_decide(struct standing *standing, const struct observation *row, struct action *action)
 {
     standing->use += fmin(window_s(row) / DEMAND_HORIZON_S, 1) * (use_of(row) - standing->use);
     standing->hungry_s = is_saturated(row) ? DEMAND_HORIZON_S : standing->hungry_s - window_s(row);
@@ -121,7 +103,7 @@ static void decide(struct policy *policy, const struct observation *rows, int co
         roster_align(&((struct rule *)policy)->roster, rows, count, sizeof(*standings));
 
     for (int i = 0; i < count; i++)
-        decide_one(&standings[i], &rows[i], &actions[i]);
+        rule_decide(&standings[i], &rows[i], &actions[i]);
 }
 
 static void destroy(struct policy *policy)
@@ -134,6 +116,6 @@ struct policy *rule_create(const struct policy_setup *setup)
     struct rule *rule = weir_new(struct rule, 1);
 
     (void)setup;
-    rule->policy = (struct policy){ "rule", WINDOW_NS, false, decide, destroy };
+    rule->policy = (struct policy){ "rule", RULE_WINDOW_NS, false, decide, destroy };
     return &rule->policy;
 }

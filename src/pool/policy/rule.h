@@ -6,7 +6,22 @@
 #ifndef WEIR_POOL_RULE_H
 #define WEIR_POOL_RULE_H
 
+#include "pool/policy/allowance.h"
 #include "pool/policy/policy.h"
+
+#define RULE_WINDOW_NS INT64_C(100000000)
+
+/* What it remembers of a volume. Start from { 0 }. */
+struct standing {
+    struct allowance allowance;
+    double restraint;        /* taken off the most pace */
+    int raises;              /* of the guests' cap */
+    int64_t unharmed;        /* requests in a row with headroom, beside guests at this cap */
+    double barred_s, idle_s; /* from raising it; since its last request */
+    double use, hungry_s;
+};
+
+void rule_decide(struct standing *standing, const struct observation *row, struct action *action);
 
 struct policy *rule_create(const struct policy_setup *setup);
 

@@ -20,6 +20,7 @@ const char *const cache_mode_names[] = { [CACHE_NONE] = "none", [CACHE_DEFAULT] 
 const struct weir_option server_options[] = {
     { "pool", WEIR_OPT_WORD, AT(pool) },
     { "policy", WEIR_OPT_WORD, AT(policy) },
+    { "models", WEIR_OPT_WORD, AT(model_folder) },
     { "unix", WEIR_OPT_WORD, AT(unix_path) },
     { "bind", WEIR_OPT_WORD, AT(address) },
     { "port", WEIR_OPT_WORD, AT(port) },

@@ -22,7 +22,7 @@ enum cache_mode {
 extern const char *const cache_mode_names[];
 
 struct server_settings {
-    const char *pool, *policy;
+    const char *pool, *policy, *model_folder;
     const char *unix_path, *address, *port, *metrics_path; /* each may be NULL */
     int cache;
     int64_t reclaim_ns;

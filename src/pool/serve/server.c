@@ -191,7 +191,9 @@ static void *keep_house(void *context)
 static int take_pool(struct server *server, struct weir_error *err)
 {
     const struct server_settings *s = &server->settings;
-    int rc = policy_create(s->policy, &(struct policy_setup){ .seed = 1 }, &server->policy, err);
+    int rc = policy_create(s->policy,
+                           &(struct policy_setup){ .seed = 1, .model_folder = s->model_folder },
+                           &server->policy, err);
     struct live_setup setup = { .cached = s->cache == CACHE_DEFAULT,
                                 .reclaim_ns = s->reclaim_ns,
                                 .policy = server->policy };

@@ -30,8 +30,10 @@ static struct entrant *find(const struct comparison *comparison, const char *nam
 static int create_policy(const struct comparison *comparison, const char *name, struct policy **out,
                          struct weir_error *err)
 {
-    return policy_create(name, &(struct policy_setup){ .seed = comparison->scenario.seed }, out,
-                         err);
+    return policy_create(name,
+                         &(struct policy_setup){ .seed = comparison->scenario.seed,
+                                                 .model_folder = comparison->model_folder },
+                         out, err);
 }
 
 int comparison_enter(struct comparison *comparison, const char *name, struct weir_error *err)

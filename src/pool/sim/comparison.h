@@ -14,6 +14,7 @@ struct entrant {
 /* Start from zeros and a scenario. */
 struct comparison {
     struct scenario scenario; /* the run completes it, and sets its targets */
+    const char *model_folder;
     WEIR_ARRAY(struct entrant) entrants;
     struct outcome *isolated; /* under `hardware`, which runs whether it was entered or not */
 };

@@ -76,20 +76,13 @@ int scenario_run(const struct scenario *scenario, struct policy *policy,
                  struct weir_error *err)
 {
     int64_t total_ns = scenario->warm_up_ns + scenario->duration_ns;
-    struct observation rows[SCENARIO_TENANTS];
-    struct action actions[SCENARIO_TENANTS];
     struct simulation *simulation = NULL;
     int rc = simulation_create(scenario, policy, &simulation, err);
 
     for (int64_t now_ns = 0; rc == 0 && now_ns < total_ns; now_ns += policy->window_ns) {
         if (watcher)
             watcher(context, (double)now_ns / (double)total_ns);
-        rc = simulation_window(simulation, min64(policy->window_ns, total_ns - now_ns), rows, err);
-        if (rc < 0)
-            break;
-        memset(actions, 0, scenario->tenant_count * sizeof(*actions));
-        policy->decide(policy, rows, scenario->tenant_count, actions);
-        simulation_act(simulation, actions);
+        rc = simulation_steer(simulation, policy, min64(policy->window_ns, total_ns - now_ns), err);
     }
     if (rc == 0)
         *out = simulation_outcome(simulation);

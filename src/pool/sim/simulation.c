@@ -179,6 +179,20 @@ void simulation_act(struct simulation *sim, const struct action *actions)
         engine_act(sim->engine, volume_id(sim->clients[i].volume), &actions[i]);
 }
 
+int simulation_steer(struct simulation *sim, struct policy *policy, int64_t window_ns,
+                     struct weir_error *err)
+{
+    struct observation rows[SCENARIO_TENANTS];
+    struct action actions[SCENARIO_TENANTS] = { 0 };
+    int rc = simulation_window(sim, window_ns, rows, err);
+
+    if (rc == 0) {
+        policy->decide(policy, rows, sim->scenario.tenant_count, actions);
+        simulation_act(sim, actions);
+    }
+    return rc;
+}
+
 int simulation_swap(struct simulation *sim, int index, const struct tenant *tenant,
                     struct weir_error *err)
 {

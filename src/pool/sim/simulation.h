@@ -94,6 +94,10 @@ int simulation_window(struct simulation *simulation, int64_t window_ns, struct o
                       struct weir_error *err);
 void simulation_act(struct simulation *simulation, const struct action *actions);
 
+/* Both, with the policy's decision between them. */
+int simulation_steer(struct simulation *simulation, struct policy *policy, int64_t window_ns,
+                     struct weir_error *err);
+
 /* The tenant at `index` takes over another's work and target, and keeps its volume and guarantee.
  * A new target takes a few milliseconds of the clock to store. */
 int simulation_swap(struct simulation *simulation, int index, const struct tenant *tenant,

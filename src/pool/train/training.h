@@ -15,12 +15,14 @@ struct training {
     /* Optional: tenants that take half of the places of their kind, such as a site's traces. */
     const struct tenant *tenants;
     int tenant_count;
+    bool only_these; /* they take all those places */
 };
 
 /* One iteration's means, over its episodes. */
 struct lesson {
     double reward, entropy;
     double utilization, late_share;
+    double cuts_per_minute; /* by the guard, of a volume with a target */
 };
 
 /* Goes on from `model->iterations` by one. */

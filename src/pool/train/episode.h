@@ -1,0 +1,24 @@
+/* One run of agents in a pool that is drawn at random. */
+#ifndef WEIR_POOL_EPISODE_H
+#define WEIR_POOL_EPISODE_H
+
+#include "pool/train/training.h"
+
+enum {
+    EPISODE_TENANTS = 8
+};
+
+struct episode {
+    const struct training *training;
+    const struct model *model;
+    uint64_t seed;
+    /* episode_play sets the rest; the caller frees the trails. */
+    WEIR_ARRAY(struct sample) trails[EPISODE_TENANTS];
+    struct lesson lesson;
+    int rc;
+    struct weir_error err;
+};
+
+void episode_play(struct episode *episode);
+
+#endif
