@@ -28,3 +28,8 @@ if(TARGET weir_tune)
   add_executable(calibrate calibrate.c)
   target_link_libraries(calibrate PRIVATE weir_tune)
 endif()
+
+if(TARGET weir_pool_live)
+  add_executable(terabyte terabyte.c)
+  target_link_libraries(terabyte PRIVATE bench_support weir_pool_live weir_sim)
+endif()
