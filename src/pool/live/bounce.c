@@ -1,10 +1,13 @@
 #include "pool/live/bounce.h"
 
+#include <sys/mman.h>
+
 #include "common/memory.h"
 #include "common/units.h"
 #include "pool/medium/medium.h"
 
 #define MOST_IDLE_BYTES (64 * MIB)
+#define HUGE_BYTES (2 * MIB)
 
 struct idle_buffer {
     struct idle_buffer *next;
@@ -12,7 +15,21 @@ struct idle_buffer {
 
 static int size_for(int64_t blocks)
 {
+    /* A huge page reaches a drive as one piece. 256 small ones are slow to pin, and many drives
+     * take two commands for them. */
+    if (blocks * BLOCK_BYTES > HUGE_BYTES / 4)
+        blocks = max64(blocks, HUGE_BYTES / BLOCK_BYTES);
     return blocks <= 1 ? 0 : 64 - __builtin_clzll(blocks - 1);
+}
+
+static char *allocate(int64_t size_bytes)
+{
+    char *bytes =
+        weir_need(aligned_alloc(size_bytes < HUGE_BYTES ? BLOCK_BYTES : HUGE_BYTES, size_bytes));
+
+    if (size_bytes >= HUGE_BYTES)
+        madvise(bytes, size_bytes, MADV_HUGEPAGE);
+    return bytes;
 }
 
 char *bounce_take(struct bounce *bounce, int64_t blocks)
@@ -27,7 +44,7 @@ char *bounce_take(struct bounce *bounce, int64_t blocks)
         bounce->idle_bytes -= BLOCK_BYTES << size;
     }
     pthread_mutex_unlock(&bounce->mutex);
-    return buffer ? (char *)buffer : weir_need(aligned_alloc(BLOCK_BYTES, BLOCK_BYTES << size));
+    return buffer ? (char *)buffer : allocate(BLOCK_BYTES << size);
 }
 
 void bounce_return(struct bounce *bounce, char *bytes, int64_t blocks)
