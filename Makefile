@@ -6,6 +6,7 @@
 #   make lint     formatters, analysers and a build with -Werror
 #   make bench    the benchmarks; with PART=run, mem, logs, tune or pool, that part's
 #   make model    the default model of weir tune, anew from its samples
+#   make pool-models   the models of weir pool, trained anew
 #
 # ARGS goes to ctest or to the benchmark. MPICC names a site's MPI. BUILD moves the build folder.
 
@@ -18,7 +19,7 @@ else
     folder := $(BUILD)
 endif
 
-.PHONY: build run test lint bench model clean
+.PHONY: build run test lint bench model pool-models clean
 .NOTPARALLEL:
 
 build:
@@ -49,6 +50,9 @@ bench:
 
 model: build
 	@scripts/model.sh "$(folder)"
+
+pool-models: build
+	@"$(folder)/bin/weir" pool train -o share/pool
 
 clean:
 	@for folder in "$(BUILD)" "$(BUILD)-sanitize" "$(BUILD)-lint"; do \

@@ -69,6 +69,7 @@ static const struct column LOANS[] = {
     { "volume", "name", CELL_TEXT },
     { "offer", "action.offer_bytes_per_s", CELL_RATE },
     { "harvest", "action.harvest_bytes_per_s", CELL_RATE },
+    { "pace", "action.pace_bytes_per_s", CELL_RATE },
     { "priority", "action.priority", CELL_TEXT },
     { "lent", "last.lent_bytes_per_s", CELL_RATE },
     { "borrowed", "last.borrowed_bytes_per_s", CELL_RATE },

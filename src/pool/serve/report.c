@@ -101,6 +101,7 @@ static json_t *describe_action(const struct action *a)
 
     put_count(action, "offer_bytes_per_s", a->offer_bytes_per_s);
     put_count(action, "harvest_bytes_per_s", a->harvest_bytes_per_s);
+    put_count(action, "pace_bytes_per_s", a->pace_bytes_per_s);
     put_count(action, "limit_bytes_per_s", a->limit_bytes_per_s);
     put(action, "priority", json_string(PRIORITIES[a->priority]));
     return action;

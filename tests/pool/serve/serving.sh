@@ -175,4 +175,15 @@ test_the_manuals_example() {
     holds out 'sound, after reading 1 MiB'
 }
 
+test_agents_steer_a_served_pool_and_the_rule_stands_in_for_them() {
+    make_pool
+    expect 0 weir pool volume set pool a --lend --target 5ms
+    start --policy weir
+    await status_has 'j["policy"] == "weir" and v["a"]["action"]["offer_bytes_per_s"] > 0'
+    stop
+    start --policy fleetio --models absent
+    holds log "rule takes the place of policy fleetio"
+    await status_has 'j["policy"] == "rule"'
+}
+
 run_tests

@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+# weir pool train.
+# shellcheck source=tests/cmd/harness.sh
+. "$(dirname "$0")/../../cmd/harness.sh"
+
+test_a_killed_training_resumes_to_the_same_model() {
+    local train=(weir pool train --policy weir --iterations 2 --seed 3) pid
+
+    expect 0 "${train[@]}" -o whole --jobs 2
+    holds out "reward"
+    holds whole/weir.svg "Learning curve (simulated)"
+
+    "${train[@]}" -o broken --jobs 3 >/dev/null &
+    pid=$!
+    for _ in $(seq 2400); do
+        [[ -e broken/weir.progress ]] && break
+        sleep 0.05
+    done
+    kill -KILL "$pid"
+    wait "$pid" || true
+    [[ ! -e broken/weir.json ]] || fail "the training was over before it could be killed"
+
+    expect 1 "${train[@]}" -o broken --resume --seed 4
+    holds err "another seed"
+    expect 0 "${train[@]}" -o broken --resume
+    (($(grep -c reward out) == 1)) || fail "it began again"
+    cmp whole/weir.json broken/weir.json
+    [[ ! -e broken/weir.progress ]] || fail "the record of training is still there"
+}
+
+test_mistakes_are_named_before_any_training() {
+    expect 2 weir pool train
+    holds err "-o DIR"
+    expect 2 weir pool train -o models --policy fleet
+    holds err "did you mean fleetio"
+    expect 1 weir pool train -o models ./absent.csv
+    holds err "absent.csv"
+    touch file
+    expect 1 weir pool train -o file/models
+    holds err "file/models"
+}
+
+test_the_shipped_models_load_and_a_missing_one_is_said() {
+    local sim=(weir pool sim terasort ycsb --channels 2 --warm-up 0s --duration 1s --json)
+
+    expect 0 "${sim[@]}"
+    equals err ""
+    holds out '"fleetio":'
+    holds out '"weir":'
+    expect 0 "${sim[@]}" --policy weir --models absent
+    holds err "absent/weir.json"
+    holds err "rule takes the place"
+    lacks out '"weir":'
+}
+
+run_tests
