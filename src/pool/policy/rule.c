@@ -18,6 +18,7 @@
 #define RETRY_AFTER_S 30.0 /* a cap that did harm */
 #define IDLE_AFTER_S 1.0
 #define DEMAND_HORIZON_S 10.0
+#define HUNGER_PER_SATURATED 5 /* it harvests for so many times as long as it was saturated */
 #define LENDING_USE 0.1 /* a volume without a target lends below this share of its guarantee */
 
 enum {
@@ -85,7 +86,8 @@ static bool is_saturated(const struct observation *row)
 void rule_decide(struct standing *standing, const struct observation *row, struct action *action)
 {
     standing->use += fmin(window_s(row) / DEMAND_HORIZON_S, 1) * (use_of(row) - standing->use);
-    standing->hungry_s = is_saturated(row) ? DEMAND_HORIZON_S : standing->hungry_s - window_s(row);
+    standing->hungry_s += window_s(row) * (is_saturated(row) ? HUNGER_PER_SATURATED : -1);
+    standing->hungry_s = fmin(fmax(standing->hungry_s, 0), DEMAND_HORIZON_S);
     if (standing->hungry_s > 0 && (!row->target_ns || use_of(row) > 0.7)) {
         action->harvest_bytes_per_s = row->pool_bytes_per_s;
         action->priority = PRIORITY_HIGH;

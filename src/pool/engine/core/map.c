@@ -1,7 +1,10 @@
 #include "pool/engine/core/map.h"
 
-#include "common/memory.h"
 #include "common/units.h"
+
+enum {
+    SLAB_PAGES = 64
+};
 
 static struct map_page *add_page(struct map *map, int64_t slot)
 {
@@ -9,8 +12,14 @@ static struct map_page *add_page(struct map *map, int64_t slot)
 
     map->pages = weir_grow(map->pages, &map->page_slots, slot + 1, sizeof(*map->pages));
     memset(map->pages + had, 0, (map->page_slots - had) * sizeof(*map->pages));
-    map->page_count++;
-    return map->pages[slot] = weir_need(calloc(1, sizeof(struct map_page)));
+    if (map->spare_pages.count == 0) {
+        struct map_page *slab = weir_need(calloc(SLAB_PAGES, sizeof(*slab)));
+
+        *weir_push(&map->slabs) = slab;
+        for (int i = SLAB_PAGES - 1; i >= 0; i--)
+            *weir_push(&map->spare_pages) = &slab[i];
+    }
+    return map->pages[slot] = map->spare_pages.at[--map->spare_pages.count];
 }
 
 uint64_t map_swap_rarely(struct map *map, int64_t block, uint64_t entry)
@@ -27,9 +36,8 @@ uint64_t map_swap_rarely(struct map *map, int64_t block, uint64_t entry)
     page->entries[block % MAP_PAGE_BLOCKS] = entry;
     page->used += (entry != ENTRY_NONE) - (old != ENTRY_NONE);
     if (page->used == 0) {
-        free(page);
+        *weir_push(&map->spare_pages) = page;
         map->pages[block / MAP_PAGE_BLOCKS] = NULL;
-        map->page_count--;
     }
     return old;
 }
@@ -48,14 +56,16 @@ int64_t map_next(const struct map *map, int64_t block, int64_t end)
 
 int64_t map_bytes(const struct map *map)
 {
-    return map->page_count * (int64_t)sizeof(struct map_page) +
+    return map->slabs.count * SLAB_PAGES * (int64_t)sizeof(struct map_page) +
            map->page_slots * (int64_t)sizeof(*map->pages);
 }
 
 void map_clear(struct map *map)
 {
-    for (int64_t slot = 0; slot < map->page_slots; slot++)
-        free(map->pages[slot]);
+    WEIR_EACH (slab, &map->slabs)
+        free(*slab);
+    free(map->slabs.at);
+    free(map->spare_pages.at);
     free(map->pages);
     *map = (struct map){ 0 };
 }

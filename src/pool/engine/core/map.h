@@ -1,7 +1,9 @@
-/* A volume's map from its blocks to entries. Pages of it exist only where data does. */
+/* A volume's map from its blocks to entries. Pages of it exist only where data does; those that
+ * a trim empties are kept for the volume's next writes. */
 #ifndef WEIR_POOL_MAP_H
 #define WEIR_POOL_MAP_H
 
+#include "common/memory.h"
 #include "pool/engine/core/format.h"
 
 enum {
@@ -16,7 +18,9 @@ struct map_page {
 /* Start from { 0 }. */
 struct map {
     struct map_page **pages;
-    int64_t page_slots, page_count;
+    int64_t page_slots;
+    /* Pages come from slabs: among short-lived buffers they would leave the heap full of holes. */
+    WEIR_ARRAY(struct map_page *) slabs, spare_pages;
 };
 
 /* NULL if nothing near the block holds data. */

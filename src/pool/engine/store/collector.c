@@ -396,7 +396,7 @@ static void consider_guest(struct lane *lane)
 static bool is_short(const struct lane *lane)
 {
     if (lane->guest)
-        return lane->channel->crowded || (lane->lender && lane->credit == 0);
+        return lane->channel->crowded || lane->credit == 0;
     return space_free(lane) <= (wanted_free(lane) + SPACE_RESERVE + lane->squeeze) / 2;
 }
 

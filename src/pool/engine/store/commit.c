@@ -8,7 +8,6 @@
 #include "pool/engine/store/space.h"
 
 #define CHANGES_WAIT_NS (5 * SECOND_NS)
-#define RETIRED_WAIT_NS (250 * MILLISECOND_NS)
 
 bool commit_is_clean(const struct volume *volume)
 {
@@ -154,7 +153,7 @@ static bool is_due(const struct volume *volume, bool short_of_space)
 
     if (volume->engine->stopping)
         return volume->log.pending.count > 0;
-    if (!ring_is_empty(&volume->retired) && (short_of_space || waited_ns >= RETIRED_WAIT_NS))
+    if (!ring_is_empty(&volume->retired) && (short_of_space || waited_ns >= CHANGES_WAIT_NS))
         return true;
     return commit_is_urgent(volume) || log_is_moving(&volume->log) ||
            (volume->log.pending.count > 0 && waited_ns >= CHANGES_WAIT_NS);
