@@ -7,6 +7,12 @@ static void finish(struct request *request)
     struct flight *flight = (struct flight *)request;
     struct client *client = request->owner;
 
+    if (client->source.tenant.workload.flushes && request->kind == REQUEST_WRITE &&
+        !request->error) {
+        *request = (struct request){ REQUEST_FLUSH, .done = finish, .owner = client };
+        engine_submit(client->volume, request);
+        return;
+    }
     histogram_add(&client->latency[request->collecting],
                   client->events->now_ns - flight->arrival_ns);
     if (request->error) {

@@ -19,6 +19,7 @@ struct phase {
 
 struct workload {
     bool closed_loop;
+    bool flushes; /* a flush follows each write, which lasts until that is done */
     double depth; /* of a closed loop: requests in flight, for each guaranteed channel */
     /* A request has the least size, doubled with this chance, again and again, up to the most. */
     int least_blocks, most_blocks;
