@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cmd/command.h"
+#include "cmd/pool_evidence.h"
 #include "cmd/pool_models.h"
 #include "cmd/pool_sim.h"
 #include "cmd/pool_train.h"
@@ -30,6 +31,8 @@ struct given {
 static const struct grammar_delegate DELEGATES[] = {
     { "sim", pool_sim_main, POOL_SIM_SUMMARY },
     { "train", pool_train_main, POOL_TRAIN_SUMMARY },
+    { "evaluate", pool_evidence_main, POOL_EVALUATE_SUMMARY },
+    { "experiments", pool_evidence_main, POOL_EXPERIMENTS_SUMMARY },
     { 0 },
 };
 
