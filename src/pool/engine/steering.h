@@ -25,7 +25,8 @@ struct tally {
     int64_t latency_ns, queue_ns; /* sums; queueing lasts until a request's first operation */
     int64_t written_blocks[CAUSES];
     int64_t borrowed_bytes, lent_bytes; /* its traffic on others' channels; theirs on its own */
-    int64_t erases;                     /* of segments that it wrote, wherever they lie */
+    int64_t lent_write_bytes;
+    int64_t erases; /* of segments that it wrote, wherever they lie */
     int64_t borrowed_erases, lent_erases;
     int64_t cuts; /* of its loans to others, by the guard */
 };

@@ -59,6 +59,7 @@ void brain_choose(const struct brain *brain, struct sample *sample, struct rando
     network_forward(&brain->actor, sample->inputs, &pass);
     normalise(brain, pass.outputs);
     sample->log_chance = 0;
+    sample->drawn = stream != NULL;
     for (int head = 0; head < PPO_HEADS; log_chances += brain->shape.choices[head++]) {
         sample->choices[head] = draw(log_chances, brain->shape.choices[head], stream);
         sample->log_chance += log_chances[sample->choices[head]];
@@ -128,6 +129,8 @@ double ppo_loss(const struct brain *brain, const struct sample *sample, double e
     double miss = pass.outputs[0] - sample->worth, slope = weight * miss;
 
     network_backward(&brain->critic, sample->inputs, &pass, &slope, optimiser->critic.gradient);
+    if (!sample->drawn)
+        return miss * miss / 2;
     return miss * miss / 2 +
            actor_loss(brain, sample, entropy_bonus, weight, optimiser->actor.gradient, sums);
 }

@@ -30,6 +30,7 @@ struct sample {
     double inputs[NETWORK_MOST_INPUTS];
     int choices[PPO_HEADS];
     double log_chance; /* of those choices, when they were made */
+    bool drawn;        /* by chance; the actor learns only from those */
     double reward;
     double advantage, worth; /* ppo_appraise sets these */
 };

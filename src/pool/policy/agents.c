@@ -79,7 +79,11 @@ static bool step(struct agents *agents, struct learner *learner, int index,
             sound = fine_tune(agents, learner, next);
     }
     learner->windows++;
-    brain_choose(learner->tuned ? &learner->brain : &agents->model.brain, next, &agents->stream);
+    bool explores =
+        agents->record || random_uniform(&agents->stream) < agents->scheme->exploring_share;
+
+    brain_choose(learner->tuned ? &learner->brain : &agents->model.brain, next,
+                 explores ? &agents->stream : NULL);
     return sound && isfinite(next->log_chance);
 }
 

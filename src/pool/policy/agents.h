@@ -22,7 +22,8 @@ struct scheme {
     int64_t window_ns;
     double discount;
     int tuning_period, tuning_samples; /* in windows */
-    double homesickness; /* the share of the way back to the model, after each fine-tuning */
+    double homesickness;    /* the share of the way back to the model, after each fine-tuning */
+    double exploring_share; /* of its choices outside training; the others are the likeliest */
     size_t memory_bytes;
     /* Optional: shapes an untrained actor. */
     void (*prime)(struct network *actor);

@@ -173,6 +173,7 @@ const struct scheme fleetio_scheme = {
     .discount = 0.9,
     .tuning_period = 10,
     .tuning_samples = 32,
+    .exploring_share = 1,
     .memory_bytes = sizeof(struct memory),
     .perceive = perceive,
     .act = act,

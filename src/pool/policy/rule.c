@@ -9,6 +9,7 @@
 /* Paces are shares of a channel's bandwidth. */
 #define PACE_AT_ZERO 0.12 /* balance */
 #define PACE_PER_BALANCE 0.3
+#define PACE_PER_CROWDING 0.2
 #define LEAST_PACE 0.005
 #define MOST_PACE 0.27         /* a little more than one write at a time can reach */
 #define BURST_LATE_SHARE 0.018 /* just within what the guard bears for long */
@@ -64,7 +65,11 @@ static void lend_within_target(struct standing *standing, const struct observati
             ((double)row->tally.violations - BURST_LATE_SHARE * (double)row->tally.requests);
     standing->restraint = fmin(fmax(standing->restraint, 0), MOST_PACE);
 
-    double pace = fmin(PACE_AT_ZERO + PACE_PER_BALANCE * standing->allowance.balance,
+    /* A guest's write makes as many requests late as happen to come, so quiet times are cheap. */
+    double rate = (double)row->tally.requests / window_s(row);
+    double crowding = fmax(log((rate + 1) / (standing->allowance.requests_per_s + 1)), -1);
+    double pace = fmin(PACE_AT_ZERO + PACE_PER_BALANCE * standing->allowance.balance -
+                           PACE_PER_CROWDING * crowding,
                        MOST_PACE - standing->restraint);
 
     weigh_cap(standing, row);

@@ -6,7 +6,7 @@
 #include "pool/policy/measures.h"
 #include "pool/policy/rule.h"
 
-#define ALPHA_AT_ZERO 0.12 /* balance */
+#define ALPHA_AT_ZERO 0.15 /* balance */
 #define ALPHA_PER_BALANCE 2.0
 #define CUT_PRICE 3.0
 #define RECENT_S 1.0
@@ -130,7 +130,11 @@ static double reward_of(const struct memory *memory, const struct observation *r
     /* Its guests' reads wait behind its own load, which only their bandwidth shows. */
     if (!row->target_ns)
         return use_of(row) + demand.use;
-    return guests_use(row) - alpha_of(memory) * (lateness(memory, row) - allowed) -
+    /* What guests write now, they will read later: a write is paid for at once, with its reads. */
+    double written =
+        (double)row->tally.lent_write_bytes / window_s(row) / (double)row->guaranteed_bytes_per_s;
+
+    return guests_use(row) + written - alpha_of(memory) * (lateness(memory, row) - allowed) -
            CUT_PRICE * (double)row->tally.cuts;
 }
 
@@ -195,10 +199,11 @@ static void prime(struct network *actor)
 const struct scheme steward_scheme = {
     .shape = { INPUTS, INPUTS, { PACES, CAPS, OFFERS } },
     .window_ns = RULE_WINDOW_NS,
-    .discount = 0.97,
+    .discount = 0.6,
     .tuning_period = 200,
     .tuning_samples = 200,
     .homesickness = 0.02,
+    .exploring_share = 0.1,
     .memory_bytes = sizeof(struct memory),
     .prime = prime,
     .perceive = perceive,

@@ -13,7 +13,7 @@ enum {
 
 /* The paper's rate is 1e-4, over ten times as many samples as half an hour gives here. */
 #define FIRST_RATE 1e-3
-#define FIRST_ENTROPY_BONUS 0.02
+#define FIRST_ENTROPY_BONUS 0.01
 
 typedef WEIR_ARRAY(struct sample) samples;
 
@@ -46,7 +46,7 @@ static int learn(const struct training *training, struct model *model, struct op
     double left = 1 - (double)model->iterations / (double)training->iterations;
     struct ppo_settings settings = { .rate = FIRST_RATE * (0.1 + 0.9 * left),
                                      .entropy_bonus = FIRST_ENTROPY_BONUS * fmax(2 * left - 1, 0),
-                                     .batch = (int)max64(all->count / 16, 32),
+                                     .batch = (int)max64(all->count / 24, 32),
                                      .epochs = all->count < 4000 ? 4 : 2 };
     struct ppo_report report =
         ppo_learn(&model->brain, optimiser, all->at, all->count, &settings, stream);

@@ -109,8 +109,12 @@ static void count_traffic(const struct job *job)
         operation->request->started_ns = engine_now_ns(lane->volume->engine);
     if (lane->guest)
         lane->volume->tally.borrowed_bytes += bytes;
-    if (lane->guest && job->segment->lender)
-        job->segment->lender->volume->tally.lent_bytes += bytes;
+    if (lane->guest && job->segment->lender) {
+        struct tally *lender = &job->segment->lender->volume->tally;
+
+        lender->lent_bytes += bytes;
+        lender->lent_write_bytes += operation->kind == OPERATION_WRITE ? bytes : 0;
+    }
 }
 
 static void start(struct engine *engine, struct job *job)
