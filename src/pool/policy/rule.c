@@ -15,6 +15,8 @@
 #define BURST_LATE_SHARE 0.018 /* just within what the guard bears for long */
 #define RESTRAINT_PER_LATE 0.001
 
+#define WITHDRAW_BALANCE (-0.9)
+#define RESUME_BALANCE (-0.3)
 #define HEADROOM 0.75      /* a higher cap is tried if the P99 is below this share of the target */
 #define RETRY_AFTER_S 30.0 /* a cap that did harm */
 #define IDLE_AFTER_S 1.0
@@ -74,7 +76,9 @@ static void lend_within_target(struct standing *standing, const struct observati
 
     weigh_cap(standing, row);
     standing->idle_s = row->tally.requests > 0 ? 0 : standing->idle_s + window_s(row);
-    if (standing->allowance.balance > -0.99 || standing->idle_s >= IDLE_AFTER_S)
+    standing->withdrawn =
+        standing->allowance.balance < (standing->withdrawn ? RESUME_BALANCE : WITHDRAW_BALANCE);
+    if (!standing->withdrawn || standing->idle_s >= IDLE_AFTER_S)
         action->offer_bytes_per_s = row->guaranteed_bytes_per_s;
     action->priority =
         standing->idle_s >= IDLE_AFTER_S ? PRIORITY_LOW : PRIORITY_HIGH - standing->raises;

@@ -18,6 +18,7 @@ struct standing {
     int raises;              /* of the guests' cap */
     int64_t unharmed;        /* requests in a row with headroom, beside guests at this cap */
     double barred_s, idle_s; /* from raising it; since its last request */
+    bool withdrawn;          /* its offer, until its allowance has recovered */
     double use, hungry_s;
 };
 
