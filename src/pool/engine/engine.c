@@ -203,6 +203,7 @@ void engine_act(struct engine *engine, uint32_t id, const struct action *action)
             .credit = action->credit > 1   ? 1
                       : action->credit > 0 ? action->credit
                                            : 0,
+            .vacate = action->vacate,
         };
     }
 }

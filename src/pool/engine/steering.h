@@ -47,6 +47,8 @@ struct action {
     int64_t offer_bytes_per_s;   /* Make_Harvestable */
     int64_t harvest_bytes_per_s; /* Harvest */
     enum priority priority;      /* Set_Priority */
+    /* It moves its own data off lent channels, and lends no more than the rest can make up for. */
+    bool vacate;
     /* Guests write no faster than this on each of its channels; 0 for no limit. A write holds a
      * chip far longer than a read, and so does nearly all the harm. */
     int64_t pace_bytes_per_s;

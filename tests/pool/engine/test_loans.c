@@ -95,6 +95,44 @@ static void test_short_offers_are_shared_by_credit(void **state)
     rig_destroy(rig);
 }
 
+static int64_t traffic_on(struct rig *rig, uint64_t channels)
+{
+    struct channel_status status;
+    int64_t bytes = 0;
+
+    for (; channels; channels &= channels - 1) {
+        engine_channel_status(rig->engine, __builtin_ctzll(channels), &status);
+        bytes += status.read_bytes + status.write_bytes;
+    }
+    return bytes;
+}
+
+static void test_a_lender_that_vacates_leaves_what_it_can_spare(void **state)
+{
+    struct rig *rig = rig_with((const int[]){ 1, 4, 0 });
+    int64_t all = rig_status(rig, "b").settings.size_bytes / BLOCK_BYTES, some = all * 2 / 5;
+
+    (void)state;
+    assert_int_equal(rig_write(rig, "b", 0, some, 1), 0);
+    engine_act(rig->engine, rig_status(rig, "b").id,
+               &(struct action){ .offer_bytes_per_s = GIB, .vacate = true });
+    ask(rig, "a", 0, 4);
+    rig_run(rig, 20 * SECOND_NS);
+    assert_int_equal(borrowed(rig, "a"), 2);
+
+    uint64_t lent = rig_status(rig, "b").lent;
+    int64_t before = traffic_on(rig, lent);
+
+    rig_expect(rig, "b", 0, some, 1);
+    assert_int_equal(traffic_on(rig, lent), before);
+    assert_int_equal(rig_write(rig, "b", 0, all, 2), 0);
+    rig_run(rig, 100 * MILLISECOND_NS);
+    assert_int_equal(borrowed(rig, "a"), 0);
+    rig_expect(rig, "b", 0, all, 2);
+    rig_audit(rig);
+    rig_destroy(rig);
+}
+
 static void test_reclaimed_data_is_home_by_the_deadline_at_the_borrowers_cost(void **state)
 {
     struct rig *rig = rig_with((const int[]){ 1, 1, 0 });
@@ -230,6 +268,7 @@ int main(void)
         cmocka_unit_test(test_a_harvest_takes_an_exact_fit_then_smaller_then_larger),
         cmocka_unit_test(test_admission_drops_what_is_not_permitted),
         cmocka_unit_test(test_short_offers_are_shared_by_credit),
+        cmocka_unit_test(test_a_lender_that_vacates_leaves_what_it_can_spare),
         cmocka_unit_test(test_reclaimed_data_is_home_by_the_deadline_at_the_borrowers_cost),
         cmocka_unit_test(test_a_lender_that_fills_up_gets_its_room_back),
         cmocka_unit_test(test_an_unowned_channel_is_lent_until_a_volume_wants_it),

@@ -291,6 +291,12 @@ static inline uint64_t lane_bit(const struct lane *lane)
     return UINT64_C(1) << lane->channel->index;
 }
 
+/* At home, but left to its borrower: it takes no more of its own volume's data. */
+static inline bool lane_is_vacated(const struct lane *lane)
+{
+    return lane->borrower && lane->volume->action.vacate;
+}
+
 static inline int64_t volume_blocks(const struct volume *volume)
 {
     return divide_up(volume->settings.size_bytes, BLOCK_BYTES);

@@ -51,6 +51,8 @@ static void make_harvestable(struct volume *volume)
 {
     int64_t left = offered_lanes(volume);
 
+    if (volume->action.vacate)
+        left = min64(left, collector_spare_lanes(volume));
     /* A smaller offer keeps the lanes that are in use. */
     for (int in_use = 1; in_use >= 0; in_use--) {
         EACH_LANE (lane, volume) {

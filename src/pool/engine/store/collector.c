@@ -62,6 +62,20 @@ int64_t collector_lendable(const struct lane *lane)
            8;
 }
 
+int64_t collector_spare_lanes(const struct volume *volume)
+{
+    int64_t spare = 0, widest = 0;
+
+    EACH_LANE (lane, volume) {
+        int64_t segments = lane->quota - lane->log_quota - SPACE_OVERHEAD - lane->squeeze;
+        int64_t room = lane->guest ? 0 : segments * volume->engine->data_blocks * 7 / 8;
+
+        spare += room - lane->live_blocks;
+        widest = max64(widest, room);
+    }
+    return spare > 0 && widest > 0 ? (spare - 1) / widest : 0;
+}
+
 static void next_batch(void *waiter);
 
 static void end(struct collector *collector)
@@ -122,7 +136,8 @@ static struct destination elsewhere(const struct lane *source)
     EACH_LANE (lane, source->volume) {
         int64_t room = space_free(lane) - lane->squeeze - 4 * (lane->chores.first != NULL);
 
-        if (lane != source && !lane->guest && space_has_room(lane, HOT) && room > most) {
+        if (lane != source && !lane->guest && !lane_is_vacated(lane) && space_has_room(lane, HOT) &&
+            room > most) {
             best = (struct destination){ lane, space_has_room(lane, COLD) ? COLD : HOT };
             most = room;
         }
@@ -134,7 +149,7 @@ static struct destination destination_for(struct lane *source)
 {
     struct destination other = { 0 };
 
-    if (source->guest || source->squeeze > 0)
+    if (source->guest || lane_is_vacated(source) || source->squeeze > 0)
         other = elsewhere(source);
     if (other.lane || source->guest)
         return other;
@@ -393,6 +408,16 @@ static void consider_guest(struct lane *lane)
         begin(lane, victim, CAUSE_HOMECOMING);
 }
 
+static void consider_vacated(struct lane *lane)
+{
+    struct segment *victim = emptiest(lane, lane->volume->engine->data_blocks);
+
+    space_close(lane, HOT);
+    space_close(lane, COLD);
+    if (victim && elsewhere(lane).lane)
+        begin(lane, victim, CAUSE_COLLECTION);
+}
+
 static bool is_short(const struct lane *lane)
 {
     if (lane->guest)
@@ -406,7 +431,7 @@ static int chore_depth(const struct lane *lane, bool hurried)
     int64_t spare = space_free(lane) - SPACE_RESERVE - lane->squeeze;
     int depth = lane->volume->engine->depth;
 
-    if (hurried || (!lane->guest && spare <= 0))
+    if (hurried || lane_is_vacated(lane) || (!lane->guest && spare <= 0))
         return depth / 2;
     return !lane->guest && spare == 1 ? depth / 4 : depth / NAND_DEPTH;
 }
@@ -417,7 +442,7 @@ bool collector_advance(struct volume *volume)
     bool hurried = commit_is_urgent(volume) || volume->leaving;
 
     EACH_LANE (lane, volume) {
-        stalled &= lane->guest || !space_is_ample(lane);
+        stalled &= lane->guest || lane_is_vacated(lane) || !space_is_ample(lane);
         hurried |= lane->guest && lane->collector && (lane->channel->crowded || lane->overdue);
     }
     EACH_LANE (lane, volume) {
@@ -435,6 +460,8 @@ bool collector_advance(struct volume *volume)
             continue;
         if (lane->guest)
             consider_guest(lane);
+        else if (lane_is_vacated(lane))
+            consider_vacated(lane);
         else
             consider_home(lane, stalled);
     }

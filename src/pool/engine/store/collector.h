@@ -21,4 +21,7 @@ int64_t collector_ghost_segments(const struct lane *lane);
 /* The most that a home lane lends, given the data that it holds. */
 int64_t collector_lendable(const struct lane *lane);
 
+/* How many home lanes it could do without, and still hold its data at ease; never all. */
+int64_t collector_spare_lanes(const struct volume *volume);
+
 #endif
