@@ -7,6 +7,7 @@
 #include "common/units.h"
 #include "document/document.h"
 #include "pool/policy/fleetio.h"
+#include "pool/policy/ssdkeeper.h"
 #include "pool/policy/steward.h"
 
 const char *const model_names[] = { "fleetio", "weir", "ssdkeeper", NULL };
@@ -20,7 +21,7 @@ const struct scheme *model_scheme(enum model_kind kind)
 
 struct brain_shape model_shape(enum model_kind kind)
 {
-    return model_scheme(kind)->shape;
+    return kind == MODEL_SSDKEEPER ? ssdkeeper_shape : model_scheme(kind)->shape;
 }
 
 struct model *model_create(enum model_kind kind, uint64_t seed)

@@ -9,10 +9,11 @@
 #include "pool/policy/agents.h"
 #include "pool/policy/baselines.h"
 #include "pool/policy/rule.h"
+#include "pool/policy/ssdkeeper.h"
 
 /* Those with a model come last, in the order of enum model_kind. */
-const char *const policy_names[] = { "hardware", "software", "adaptive", "rule",
-                                     "fleetio",  "weir",     NULL };
+const char *const policy_names[] = { "hardware", "software", "adaptive",  "rule",
+                                     "fleetio",  "weir",     "ssdkeeper", NULL };
 
 static struct policy *(*const makers[])(const struct policy_setup *setup) = {
     hardware_create, software_create, adaptive_create, rule_create
@@ -29,7 +30,11 @@ static struct policy *create_learned(enum model_kind kind, const struct policy_s
         weir_warn("%s; rule takes the place of policy %s", err.text, model_names[kind]);
         return rule_create(setup);
     }
-    policy = agents_create(model_scheme(kind), setup, loaded ? loaded : setup->model);
+
+    const struct model *model = loaded ? loaded : setup->model;
+
+    policy = kind == MODEL_SSDKEEPER ? ssdkeeper_create(setup, model)
+                                     : agents_create(model_scheme(kind), setup, model);
     free(loaded);
     return policy;
 }

@@ -10,6 +10,7 @@
 #include "common/replace.h"
 #include "document/document.h"
 #include "pool/train/alphas.h"
+#include "pool/train/splits.h"
 
 enum {
     CURVE_POINTS = 10
@@ -199,6 +200,14 @@ static int teach(struct course *course, const char *folder, struct weir_error *e
     return rc < 0 ? rc : draw_curve(course, folder, err);
 }
 
+/* It is too short to need a record of its progress. */
+static int teach_splits(struct course *course, struct weir_error *err)
+{
+    printf("%-9s learns the best splits of simulated pairs\n", model_names[MODEL_SSDKEEPER]);
+    fflush(stdout);
+    return splits_train(course->training, course->model, err);
+}
+
 static bool is_finished(const struct training *training, enum model_kind kind, const char *folder)
 {
     struct model *model = NULL;
@@ -223,7 +232,8 @@ int course_run(const struct training *training, enum model_kind kind, const char
 
     if (begun || !resume || !is_finished(training, kind, folder)) {
         if ((!begun || (rc = load_progress(course, err)) == 0) &&
-            (rc = teach(course, folder, err)) == 0 &&
+            (rc = (kind == MODEL_SSDKEEPER ? teach_splits(course, err)
+                                           : teach(course, folder, err))) == 0 &&
             (rc = model_save(folder, course->model, err)) == 0)
             unlink(course->progress_path);
     }

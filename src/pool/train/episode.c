@@ -12,8 +12,8 @@ static const struct {
 } line_ups[] = { { 4, 1, 1 }, { 4, 1, 1 }, { 4, 1, 1 }, { 8, 1, 1 }, { 8, 1, 1 }, { 16, 1, 1 },
                  { 4, 2, 2 }, { 8, 2, 2 }, { 4, 1, 3 }, { 4, 4, 4 }, { 4, 2, 0 }, { 6, 2, 1 } };
 
-static struct tenant draw_tenant(const struct training *training, enum tenant_kind kind,
-                                 struct random_stream *stream)
+struct tenant episode_tenant(const struct training *training, enum tenant_kind kind,
+                             struct random_stream *stream)
 {
     const struct tenant *given = NULL;
     int64_t candidates = 0;
@@ -47,9 +47,9 @@ static struct scenario draw_scenario(const struct episode *episode)
     scenario.warm_up_ns = 0;
     scenario.tenant_count = line_ups[pick].borrowers + line_ups[pick].lenders;
     for (int i = 0; i < scenario.tenant_count; i++)
-        scenario.tenants[i] =
-            draw_tenant(episode->training,
-                        i < line_ups[pick].borrowers ? TENANT_BANDWIDTH : TENANT_LATENCY, &stream);
+        scenario.tenants[i] = episode_tenant(
+            episode->training, i < line_ups[pick].borrowers ? TENANT_BANDWIDTH : TENANT_LATENCY,
+            &stream);
     return scenario;
 }
 

@@ -19,6 +19,10 @@ struct episode {
     struct weir_error err;
 };
 
+/* From the curriculum, or from the training's own tenants. */
+struct tenant episode_tenant(const struct training *training, enum tenant_kind kind,
+                             struct random_stream *stream);
+
 void episode_play(struct episode *episode);
 
 #endif
