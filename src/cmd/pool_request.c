@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cmd/command.h"
+#include "cmd/pool_classify.h"
 #include "cmd/pool_evidence.h"
 #include "cmd/pool_models.h"
 #include "cmd/pool_sim.h"
@@ -33,6 +34,7 @@ static const struct grammar_delegate DELEGATES[] = {
     { "train", pool_train_main, POOL_TRAIN_SUMMARY },
     { "evaluate", pool_evidence_main, POOL_EVALUATE_SUMMARY },
     { "experiments", pool_evidence_main, POOL_EXPERIMENTS_SUMMARY },
+    { "classify", pool_classify_main, POOL_CLASSIFY_SUMMARY },
     { 0 },
 };
 

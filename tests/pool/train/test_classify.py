@@ -1,0 +1,54 @@
+"""weir pool classify, with the shipped model."""
+
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+WEIR = Path(os.environ["BUILD_DIR"]).resolve() / "bin/weir"
+
+
+def classify(*words):
+    return subprocess.run(
+        [WEIR, "pool", "classify", *words], capture_output=True, text=True, timeout=60
+    )
+
+
+def tiny_writes(count):
+    trace = tempfile.NamedTemporaryFile("w", suffix=".trace")
+    trace.writelines(f"{i * 0.02:.2f} 0 {i * 4096} 4096 0\n" for i in range(count))
+    trace.flush()
+    return trace
+
+
+class Classify(unittest.TestCase):
+    def test_presets_have_their_types(self):
+        rows = json.loads(classify("terasort", "vdi", "ycsb", "--json").stdout)["workloads"]
+        self.assertEqual([r["type"] for r in rows], ["bandwidth", "latency", "local latency"])
+        self.assertGreaterEqual(min(r["agreeing_share"] for r in rows), 0.9)
+        model = json.loads((WEIR.parents[1] / "share/weir/pool/fleetio.json").read_text())
+        alphas = {kind["name"]: kind["alpha"] for kind in model["model"]["clusters"]["kinds"]}
+        self.assertEqual({r["type"]: r["alpha"] for r in rows}, alphas)
+
+    def test_a_flood_of_tiny_writes_is_new(self):
+        with tiny_writes(25000) as trace:
+            shown = classify(trace.name + ",speed=1").stdout
+        self.assertRegex(shown, r"\.trace +new +0\.01 +2 +100\.0% +0\.0% +39\.1% +1 +4 KiB")
+
+    def test_bad_input_is_named(self):
+        with tiny_writes(100) as short, tempfile.TemporaryDirectory() as empty:
+            for words, status, text in [
+                ([short.name], 1, "100 requests are too few"),
+                (["ycsb", "ycbs"], 2, "the nearest is 'ycsb'"),
+                (["ycsb", "--models", empty], 1, "fleetio.json"),
+                ([], 2, "TRACE|PRESET"),
+            ]:
+                done = classify(*words)
+                self.assertEqual((done.returncode, done.stdout), (status, ""))
+                self.assertIn(text, done.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
