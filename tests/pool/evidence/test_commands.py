@@ -69,9 +69,8 @@ class Commands(unittest.TestCase):
 
     def test_all_experiments_draw_one_page(self):
         only = "--only=@(terasort+vdi|crowd-16|flapping|terasort+journal|flush-storm)"
-        policies = "--policy=software,rule,fleetio,weir,plain-1,aimd"
         with tempfile.TemporaryDirectory() as folder:
-            shown = tables("experiments", only, policies, "-o", f"{folder}/page.html")
+            shown = tables("experiments", only, "-o", f"{folder}/page.html")
             sections = Path(folder, "page.html").read_text().split("<section>")[1:]
         self.assertEqual(len(shown["α and β"]), 30)
         self.assertEqual(len(sections), len(shown))
