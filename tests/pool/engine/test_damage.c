@@ -185,6 +185,24 @@ static void test_a_lender_keeps_the_data_of_a_borrower_whose_log_is_away(void **
     rig_destroy(rig);
 }
 
+static void test_a_dead_borrower_keeps_no_segment_that_it_gave_back(void **state)
+{
+    struct rig *rig = rig_with_loan();
+    int64_t blocks = rig_status(rig, "b").settings.size_bytes / BLOCK_BYTES;
+
+    (void)state;
+    rig->medium->ignores_erases = true;
+    for (int round = 0; round < 40; round++)
+        assert_int_equal(rig_write(rig, "a", 0, 200, 2), 0);
+    engine_act(rig->engine, rig_status(rig, "a").id, &(struct action){ 0 });
+    rig_run(rig, 2 * rig->setup.reclaim_ns);
+    assert_int_equal(rig_stop(rig), 0);
+    rig->medium->failing = 1;
+    rig_reboot(rig);
+    assert_int_equal(rig_write(rig, "b", 0, blocks, 2), 0);
+    rig_destroy(rig);
+}
+
 static void test_any_one_copy_of_the_catalog_will_do(void **state)
 {
     struct rig *rig = rig_of_two();
@@ -244,6 +262,7 @@ int main(void)
         cmocka_unit_test(test_a_dead_channel_leaves_other_volumes_serving),
         cmocka_unit_test(test_a_borrower_loses_only_what_lay_with_a_dead_lender),
         cmocka_unit_test(test_a_lender_keeps_the_data_of_a_borrower_whose_log_is_away),
+        cmocka_unit_test(test_a_dead_borrower_keeps_no_segment_that_it_gave_back),
         cmocka_unit_test(test_any_one_copy_of_the_catalog_will_do),
         cmocka_unit_test(test_strangers_and_newer_formats_are_refused),
         cmocka_unit_test(test_a_pool_that_is_open_for_reading_is_not_written),

@@ -35,7 +35,7 @@ static struct flight begin(struct treacherous *medium, const struct operation *o
     assert_true((uintptr_t)operation->bytes % BLOCK_BYTES == 0);
     if (medium->off || medium->failing >> operation->channel & 1)
         return flight;
-    if (writes || operation->kind == OPERATION_ERASE) {
+    if (writes || (operation->kind == OPERATION_ERASE && !medium->ignores_erases)) {
         flight.change = weir_need(malloc(sizeof(struct unsynced) + (writes ? size : 0)));
         *flight.change = (struct unsynced){ operation->channel, operation->block * BLOCK_BYTES,
                                             size, 0, !writes };

@@ -25,8 +25,9 @@ struct treacherous {
     int64_t clock; /* counts starts and ends of operations */
     int64_t fuse;  /* the power goes at so many more writes and syncs; negative for never */
     bool off;
-    uint64_t failing; /* channels on which everything fails */
-    char *unreadable; /* a block, within `visible`, that fails its reads */
+    bool ignores_erases; /* as files do */
+    uint64_t failing;    /* channels on which everything fails */
+    char *unreadable;    /* a block, within `visible`, that fails its reads */
 };
 
 struct treacherous *treacherous_create(struct events *events, int channels, int64_t channel_blocks);

@@ -24,7 +24,7 @@ struct job *job_create(struct lane *lane, enum operation_kind kind, uint32_t add
     job->done = NULL;
     job->group = NULL;
     job->error = 0;
-    job->chore = false;
+    job->chore = job->optional = false;
     lane->volume->jobs++;
     return job;
 }
@@ -33,9 +33,9 @@ static void note_failure(struct engine *engine, const struct job *job)
 {
     enum operation_kind kind = job->operation.kind;
 
-    /* A sector that cannot be read costs only its block, and an erase is only advice. A sync is
-     * never tried again, as it may then succeed without the data. */
-    if (kind == OPERATION_READ || kind == OPERATION_ERASE)
+    /* A sector that cannot be read costs only its block. A sync is never tried again, as it may
+     * then succeed without the data. */
+    if (kind == OPERATION_READ || job->optional)
         return;
     channel_fail(engine, job->lane->channel, job->error,
                  kind == OPERATION_SYNC ? "a sync failed" : "a write failed");

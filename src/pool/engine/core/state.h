@@ -66,6 +66,7 @@ struct job {
     int64_t index; /* within its request or batch */
     int error, waits;
     bool chore, as_guest;
+    bool optional; /* its failure kills no channel */
     struct job *next;
 };
 

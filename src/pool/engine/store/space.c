@@ -209,19 +209,45 @@ static void erased(struct job *job)
     volume_wake(lane->volume);
 }
 
-static void erase_if_unused(struct segment *segment)
+static void erase(struct segment *segment)
 {
-    if (segment->state != SEGMENT_DOOMED || segment->readers > 0 || segment->writers > 0)
-        return;
-
     const struct engine *engine = segment->lane->volume->engine;
     struct job *job = job_create(segment->lane, OPERATION_ERASE, segment_address(engine, segment),
                                  engine->layout.segment_blocks, NULL);
 
-    segment->state = SEGMENT_ERASING;
     job->segment = segment;
     job->done = erased;
+    job->optional = true;
     scheduler_chore(job);
+}
+
+static void label_wiped(struct job *job)
+{
+    job->segment->writers--;
+    erase(job->segment);
+}
+
+/* An erase is only advice, and files ignore it. A label that stayed would have recovery keep this
+ * free segment for the volume, whenever that is not well. */
+static void wipe_label(struct segment *segment)
+{
+    int last = segment->lane->volume->engine->layout.segment_blocks - 1;
+    struct job *job = write_metadata(segment, last, 1, format_new_blocks(1));
+
+    job->done = label_wiped;
+    job->optional = true;
+    scheduler_chore(job);
+}
+
+static void erase_if_unused(struct segment *segment)
+{
+    if (segment->state != SEGMENT_DOOMED || segment->readers > 0 || segment->writers > 0)
+        return;
+    segment->state = SEGMENT_ERASING;
+    if (segment->lane->volume->hollow)
+        erase(segment);
+    else
+        wipe_label(segment);
 }
 
 void space_doom(struct segment *segment)
