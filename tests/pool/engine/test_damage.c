@@ -110,6 +110,35 @@ static void test_a_damaged_log_is_never_taken_for_a_short_one(void **state)
     }
 }
 
+/* A checkpoint's image passes over a trimmed block, and the cut takes the record of the trim. */
+static void test_what_recovery_finds_outlasts_the_checkpoint(void **state)
+{
+    struct rig *rig = rig_of_two();
+
+    (void)state;
+    assert_int_equal(rig_write(rig, "a", 0, 1200, 1), 0);
+    while (rig_status(rig, "a").log_blocks < format_data_blocks(RIG_SEGMENT_BLOCKS)) {
+        assert_int_equal(rig_write(rig, "a", 1200, 1, 1), 0);
+        assert_int_equal(rig_flush(rig, "a"), 0);
+    }
+    for (int block = 0; block < 400; block += 2)
+        assert_int_equal(rig_trim(rig, "a", block, 1), 0);
+    assert_int_equal(rig_flush(rig, "a"), 0);
+    damage_log(rig, rig_status(rig, "a").log_blocks, 2);
+    rig_reboot(rig);
+
+    int64_t found = rig_read(rig, "a", 0);
+
+    assert_in_range(found, 0, 1);
+    for (int commit = 0; commit < 5; commit++) {
+        assert_int_equal(rig_write(rig, "a", 1200, 1, 1), 0);
+        assert_int_equal(rig_flush(rig, "a"), 0);
+    }
+    rig_reboot(rig);
+    assert_int_equal(rig_read(rig, "a", 0), found);
+    rig_destroy(rig);
+}
+
 static void test_a_dead_channel_leaves_other_volumes_serving(void **state)
 {
     struct rig *rig = rig_of_two();
@@ -259,6 +288,7 @@ int main(void)
         cmocka_unit_test(test_an_unreadable_block_is_left_in_case_it_returns),
         cmocka_unit_test(test_one_copy_of_the_log_mends_the_other),
         cmocka_unit_test(test_a_damaged_log_is_never_taken_for_a_short_one),
+        cmocka_unit_test(test_what_recovery_finds_outlasts_the_checkpoint),
         cmocka_unit_test(test_a_dead_channel_leaves_other_volumes_serving),
         cmocka_unit_test(test_a_borrower_loses_only_what_lay_with_a_dead_lender),
         cmocka_unit_test(test_a_lender_keeps_the_data_of_a_borrower_whose_log_is_away),

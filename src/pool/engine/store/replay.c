@@ -110,12 +110,29 @@ static const struct log_block *next_block(struct replay *replay)
     return second;
 }
 
-static void apply_mark(struct log *log, int64_t mark)
+static void drop(struct map *map, int64_t block, int64_t end)
 {
+    MAP_EACH (dropped, map, block, end)
+        map_swap(map, dropped, ENTRY_NONE);
+}
+
+/* What the image passes over holds no data, even if a crash took the record of its trim. Otherwise
+ * it would be there now, and gone once the root has moved. */
+static void pass_over(struct volume *volume, int64_t end)
+{
+    if (volume->log.in_checkpoint)
+        drop(&volume->map, volume->log.checkpoint_block, end);
+}
+
+static void apply_mark(struct volume *volume, int64_t mark)
+{
+    struct log *log = &volume->log;
+
     if (mark == MARK_CHECKPOINT_BEGINS) {
         log->checkpoint_place = log->tail;
         log->checkpoint_block = 0;
     } else if (log->in_checkpoint) {
+        pass_over(volume, map_end(&volume->map));
         log->root = log->checkpoint_place;
     }
     log->in_checkpoint = mark == MARK_CHECKPOINT_BEGINS;
@@ -137,14 +154,14 @@ static bool apply(struct volume *volume, const struct log_block *block)
                 return false;
             map_swap(&volume->map, record.block + i, *at);
         }
-        if (record.kind == RECORD_IMAGE)
+        if (record.kind == RECORD_IMAGE) {
+            pass_over(volume, record.block);
             volume->log.checkpoint_block = record_end;
-        if (record.kind == RECORD_MARK)
-            apply_mark(&volume->log, record.block);
-        if (record.kind != RECORD_TRIM)
-            continue;
-        MAP_EACH (trimmed, &volume->map, record.block, record_end)
-            map_swap(&volume->map, trimmed, ENTRY_NONE);
+        } else if (record.kind == RECORD_MARK) {
+            apply_mark(volume, record.block);
+        } else if (record.kind == RECORD_TRIM) {
+            drop(&volume->map, record.block, record_end);
+        }
     }
     return true;
 }
