@@ -25,10 +25,8 @@ static void sync_channels(struct engine *engine)
 
 static void note_conflict(struct volume *volume)
 {
-    if (volume->health != VOLUME_WELL)
-        return;
-    volume->health = VOLUME_READ_ONLY;
-    volume_remark(volume, "read-only, as its log names segments that are used otherwise");
+    volume_degrade(volume, VOLUME_READ_ONLY,
+                   "read-only, as its log names segments that are used otherwise");
 }
 
 static void claim_log(struct volume *volume)

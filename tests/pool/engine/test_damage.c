@@ -165,6 +165,22 @@ static void test_a_dead_channel_leaves_other_volumes_serving(void **state)
     rig_destroy(rig);
 }
 
+static void test_a_read_only_volume_goes_on_saying_why(void **state)
+{
+    (void)state;
+    for (int round = 0; round < 20; round++) {
+        struct rig *rig = rig_of_two();
+        int64_t blocks = rig_status(rig, "a").settings.size_bytes / BLOCK_BYTES;
+
+        /* The channel dies under the collector, whose reads fail too. */
+        for (int64_t i = 0; rig_write(rig, "a", dice(0, blocks - 1), 1, 2) == 0; i++)
+            rig->medium->failing = i > 2 * blocks;
+        rig_run(rig, SECOND_NS);
+        assert_non_null(strstr(rig_status(rig, "a").remark, "channel 0 is dead"));
+        rig_destroy(rig);
+    }
+}
+
 /* Volume a gets version 2 of its first 200 blocks, of which some lie on b's channel. */
 static struct rig *rig_with_loan(void)
 {
@@ -290,6 +306,7 @@ int main(void)
         cmocka_unit_test(test_a_damaged_log_is_never_taken_for_a_short_one),
         cmocka_unit_test(test_what_recovery_finds_outlasts_the_checkpoint),
         cmocka_unit_test(test_a_dead_channel_leaves_other_volumes_serving),
+        cmocka_unit_test(test_a_read_only_volume_goes_on_saying_why),
         cmocka_unit_test(test_a_borrower_loses_only_what_lay_with_a_dead_lender),
         cmocka_unit_test(test_a_lender_keeps_the_data_of_a_borrower_whose_log_is_away),
         cmocka_unit_test(test_a_dead_borrower_keeps_no_segment_that_it_gave_back),

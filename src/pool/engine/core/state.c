@@ -143,28 +143,46 @@ static void notice(const struct engine *engine, const char *sentence)
         engine->setup.notice(engine->setup.listener, sentence);
 }
 
+__attribute__((format(printf, 3, 0))) static void remark(struct volume *volume, bool kept,
+                                                         const char *format, va_list arguments)
+{
+    char text[sizeof(volume->remark)], sentence[VOLUME_NAME_BYTES + sizeof(text) + 16];
+
+    vsnprintf(text, sizeof(text), format, arguments);
+    if (kept)
+        strcpy(volume->remark, text);
+    snprintf(sentence, sizeof(sentence), "volume %s: %s", volume->settings.name, text);
+    notice(volume->engine, sentence);
+}
+
 void volume_remark(struct volume *volume, const char *format, ...)
 {
-    char sentence[VOLUME_NAME_BYTES + sizeof(volume->remark) + 16];
     va_list arguments;
 
     va_start(arguments, format);
-    vsnprintf(volume->remark, sizeof(volume->remark), format, arguments);
+    remark(volume, volume->health == VOLUME_WELL, format, arguments);
     va_end(arguments);
-    snprintf(sentence, sizeof(sentence), "volume %s: %s", volume->settings.name, volume->remark);
-    notice(volume->engine, sentence);
+}
+
+void volume_degrade(struct volume *volume, enum volume_health health, const char *format, ...)
+{
+    va_list arguments;
+
+    if (volume->health >= health || volume->id == 0)
+        return;
+    volume->health = health;
+    va_start(arguments, format);
+    remark(volume, true, format, arguments);
+    va_end(arguments);
+    volume_wake(volume);
 }
 
 void volume_fail(struct volume *volume, const struct channel *channel)
 {
-    if (volume->health != VOLUME_WELL || volume->id == 0)
-        return;
-    volume->health = VOLUME_READ_ONLY;
-    volume_remark(volume,
-                  "read-only, as channel %d is dead; copy its data off, or bring the "
-                  "channel back and start again",
-                  channel->index);
-    volume_wake(volume);
+    volume_degrade(volume, VOLUME_READ_ONLY,
+                   "read-only, as channel %d is dead; copy its data off, or bring the channel "
+                   "back and start again",
+                   channel->index);
 }
 
 void channel_fail(struct engine *engine, struct channel *channel, int error, const char *why)

@@ -320,9 +320,13 @@ void volume_destroy(struct volume *volume);
 void volume_wake(struct volume *volume);
 int64_t volume_guaranteed_bytes_per_s(const struct volume *volume);
 
-/* Keeps the sentence for the volume's status, and passes it on. */
+/* Passes the sentence on. The volume's status keeps it, unless that says why it is not well. */
 void volume_remark(struct volume *volume, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+
+/* Lowers the volume's health, if it is better, and says why. */
+void volume_degrade(struct volume *volume, enum volume_health health, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
 
 /* Makes the volume read-only: its log stays as it last was durable. */
 void volume_fail(struct volume *volume, const struct channel *channel);

@@ -230,12 +230,12 @@ void replay_log(struct volume *volume)
     if (follow(&replay)) {
         log->durable_serial = log->tail.serial;
     } else {
-        volume->health = VOLUME_LOST;
         if (is_out_of_sight(volume))
-            volume_remark(volume, "not served, as its log lies on dead channels");
+            volume_degrade(volume, VOLUME_LOST, "not served, as its log lies on dead channels");
         else
-            volume_remark(volume, "not served, as no copy of block %" PRIu64 " of its log is sound",
-                          log->tail.serial);
+            volume_degrade(volume, VOLUME_LOST,
+                           "not served, as no copy of block %" PRIu64 " of its log is sound",
+                           log->tail.serial);
         map_clear(&volume->map);
         log->pairs.count = 0;
         log->root = log->tail = root;
