@@ -42,6 +42,11 @@ static struct quotas quotas_of(const struct engine *engine, struct guarantee gua
     return quotas;
 }
 
+static struct quotas quotas_held(const struct volume *volume)
+{
+    return quotas_of(volume->engine, (struct guarantee){ volume->home, volume->lane_parts });
+}
+
 static int64_t capacity_bytes(const struct engine *engine, struct guarantee guarantee)
 {
     struct quotas quotas = quotas_of(engine, guarantee);
@@ -164,6 +169,7 @@ void placement_relax(struct engine *engine)
     EACH_LANE (lane, engine->placeholder)
         lane->squeeze = 0;
     EACH_VOLUME (volume, engine) {
+        volume->log.most_words = quotas_held(volume).budget.pending_words;
         EACH_LANE (lane, volume)
             lane->squeeze = 0;
     }
@@ -179,7 +185,7 @@ static bool squeeze(struct lane *lane, int64_t segments)
 bool placement_make_room(struct engine *engine, struct volume *volume, struct guarantee guarantee)
 {
     struct quotas quotas = quotas_of(engine, guarantee);
-    bool ready = !volume || !log_is_moving(&volume->log);
+    bool ready = !volume || log_prepare_move(volume, quotas.budget);
 
     engine->squeezed_until_ns = engine_now_ns(engine) + SQUEEZE_NS;
     for (uint64_t rest = guarantee.home; rest; rest &= rest - 1) {
@@ -205,8 +211,7 @@ bool placement_make_room(struct engine *engine, struct volume *volume, struct gu
 static void apply_to(struct volume *volume)
 {
     struct engine *engine = volume->engine;
-    struct quotas quotas =
-        quotas_of(engine, (struct guarantee){ volume->home, volume->lane_parts });
+    struct quotas quotas = quotas_held(volume);
 
     volume->writable = 0;
     EACH_LANE (lane, volume) {
@@ -227,7 +232,6 @@ static void apply_to(struct volume *volume)
     }
     for (int copy = 0; copy < LOG_COPIES; copy++)
         volume->log.lanes[copy] = &volume->lanes[quotas.log_channels[copy]];
-    volume->log.most_words = quotas.budget.pending_words;
     volume->log.most_blocks = quotas.budget.blocks;
 }
 

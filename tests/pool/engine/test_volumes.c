@@ -121,6 +121,53 @@ static void test_a_volume_grows_shrinks_and_moves_with_its_data(void **state)
     rig_destroy(rig);
 }
 
+static void count_down(struct request *request)
+{
+    --*(int *)request->owner;
+}
+
+static void test_a_busy_volume_can_give_up_nearly_all_its_channels(void **state)
+{
+    enum {
+        WRITES = 28000,
+        BLOCKS = 512
+    };
+    struct rig *rig = rig_create(POOL_CHANNELS, 256);
+    struct volume_settings settings = { .name = "v",
+                                        .size_bytes = BLOCKS * BLOCK_BYTES,
+                                        .parts = POOL_CHANNELS * CHANNEL_PARTS };
+    struct request *requests = weir_new(struct request, WRITES);
+    int left = WRITES;
+
+    (void)state;
+    assert_int_equal(rig_add(rig, &settings), 0);
+    rig_run(rig, SECOND_NS);
+    assert_int_equal(rig_write(rig, "v", 0, 1, 1), 0);
+    assert_int_equal(rig_flush(rig, "v"), 0);
+
+    /* Their records are more than the log of a small guarantee can take. */
+    struct parcel *model = parcel_create(rig_volume(rig, "v"), REQUEST_WRITE, 0, 1, 1);
+
+    for (struct request *request = requests; request < requests + WRITES; request++) {
+        *request = model->request;
+        request->block = dice(0, BLOCKS - 1);
+        request->done = count_down;
+        request->owner = &left;
+        engine_submit(rig_volume(rig, "v"), request);
+    }
+    while (left > 0)
+        assert_true(events_step(&rig->events, 10 * SECOND_NS));
+    settings.parts = CHANNEL_PARTS / 4;
+    assert_int_equal(rig_change(rig, "v", &settings), 0);
+    assert_int_equal(rig_write(rig, "v", 0, BLOCKS, 2), 0);
+    assert_int_equal(rig_flush(rig, "v"), 0);
+    rig_reboot(rig);
+    rig_expect(rig, "v", 0, BLOCKS, 2);
+    rig_destroy(rig);
+    parcel_destroy(model);
+    free(requests);
+}
+
 static void test_resizing_loses_nothing_and_shows_no_old_data(void **state)
 {
     struct rig *rig = rig_create(2, 128);
@@ -258,6 +305,7 @@ int main(void)
         cmocka_unit_test(test_volumes_that_are_all_full_keep_working),
         cmocka_unit_test(test_refusals_name_their_cause),
         cmocka_unit_test(test_a_volume_grows_shrinks_and_moves_with_its_data),
+        cmocka_unit_test(test_a_busy_volume_can_give_up_nearly_all_its_channels),
         cmocka_unit_test(test_resizing_loses_nothing_and_shows_no_old_data),
         cmocka_unit_test(test_a_removed_volume_is_erased_and_its_successor_sees_zeros),
         cmocka_unit_test(test_extents_follow_writes_and_trims),

@@ -16,11 +16,17 @@ static int64_t batch_blocks(int64_t words)
     return divide_up(BATCH_PER_RECORD * (words + 2), SURE_WORDS);
 }
 
+/* The last write to be admitted may go beyond the limit. */
+static int64_t most_batch_words(const struct engine *engine, int64_t pending_words)
+{
+    return pending_words + 2 * engine->slice_blocks;
+}
+
 struct log_budget log_budget(const struct engine *engine, int64_t quota)
 {
     int64_t map_blocks = divide_up(quota * engine->data_blocks, SURE_WORDS - 2);
     int64_t pending_words = min64(max64(map_blocks / 4, 2), MOST_PENDING_BLOCKS) * LOG_WORDS;
-    int64_t batch = batch_blocks(pending_words + 2 * engine->slice_blocks) + 1;
+    int64_t batch = batch_blocks(most_batch_words(engine, pending_words)) + 1;
     int64_t checkpoint = map_blocks * BATCH_PER_RECORD / (BATCH_PER_RECORD - 1) + batch;
     int64_t blocks = max64(checkpoint, engine->data_blocks) + batch + checkpoint;
 
@@ -53,6 +59,15 @@ void log_begin(struct volume *volume)
     add_pair(volume, &log->tail);
     log->root = log->tail;
     log->durable_serial = log->tail.serial;
+}
+
+bool log_prepare_move(struct volume *volume, struct log_budget budget)
+{
+    struct log *log = &volume->log;
+
+    log->most_words = min64(log->most_words, budget.pending_words);
+    return !log_is_moving(log) && log->pending.count + log->promised_words <=
+                                      most_batch_words(volume->engine, budget.pending_words);
 }
 
 void log_move(struct volume *volume)

@@ -20,6 +20,9 @@ struct log_budget log_budget(const struct engine *engine, int64_t quota);
 /* Takes the first segments of a new volume's log. */
 void log_begin(struct volume *volume);
 
+/* Whether it can move to a guarantee with this budget. Lowers `most_words` to that end. */
+bool log_prepare_move(struct volume *volume, struct log_budget budget);
+
 /* After a change of guarantee: the log leaves its segments, and they are freed soon. */
 void log_move(struct volume *volume);
 
