@@ -150,6 +150,8 @@ int engine_change(struct volume *volume, const struct volume_settings *settings,
     /* A write that was under way when it last shrank may have landed there. */
     if (settings->size_bytes > volume->settings.size_bytes)
         access_trim(volume, volume_blocks(volume), map_end(&volume->map));
+    if (settings->ceiling_bytes_per_s != volume->settings.ceiling_bytes_per_s)
+        volume->throttle_free_ns = 0;
     volume->settings = *settings;
     save(volume, done, waiter);
     return 0;

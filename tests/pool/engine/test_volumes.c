@@ -299,6 +299,22 @@ static void test_a_ceiling_holds(void **state)
     rig_destroy(rig);
 }
 
+static void test_a_raised_ceiling_counts_at_once(void **state)
+{
+    struct rig *rig = rig_create(1, 64);
+    struct volume_settings settings = rig_settings(rig, "v", CHANNEL_PARTS);
+
+    (void)state;
+    settings.ceiling_bytes_per_s = BLOCK_BYTES;
+    assert_int_equal(rig_add(rig, &settings), 0);
+    assert_int_equal(rig_write(rig, "v", 0, 8, 1), 0);
+    settings.ceiling_bytes_per_s = GIB;
+    assert_int_equal(rig_change(rig, "v", &settings), 0);
+    assert_int_equal(rig_write(rig, "v", 0, 8, 2), 0);
+    assert_true(rig->events.now_ns < 2 * SECOND_NS);
+    rig_destroy(rig);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -312,6 +328,7 @@ int main(void)
         cmocka_unit_test(test_the_log_stays_within_its_bound),
         cmocka_unit_test(test_wear_is_levelled_and_remembered),
         cmocka_unit_test(test_a_ceiling_holds),
+        cmocka_unit_test(test_a_raised_ceiling_counts_at_once),
     };
 
     dice_seed();

@@ -259,7 +259,6 @@ static int64_t rate_limit(const struct volume *volume)
     return ceiling && limit > 0 ? min64(ceiling, limit) : max64(ceiling, limit);
 }
 
-/* A token bucket, kept as the time at which it will be full again. */
 static void release_throttled(struct volume *volume);
 
 static void throttle_expired(void *subject)
@@ -270,6 +269,7 @@ static void throttle_expired(void *subject)
     release_throttled(volume);
 }
 
+/* A token bucket, kept as the time at which it will be full again. */
 static void release_throttled(struct volume *volume)
 {
     int64_t now_ns = engine_now_ns(volume->engine);
