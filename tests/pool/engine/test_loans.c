@@ -262,6 +262,42 @@ static void test_priority_caps_a_borrowers_operations(void **state)
     }
 }
 
+static void submit_again(struct request *request)
+{
+    engine_submit(request->owner, request);
+}
+
+static void test_a_busy_borrower_does_not_shut_out_an_earlier_one(void **state)
+{
+    struct rig *rig = rig_with((const int[]){ 1, 1, 1, 0 });
+    struct parcel *parcels[200];
+
+    (void)state;
+    ask(rig, "c", 1, 0);
+    ask(rig, "a", 0, 1);
+    assert_int_equal(rig_write(rig, "a", 0, 100, 1), 0);
+    ask(rig, "a", 0, 0);
+    engine_act(rig->engine, rig_status(rig, "b").id,
+               &(struct action){ .harvest_bytes_per_s = GIB, .priority = PRIORITY_HIGH });
+    rig_run(rig, 100 * MILLISECOND_NS);
+    assert_int_equal(rig_write(rig, "b", 0, 400, 1), 0);
+    assert_true(rig_status(rig, "a").away_bytes > 0 && rig_status(rig, "b").away_bytes > 0);
+    for (size_t n = 0; n < COUNT_OF(parcels); n++) {
+        parcels[n] = parcel_create(rig_volume(rig, "b"), REQUEST_READ, 2 * (int64_t)n, 1, 0);
+        parcels[n]->request.done = submit_again;
+        parcels[n]->request.owner = rig_volume(rig, "b");
+        submit_again(&parcels[n]->request);
+    }
+
+    int64_t began_ns = rig->events.now_ns;
+
+    rig_expect(rig, "a", 0, 100, 1);
+    assert_true(rig->events.now_ns - began_ns < 2 * SECOND_NS);
+    rig_destroy(rig);
+    for (size_t n = 0; n < COUNT_OF(parcels); n++)
+        parcel_destroy(parcels[n]);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -274,6 +310,7 @@ int main(void)
         cmocka_unit_test(test_an_unowned_channel_is_lent_until_a_volume_wants_it),
         cmocka_unit_test(test_the_guard_cuts_a_loan_and_says_why),
         cmocka_unit_test(test_priority_caps_a_borrowers_operations),
+        cmocka_unit_test(test_a_busy_borrower_does_not_shut_out_an_earlier_one),
     };
 
     dice_seed();

@@ -157,7 +157,13 @@ static void start(struct engine *engine, struct job *job)
 
 static bool has_slot(const struct lane *lane)
 {
-    return (lane->guest ? lane->channel->guests_in_flight : lane->in_flight) < lane->depth;
+    const struct channel *channel = lane->channel;
+
+    if (!lane->guest)
+        return lane->in_flight < lane->depth;
+    /* Or a busy guest with a higher cap would never let this one start anything. */
+    return channel->guests_in_flight <
+           (lane->in_flight == 0 ? max64(channel->guest_depth, lane->depth) : lane->depth);
 }
 
 static bool has_chore(const struct lane *lane)

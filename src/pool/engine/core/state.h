@@ -130,6 +130,7 @@ struct channel {
 
     WEIR_ARRAY(struct lane *) lanes; /* that may have work */
     int in_flight, guests_in_flight;
+    int guest_depth; /* the greatest of any guest */
     int64_t pass;
     int64_t block_pace_ns, paced_until_ns; /* the next write of a guest waits for the latter */
     int64_t barred_until_ns;               /* by the guard: nothing of it is lent */

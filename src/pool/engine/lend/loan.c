@@ -147,6 +147,7 @@ static void set_channel_caps(struct engine *engine, struct channel *channel)
     int allowed = engine->depth;
 
     channel->block_pace_ns = 0;
+    channel->guest_depth = 0;
     WEIR_EACH (at, &channel->lanes) {
         const struct volume *owner = (*at)->volume;
         int64_t pace = owner->action.pace_bytes_per_s;
@@ -168,6 +169,7 @@ static void set_channel_caps(struct engine *engine, struct channel *channel)
         } else {
             lane->depth = owned ? (int)min64(allowed, cap_asked(lane->volume)) : engine->depth;
             parts = lane->depth == engine->depth ? lane->volume->lane_parts : GUEST_PARTS;
+            channel->guest_depth = (int)max64(channel->guest_depth, lane->depth);
         }
         lane->stride = STRIDE / parts;
     }
