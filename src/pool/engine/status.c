@@ -105,14 +105,9 @@ void engine_channel_status(const struct engine *engine, int index, struct channe
         .segments = channel->usable_segments,
         .free_segments = channel->free_count,
         .erases = channel->erases,
-        .least_erases = INT64_MAX,
+        .least_erases = channel->least_erases,
+        .most_erases = channel->most_erases,
         .read_bytes = channel->read_bytes,
         .write_bytes = channel->write_bytes,
     };
-    EACH_SEGMENT (segment, channel) {
-        if (segment->state == SEGMENT_RESERVED)
-            continue;
-        status->least_erases = min64(status->least_erases, segment->erases);
-        status->most_erases = max64(status->most_erases, segment->erases);
-    }
 }

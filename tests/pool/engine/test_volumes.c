@@ -277,6 +277,8 @@ static void test_wear_is_levelled_and_remembered(void **state)
     rig_reboot(rig);
     engine_channel_status(rig->engine, 0, &after);
     assert_int_equal(after.erases, before.erases);
+    assert_int_equal(after.least_erases, before.least_erases);
+    assert_int_equal(after.most_erases, before.most_erases);
     assert_int_equal(rig_status(rig, "v").lifetime_erases, before.erases);
     rig_expect(rig, "v", 56, blocks - 56, 1);
     rig_destroy(rig);

@@ -61,7 +61,8 @@ void state_destroy(struct engine *engine)
     volume_destroy(engine->placeholder);
     EACH_CHANNEL (channel, engine) {
         free(channel->lanes.at);
-        free(engine->catalog.buffers[channel->index]);
+        free(engine->catalog.stored[channel->index]);
+        free(engine->catalog.wear[channel->index]);
     }
     WEIR_EACH (job, &engine->jobs) {
         free((*job)->context);

@@ -106,6 +106,7 @@ struct lane {
     struct link sealed[FULLNESS_STEPS + 1]; /* the last ring has the wholly live ones */
     struct collector *collector;
     int64_t levelling_wait; /* erases, until wear is next looked at */
+    int64_t levelling_from; /* the segment of the channel at which that look begins */
 
     bool offered;          /* at home */
     struct lane *borrower; /* at home */
@@ -126,7 +127,9 @@ struct channel {
     struct link free; /* reused in turn, which evens out their wear */
     int64_t free_count;
     int64_t erases, saved_erases;
-    int wear_copy; /* the one that was written last */
+    int64_t least_erases, most_erases; /* of any one segment */
+    int64_t least_worn;                /* the segments that have the least */
+    int wear_copy;                     /* the one that was written last */
 
     WEIR_ARRAY(struct lane *) lanes; /* that may have work */
     int in_flight, guests_in_flight;
@@ -225,7 +228,8 @@ struct catalog {
     WEIR_ARRAY(struct catalog_waiter) waiters;
     int64_t served; /* those of them that the save under way is for */
     int step;
-    char *buffers[POOL_CHANNELS];
+    struct stored_catalog *stored[POOL_CHANNELS]; /* these two last as long as a save */
+    struct wear_block *wear[POOL_CHANNELS];
     struct group group;
 };
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "pool/engine/core/scheduler.h"
+#include "pool/engine/store/wear.h"
 
 static int64_t stored_bytes(int64_t volumes)
 {
@@ -42,9 +43,12 @@ static void encode_volume(const struct volume *volume, struct stored_volume *sto
     strcpy(stored->token, settings->token);
 }
 
-static void encode_wear(const struct engine *engine, const struct channel *channel,
-                        struct wear_block *blocks)
+static void encode_wear(struct engine *engine, struct channel *channel)
 {
+    struct wear_block *blocks = engine->catalog.wear[channel->index] =
+        format_new_blocks(format_wear_blocks(&engine->layout, channel->index));
+
+    channel->saved_erases = channel->erases;
     for (int64_t i = 0; i < channel->segment_count; i++)
         blocks[i / WEAR_COUNTS].erases[i % WEAR_COUNTS] = channel->segments[i].erases;
     for (int64_t i = 0; i < format_wear_blocks(&engine->layout, channel->index); i++)
@@ -76,32 +80,27 @@ static void encode(const struct engine *engine, int channel, struct stored_catal
     stored->sum = catalog_sum(stored);
 }
 
-/* Each live channel's buffer gets the catalog, and after CATALOG_BLOCKS its table of wear. */
 static void encode_all(struct engine *engine)
 {
-    engine->catalog.generation++;
-    EACH_CHANNEL (channel, engine) {
-        char *buffer =
-            format_new_blocks(CATALOG_BLOCKS + format_wear_blocks(&engine->layout, channel->index));
+    int64_t blocks = divide_up(stored_bytes(engine->volumes.count), BLOCK_BYTES);
 
-        encode(engine, channel->index, (struct stored_catalog *)buffer);
-        encode_wear(engine, channel, (struct wear_block *)buffer + CATALOG_BLOCKS);
-        engine->catalog.buffers[channel->index] = buffer;
-    }
+    engine->catalog.generation++;
+    for (int i = 0; i < engine->layout.channel_count; i++)
+        encode(engine, i, engine->catalog.stored[i] = format_new_blocks(blocks));
 }
 
 /* What goes to one copy's place on a channel. */
 struct piece {
     int64_t block, blocks;
-    char *bytes;
+    void *bytes;
 };
 
 static struct piece catalog_piece(const struct engine *engine, int channel, int copy)
 {
-    char *buffer = engine->catalog.buffers[channel];
-    int64_t bytes = stored_bytes(((struct stored_catalog *)buffer)->volume_count);
+    struct stored_catalog *stored = engine->catalog.stored[channel];
+    int64_t blocks = divide_up(stored_bytes(stored->volume_count), BLOCK_BYTES);
 
-    return (struct piece){ copy * CATALOG_BLOCKS, divide_up(bytes, BLOCK_BYTES), buffer };
+    return (struct piece){ copy * CATALOG_BLOCKS, blocks, stored };
 }
 
 static struct piece wear_piece(const struct engine *engine, int channel, int copy)
@@ -109,7 +108,7 @@ static struct piece wear_piece(const struct engine *engine, int channel, int cop
     int64_t blocks = format_wear_blocks(&engine->layout, channel);
 
     return (struct piece){ 2 * CATALOG_BLOCKS + copy * blocks, blocks,
-                           engine->catalog.buffers[channel] + CATALOG_BLOCKS * BLOCK_BYTES };
+                           engine->catalog.wear[channel] };
 }
 
 static int conclude(struct engine *engine)
@@ -117,8 +116,10 @@ static int conclude(struct engine *engine)
     int error = -EIO;
 
     EACH_CHANNEL (channel, engine) {
-        free(engine->catalog.buffers[channel->index]);
-        engine->catalog.buffers[channel->index] = NULL;
+        free(engine->catalog.stored[channel->index]);
+        free(engine->catalog.wear[channel->index]);
+        engine->catalog.stored[channel->index] = NULL;
+        engine->catalog.wear[channel->index] = NULL;
         if (!channel->error)
             error = 0;
     }
@@ -141,6 +142,7 @@ int catalog_save_now(struct engine *engine, const int worse_copy[POOL_CHANNELS])
 {
     encode_all(engine);
     EACH_CHANNEL (channel, engine) {
+        encode_wear(engine, channel);
         for (int turn = 0; turn < 2 && !channel->error; turn++) {
             int rc = save_copy_now(engine, channel->index, worse_copy[channel->index] ^ turn);
 
@@ -197,9 +199,9 @@ static void step(void *waiter)
         }
         write_piece(catalog, lane, catalog_piece(engine, channel->index, copy));
         /* Counts only grow, so the other copy of the table is merely a little behind. */
-        if (copy == 0 && channel->erases != channel->saved_erases) {
+        if (copy == 0 && wear_is_worth_saving(engine, channel)) {
+            encode_wear(engine, channel);
             write_piece(catalog, lane, wear_piece(engine, channel->index, channel->wear_copy ^= 1));
-            channel->saved_erases = channel->erases;
         }
     }
     group_close(&catalog->group);

@@ -4,6 +4,7 @@
 #include "common/fail.h"
 #include "pool/engine/core/scheduler.h"
 #include "pool/engine/store/catalog.h"
+#include "pool/engine/store/wear.h"
 
 enum {
     FEWEST_SEGMENT_BLOCKS = 32,
@@ -221,6 +222,7 @@ static struct engine *decode(const struct engine_setup *setup, const struct stor
             channel_fail(engine, channel, found->error, found->why);
         else
             load_wear(engine, channel);
+        wear_survey(channel);
     }
     return engine;
 }

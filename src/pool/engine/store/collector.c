@@ -6,15 +6,13 @@
 #include "pool/engine/store/commit.h"
 #include "pool/engine/store/log.h"
 #include "pool/engine/store/space.h"
+#include "pool/engine/store/wear.h"
 
 enum {
     BATCH_BLOCKS = 256,
     CANDIDATES = 8,
     LANES_PER_CALM_COLLECTOR = 8,
     SCAN_BLOCKS = 1 << 18, /* of the map, in one event */
-    ERASES_PER_LOOK = 32,
-    ERASES_PER_LEVELLING = 4,
-    WEAR_GAP = 16
 };
 
 struct move {
@@ -324,24 +322,6 @@ static struct segment *emptiest(struct lane *lane, int64_t most_live)
     return best && best->live <= most_live ? best : NULL;
 }
 
-/* Data that never changes keeps its segment young, until it is moved. */
-static struct segment *lagging_in_wear(struct lane *lane)
-{
-    struct segment *least = NULL;
-    uint32_t most_erases = 0;
-
-    EACH_SEGMENT (segment, lane->channel) {
-        most_erases = max64(most_erases, segment->erases);
-        if (segment->lane == lane && segment->state == SEGMENT_SEALED &&
-            (!least || segment->erases < least->erases))
-            least = segment;
-    }
-    if (least && least->erases + WEAR_GAP >= most_erases)
-        least = NULL;
-    lane->levelling_wait = least ? ERASES_PER_LEVELLING : ERASES_PER_LOOK;
-    return least;
-}
-
 static int64_t wanted_free(const struct lane *lane)
 {
     bool lending = lane->borrower && lane->lent < collector_lendable(lane);
@@ -375,8 +355,7 @@ static void consider_home(struct lane *lane, bool stalled)
     if (space_free(lane) >= collector_floor(lane) - 1 &&
         volume->collectors * LANES_PER_CALM_COLLECTOR >= __builtin_popcountll(volume->home))
         return;
-    if (lane->levelling_wait <= 0 && space_free(lane) >= SPACE_RESERVE &&
-        (victim = lagging_in_wear(lane)))
+    if (space_free(lane) >= SPACE_RESERVE && (victim = wear_find_lagging(lane)))
         begin(lane, victim, CAUSE_LEVELLING);
     else if (space_free(lane) + lane->retiring < wanted_free(lane) &&
              (victim = emptiest(lane, most_live_at_home(lane, stalled))))

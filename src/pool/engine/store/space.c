@@ -3,6 +3,7 @@
 #include <assert.h>
 
 #include "pool/engine/core/scheduler.h"
+#include "pool/engine/store/wear.h"
 
 static struct link *ring_for(const struct engine *engine, const struct segment *segment)
 {
@@ -189,9 +190,7 @@ static void erased(struct job *job)
     struct segment *segment = job->segment;
     struct lane *lane = job->lane, *lender = segment->lender;
 
-    segment->erases++;
-    lane->channel->erases++;
-    lane->levelling_wait--;
+    wear_count(lane, segment);
     lane->volume->tally.erases++;
     if (lender) {
         lane->volume->tally.borrowed_erases++;
