@@ -72,8 +72,7 @@ void rig_reboot(struct rig *rig)
 
 void rig_run(struct rig *rig, int64_t ns)
 {
-    for (int64_t until_ns = rig->events.now_ns + ns; events_step(&rig->events, until_ns);)
-        continue;
+    events_pass(&rig->events, ns);
 }
 
 static void await(struct rig *rig, const bool *done)

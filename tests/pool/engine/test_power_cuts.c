@@ -3,6 +3,7 @@
  * sync, in recovery too. After every cut, every block is read. */
 #include <errno.h>
 #include <inttypes.h>
+#include <malloc.h>
 
 #include "pool/engine/rig.h"
 
@@ -12,13 +13,20 @@ enum {
 #else
     CUTS = 10000,
 #endif
-    CUTS_PER_POOL = 500,
+    CUTS_PER_POOL = 250,
     TENANTS = 3,
     MOST_BLOCKS = 2048,
     MOST_PARCELS = 12
 };
 
 static const char *const names[TENANTS] = { "wide", "elastic", "visitor" };
+
+/* The pools take these in turn: whole channels, and fractions that share theirs. */
+static const struct plan {
+    int channels, least_segments;
+    int wide_parts, elastic_parts, visitor_parts; /* the elastic volume may have twice its own */
+} plans[] = { { 4, 32, 2 * CHANNEL_PARTS, CHANNEL_PARTS, CHANNEL_PARTS * 3 / 4 },
+              { 2, 72, CHANNEL_PARTS / 2, CHANNEL_PARTS / 3, CHANNEL_PARTS / 2 } };
 
 /* Versions come from one counter. A trim takes one too, and makes it negative. */
 struct block_model {
@@ -47,6 +55,7 @@ struct sent {
 
 struct world {
     struct rig *rig;
+    const struct plan *plan;
     struct tenant tenants[TENANTS];
     WEIR_ARRAY(struct sent) sent;
     int64_t version;
@@ -180,7 +189,7 @@ static void administered(void *waiter, int error)
         adopt(world, &world->tenants[2]);
 }
 
-/* The fourth channel goes to the elastic volume, to the visitor, or to no one. */
+/* What is left of the channels goes to the elastic volume, to the visitor, or to no one. */
 static void administer(struct world *world)
 {
     struct tenant *visitor = &world->tenants[2];
@@ -193,12 +202,12 @@ static void administer(struct world *world)
         if (visitor->parcels > 0)
             return;
         rc = engine_remove(volume_of(world, visitor), administered, world, NULL);
-    } else if (world->wish == 1 && settings.parts == CHANNEL_PARTS) {
-        settings = rig_settings(world->rig, names[2], CHANNEL_PARTS * 3 / 4);
+    } else if (world->wish == 1 && settings.parts == world->plan->elastic_parts) {
+        settings = rig_settings(world->rig, names[2], world->plan->visitor_parts);
         rc = engine_add(world->rig->engine, &settings, administered, world, NULL);
         visitor->in_doubt = rc == 0;
     } else {
-        settings.parts = 3 * CHANNEL_PARTS - settings.parts;
+        settings.parts = 3 * world->plan->elastic_parts - settings.parts;
         rc = engine_change(elastic, &settings, administered, world, NULL);
     }
     if (rc == -EAGAIN)
@@ -336,12 +345,14 @@ static void check(struct world *world)
     medium->start = start;
 }
 
-static void begin_pool(struct world *world)
+static void begin_pool(struct world *world, const struct plan *plan)
 {
-    world->rig = rig_create(4, (int)dice(32, 44));
+    world->plan = plan;
+    world->rig = rig_create(plan->channels, plan->least_segments + (int)dice(0, 12));
+    world->rig->medium->ignores_erases = dice(0, 1);
     world->rig->setup.reclaim_ns = dice(1, 10) * 200 * MILLISECOND_NS;
-    rig_add_largest(world->rig, names[0], 2 * CHANNEL_PARTS);
-    rig_add_largest(world->rig, names[1], CHANNEL_PARTS);
+    rig_add_largest(world->rig, names[0], plan->wide_parts);
+    rig_add_largest(world->rig, names[1], plan->elastic_parts);
     world->wish = 0;
     for (int i = 0; i < TENANTS; i++) {
         world->tenants[i] = (struct tenant){ .in_doubt = true };
@@ -354,8 +365,8 @@ static void test_flushed_data_survives_and_no_block_is_mixed(void **state)
     struct world *world = weir_new(struct world, 1);
 
     (void)state;
-    while (world->seen.cuts < CUTS) {
-        begin_pool(world);
+    for (size_t pool = 0; world->seen.cuts < CUTS; pool++) {
+        begin_pool(world, &plans[pool % COUNT_OF(plans)]);
         for (int64_t until = world->seen.cuts + CUTS_PER_POOL; world->seen.cuts < until;) {
             work_until_cut(world);
             take_stock(world);
@@ -385,6 +396,9 @@ int main(void)
         cmocka_unit_test(test_flushed_data_survives_and_no_block_is_mixed),
     };
 
+    /* Or a fifth of the time goes on getting the same pages back from the kernel. */
+    mallopt(M_MMAP_THRESHOLD, 16 * MIB);
+    mallopt(M_TRIM_THRESHOLD, 256 * MIB);
     dice_seed();
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
