@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <malloc.h>
 
+#include "pool/engine/core/format.h"
 #include "pool/engine/rig.h"
 
 enum {
@@ -63,7 +64,7 @@ struct world {
     bool administering;
     int wish; /* the administrator's, while there is no room for it yet */
     struct {
-        int64_t cuts, in_recovery, with_loans, with_collection, changes, repairs;
+        int64_t cuts, in_recovery, in_long_commits, with_loans, with_collection, changes, repairs;
         int64_t written_blocks[CAUSES];
     } seen;
 };
@@ -247,12 +248,36 @@ static void act(struct world *world)
                                          : REQUEST_WRITE);
 }
 
+static bool holds_several_log_blocks(const struct operation *write)
+{
+    const struct log_block *blocks = (const struct log_block *)write->bytes;
+
+    return write->blocks > 1 && blocks[0].serial > 0 && blocks[1].serial == blocks[0].serial + 1 &&
+           blocks[1].previous_sum == blocks[0].sum;
+}
+
+/* Chance seldom leaves part of a commit, or cuts again while its remains lie beyond the tail. */
+static void lay_fuse(struct world *world)
+{
+    struct treacherous *medium = world->rig->medium;
+
+    if (medium->hit_target) {
+        world->seen.in_long_commits++;
+        world->flush_odds = 4;
+        medium->fuse = dice(10, 60);
+    } else {
+        world->flush_odds = 1 << dice(2, 9);
+        medium->fuse = dice(0, 30) ? dice(0, 300) : dice(0, 5000);
+    }
+    medium->hit_target = false;
+    medium->is_target = dice(0, 3) ? holds_several_log_blocks : NULL;
+}
+
 static void work_until_cut(struct world *world)
 {
     struct rig *rig = world->rig;
 
-    world->flush_odds = 1 << dice(2, 9);
-    rig->medium->fuse = dice(0, 30) ? dice(0, 300) : dice(0, 5000);
+    lay_fuse(world);
     for (int i = 0; i < TENANTS; i++)
         steer(world, &world->tenants[i]);
     while (!rig->medium->off) {
@@ -375,12 +400,13 @@ static void test_flushed_data_survives_and_no_block_is_mixed(void **state)
         }
         rig_destroy(world->rig);
     }
-    print_message("%" PRId64 " cuts: %" PRId64 " in recovery, %" PRId64
+    print_message("%" PRId64 " cuts: %" PRId64 " in recovery, %" PRId64 " in long commits, %" PRId64
                   " with loans in use, %" PRId64 " during collection; %" PRId64
                   " changes of volumes\n",
-                  world->seen.cuts, world->seen.in_recovery, world->seen.with_loans,
-                  world->seen.with_collection, world->seen.changes);
+                  world->seen.cuts, world->seen.in_recovery, world->seen.in_long_commits,
+                  world->seen.with_loans, world->seen.with_collection, world->seen.changes);
     assert_true(world->seen.in_recovery > CUTS / 20);
+    assert_true(world->seen.in_long_commits > CUTS / 200);
     assert_true(world->seen.with_loans > CUTS / 10);
     assert_true(world->seen.with_collection > CUTS / 10);
     assert_true(world->seen.changes > CUTS / 100);

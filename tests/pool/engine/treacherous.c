@@ -43,6 +43,10 @@ static struct flight begin(struct treacherous *medium, const struct operation *o
             memcpy(flight.change->bytes, operation->bytes, size);
         *weir_push(&medium->unsynced) = flight.change;
     }
+    if (writes && medium->fuse > 2 && medium->is_target && medium->is_target(operation)) {
+        medium->fuse = dice(0, 2);
+        medium->hit_target = true;
+    }
     medium->off = operation->kind != OPERATION_READ && medium->fuse-- == 0;
     return flight;
 }
@@ -134,13 +138,11 @@ struct treacherous *treacherous_create(struct events *events, int channels, int6
 static void meet_fate(struct treacherous *medium, const struct unsynced *change, int luck)
 {
     char *channel = medium->durable[change->channel];
-    bool torn = dice(0, 3) == 0;
+    int64_t pieces[] = { change->size, BLOCK_BYTES, SECTOR_BYTES }, piece = pieces[dice(0, 2)];
 
-    if (!torn && dice(0, 9) < luck)
-        land(channel, change, 0, change->size);
-    for (int64_t at = 0; torn && at < change->size; at += SECTOR_BYTES) {
+    for (int64_t at = 0; at < change->size; at += piece) {
         if (dice(0, 9) < luck)
-            land(channel, change, at, SECTOR_BYTES);
+            land(channel, change, at, piece);
     }
 }
 

@@ -24,7 +24,9 @@ struct treacherous {
     WEIR_ARRAY(struct flight *) flights;
     int64_t clock; /* counts starts and ends of operations */
     int64_t fuse;  /* the power goes at so many more writes and syncs; negative for never */
-    bool off;
+    /* Optional. A write for which it holds leaves a fuse of at most 2. */
+    bool (*is_target)(const struct operation *write);
+    bool off, hit_target;
     bool ignores_erases; /* as files do */
     uint64_t failing;    /* channels on which everything fails */
     char *unreadable;    /* a block, within `visible`, that fails its reads */
