@@ -5,7 +5,7 @@
 
 #include "pool/engine/core/state.h"
 
-/* A crash in here is harmless: it writes only what a copy lacks, and the catalog. */
+/* A crash in here is harmless: it only evens out the ends of logs, and saves the catalog. */
 int recovery_run(struct engine *engine, const int worse_copy[POOL_CHANNELS],
                  struct weir_error *err);
 

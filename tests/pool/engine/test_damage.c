@@ -56,20 +56,24 @@ static void test_an_unreadable_block_is_left_in_case_it_returns(void **state)
     rig_destroy(rig);
 }
 
-/* Damages up to `copies` of the log block with this serial. Volume a's log is on channel 0. */
-static void damage_log(struct rig *rig, uint64_t serial, int copies)
+/* Flips the lowest bit of a word in `copies` of the log block with this serial, and returns the
+ * last such word. Volume a's log is on channel 0. */
+static uint64_t *damage_log(struct rig *rig, uint64_t serial, int copies)
 {
+    uint64_t *word = NULL;
     uint64_t salt = engine_layout(rig->engine)->secret + rig_status(rig, "a").id;
     struct log_block *blocks = (struct log_block *)rig->medium->visible[0];
 
     for (int64_t i = 0; i < rig->medium->channel_blocks && copies > 0; i++) {
         if (blocks[i].serial == serial &&
             blocks[i].sum == format_sum_of_rest(salt, &blocks[i], BLOCK_BYTES)) {
-            blocks[i].words[1] ^= 1;
+            word = &blocks[i].words[LOG_WORDS - 1];
+            *word ^= 1;
             copies--;
         }
     }
     assert_int_equal(copies, 0);
+    return word;
 }
 
 static void test_one_copy_of_the_log_mends_the_other(void **state)
@@ -108,6 +112,25 @@ static void test_a_damaged_log_is_never_taken_for_a_short_one(void **state)
         rig_add_largest(rig, "a", CHANNEL_PARTS);
         rig_destroy(rig);
     }
+}
+
+/* Most log blocks end in zeros, so part of a later one can be just what a torn one lacks. */
+static void test_a_torn_log_block_is_not_completed_by_the_next_cut(void **state)
+{
+    struct rig *rig = rig_of_two();
+
+    (void)state;
+    assert_int_equal(rig_write(rig, "a", 0, 1, 2), 0);
+    assert_int_equal(rig_flush(rig, "a"), 0);
+
+    uint64_t *last_word = damage_log(rig, rig_status(rig, "a").log_blocks, 2);
+
+    for (int cut = 0; cut < 2; cut++) {
+        rig_reboot(rig);
+        assert_int_equal(rig_read(rig, "a", 0), 1);
+        *last_word = 0;
+    }
+    rig_destroy(rig);
 }
 
 /* A checkpoint's image passes over a trimmed block, and the cut takes the record of the trim. */
@@ -304,6 +327,7 @@ int main(void)
         cmocka_unit_test(test_an_unreadable_block_is_left_in_case_it_returns),
         cmocka_unit_test(test_one_copy_of_the_log_mends_the_other),
         cmocka_unit_test(test_a_damaged_log_is_never_taken_for_a_short_one),
+        cmocka_unit_test(test_a_torn_log_block_is_not_completed_by_the_next_cut),
         cmocka_unit_test(test_what_recovery_finds_outlasts_the_checkpoint),
         cmocka_unit_test(test_a_dead_channel_leaves_other_volumes_serving),
         cmocka_unit_test(test_a_read_only_volume_goes_on_saying_why),

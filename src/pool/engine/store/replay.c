@@ -65,14 +65,19 @@ static void enter_pair(struct replay *replay)
     }
 }
 
-static bool is_next(const struct volume *volume, const struct log_block *block)
+static bool begins_as_next(const struct volume *volume, const struct log_block *block)
 {
     return block->serial == volume->log.tail.serial &&
-           block->previous_sum == volume->log.tail.previous_sum &&
-           block->sum == log_block_sum(volume, block);
+           block->previous_sum == volume->log.tail.previous_sum;
 }
 
-static void repair(struct replay *replay, int copy, struct log_block *block)
+static bool is_next(const struct volume *volume, const struct log_block *block)
+{
+    return begins_as_next(volume, block) && block->sum == log_block_sum(volume, block);
+}
+
+/* Writes the block at the tail of one copy. False if its channel is dead. */
+static bool rewrite(struct replay *replay, int copy, struct log_block *block)
 {
     struct volume *volume = replay->volume;
     struct engine *engine = volume->engine;
@@ -80,16 +85,29 @@ static void repair(struct replay *replay, int copy, struct log_block *block)
         &engine->channels[engine->segments[volume->log.tail.segments[copy]].channel];
     int rc;
 
-    /* A log that is still on its way from a former home depends on that too. */
-    if (channel->error) {
-        volume_fail(volume, channel);
-        return;
-    }
-    volume->log.repaired_blocks++;
-    if (volume_is_writable(volume) &&
-        (rc = transfer(replay, OPERATION_WRITE, copy, volume->log.tail.offset, 1, block)) < 0) {
+    if (!channel->error && volume_is_writable(volume) &&
+        (rc = transfer(replay, OPERATION_WRITE, copy, volume->log.tail.offset, 1, block)) < 0)
         channel_fail(engine, channel, rc, "a write failed");
+    /* A log that is still on its way from a former home depends on that too. */
+    if (channel->error)
         volume_fail(volume, channel);
+    return !channel->error;
+}
+
+static void repair(struct replay *replay, int copy, struct log_block *block)
+{
+    replay->volume->log.repaired_blocks += rewrite(replay, copy, block);
+}
+
+/* The next commit could be torn too, and bring just the sectors that a torn block lacks. That block
+ * would then count, though the data that it names is gone. */
+static void wipe_torn_tail(struct replay *replay)
+{
+    for (int copy = 0; copy < LOG_COPIES; copy++) {
+        struct log_block *block = &replay->copies[copy][replay->volume->log.tail.offset];
+
+        if (begins_as_next(replay->volume, block))
+            rewrite(replay, copy, memset(block, 0, BLOCK_BYTES));
     }
 }
 
@@ -229,6 +247,7 @@ void replay_log(struct volume *volume)
 
     if (follow(&replay)) {
         log->durable_serial = log->tail.serial;
+        wipe_torn_tail(&replay);
     } else {
         if (is_out_of_sight(volume))
             volume_degrade(volume, VOLUME_LOST, "not served, as its log lies on dead channels");

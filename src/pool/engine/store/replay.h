@@ -5,7 +5,8 @@
 #include "pool/engine/core/state.h"
 
 /* Builds the map and finds the tail; claims no segment. A block that one copy lacks is written to
- * it again, if the volume is writable. If the log is damaged, the volume is lost. */
+ * it again, and a torn last one is wiped, if the volume is writable. If the log is damaged, the
+ * volume is lost. */
 void replay_log(struct volume *volume);
 
 #endif
