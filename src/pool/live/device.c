@@ -99,11 +99,31 @@ bool device_bypass_cache(struct device *device)
     return fcntl(device->fd, F_SETFL, O_DIRECT) == 0;
 }
 
+static int standing_error(const struct device *device, const struct operation *operation)
+{
+    return device->error || operation->kind == OPERATION_READ ? device->error : device->sync_error;
+}
+
+/* A file that was deleted or cut short still takes writes, which no restart would find. */
+static int check_file(const struct device *device)
+{
+    struct stat status;
+
+    if (device_is_drive(device))
+        return 0;
+    if (fstat(device->fd, &status) < 0)
+        return -errno;
+    if (status.st_nlink == 0)
+        return -ENOENT;
+    return status.st_size < device->size_bytes ? -ENODATA : 0;
+}
+
 /* Files are not erased. A hole would give away space that the pool counts on. Zeroing a range tells
  * the drive nothing, takes milliseconds, and makes each later write update the file's extents. */
 bool device_must_work(const struct device *device, const struct operation *operation)
 {
-    return !device->error && (operation->kind != OPERATION_ERASE || device_is_drive(device));
+    return !standing_error(device, operation) &&
+           (operation->kind != OPERATION_ERASE || device_is_drive(device));
 }
 
 static int transfer(const struct device *device, const struct operation *operation)
@@ -122,7 +142,7 @@ int device_perform(struct device *device, const struct operation *operation)
     int rc;
 
     if (!device_must_work(device, operation))
-        return device->error;
+        return standing_error(device, operation);
     if (operation->kind == OPERATION_SYNC)
         rc = fdatasync(device->fd);
     else if (operation->kind == OPERATION_ERASE)
@@ -138,9 +158,9 @@ int device_conclude(struct device *device, const struct operation *operation, in
     switch (operation->kind) {
     case OPERATION_SYNC:
         /* Linux reports lost writes once, so a second sync would succeed without them. */
-        if (result < 0)
-            device->error = result;
-        return device->error;
+        if (result < 0 || (result = check_file(device)) < 0)
+            device->sync_error = result;
+        return device->sync_error;
     case OPERATION_ERASE:
         return result == -EOPNOTSUPP ? 0 : result;
     default:

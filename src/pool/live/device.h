@@ -14,8 +14,9 @@ struct device {
     const char *path; /* borrowed */
     int fd;
     struct stat status;
-    int64_t size_bytes;
-    atomic_int error; /* once it is set, every operation fails with it */
+    int64_t size_bytes;    /* a file that gets smaller than this fails its syncs */
+    int error;             /* it is not to be had: every operation fails with this */
+    atomic_int sync_error; /* once this is set, only reads work */
 };
 
 /* Start from { 0 }. As a medium it has only `perform`, which any thread may call. */

@@ -39,6 +39,7 @@ static int open_channel(struct live *live, int channel, struct weir_error *err)
                          weir_size_format(size_bytes).text,
                          weir_size_format(device->size_bytes).text);
     }
+    device->size_bytes = size_bytes;
     if (!live->setup.cached && !device_bypass_cache(device))
         live_notice(live, "%s: its file system has no O_DIRECT; using the page cache", path);
     return 0;

@@ -29,7 +29,7 @@ struct operation {
 
 struct medium {
     /* Does all of the operation before it returns 0, or fails with a negative errno. A channel
-     * that is absent fails everything. */
+     * that is absent fails everything. -ENODATA: the channel has become shorter. */
     int (*perform)(struct medium *medium, const struct operation *operation);
     /* Optional: begins it, and calls its `finish` later, never from within. */
     void (*start)(struct medium *medium, struct operation *operation);

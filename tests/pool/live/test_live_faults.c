@@ -111,7 +111,7 @@ static void a_short_channel_is_dead_and_left_alone(void **state)
     assert_only_victim_suffers(site, path, bytes);
 }
 
-static void a_channel_that_shrinks_in_use_fails_its_reads(void **state)
+static void a_channel_that_shrinks_in_use_is_dead(void **state)
 {
     struct site *site = *state;
     char *bytes = random_bytes(MIB);
@@ -119,13 +119,26 @@ static void a_channel_that_shrinks_in_use_fails_its_reads(void **state)
 
     site_open(site);
     assert_int_equal(truncate(path, 0), 0);
-    assert_holds(site_attach(site, "other"), bytes, MIB, 0);
-    assert_int_equal(disk_read(site_attach(site, "victim"), bytes, MIB, 0), -EIO);
-    struct live_status *status = live_status(site->live);
+    assert_only_victim_suffers(site, path, bytes);
+    assert_says(site->notices, "cut short");
+}
 
-    /* The short read failed it, and not just the checksum. */
-    assert_int_equal(status->corrupt_reads[0], 0);
-    free(status);
+static void a_channel_that_no_restart_would_find_takes_no_flush(void **state)
+{
+    struct site *site = *state;
+    char *bytes = random_bytes(MIB);
+    const char *path = populate(site, bytes);
+
+    site_open(site);
+    struct disk *victim = site_attach(site, "victim");
+
+    assert_int_equal(unlink(path), 0);
+    assert_int_equal(disk_write(victim, bytes, MIB, MIB), 0);
+    assert_int_equal(disk_flush(victim), -EIO);
+    assert_says(site->notices, "No such file");
+    assert_holds(victim, bytes, MIB, 0);
+    assert_int_equal(live_close(site->live, NULL), -EIO);
+    site->live = NULL;
     free(bytes);
 }
 
@@ -161,7 +174,8 @@ int main(void)
         site_test(a_corrupt_block_fails_alone_and_shows_nothing),
         site_test(a_missing_channel_is_dead),
         site_test(a_short_channel_is_dead_and_left_alone),
-        site_test(a_channel_that_shrinks_in_use_fails_its_reads),
+        site_test(a_channel_that_shrinks_in_use_is_dead),
+        site_test(a_channel_that_no_restart_would_find_takes_no_flush),
         site_test(without_any_channel_the_cause_is_given),
         site_test(a_failed_sync_stays_failed),
     };

@@ -33,6 +33,8 @@ static void note_failure(struct engine *engine, const struct job *job)
 {
     enum operation_kind kind = job->operation.kind;
 
+    if (job->error == -ENODATA)
+        channel_fail(engine, job->lane->channel, job->error, "it was cut short");
     /* A sector that cannot be read costs only its block. A sync is never tried again, as it may
      * then succeed without the data. */
     if (kind == OPERATION_READ || job->optional)
