@@ -111,7 +111,7 @@ struct volume_status {
     int64_t lifetime_erases;
     struct tally total;      /* since the pool was opened */
     struct observation last; /* zeros before the first window ends */
-    char remark[256];        /* why it is not well, or why the guard last cut its loans */
+    char remark[256];        /* what is amiss, or why the guard last cut its loans */
 };
 
 struct channel_status {

@@ -179,6 +179,7 @@ static void claim_segments(struct engine *engine)
         if (!all_well && !channel->absent)
             keep_labelled(engine, channel);
         queue_free_by_wear(channel);
+        channel_name_stranded(engine, channel);
     }
     EACH_SEGMENT (segment, engine) {
         if (segment->state == SEGMENT_CLOSING)

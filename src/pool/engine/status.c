@@ -1,4 +1,6 @@
 /* What the engine shows of itself. */
+#include <stdio.h>
+
 #include "pool/engine/core/state.h"
 
 static int64_t pool_bytes_per_s(const struct layout *layout)
@@ -62,6 +64,26 @@ int engine_observe(struct engine *engine, struct observation rows[POOL_VOLUMES])
     return count;
 }
 
+/* What is amiss now goes before what last happened. */
+static void choose_remark(const struct volume *volume, struct volume_status *status)
+{
+    bool well = volume->health == VOLUME_WELL;
+    int64_t late_bytes = 0;
+
+    EACH_LANE (lane, volume)
+        late_bytes += lane->overdue ? lane->live_blocks * BLOCK_BYTES : 0;
+    if (well && status->unreadable_bytes > 0)
+        snprintf(status->remark, sizeof(status->remark),
+                 "%s of its data is on dead channels that it borrowed; bring them back and start "
+                 "again, or write that data anew",
+                 weir_size_format(status->unreadable_bytes).text);
+    else if (well && late_bytes > 0)
+        snprintf(status->remark, sizeof(status->remark),
+                 "%s of borrowed data is late in coming home", weir_size_format(late_bytes).text);
+    else
+        memcpy(status->remark, volume->remark, sizeof(status->remark));
+}
+
 void volume_status(const struct volume *volume, struct volume_status *status)
 {
     *status = (struct volume_status){
@@ -79,7 +101,6 @@ void volume_status(const struct volume *volume, struct volume_status *status)
         .total = volume->tally,
         .last = volume->last,
     };
-    memcpy(status->remark, volume->remark, sizeof(status->remark));
     EACH_LANE (lane, volume) {
         int64_t bytes = lane->live_blocks * BLOCK_BYTES;
 
@@ -92,6 +113,7 @@ void volume_status(const struct volume *volume, struct volume_status *status)
     }
     /* A block that is being written anew is live twice for a moment. */
     status->used_bytes = min64(status->used_bytes, volume->settings.size_bytes);
+    choose_remark(volume, status);
 }
 
 void engine_channel_status(const struct engine *engine, int index, struct channel_status *status)

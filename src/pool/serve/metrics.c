@@ -39,7 +39,7 @@ static const struct family OF_CHANNELS[] = {
 };
 
 static const struct family OF_VOLUMES[] = {
-    { "volume_health", "health", 1, "Always 1; the label says well, read-only or lost." },
+    { "volume_health", "health", 1, "Always 1; the label says well, degraded, read-only or lost." },
     { "volume_size_bytes", "size_bytes", 1, "The size that tenants see." },
     { "volume_used_bytes", "used_bytes", 1, "Data held." },
     { "volume_away_bytes", "away_bytes", 1, "Data on other volumes' channels." },

@@ -107,6 +107,11 @@ static json_t *describe_action(const struct action *a)
     return action;
 }
 
+static const char *health_of(const struct volume_status *v)
+{
+    return v->health == VOLUME_WELL && v->unreadable_bytes > 0 ? "degraded" : HEALTHS[v->health];
+}
+
 static json_t *describe_volume(const struct live_status *status, int index)
 {
     const struct volume_status *v = &status->volumes[index];
@@ -124,7 +129,7 @@ static json_t *describe_volume(const struct live_status *status, int index)
     put(volume, "lend", json_boolean(s->lend));
     put(volume, "borrow", json_boolean(s->borrow));
     put_count(volume, "owner_uid", s->owner_uid);
-    put(volume, "health", json_string(HEALTHS[v->health]));
+    put(volume, "health", json_string(health_of(v)));
     put(volume, "remark", report_text(v->remark));
     put_count(volume, "connections", status->attachments[index]);
     put(volume, "home_channels", list_channels(v->home));

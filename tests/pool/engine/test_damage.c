@@ -227,6 +227,8 @@ static void test_a_borrower_loses_only_what_lay_with_a_dead_lender(void **state)
     (void)state;
     rig->medium->failing = 2;
     rig_reboot(rig);
+    assert_non_null(strstr(rig->notice, "which it borrowed"));
+    assert_non_null(strstr(rig_status(rig, "a").remark, "dead channels that it borrowed"));
     churn(rig, "a", 200);
     for (int block = 0; block < 200; block++)
         lost += rig_read(rig, "a", block) == -EIO;

@@ -160,6 +160,26 @@ static void test_reclaimed_data_is_home_by_the_deadline_at_the_borrowers_cost(vo
     rig_destroy(rig);
 }
 
+static void test_late_data_is_remarked_on_until_it_is_home(void **state)
+{
+    struct rig *rig = rig_with((const int[]){ 1, 1, 0 });
+    int64_t block = 0;
+
+    (void)state;
+    ask(rig, "b", 1, 0);
+    ask(rig, "a", 0, 1);
+    for (; rig_status(rig, "a").away_bytes == 0; block++)
+        assert_int_equal(rig_write(rig, "a", block, 1, 1), 0);
+    rig->medium->unreadable = rig_locate(rig, "a", block - 1, 1);
+    ask(rig, "b", 0, 0);
+    rig_run(rig, 2 * rig->setup.reclaim_ns);
+    assert_non_null(strstr(rig_status(rig, "a").remark, "late in coming home"));
+    assert_int_equal(rig_trim(rig, "a", 0, block), 0);
+    rig_run(rig, SECOND_NS);
+    assert_null(strstr(rig_status(rig, "a").remark, "late in coming home"));
+    rig_destroy(rig);
+}
+
 static void test_a_lender_that_fills_up_gets_its_room_back(void **state)
 {
     struct rig *rig = rig_with((const int[]){ 1, 1, 0 });
@@ -306,6 +326,7 @@ int main(void)
         cmocka_unit_test(test_short_offers_are_shared_by_credit),
         cmocka_unit_test(test_a_lender_that_vacates_leaves_what_it_can_spare),
         cmocka_unit_test(test_reclaimed_data_is_home_by_the_deadline_at_the_borrowers_cost),
+        cmocka_unit_test(test_late_data_is_remarked_on_until_it_is_home),
         cmocka_unit_test(test_a_lender_that_fills_up_gets_its_room_back),
         cmocka_unit_test(test_an_unowned_channel_is_lent_until_a_volume_wants_it),
         cmocka_unit_test(test_the_guard_cuts_a_loan_and_says_why),

@@ -165,6 +165,26 @@ void volume_remark(struct volume *volume, const char *format, ...)
     va_end(arguments);
 }
 
+void volume_notice(struct volume *volume, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    remark(volume, false, format, arguments);
+    va_end(arguments);
+}
+
+void channel_name_stranded(struct engine *engine, const struct channel *channel)
+{
+    EACH_VOLUME (volume, engine) {
+        int64_t bytes = volume->lanes[channel->index].live_blocks * BLOCK_BYTES;
+
+        if (channel->error && volume->health == VOLUME_WELL && bytes > 0)
+            volume_notice(volume, "%s of its data is on channel %d, which it borrowed",
+                          weir_size_format(bytes).text, channel->index);
+    }
+}
+
 void volume_degrade(struct volume *volume, enum volume_health health, const char *format, ...)
 {
     va_list arguments;
@@ -203,4 +223,5 @@ void channel_fail(struct engine *engine, struct channel *channel, int error, con
         if ((volume->home | volume->unsynced) & bit)
             volume_fail(volume, channel);
     }
+    channel_name_stranded(engine, channel);
 }

@@ -329,6 +329,13 @@ int64_t volume_guaranteed_bytes_per_s(const struct volume *volume);
 void volume_remark(struct volume *volume, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* Only passes it on. */
+void volume_notice(struct volume *volume, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Tells of each borrower that is well but has data on the channel, if that is dead. */
+void channel_name_stranded(struct engine *engine, const struct channel *channel);
+
 /* Lowers the volume's health, if it is better, and says why. */
 void volume_degrade(struct volume *volume, enum volume_health health, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

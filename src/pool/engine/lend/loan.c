@@ -72,7 +72,7 @@ static void watch_deadline(struct lane *guest)
     } else if (now_ns > guest->due_ns && !guest->overdue) {
         guest->overdue = true;
         if (volume_is_writable(volume) && !guest->channel->error)
-            volume_remark(volume, "%s of borrowed data on channel %d is late in coming home",
+            volume_notice(volume, "%s of borrowed data on channel %d is late in coming home",
                           weir_size_format(guest->live_blocks * BLOCK_BYTES).text,
                           guest->channel->index);
     }
