@@ -72,18 +72,23 @@ static int available_parts(const struct engine *engine, const struct volume *vol
     return engine->placeholder->lanes[channel].parts + (volume ? volume->lanes[channel].parts : 0);
 }
 
-/* Its own channels first, then the fullest that will do, which keeps whole ones whole. */
-static struct guarantee find(const struct engine *engine, const struct volume *volume, int parts)
+/* Its own channels first, then the fullest that will do, which keeps whole ones whole. With
+ * `by_size`, larger channels go before all that. */
+static struct guarantee pick(const struct engine *engine, const struct volume *volume, int parts,
+                             bool by_size)
 {
     struct guarantee found = { 0, (int)min64(parts, CHANNEL_PARTS) };
 
     for (int lanes = 0; lanes < parts / found.lane_parts; lanes++) {
-        int best = -1, least = INT32_MAX;
+        int64_t least = INT64_MAX;
+        int best = -1;
 
         for (int channel = 0; channel < engine->layout.channel_count; channel++) {
             int available = available_parts(engine, volume, channel);
-            int rank = volume && volume->home >> channel & 1 ? 0 : available;
+            int64_t rank = volume && volume->home >> channel & 1 ? 0 : available;
 
+            if (by_size)
+                rank -= engine->channels[channel].usable_segments * (CHANNEL_PARTS + 1);
             if (!(found.home >> channel & 1) && available >= found.lane_parts && rank < least) {
                 best = channel;
                 least = rank;
@@ -96,6 +101,15 @@ static struct guarantee find(const struct engine *engine, const struct volume *v
     return found;
 }
 
+/* One that holds the size, or else the most. */
+static struct guarantee find(const struct engine *engine, const struct volume *volume, int parts,
+                             int64_t size_bytes)
+{
+    struct guarantee usual = pick(engine, volume, parts, false);
+
+    return capacity_bytes(engine, usual) >= size_bytes ? usual : pick(engine, volume, parts, true);
+}
+
 static bool is_guarantee(int parts)
 {
     return parts > 0 && parts <= POOL_CHANNELS * CHANNEL_PARTS &&
@@ -104,7 +118,7 @@ static bool is_guarantee(int parts)
 
 int64_t engine_largest_bytes(const struct engine *engine, int parts)
 {
-    return is_guarantee(parts) ? capacity_bytes(engine, find(engine, NULL, parts)) : 0;
+    return is_guarantee(parts) ? capacity_bytes(engine, pick(engine, NULL, parts, true)) : 0;
 }
 
 static int choose_least(const struct engine *engine, const struct volume *volume,
@@ -114,14 +128,14 @@ static int choose_least(const struct engine *engine, const struct volume *volume
 
     for (int parts = AUTOMATIC_STEP; parts <= engine->layout.channel_count * CHANNEL_PARTS;
          parts += parts < CHANNEL_PARTS ? AUTOMATIC_STEP : CHANNEL_PARTS) {
-        *chosen = find(engine, volume, parts);
+        *chosen = find(engine, volume, parts, size_bytes);
         most_bytes = max64(most_bytes, capacity_bytes(engine, *chosen));
         if (most_bytes >= size_bytes)
             return 0;
     }
     return weir_fail(err, -ENOSPC,
-                     "the pool has no room for a volume of %s: the channels that are "
-                     "left hold %s, as a fifth of them is kept spare",
+                     "the pool has no room for a volume of %s: what is neither granted nor dead "
+                     "holds %s, with a fifth kept spare; 'weir pool status' shows who has what",
                      weir_size_format(size_bytes).text,
                      weir_size_format(round_down(most_bytes, MIB)).text);
 }
@@ -143,7 +157,7 @@ int placement_choose(const struct engine *engine, const struct volume *volume,
     if (!is_guarantee(settings->parts))
         return weir_fail(err, -EINVAL,
                          "a guarantee is whole channels or a fraction of one, not %.3g", channels);
-    *chosen = find(engine, volume, settings->parts);
+    *chosen = find(engine, volume, settings->parts, settings->size_bytes);
     for (int channel = 0; channel < engine->layout.channel_count; channel++) {
         free_parts = (int)max64(free_parts, available_parts(engine, volume, channel));
         whole += available_parts(engine, volume, channel) == CHANNEL_PARTS;

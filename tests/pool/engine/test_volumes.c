@@ -121,6 +121,23 @@ static void test_a_volume_grows_shrinks_and_moves_with_its_data(void **state)
     rig_destroy(rig);
 }
 
+static void test_a_volume_goes_to_a_channel_that_is_large_enough(void **state)
+{
+    struct rig *rig = rig_create(2, 512);
+    struct layout layout = *engine_layout(rig->engine);
+    struct volume_settings settings = { .name = "v", .size_bytes = 12 * MIB };
+
+    (void)state;
+    layout.channels[0].blocks /= 16;
+    rig_crash(rig, true);
+    assert_int_equal(engine_format(rig->setup.medium, &layout, NULL), 0);
+    rig_reboot(rig);
+    assert_int_equal(rig_add(rig, &settings), 0);
+    assert_int_equal(rig_status(rig, "v").home, 2);
+    assert_true(rig_status(rig, "v").parts < CHANNEL_PARTS / 3);
+    rig_destroy(rig);
+}
+
 static void count_down(struct request *request)
 {
     --*(int *)request->owner;
@@ -323,6 +340,7 @@ int main(void)
         cmocka_unit_test(test_volumes_that_are_all_full_keep_working),
         cmocka_unit_test(test_refusals_name_their_cause),
         cmocka_unit_test(test_a_volume_grows_shrinks_and_moves_with_its_data),
+        cmocka_unit_test(test_a_volume_goes_to_a_channel_that_is_large_enough),
         cmocka_unit_test(test_a_busy_volume_can_give_up_nearly_all_its_channels),
         cmocka_unit_test(test_resizing_loses_nothing_and_shows_no_old_data),
         cmocka_unit_test(test_a_removed_volume_is_erased_and_its_successor_sees_zeros),
