@@ -13,6 +13,10 @@
     for (size_t row##_index = 0;                                                                   \
          ((row) = json_array_get(report_field(object, field), row##_index)); row##_index++)
 
+enum {
+    SHOWN_RANGES = 10
+};
+
 static const struct column CHANNELS[] = {
     { "channel", "index", CELL_COUNT },
     { "size", "size_bytes", CELL_SIZE },
@@ -171,13 +175,16 @@ static void print_volume_findings(const json_t *volume)
     const json_t *range;
 
     EACH_ROW (range, volume, "bad_ranges") {
+        if (range_index == SHOWN_RANGES)
+            break;
         unlisted -= report_number(range, "size_bytes");
         say("volume '%s': %s at byte %.0f are %s", name, size_of(range, "size_bytes").text,
             report_number(range, "offset"),
             report_number(volume, "unreadable_bytes") > 0 ? "unreadable" : "corrupt");
     }
     if (unlisted > 0)
-        say("volume '%s': and %s more", name, weir_size_format((int64_t)unlisted).text);
+        say("volume '%s': and %s more, %s in all; --json lists more of them", name,
+            weir_size_format((int64_t)unlisted).text, size_of(volume, "bad_bytes").text);
     if (report_number(volume, "repaired_log_blocks") > 0)
         say("volume '%s': %.0f blocks of its log were repaired from their other copy", name,
             report_number(volume, "repaired_log_blocks"));

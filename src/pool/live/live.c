@@ -59,7 +59,9 @@ static int open_channels(struct live *live, struct weir_error *err)
         opened += rc == 0;
     }
     if (opened == 0)
-        return weir_fail(err, live->devices.at[0].error, "no channel is usable: %.350s",
+        return weir_fail(err, live->devices.at[0].error,
+                         "no channel is usable: %.280s; if they have moved, correct their paths in "
+                         "the pool's file",
                          causes[0].text);
     for (int channel = 0; channel < count; channel++)
         if (live->devices.at[channel].error)

@@ -167,7 +167,8 @@ static bool attach(struct connection *c, struct live *live, const char *export)
         disk_attach(live, name, &c->disk, NULL) == 0) {
         disk_status(c->disk, &status);
         c->volume = status.settings;
-        c->writable = status.health == VOLUME_WELL;
+        /* A lost volume gives EIO. Clients would report a read-only one as "Permission denied". */
+        c->writable = status.health != VOLUME_READ_ONLY;
         if (!(reason = access_refusal(&c->peer, &c->volume)))
             return true;
         disk_detach(c->disk);

@@ -1,7 +1,10 @@
 #include "pool/serve/report.h"
 
+#include <errno.h>
+
 #include "common/memory.h"
 #include "common/text.h"
+#include "common/units.h"
 #include "document/document.h"
 
 static const char *const HEALTHS[] = {
@@ -95,12 +98,14 @@ static json_t *describe_window(const struct observation *o)
     return window;
 }
 
-static json_t *describe_action(const struct action *a)
+/* Without what admission drops. */
+static json_t *describe_action(const struct observation *o)
 {
+    const struct action *a = &o->action;
     json_t *action = json_object();
 
-    put_count(action, "offer_bytes_per_s", a->offer_bytes_per_s);
-    put_count(action, "harvest_bytes_per_s", a->harvest_bytes_per_s);
+    put_count(action, "offer_bytes_per_s", o->may_lend ? a->offer_bytes_per_s : 0);
+    put_count(action, "harvest_bytes_per_s", o->may_borrow ? a->harvest_bytes_per_s : 0);
     put_count(action, "pace_bytes_per_s", a->pace_bytes_per_s);
     put_count(action, "limit_bytes_per_s", a->limit_bytes_per_s);
     put(action, "priority", json_string(PRIORITIES[a->priority]));
@@ -120,7 +125,7 @@ static json_t *describe_volume(const struct live_status *status, int index)
 
     put(volume, "name", report_text(s->name));
     put_count(volume, "size_bytes", s->size_bytes);
-    put_count(volume, "used_bytes", v->used_bytes);
+    put(volume, "used_bytes", v->health == VOLUME_LOST ? json_null() : json_integer(v->used_bytes));
     put_ratio(volume, "channels", v->parts, CHANNEL_PARTS);
     put_count(volume, "guaranteed_bytes_per_s", v->guaranteed_bytes_per_s);
     put_ratio(volume, "target_us", s->target_ns, s->target_ns ? 1e3 : 0);
@@ -146,24 +151,40 @@ static json_t *describe_volume(const struct live_status *status, int index)
     put_count(volume, "erases", v->lifetime_erases);
     put(volume, "total", describe_total(&v->total));
     put(volume, "last", describe_window(&v->last));
-    put(volume, "action", describe_action(&v->last.action));
+    put(volume, "action", describe_action(&v->last));
     return volume;
+}
+
+static json_t *describe_death(int error, int64_t size_bytes)
+{
+    switch (-error) {
+    case ENODATA:
+        return json_sprintf("it is shorter than its %s", weir_size_format(size_bytes).text);
+    case EMEDIUMTYPE:
+        return json_string("it holds another channel, of this pool or another; correct the paths "
+                           "in the pool's file");
+    case EBADMSG:
+        return json_string("it holds no sound catalog");
+    default:
+        return report_text(strerror(-error));
+    }
 }
 
 static json_t *describe_channel(const struct live_status *status, int index)
 {
     const struct channel_status *c = &status->channels[index];
+    int64_t size_bytes = status->layout.channels[index].blocks * BLOCK_BYTES;
     json_t *channel = json_object();
 
     put_count(channel, "index", index);
     put(channel, "path", report_text(status->channel_paths[index]));
     put(channel, "dead", json_boolean(c->dead));
-    put(channel, "error", c->dead ? report_text(strerror(-c->error)) : json_null());
-    put_count(channel, "size_bytes", status->layout.channels[index].blocks * BLOCK_BYTES);
+    put(channel, "error", c->dead ? describe_death(c->error, size_bytes) : json_null());
+    put_count(channel, "size_bytes", size_bytes);
     put_count(channel, "bytes_per_s", status->layout.channels[index].bytes_per_s);
     put_ratio(channel, "granted_share", CHANNEL_PARTS - c->free_parts, CHANNEL_PARTS);
     put_count(channel, "segments", c->segments);
-    put_count(channel, "free_segments", c->free_segments);
+    put(channel, "free_segments", c->dead ? json_null() : json_integer(c->free_segments));
     put_count(channel, "erases", c->erases);
     put_count(channel, "least_erases", c->least_erases);
     put_count(channel, "most_erases", c->most_erases);

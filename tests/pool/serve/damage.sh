@@ -65,13 +65,28 @@ test_a_dead_channel_spares_other_volumes() {
 
     start
     io 0 b 'read -P 1 0 1M' 'write -P 2 0 8M' flush 'read -P 2 0 8M'
-    expect 1 qemu-io -r -f raw -c 'read 0 4k' "$(uri a)"
+    io 1 a 'read 0 4k'
+    holds out 'Input/output error'
+    lacks log read-only
     expect 0 weir pool status pool
     holds out 'is dead'
-    status_has 'v["a"]["health"] != "well" and v["b"]["health"] == "well"'
+    status_has 'v["a"]["health"] == "lost" and v["b"]["health"] == "well"'
+    status_has 'v["a"]["used_bytes"] is None and j["channels"][0]["free_segments"] is None'
     expect 1 weir pool volume rm pool a
     holds err --force
     expect 0 weir pool volume rm pool a --force
+}
+
+test_swapped_and_short_channels_are_told_apart() {
+    expect 0 weir pool create pool --channel c0:32M --channel c1:32M --channel c2:32M \
+        --channel c3:32M
+    mv c0 x
+    mv c1 c0
+    mv x c1
+    truncate -s 16M c2
+    expect 1 weir pool check pool
+    holds out 'c1) is dead: it holds another channel'
+    holds out 'c2) is dead: it is shorter than its 32 MiB'
 }
 
 run_tests

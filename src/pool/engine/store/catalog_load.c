@@ -124,7 +124,7 @@ static struct finding examine(const struct engine_setup *setup, int channel)
         } else if (is_sound(stored) &&
                    (stored->pool_id != setup->pool_id || (int)stored->channel != channel ||
                     (int)stored->channel_count != setup->channel_count)) {
-            found.error = -ENXIO;
+            found.error = -EMEDIUMTYPE;
             found.why = "it is another pool's, or has changed places";
         } else if (is_sound(stored) &&
                    (!found.catalog || stored->generation > found.catalog->generation)) {
@@ -211,9 +211,6 @@ static struct engine *decode(const struct engine_setup *setup, const struct stor
 
     engine->catalog.generation = newest->generation;
     engine->catalog.next_volume_id = newest->next_volume_id;
-    for (const struct stored_volume *volume = newest->volumes;
-         volume < newest->volumes + newest->volume_count; volume++)
-        decode_volume(engine, volume, furthest(volume, findings, layout.channel_count));
     EACH_CHANNEL (channel, engine) {
         const struct finding *found = &findings[channel->index];
 
@@ -224,6 +221,9 @@ static struct engine *decode(const struct engine_setup *setup, const struct stor
             load_wear(engine, channel);
         wear_survey(channel);
     }
+    for (const struct stored_volume *volume = newest->volumes;
+         volume < newest->volumes + newest->volume_count; volume++)
+        decode_volume(engine, volume, furthest(volume, findings, layout.channel_count));
     return engine;
 }
 

@@ -247,14 +247,22 @@ void replay_log(struct volume *volume)
 
     if (follow(&replay)) {
         log->durable_serial = log->tail.serial;
+        EACH_LANE (lane, volume) {
+            if (!lane->guest && lane->channel->error)
+                volume_fail(volume, lane->channel);
+        }
         wipe_torn_tail(&replay);
     } else {
         if (is_out_of_sight(volume))
-            volume_degrade(volume, VOLUME_LOST, "not served, as its log lies on dead channels");
+            volume_degrade(
+                volume, VOLUME_LOST,
+                "not served, as its log lies on dead channels; bring them back and start again");
         else
-            volume_degrade(volume, VOLUME_LOST,
-                           "not served, as no copy of block %" PRIu64 " of its log is sound",
-                           log->tail.serial);
+            volume_degrade(
+                volume, VOLUME_LOST,
+                "not served, as no copy of block %" PRIu64
+                " of its log is sound: its channels are damaged, or older copies than the others",
+                log->tail.serial);
         map_clear(&volume->map);
         log->pairs.count = 0;
         log->root = log->tail = root;
