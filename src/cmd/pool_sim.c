@@ -48,7 +48,7 @@ static const struct grammar_option OPTIONS[] = {
       .help = "auto runs the baselines without it, as they were published" } },
     { 1, 0, "TIME", { "reclaim", WEIR_OPT_DURATION, AT(reclaim_ns), "1m", NULL, 100 * MILLISECOND_NS,
       DAY_NS, "Borrowed data is home so long after its loan ends" } },
-    { 1, 0, "X", { "slack", WEIR_OPT_WORD, AT(slack), "1.25",
+    { 1, 0, "X", { "slack", WEIR_OPT_WORD, AT(slack), "1.2",
       .help = "A latency tenant's default target is its isolated P99 times this" } },
     { 1, 0, "N", { "seed", WEIR_OPT_NUMBER, AT(seed), "1", NULL, 0, INT32_MAX, "Of the random numbers" } },
     { 1, 0, NULL, { "json", WEIR_OPT_FLAG, AT(json), .help = "Print JSON instead of tables" } },

@@ -74,6 +74,7 @@ static const struct column LOANS[] = {
     { "offer", "action.offer_bytes_per_s", CELL_RATE },
     { "harvest", "action.harvest_bytes_per_s", CELL_RATE },
     { "pace", "action.pace_bytes_per_s", CELL_RATE },
+    { "vacate", "action.vacate", CELL_COUNT },
     { "priority", "action.priority", CELL_TEXT },
     { "lent", "last.lent_bytes_per_s", CELL_RATE },
     { "borrowed", "last.borrowed_bytes_per_s", CELL_RATE },

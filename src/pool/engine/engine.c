@@ -199,11 +199,13 @@ void engine_act(struct engine *engine, uint32_t id, const struct action *action)
             .harvest_bytes_per_s = max64(action->harvest_bytes_per_s, 0),
             .priority = action->priority <= PRIORITY_PEER ? action->priority : PRIORITY_LOW,
             .pace_bytes_per_s = max64(action->pace_bytes_per_s, 0),
+            .wear_bytes_per_s = max64(action->wear_bytes_per_s, 0),
             .limit_bytes_per_s = max64(action->limit_bytes_per_s, 0),
             .credit = action->credit > 1   ? 1
                       : action->credit > 0 ? action->credit
                                            : 0,
-            .vacate = action->vacate,
+            .linger = action->linger,
+            .vacate = (int)max64(action->vacate, 0),
         };
     }
 }

@@ -39,6 +39,7 @@ static void end_window(struct volume *volume, struct observation *row)
     };
     EACH_LANE (lane, volume) {
         row->lent_channels += lane->borrower != NULL;
+        row->deserted_channels += lane_is_deserted(lane);
         row->borrowed_channels += lane->lender != NULL;
         live_blocks += lane->live_blocks;
     }

@@ -25,8 +25,8 @@ struct tally {
     int64_t latency_ns, queue_ns; /* sums; queueing lasts until a request's first operation */
     int64_t written_blocks[CAUSES];
     int64_t borrowed_bytes, lent_bytes; /* its traffic on others' channels; theirs on its own */
-    int64_t lent_write_bytes;
-    int64_t erases; /* of segments that it wrote, wherever they lie */
+    int64_t beside_bytes, beside_write_bytes; /* of the lent, on channels that it still uses */
+    int64_t erases;                           /* of segments that it wrote, wherever they lie */
     int64_t borrowed_erases, lent_erases;
     int64_t cuts; /* of its loans to others, by the guard */
 };
@@ -47,11 +47,14 @@ struct action {
     int64_t offer_bytes_per_s;   /* Make_Harvestable */
     int64_t harvest_bytes_per_s; /* Harvest */
     enum priority priority;      /* Set_Priority */
-    /* It moves its own data off lent channels, and lends no more than the rest can make up for. */
-    bool vacate;
+    /* It moves its data off so many of the channels that it offers, if the rest can hold it. Guests
+     * then have those without cap or pace. If that is all it offers, it lends no others. */
+    int vacate;
+    bool linger; /* it moves none of that data for now */
     /* Guests write no faster than this on each of its channels; 0 for no limit. A write holds a
      * chip far longer than a read, and so does nearly all the harm. */
     int64_t pace_bytes_per_s;
+    int64_t wear_bytes_per_s;  /* the same, but it holds on vacated channels too */
     int64_t limit_bytes_per_s; /* a token bucket, beside the volume's ceiling; 0 for none */
     double credit;             /* from 0 to 1: raises its claim when offers are short */
 };
@@ -67,8 +70,9 @@ struct observation {
     int64_t pool_bytes_per_s, segment_bytes;
     int home_channels; /* those that it owns, or has a fraction of */
     int lent_channels, borrowed_channels;
-    double free_share; /* of its size */
-    double busy_share; /* of the window: some request of its own was under way */
+    int deserted_channels; /* vacated, and none of its data is left there */
+    double free_share;     /* of its size */
+    double busy_share;     /* of the window: some request of its own was under way */
     /* Of its latest requests, in this window or before: from 0 to 1, as in spread.h. */
     double address_entropy;
     bool may_lend, may_borrow, collecting;

@@ -6,7 +6,7 @@
 
 #define HORIZON_S 10.0
 /* The balance can swing by its whole range within a run, so it aims a little lower. */
-#define AIMED_SHARE (0.95 * ALLOWED_LATE_SHARE)
+#define AIMED_SHARE (0.92 * ALLOWED_LATE_SHARE)
 #define LEAST_UNIT 10.0 /* late requests; with fewer, chance would steer */
 
 void allowance_update(struct allowance *allowance, const struct observation *row)

@@ -33,12 +33,10 @@ void ledger_limit_wear(const struct ledger *ledger, const struct observation *ro
 
     /* Below the budget the further they are ahead, since segments are erased long after writing. */
     double share = WEAR_LEEWAY_S / ledger->worn_s;
-    int64_t pace = llround(share * share * wear_bytes_per_s(row, wear_budget) *
-                           (double)row->channel_bytes_per_s / (double)row->guaranteed_bytes_per_s) +
-                   1;
+    double channels = (double)row->guaranteed_bytes_per_s / (double)row->channel_bytes_per_s;
 
-    if (action->pace_bytes_per_s == 0 || pace < action->pace_bytes_per_s)
-        action->pace_bytes_per_s = pace;
+    action->wear_bytes_per_s =
+        llround(share * share * wear_bytes_per_s(row, wear_budget) / channels) + 1;
 }
 
 double ledger_credit(const struct ledger *ledger)

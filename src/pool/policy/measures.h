@@ -21,10 +21,10 @@ static inline double use_of(const struct observation *row)
     return bandwidth_of(row) / (double)row->guaranteed_bytes_per_s;
 }
 
-/* Its guests' bandwidth, as a share of its guarantee. */
+/* The bandwidth of the guests that can delay it, as a share of its guarantee. */
 static inline double guests_use(const struct observation *row)
 {
-    return (double)row->tally.lent_bytes / window_s(row) / (double)row->guaranteed_bytes_per_s;
+    return (double)row->tally.beside_bytes / window_s(row) / (double)row->guaranteed_bytes_per_s;
 }
 
 /* A sum's mean over the window's requests; 0 without any. */

@@ -78,8 +78,15 @@ static void lend_within_target(struct standing *standing, const struct observati
     standing->idle_s = row->tally.requests > 0 ? 0 : standing->idle_s + window_s(row);
     standing->withdrawn =
         standing->allowance.balance < (standing->withdrawn ? RESUME_BALANCE : WITHDRAW_BALANCE);
-    if (!standing->withdrawn || standing->idle_s >= IDLE_AFTER_S)
-        action->offer_bytes_per_s = row->guaranteed_bytes_per_s;
+    vacancy_update(&standing->vacancy, row, standing->use, standing->allowance.balance);
+    action->vacate = standing->vacancy.channels;
+    action->linger = pace < LEAST_PACE; /* moving its data makes requests late too */
+    action->offer_bytes_per_s =
+        (standing->withdrawn || standing->vacancy.climbing) && standing->idle_s < IDLE_AFTER_S
+            ? offer_of(row, action->vacate)
+            : row->guaranteed_bytes_per_s;
+    if (row->deserted_channels < action->vacate)
+        pace = 0;
     action->priority =
         standing->idle_s >= IDLE_AFTER_S ? PRIORITY_LOW : PRIORITY_HIGH - standing->raises;
     if (action->priority == PRIORITY_HIGH)

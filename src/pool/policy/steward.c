@@ -132,7 +132,7 @@ static double reward_of(const struct memory *memory, const struct observation *r
         return use_of(row) + demand.use;
     /* What guests write now, they will read later: a write is paid for at once, with its reads. */
     double written =
-        (double)row->tally.lent_write_bytes / window_s(row) / (double)row->guaranteed_bytes_per_s;
+        (double)row->tally.beside_write_bytes / window_s(row) / (double)row->guaranteed_bytes_per_s;
 
     return guests_use(row) + written - alpha_of(memory) * (lateness(memory, row) - allowed) -
            CUT_PRICE * (double)row->tally.cuts;

@@ -107,6 +107,7 @@ static json_t *describe_action(const struct observation *o)
     put_count(action, "offer_bytes_per_s", o->may_lend ? a->offer_bytes_per_s : 0);
     put_count(action, "harvest_bytes_per_s", o->may_borrow ? a->harvest_bytes_per_s : 0);
     put_count(action, "pace_bytes_per_s", a->pace_bytes_per_s);
+    put_count(action, "vacate", a->vacate);
     put_count(action, "limit_bytes_per_s", a->limit_bytes_per_s);
     put(action, "priority", json_string(PRIORITIES[a->priority]));
     return action;

@@ -16,7 +16,7 @@ struct scenario scenario_default(void)
                               .warm_up_ns = 60 * SECOND_NS,
                               .duration_ns = 60 * SECOND_NS,
                               .seed = 1,
-                              .slack = 1.25 };
+                              .slack = 1.2 };
 }
 
 /* A guarantee is whole channels, or lies within one. */

@@ -115,7 +115,7 @@ static void test_a_lender_that_vacates_leaves_what_it_can_spare(void **state)
     (void)state;
     assert_int_equal(rig_write(rig, "b", 0, some, 1), 0);
     engine_act(rig->engine, rig_status(rig, "b").id,
-               &(struct action){ .offer_bytes_per_s = GIB, .vacate = true });
+               &(struct action){ .offer_bytes_per_s = GIB, .vacate = POOL_CHANNELS });
     ask(rig, "a", 0, 4);
     rig_run(rig, 20 * SECOND_NS);
     assert_int_equal(borrowed(rig, "a"), 2);
@@ -318,6 +318,29 @@ static void test_a_busy_borrower_does_not_shut_out_an_earlier_one(void **state)
         parcel_destroy(parcels[n]);
 }
 
+static void test_pace_spares_a_deserted_channel_and_the_limit_on_wear_does_not(void **state)
+{
+    static const struct {
+        struct action action;
+        bool slow;
+    } cases[] = { { { .pace_bytes_per_s = 8 * KIB }, true },
+                  { { .pace_bytes_per_s = 8 * KIB, .vacate = 1 }, false },
+                  { { .wear_bytes_per_s = 8 * KIB, .vacate = 1 }, true } };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct rig *rig = rig_with((const int[]){ 1, 3, 0 });
+        struct action action = cases[i].action;
+
+        action.offer_bytes_per_s = CHANNEL_BYTES_PER_S;
+        engine_act(rig->engine, rig_status(rig, "b").id, &action);
+        ask(rig, "a", 0, 1);
+        assert_int_equal(rig_write(rig, "a", 0, 800, 1), 0);
+        assert_int_equal(rig_status(rig, "a").away_bytes < 30 * BLOCK_BYTES, cases[i].slow);
+        rig_destroy(rig);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -330,6 +353,7 @@ int main(void)
         cmocka_unit_test(test_a_lender_that_fills_up_gets_its_room_back),
         cmocka_unit_test(test_an_unowned_channel_is_lent_until_a_volume_wants_it),
         cmocka_unit_test(test_the_guard_cuts_a_loan_and_says_why),
+        cmocka_unit_test(test_pace_spares_a_deserted_channel_and_the_limit_on_wear_does_not),
         cmocka_unit_test(test_priority_caps_a_borrowers_operations),
         cmocka_unit_test(test_a_busy_borrower_does_not_shut_out_an_earlier_one),
     };

@@ -223,7 +223,7 @@ static void steer(struct world *world, const struct tenant *tenant)
     struct action action = { .offer_bytes_per_s = dice(0, 4) * 4 * MIB,
                              .harvest_bytes_per_s = dice(0, 4) * 4 * MIB,
                              .priority = dice(PRIORITY_LOW, PRIORITY_PEER),
-                             .vacate = dice(0, 3) == 0 };
+                             .vacate = (int)dice(-3, 2) };
 
     engine_act(world->rig->engine, tenant->id, &action);
 }

@@ -88,7 +88,7 @@ static void test_weir_sees_and_earns_the_same_in_a_crowd(void **state)
     (void)state;
     for (int i = 0; i < 64; i++)
         rows[i] = i % 2 ? window(i + 1, 1, 0) : window(i + 1, 0.1, 1);
-    rows[0].tally.lent_bytes = CHANNEL;
+    rows[0].tally.beside_bytes = CHANNEL;
     for (int count = 2; count <= 64; count += 62) {
         struct policy *policy = create(model, (struct agent_options){ 0 });
 
@@ -213,7 +213,7 @@ static void test_guests_wear_keeps_to_its_budget(void **state)
         struct action action = { 0 };
 
         ledger_limit_wear(&ledger, &row, budget, &action);
-        written += 2.0 * 4 * (double)(action.pace_bytes_per_s ? action.pace_bytes_per_s : CHANNEL);
+        written += 2.0 * 4 * (double)(action.wear_bytes_per_s ? action.wear_bytes_per_s : CHANNEL);
         row.tally.lent_erases = (int64_t)written / row.segment_bytes - erases;
         erases += row.tally.lent_erases;
         ledger_update(&ledger, &row, budget);

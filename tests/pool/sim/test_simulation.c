@@ -83,7 +83,7 @@ static void policies_meet_the_same_arrivals_and_the_counts_agree(void **state)
     (void)state;
     scenario_set_targets(&s, isolated);
     assert_int_equal(s.tenants[0].target_ns, 0);
-    assert_float_equal((double)s.tenants[1].target_ns / ycsb->p99_ns, 1.15, 0.001);
+    assert_float_equal((double)s.tenants[1].target_ns / ycsb->p99_ns, s.slack, 0.001);
     assert_in_range(ycsb->violations, 1, ycsb->latency.count / 100);
     struct outcome *shared = run(&s, "software");
 

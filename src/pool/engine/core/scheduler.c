@@ -115,7 +115,10 @@ static void count_traffic(const struct job *job)
         struct tally *lender = &job->segment->lender->volume->tally;
 
         lender->lent_bytes += bytes;
-        lender->lent_write_bytes += operation->kind == OPERATION_WRITE ? bytes : 0;
+        if (lane_is_deserted(job->segment->lender))
+            return;
+        lender->beside_bytes += bytes;
+        lender->beside_write_bytes += operation->kind == OPERATION_WRITE ? bytes : 0;
     }
 }
 

@@ -108,6 +108,7 @@ struct lane {
     int64_t levelling_wait; /* erases, until wear is next looked at */
     int64_t levelling_from; /* the segment of the channel at which that look begins */
 
+    bool vacated;          /* at home, but it takes no more of its volume's data */
     bool offered;          /* at home */
     struct lane *borrower; /* at home */
     struct lane *lender;   /* as a guest, while the loan stands */
@@ -297,10 +298,10 @@ static inline uint64_t lane_bit(const struct lane *lane)
     return UINT64_C(1) << lane->channel->index;
 }
 
-/* At home, but left to its borrower: it takes no more of its own volume's data. */
-static inline bool lane_is_vacated(const struct lane *lane)
+/* Nothing that guests do there can delay its owner. */
+static inline bool lane_is_deserted(const struct lane *lane)
 {
-    return lane->borrower && lane->volume->action.vacate;
+    return lane->vacated && lane->live_blocks == 0 && lane->log_held == 0;
 }
 
 static inline int64_t volume_blocks(const struct volume *volume)

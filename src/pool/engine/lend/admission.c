@@ -47,17 +47,28 @@ static bool can_offer(const struct lane *lane)
            (lane->borrower || collector_lendable(lane) > 0);
 }
 
+/* The last channels, as the log lies on the first. Returns how many. */
+static int64_t vacate(struct volume *volume, int64_t wanted)
+{
+    int64_t count = wanted > 0 ? min64(wanted, collector_spare_lanes(volume)) : 0;
+    int64_t kept = __builtin_popcountll(volume->home) - count;
+
+    EACH_LANE (lane, volume)
+        lane->vacated = count > 0 && !lane->guest && kept-- <= 0;
+    return count;
+}
+
 static void make_harvestable(struct volume *volume)
 {
     int64_t left = offered_lanes(volume);
+    int64_t vacated = vacate(volume, min64(left, volume->action.vacate));
 
-    if (volume->action.vacate)
-        left = min64(left, collector_spare_lanes(volume));
+    left = volume->action.vacate >= left ? 0 : left - vacated;
     /* A smaller offer keeps the lanes that are in use. */
     for (int in_use = 1; in_use >= 0; in_use--) {
         EACH_LANE (lane, volume) {
             if ((lane->borrower != NULL) == in_use)
-                lane->offered = can_offer(lane) && left-- > 0;
+                lane->offered = can_offer(lane) && (lane->vacated || left-- > 0);
         }
     }
     EACH_LANE (lane, volume) {

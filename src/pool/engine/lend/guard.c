@@ -27,7 +27,7 @@ static void cut(struct volume *volume, const struct guard_sum *sum)
                   weir_duration_format(guard->bar_ns).text, 100 * sum->violations / sum->requests,
                   sum->requests, (double)volume->settings.target_ns / MILLISECOND_NS);
     EACH_LANE (lane, volume) {
-        if (lane->guest)
+        if (lane->guest || lane_is_deserted(lane))
             continue;
         /* Those of a channel's other owners bring guests too. */
         lane->channel->barred_until_ns =
@@ -46,7 +46,7 @@ void guard_watch(struct volume *volume)
     bool hosting = false;
 
     EACH_LANE (lane, volume) {
-        if (lane->guest)
+        if (lane->guest || lane_is_deserted(lane))
             continue;
         guest_operations += lane->channel->guest_operations;
         WEIR_EACH (at, &lane->channel->lanes)

@@ -141,22 +141,32 @@ static int cap_allowed(const struct volume *owner)
     return priority == PRIORITY_PEER ? engine->depth : scaled_cap(engine, PRIORITY_HIGH - priority);
 }
 
+static void slow_guests(struct channel *channel, int64_t bytes_per_s)
+{
+    if (bytes_per_s > 0)
+        channel->block_pace_ns =
+            max64(channel->block_pace_ns, BLOCK_BYTES * SECOND_NS / bytes_per_s);
+}
+
 static void set_channel_caps(struct engine *engine, struct channel *channel)
 {
     int owned = CHANNEL_PARTS - engine->placeholder->lanes[channel->index].parts;
     int allowed = engine->depth;
+    bool attended = false;
 
     channel->block_pace_ns = 0;
     channel->guest_depth = 0;
     WEIR_EACH (at, &channel->lanes) {
         const struct volume *owner = (*at)->volume;
-        int64_t pace = owner->action.pace_bytes_per_s;
 
         if (owner->id == 0 || (*at)->guest)
             continue;
+        slow_guests(channel, owner->action.wear_bytes_per_s);
+        if (lane_is_deserted(*at))
+            continue;
+        attended = true;
         allowed = (int)min64(allowed, cap_allowed(owner));
-        if (pace > 0)
-            channel->block_pace_ns = max64(channel->block_pace_ns, BLOCK_BYTES * SECOND_NS / pace);
+        slow_guests(channel, owner->action.pace_bytes_per_s);
     }
     WEIR_EACH (at, &channel->lanes) {
         struct lane *lane = *at;
@@ -167,7 +177,7 @@ static void set_channel_caps(struct engine *engine, struct channel *channel)
         } else if (!lane->guest) {
             lane->depth = (int)max64(engine->depth * lane->parts / owned, 1);
         } else {
-            lane->depth = owned ? (int)min64(allowed, cap_asked(lane->volume)) : engine->depth;
+            lane->depth = attended ? (int)min64(allowed, cap_asked(lane->volume)) : engine->depth;
             parts = lane->depth == engine->depth ? lane->volume->lane_parts : GUEST_PARTS;
             channel->guest_depth = (int)max64(channel->guest_depth, lane->depth);
         }

@@ -123,9 +123,8 @@ bool access_can_write(const struct lane *lane)
 {
     const struct volume *volume = lane->volume;
 
-    return (volume->writable & lane_bit(lane)) && !lane_is_vacated(lane) &&
-           space_has_room(lane, HOT) && log_has_room(&volume->log) &&
-           volume->health == VOLUME_WELL &&
+    return (volume->writable & lane_bit(lane)) && !lane->vacated && space_has_room(lane, HOT) &&
+           log_has_room(&volume->log) && volume->health == VOLUME_WELL &&
            (!lane->guest || lane->channel->paced_until_ns <= engine_now_ns(volume->engine));
 }
 

@@ -134,7 +134,7 @@ static struct destination elsewhere(const struct lane *source)
     EACH_LANE (lane, source->volume) {
         int64_t room = space_free(lane) - lane->squeeze - 4 * (lane->chores.first != NULL);
 
-        if (lane != source && !lane->guest && !lane_is_vacated(lane) && space_has_room(lane, HOT) &&
+        if (lane != source && !lane->guest && !lane->vacated && space_has_room(lane, HOT) &&
             room > most) {
             best = (struct destination){ lane, space_has_room(lane, COLD) ? COLD : HOT };
             most = room;
@@ -147,7 +147,7 @@ static struct destination destination_for(struct lane *source)
 {
     struct destination other = { 0 };
 
-    if (source->guest || lane_is_vacated(source) || source->squeeze > 0)
+    if (source->guest || source->vacated || source->squeeze > 0)
         other = elsewhere(source);
     if (other.lane || source->guest)
         return other;
@@ -393,7 +393,7 @@ static void consider_vacated(struct lane *lane)
 
     space_close(lane, HOT);
     space_close(lane, COLD);
-    if (victim && elsewhere(lane).lane)
+    if (victim && !lane->volume->action.linger && elsewhere(lane).lane)
         begin(lane, victim, CAUSE_COLLECTION);
 }
 
@@ -410,7 +410,7 @@ static int chore_depth(const struct lane *lane, bool hurried)
     int64_t spare = space_free(lane) - SPACE_RESERVE - lane->squeeze;
     int depth = lane->volume->engine->depth;
 
-    if (hurried || lane_is_vacated(lane) || (!lane->guest && spare <= 0))
+    if (hurried || (!lane->guest && spare <= 0))
         return depth / 2;
     return !lane->guest && spare == 1 ? depth / 4 : depth / NAND_DEPTH;
 }
@@ -421,7 +421,7 @@ bool collector_advance(struct volume *volume)
     bool hurried = commit_is_urgent(volume) || volume->leaving;
 
     EACH_LANE (lane, volume) {
-        stalled &= lane->guest || lane_is_vacated(lane) || !space_is_ample(lane);
+        stalled &= lane->guest || lane->vacated || !space_is_ample(lane);
         hurried |= lane->guest && lane->collector && (lane->channel->crowded || lane->overdue);
     }
     EACH_LANE (lane, volume) {
@@ -439,7 +439,7 @@ bool collector_advance(struct volume *volume)
             continue;
         if (lane->guest)
             consider_guest(lane);
-        else if (lane_is_vacated(lane))
+        else if (lane->vacated)
             consider_vacated(lane);
         else
             consider_home(lane, stalled);

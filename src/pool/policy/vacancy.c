@@ -1,0 +1,72 @@
+#include "pool/policy/vacancy.h"
+
+#include <math.h>
+
+#include "pool/policy/allowance.h"
+#include "pool/policy/measures.h"
+
+/* Of the remaining channels: the size that they could have as a volume, and their bandwidth. */
+#define MOST_FILL 0.85
+#define MOST_USE 0.2
+
+#define WANTED_S 300.0
+#define BARRED_S 600.0
+#define EVIDENCE_S 2.0 /* for the first step; later ones need up to 8 times as long */
+#define RETREAT_EVIDENCE_S 30.0
+#define OVERDRAWN (-0.9)
+#define BOLD_LATE_SHARE (0.3 * ALLOWED_LATE_SHARE) /* a step may well double it */
+
+static int most_channels(const struct observation *row, double use)
+{
+    double needed = fmax((1 - row->free_share) / MOST_FILL, use / MOST_USE) * row->home_channels;
+
+    return (int)fmax(row->home_channels - fmax(ceil(needed), 1), 0);
+}
+
+static void gather_evidence(struct vacancy *vacancy, const struct observation *row)
+{
+    vacancy->alone.seconds += window_s(row);
+    if (guests_use(row) < 0.03) {
+        vacancy->alone.requests += (double)row->tally.requests;
+        vacancy->alone.late += (double)row->tally.violations;
+    }
+}
+
+static int step_on_evidence(struct vacancy *vacancy, int most, double balance)
+{
+    double requests = vacancy->alone.requests, late = vacancy->alone.late;
+
+    if (vacancy->channels > 0 && vacancy->alone.seconds >= RETREAT_EVIDENCE_S &&
+        late > ALLOWED_LATE_SHARE * requests && balance < OVERDRAWN) {
+        vacancy->barred_s = BARRED_S;
+        return -1;
+    }
+    if (vacancy->barred_s > 0 || vacancy->channels >= most ||
+        vacancy->alone.seconds < EVIDENCE_S * fmin(1 + 2 * vacancy->channels, 8))
+        return 0;
+    if (late <= BOLD_LATE_SHARE * requests)
+        return 1;
+    vacancy->barred_s = BARRED_S;
+    return 0;
+}
+
+void vacancy_update(struct vacancy *vacancy, const struct observation *row, double use,
+                    double balance)
+{
+    int had = vacancy->channels;
+    /* A step that it cannot afford to finish is judged as it stands. */
+    bool settled = row->deserted_channels >= had || balance < OVERDRAWN;
+
+    vacancy->wanted_s = row->lent_channels > 0 ? WANTED_S : vacancy->wanted_s - window_s(row);
+    vacancy->barred_s -= window_s(row);
+
+    int most = vacancy->wanted_s > 0 ? most_channels(row, use) : 0;
+
+    if (settled && most > 0)
+        gather_evidence(vacancy, row);
+    vacancy->channels = (int)min64(had + step_on_evidence(vacancy, most, balance), most);
+    vacancy->climbing = row->deserted_channels < vacancy->channels ||
+                        (vacancy->channels < most && vacancy->barred_s <= 0);
+    if (vacancy->channels != had || vacancy->alone.seconds > 2 * RETREAT_EVIDENCE_S)
+        vacancy->alone.seconds = vacancy->alone.requests = vacancy->alone.late = 0;
+}
