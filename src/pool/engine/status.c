@@ -3,15 +3,6 @@
 
 #include "pool/engine/core/state.h"
 
-static int64_t pool_bytes_per_s(const struct layout *layout)
-{
-    int64_t sum = 0;
-
-    for (int i = 0; i < layout->channel_count; i++)
-        sum += layout->channels[i].bytes_per_s;
-    return sum;
-}
-
 static void end_window(struct volume *volume, struct observation *row)
 {
     const struct engine *engine = volume->engine;
@@ -26,8 +17,8 @@ static void end_window(struct volume *volume, struct observation *row)
         .p99_ns = histogram_quantile_ns(&volume->latencies, 0.99),
         .target_ns = volume->settings.target_ns,
         .guaranteed_bytes_per_s = volume_guaranteed_bytes_per_s(volume),
-        .channel_bytes_per_s = pool_bytes_per_s(&engine->layout) / engine->layout.channel_count,
-        .pool_bytes_per_s = pool_bytes_per_s(&engine->layout),
+        .channel_bytes_per_s = engine->bytes_per_s / engine->layout.channel_count,
+        .pool_bytes_per_s = engine->bytes_per_s,
         .segment_bytes = (int64_t)engine->layout.segment_blocks * BLOCK_BYTES,
         .home_channels = __builtin_popcountll(volume->home),
         .address_entropy = spread_entropy(&volume->spread),

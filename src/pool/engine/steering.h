@@ -62,17 +62,17 @@ struct action {
 /* A volume over one window. */
 struct observation {
     uint32_t id;
+    int home_channels; /* those that it owns, or has a fraction of */
+    int lent_channels, borrowed_channels;
+    int deserted_channels; /* vacated, and none of its data is left there */
     int64_t window_ns;
     struct tally tally;
     int64_t p99_ns, target_ns;
     int64_t guaranteed_bytes_per_s;
     int64_t channel_bytes_per_s; /* the mean over the pool */
     int64_t pool_bytes_per_s, segment_bytes;
-    int home_channels; /* those that it owns, or has a fraction of */
-    int lent_channels, borrowed_channels;
-    int deserted_channels; /* vacated, and none of its data is left there */
-    double free_share;     /* of its size */
-    double busy_share;     /* of the window: some request of its own was under way */
+    double free_share; /* of its size */
+    double busy_share; /* of the window: some request of its own was under way */
     /* Of its latest requests, in this window or before: from 0 to 1, as in spread.h. */
     double address_entropy;
     bool may_lend, may_borrow, collecting;

@@ -44,6 +44,7 @@ struct engine *state_create(const struct engine_setup *setup, const struct layou
         channel->index = (int)(channel - engine->channels);
         channel->segment_count = layout->channels[channel->index].blocks >> engine->segment_shift;
         engine->segment_count += channel->segment_count;
+        engine->bytes_per_s += layout->channels[channel->index].bytes_per_s;
     }
     engine->segments = weir_new(struct segment, engine->segment_count);
     EACH_CHANNEL (channel, engine) {

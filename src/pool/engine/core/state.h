@@ -240,6 +240,7 @@ struct engine {
     struct layout layout;
     int segment_shift, data_blocks;
     int slice_blocks, depth; /* the largest operation; the most in flight on a channel */
+    int64_t bytes_per_s;     /* of all channels */
     uint64_t epoch;
     struct segment *segments;
     int64_t segment_count;

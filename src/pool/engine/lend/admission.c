@@ -79,15 +79,12 @@ static void make_harvestable(struct volume *volume)
 
 static int wanted_channels(const struct volume *volume)
 {
-    const struct layout *layout = &volume->engine->layout;
-    int64_t sum = 0;
+    int channels = volume->engine->layout.channel_count;
+    int64_t mean_bytes_per_s = volume->engine->bytes_per_s / channels;
 
     if (!volume->settings.borrow || !volume_is_writable(volume))
         return 0;
-    for (int i = 0; i < layout->channel_count; i++)
-        sum += layout->channels[i].bytes_per_s;
-    return (int)min64(volume->action.harvest_bytes_per_s / (sum / layout->channel_count),
-                      layout->channel_count);
+    return (int)min64(volume->action.harvest_bytes_per_s / mean_bytes_per_s, channels);
 }
 
 static void grant(struct claim *claim, struct lane *lender)

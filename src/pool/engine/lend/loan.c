@@ -138,7 +138,8 @@ static int cap_allowed(const struct volume *owner)
 
     if (!owner->settings.lend || engine_now_ns(engine) < owner->guard.barred_until_ns)
         return scaled_cap(engine, 0);
-    return priority == PRIORITY_PEER ? engine->depth : scaled_cap(engine, PRIORITY_HIGH - priority);
+    return priority == PRIORITY_PEER ? engine->depth
+                                     : scaled_cap(engine, PRIORITY_HIGH - (int)priority);
 }
 
 static void slow_guests(struct channel *channel, int64_t bytes_per_s)
@@ -175,7 +176,7 @@ static void set_channel_caps(struct engine *engine, struct channel *channel)
         if (lane->volume->id == 0) {
             parts = CHANNEL_PARTS;
         } else if (!lane->guest) {
-            lane->depth = (int)max64(engine->depth * lane->parts / owned, 1);
+            lane->depth = (int)max64(engine->depth * lane->parts / max64(owned, 1), 1);
         } else {
             lane->depth = attended ? (int)min64(allowed, cap_asked(lane->volume)) : engine->depth;
             parts = lane->depth == engine->depth ? lane->volume->lane_parts : GUEST_PARTS;

@@ -152,7 +152,7 @@ static void emit_image(struct volume *volume, struct log_batch *batch, int64_t w
 
     while ((log->checkpoint_block = map_next(&volume->map, log->checkpoint_block, end)) < end) {
         int64_t block = log->checkpoint_block, within = block % MAP_PAGE_BLOCKS;
-        const uint64_t *entries = map_page(&volume->map, block)->entries + within;
+        const uint64_t *entries = volume->map.pages[block / MAP_PAGE_BLOCKS]->entries + within;
         int64_t blocks = min64(MAP_PAGE_BLOCKS - within, words - 1);
 
         if (blocks <= 0)
