@@ -65,6 +65,8 @@ struct observation {
     int home_channels; /* those that it owns, or has a fraction of */
     int lent_channels, borrowed_channels;
     int deserted_channels; /* vacated, and none of its data is left there */
+    bool may_lend, may_borrow, collecting;
+    bool guarded; /* the guard has cut its loans, and still bars new ones */
     int64_t window_ns;
     struct tally tally;
     int64_t p99_ns, target_ns;
@@ -75,8 +77,6 @@ struct observation {
     double busy_share; /* of the window: some request of its own was under way */
     /* Of its latest requests, in this window or before: from 0 to 1, as in spread.h. */
     double address_entropy;
-    bool may_lend, may_borrow, collecting;
-    bool guarded; /* the guard has cut its loans, and still bars new ones */
     struct action action;
 };
 
