@@ -1,7 +1,7 @@
 /* What the engine shows of itself. */
 #include <stdio.h>
 
-#include "pool/engine/core/state.h"
+#include "pool/engine/store/collector.h"
 
 static void end_window(struct volume *volume, struct observation *row)
 {
@@ -20,6 +20,9 @@ static void end_window(struct volume *volume, struct observation *row)
         .channel_bytes_per_s = engine->bytes_per_s / engine->layout.channel_count,
         .pool_bytes_per_s = engine->bytes_per_s,
         .segment_bytes = (int64_t)engine->layout.segment_blocks * BLOCK_BYTES,
+        .vacatable_channels = (int)max64(
+            min64(collector_spare_lanes(volume), __builtin_popcountll(volume->home) - LOG_COPIES),
+            0),
         .home_channels = __builtin_popcountll(volume->home),
         .address_entropy = spread_entropy(&volume->spread),
         .may_lend = volume->settings.lend,

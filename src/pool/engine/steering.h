@@ -64,7 +64,8 @@ struct observation {
     uint32_t id;
     int home_channels; /* those that it owns, or has a fraction of */
     int lent_channels, borrowed_channels;
-    int deserted_channels; /* vacated, and none of its data is left there */
+    int vacatable_channels; /* that neither its data nor its log needs */
+    int deserted_channels;  /* vacated, and none of its data is left there */
     bool may_lend, may_borrow, collecting;
     bool guarded; /* the guard has cut its loans, and still bars new ones */
     int64_t window_ns;

@@ -66,6 +66,20 @@ void brain_choose(const struct brain *brain, struct sample *sample, struct rando
     }
 }
 
+double brain_divergence(const struct brain *brain, const struct brain *from, const double *inputs)
+{
+    struct network_pass now, before;
+    double sum = 0;
+
+    network_forward(&brain->actor, inputs, &now);
+    network_forward(&from->actor, inputs, &before);
+    normalise(brain, now.outputs);
+    normalise(from, before.outputs);
+    for (int i = 0; i < brain->actor.outputs; i++)
+        sum += exp(before.outputs[i]) * (before.outputs[i] - now.outputs[i]);
+    return sum;
+}
+
 /* The critic's values are in units of one reward, whatever the discount. */
 void ppo_appraise(const struct brain *brain, struct sample *samples, int64_t count, double discount)
 {
@@ -153,8 +167,11 @@ struct ppo_report ppo_learn(struct brain *brain, struct optimiser *optimiser,
 {
     int64_t *order = weir_new(int64_t, count);
     struct ppo_report sums = { 0 };
+    double drawn = 0;
 
     normalise_advantages(samples, count);
+    for (int64_t i = 0; i < count; i++)
+        drawn += samples[i].drawn;
     for (int epoch = 0; epoch < settings->epochs; epoch++) {
         sums = (struct ppo_report){ 0 };
         for (int64_t i = 0; i < count; i++) {
@@ -176,5 +193,5 @@ struct ppo_report ppo_learn(struct brain *brain, struct optimiser *optimiser,
     free(order);
     if (!network_is_finite(&brain->actor) || !network_is_finite(&brain->critic))
         sums.divergence = NAN;
-    return (struct ppo_report){ sums.divergence / (double)count, sums.entropy / (double)count };
+    return (struct ppo_report){ sums.divergence / fmax(drawn, 1), sums.entropy / fmax(drawn, 1) };
 }

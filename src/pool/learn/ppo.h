@@ -51,6 +51,9 @@ int brain_shape_outputs(struct brain_shape shape);
 /* Fills in the choices for the sample's inputs. Without a stream it takes the likeliest. */
 void brain_choose(const struct brain *brain, struct sample *sample, struct random_stream *stream);
 
+/* Kullback-Leibler, of its choices from those of another, in one state. */
+double brain_divergence(const struct brain *brain, const struct brain *from, const double *inputs);
+
 /* For one agent's samples in order. The last is only the state in which the others end. */
 void ppo_appraise(const struct brain *brain, struct sample *samples, int64_t count,
                   double discount);

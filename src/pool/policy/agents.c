@@ -5,8 +5,8 @@
 #include "pool/policy/roster.h"
 #include "pool/policy/rule.h"
 
-/* One fine-tuning moves a sound policy by about a thousandth of this. */
-#define MOST_DIVERGENCE 0.5
+#define MOST_DIVERGENCE 0.5 /* by one fine-tuning */
+#define MOST_DRIFT 10.0     /* from the model, by all of them */
 
 enum {
     MOST_TUNING_SAMPLES = 200
@@ -62,7 +62,8 @@ static bool fine_tune(struct agents *agents, struct learner *learner, const stru
                 kept * sizeof(*learner->samples));
         learner->sample_count = kept;
     }
-    return report.divergence < MOST_DIVERGENCE;
+    return report.divergence < MOST_DIVERGENCE &&
+           brain_divergence(&learner->brain, &agents->model.brain, next->inputs) < MOST_DRIFT;
 }
 
 /* `last` has its reward by now, and `next` its inputs. Returns whether the agent is still sound. */

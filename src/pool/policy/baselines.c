@@ -68,6 +68,7 @@ void baseline_allot(const struct observation *row, double bytes_per_s, struct ac
     double more = bytes_per_s - (double)row->guaranteed_bytes_per_s;
 
     action->priority = PRIORITY_PEER;
+    action->vacate = POOL_CHANNELS;
     if (more < 0)
         action->offer_bytes_per_s = offer_of(row, llround(-more / (double)offer_of(row, 1)));
     else

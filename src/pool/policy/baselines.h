@@ -13,7 +13,7 @@ struct policy *software_create(const struct policy_setup *setup);
 /* Channels go to the volumes in proportion to what each used in the last window. */
 struct policy *adaptive_create(const struct policy_setup *setup);
 
-/* Has the volume lend or borrow so that it is left with this much. */
+/* Has the volume lend or borrow so that it is left with this much. It vacates what it lends. */
 void baseline_allot(const struct observation *row, double bytes_per_s, struct action *action);
 
 #endif

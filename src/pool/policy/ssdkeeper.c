@@ -104,7 +104,6 @@ static void split(struct policy *policy, const struct observation *rows, int cou
     for (int i = 0; i < count; i++) {
         baseline_allot(&rows[i], kept[i] + (claims[i] > 0 ? spare * claims[i] / all_claims : 0),
                        &actions[i]);
-        actions[i].vacate = POOL_CHANNELS;
     }
 }
 

@@ -8,6 +8,7 @@
 
 #define ALPHA_AT_ZERO 0.15 /* balance */
 #define ALPHA_PER_BALANCE 2.0
+#define OVERDRAWN (-0.4)
 #define CUT_PRICE 3.0
 #define RECENT_S 1.0
 
@@ -171,13 +172,13 @@ static void act(const struct round *round, struct action *actions)
         const struct observation *row = &round->rows[i];
         const int *choices = round->samples[i].choices;
         struct action *action = &actions[i];
+        /* With its allowance overdrawn, it is no bolder than the rule. */
+        bool overdrawn = memory->standing.allowance.balance <= OVERDRAWN;
+        double factor = fmin(pace_factors[choices[HEAD_PACE]], overdrawn ? 1 : INFINITY);
 
         *action = memory->advice;
-        action->pace_bytes_per_s =
-            llround((double)action->pace_bytes_per_s * pace_factors[choices[HEAD_PACE]]);
-        /* With its allowance overdrawn, it is no bolder than the rule. */
-        if (row->target_ns && action->harvest_bytes_per_s == 0 &&
-            memory->standing.allowance.balance > -0.4)
+        action->pace_bytes_per_s = llround((double)action->pace_bytes_per_s * factor);
+        if (row->target_ns && action->harvest_bytes_per_s == 0 && !overdrawn)
             action->priority = max64((int)action->priority - choices[HEAD_CAP], PRIORITY_LOW);
         if (!row->target_ns && choices[HEAD_OFFER])
             action->offer_bytes_per_s = row->guaranteed_bytes_per_s;

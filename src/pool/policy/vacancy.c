@@ -12,6 +12,7 @@
 #define WANTED_S 300.0
 #define BARRED_S 600.0
 #define EVIDENCE_S 2.0 /* for the first step; later ones need up to 8 times as long */
+#define EVIDENCE_REQUESTS 500.0
 #define RETREAT_EVIDENCE_S 30.0
 #define OVERDRAWN (-0.9)
 #define BOLD_LATE_SHARE (0.3 * ALLOWED_LATE_SHARE) /* a step may well double it */
@@ -20,7 +21,12 @@ static int most_channels(const struct observation *row, double use)
 {
     double needed = fmax((1 - row->free_share) / MOST_FILL, use / MOST_USE) * row->home_channels;
 
-    return (int)fmax(row->home_channels - fmax(ceil(needed), 1), 0);
+    return (int)fmax(fmin(row->home_channels - ceil(needed), row->vacatable_channels), 0);
+}
+
+static void forget_evidence(struct vacancy *vacancy)
+{
+    vacancy->alone.seconds = vacancy->alone.requests = vacancy->alone.late = 0;
 }
 
 static void gather_evidence(struct vacancy *vacancy, const struct observation *row)
@@ -44,8 +50,10 @@ static int step_on_evidence(struct vacancy *vacancy, int most, double balance)
     if (vacancy->barred_s > 0 || vacancy->channels >= most ||
         vacancy->alone.seconds < EVIDENCE_S * fmin(1 + 2 * vacancy->channels, 8))
         return 0;
-    if (late <= BOLD_LATE_SHARE * requests)
+    if (requests >= EVIDENCE_REQUESTS && late <= BOLD_LATE_SHARE * requests)
         return 1;
+    if (requests < EVIDENCE_REQUESTS && vacancy->alone.seconds < RETREAT_EVIDENCE_S)
+        return 0;
     vacancy->barred_s = BARRED_S;
     return 0;
 }
@@ -58,7 +66,8 @@ void vacancy_update(struct vacancy *vacancy, const struct observation *row, doub
     bool settled = row->deserted_channels >= had || balance < OVERDRAWN;
 
     vacancy->wanted_s = row->lent_channels > 0 ? WANTED_S : vacancy->wanted_s - window_s(row);
-    vacancy->barred_s -= window_s(row);
+    if (vacancy->barred_s > 0 && (vacancy->barred_s -= window_s(row)) <= 0)
+        forget_evidence(vacancy);
 
     int most = vacancy->wanted_s > 0 ? most_channels(row, use) : 0;
 
@@ -68,5 +77,5 @@ void vacancy_update(struct vacancy *vacancy, const struct observation *row, doub
     vacancy->climbing = row->deserted_channels < vacancy->channels ||
                         (vacancy->channels < most && vacancy->barred_s <= 0);
     if (vacancy->channels != had || vacancy->alone.seconds > 2 * RETREAT_EVIDENCE_S)
-        vacancy->alone.seconds = vacancy->alone.requests = vacancy->alone.late = 0;
+        forget_evidence(vacancy);
 }

@@ -1,7 +1,7 @@
 /* How many of its channels a volume with a target leaves to its guests altogether.
  *
- * Guests there delay nobody, but the volume's own requests and garbage crowd onto the rest. Data
- * returns only as it is written anew, so it goes one channel at a time, and only on evidence. */
+ * Guests there delay nobody, but the volume's own requests and garbage crowd onto the rest. Moving
+ * data there and back is slow, so it goes one channel at a time, and only on evidence. */
 #ifndef WEIR_POOL_VACANCY_H
 #define WEIR_POOL_VACANCY_H
 

@@ -20,16 +20,16 @@ extern const char *const tenant_kind_names[];
 
 /* Plain data, whose copies share the trace. Zeros ask for the defaults. */
 struct tenant {
-    char name[64];       /* safe for a terminal */
     struct trace *trace; /* NULL to generate `workload` */
     struct workload workload;
-    enum tenant_kind kind;
     double speed; /* multiplies the rate; INFINITY ignores the times */
-    int depth;    /* the most requests in flight */
-    int parts;    /* its guarantee, in CHANNEL_PARTS */
     int64_t target_ns;
+    enum tenant_kind kind;
+    int depth; /* the most requests in flight */
+    int parts; /* its guarantee, in CHANNEL_PARTS */
     /* A closed loop's phases hold a fixed amount of work, and stretch when storage is slow. */
     bool fixed_work;
+    char name[64]; /* safe for a terminal */
 };
 
 /* Reads "TRACE|PRESET[,KEY=VALUE...]"; `copies` is the key "count". -EDOM means that the text is

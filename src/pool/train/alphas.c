@@ -3,10 +3,9 @@
 #include "pool/policy/fleetio.h"
 #include "pool/train/kinds.h"
 
-#define LEAST_ALPHA 0.002
+#define LEAST_ALPHA 0.005 /* the least that the paper found for a latency tenant */
 #define MOST_ALPHA 0.5
 #define MOST_LATE_SHARE 0.05
-#define MOST_CUTS_PER_MINUTE 1.0
 
 enum {
     BISECTIONS = 3,
@@ -50,7 +49,7 @@ static int try_alpha(struct training trial, const struct model *model, double al
     trial.options.alpha = alpha;
     while (rc == 0 && copy->iterations < trial.iterations)
         rc = training_step(&trial, copy, optimiser, &lesson, err);
-    *holds = lesson.late_share <= MOST_LATE_SHARE && lesson.cuts_per_minute <= MOST_CUTS_PER_MINUTE;
+    *holds = lesson.late_share <= MOST_LATE_SHARE;
     free(optimiser);
     free(copy);
     return rc;

@@ -8,8 +8,7 @@
 void alphas_begin(const struct training *training, struct model *model);
 
 /* For each cluster, bisects for the least alpha, and so the most bandwidth, at which a copy of the
- * model that is fine-tuned on its central workload is late on at most 5% of requests, and is seldom
- * cut by the guard. */
+ * model that is fine-tuned on its central workload is late on at most 5% of requests. */
 int alphas_tune(const struct training *training, struct model *model, struct weir_error *err);
 
 #endif

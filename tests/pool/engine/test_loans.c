@@ -107,6 +107,32 @@ static int64_t traffic_on(struct rig *rig, uint64_t channels)
     return bytes;
 }
 
+static void test_data_returns_to_channels_that_were_vacated(void **state)
+{
+    struct rig *rig = rig_with((const int[]){ 1, 4, 0 });
+    int64_t some = rig_status(rig, "b").settings.size_bytes / BLOCK_BYTES * 2 / 5;
+
+    (void)state;
+    assert_int_equal(rig_write(rig, "b", 0, some, 1), 0);
+    engine_act(rig->engine, rig_status(rig, "b").id,
+               &(struct action){ .offer_bytes_per_s = GIB, .vacate = POOL_CHANNELS });
+    ask(rig, "a", 0, 4);
+    rig_run(rig, 20 * SECOND_NS);
+    assert_int_equal(rig_write(rig, "a", 0, 1000, 1), 0);
+
+    uint64_t lent = rig_status(rig, "b").lent;
+
+    ask(rig, "b", 0, 0);
+    rig_run(rig, 60 * SECOND_NS);
+
+    int64_t before = traffic_on(rig, lent);
+
+    rig_expect(rig, "b", 0, some, 1);
+    assert_in_range(100 * (traffic_on(rig, lent) - before) / (some * BLOCK_BYTES), 44, 55);
+    rig_audit(rig);
+    rig_destroy(rig);
+}
+
 static void test_a_lender_that_vacates_leaves_what_it_can_spare(void **state)
 {
     struct rig *rig = rig_with((const int[]){ 1, 4, 0 });
@@ -354,6 +380,7 @@ int main(void)
         cmocka_unit_test(test_an_unowned_channel_is_lent_until_a_volume_wants_it),
         cmocka_unit_test(test_the_guard_cuts_a_loan_and_says_why),
         cmocka_unit_test(test_pace_spares_a_deserted_channel_and_the_limit_on_wear_does_not),
+        cmocka_unit_test(test_data_returns_to_channels_that_were_vacated),
         cmocka_unit_test(test_priority_caps_a_borrowers_operations),
         cmocka_unit_test(test_a_busy_borrower_does_not_shut_out_an_earlier_one),
     };

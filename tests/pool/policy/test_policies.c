@@ -3,6 +3,7 @@
 
 #include "common/units.h"
 #include "pool/policy/roster.h"
+#include "pool/policy/vacancy.h"
 #include "pool/sim/simulation.h"
 #include "unit.h"
 
@@ -62,6 +63,36 @@ static void test_each_policy_strikes_its_own_bargain(void **state)
     }
 }
 
+static void test_a_lender_vacates_only_on_evidence_and_what_it_can(void **state)
+{
+    static const struct {
+        int64_t requests, violations; /* in each second */
+        int vacatable, channels;
+    } cases[] = {
+        { 1000, 0, 6, 6 }, { 1000, 0, 2, 2 }, { 1000, 0, 0, 0 }, { 1000, 5, 6, 0 }, { 0, 0, 6, 0 }
+    };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct vacancy vacancy = { 0 };
+        struct observation row = { .window_ns = SECOND_NS,
+                                   .tally = { .requests = cases[i].requests,
+                                              .violations = cases[i].violations },
+                                   .guaranteed_bytes_per_s = GIB,
+                                   .home_channels = 8,
+                                   .lent_channels = 8,
+                                   .vacatable_channels = cases[i].vacatable,
+                                   .free_share = 1 };
+
+        for (int second = 0; second < 200; second++) {
+            row.deserted_channels = vacancy.channels;
+            vacancy_update(&vacancy, &row, 0.01, 0);
+        }
+        assert_int_equal(vacancy.channels, cases[i].channels);
+        assert_false(vacancy.climbing);
+    }
+}
+
 static void test_an_unknown_name_gets_the_nearest(void **state)
 {
     struct weir_error err;
@@ -93,6 +124,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_each_policy_strikes_its_own_bargain),
+        cmocka_unit_test(test_a_lender_vacates_only_on_evidence_and_what_it_can),
         cmocka_unit_test(test_an_unknown_name_gets_the_nearest),
         cmocka_unit_test(test_records_follow_their_volumes),
     };

@@ -108,7 +108,8 @@ struct lane {
     int64_t levelling_wait; /* erases, until wear is next looked at */
     int64_t levelling_from; /* the segment of the channel at which that look begins */
 
-    bool vacated;          /* at home, but it takes no more of its volume's data */
+    bool vacated; /* at home, but it takes no more of its volume's data */
+    bool refilling;
     bool offered;          /* at home */
     struct lane *borrower; /* at home */
     struct lane *lender;   /* as a guest, while the loan stands */

@@ -47,7 +47,7 @@ static bool can_offer(const struct lane *lane)
            (lane->borrower || collector_lendable(lane) > 0);
 }
 
-/* The last channels, as the log lies on the first. Returns how many. */
+/* The last channels, as the log lies on the first two. Returns how many. */
 static int64_t vacate(struct volume *volume, int64_t wanted)
 {
     int64_t count = wanted > 0 ? min64(wanted, collector_spare_lanes(volume)) : 0;

@@ -5,6 +5,7 @@
 #include "pool/engine/core/scheduler.h"
 #include "pool/engine/store/commit.h"
 #include "pool/engine/store/log.h"
+#include "pool/engine/store/refill.h"
 #include "pool/engine/store/space.h"
 #include "pool/engine/store/wear.h"
 
@@ -23,6 +24,7 @@ struct move {
 /* One allocation of whole blocks: this, the victim's footer, and a batch's bytes. */
 struct collector {
     struct lane *lane;
+    struct lane *refilled; /* where its blocks should go, if anywhere in particular */
     struct segment *victim;
     enum cause cause;
     uint32_t *footer;
@@ -143,10 +145,13 @@ static struct destination elsewhere(const struct lane *source)
     return best;
 }
 
-static struct destination destination_for(struct lane *source)
+static struct destination destination_for(const struct collector *collector)
 {
+    struct lane *source = collector->lane, *refilled = collector->refilled;
     struct destination other = { 0 };
 
+    if (refilled && !refilled->guest && space_has_room(refilled, COLD))
+        return (struct destination){ refilled, COLD };
     if (source->guest || source->vacated || source->squeeze > 0)
         other = elsewhere(source);
     if (other.lane || source->guest)
@@ -166,7 +171,7 @@ static void place_moves(struct collector *collector)
 
     collector->blocked = false;
     while (collector->placed < collector->count && !must_stop(collector)) {
-        struct destination to = destination_for(collector->lane);
+        struct destination to = destination_for(collector);
         int index = collector->placed;
         uint32_t *footer;
 
@@ -397,6 +402,19 @@ static void consider_vacated(struct lane *lane)
         begin(lane, victim, CAUSE_COLLECTION);
 }
 
+static void consider_refill(struct volume *volume)
+{
+    struct refill refill = refill_choose(volume);
+    struct segment *victim =
+        refill.from ? emptiest(refill.from, volume->engine->data_blocks) : NULL;
+
+    /* The collector places nothing before it has read the victim's footer. */
+    if (victim) {
+        begin(refill.from, victim, CAUSE_LEVELLING);
+        refill.from->collector->refilled = refill.to;
+    }
+}
+
 static bool is_short(const struct lane *lane)
 {
     if (lane->guest)
@@ -444,5 +462,7 @@ bool collector_advance(struct volume *volume)
         else
             consider_home(lane, stalled);
     }
+    if (volume->collectors == 0 && volume_is_writable(volume) && !volume->engine->stopping)
+        consider_refill(volume);
     return short_of_space;
 }
