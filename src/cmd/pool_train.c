@@ -90,6 +90,10 @@ static int train(const struct train_request *r, const struct command_line *line,
         return rc;
     if ((mkdir(r->folder, 0777) < 0 && errno != EEXIST) || access(r->folder, W_OK | X_OK) < 0)
         return weir_fail_errno(err, -errno, r->folder, "write models there");
+    for (int kind = 0; kind < MODEL_KINDS && !r->resume; kind++) {
+        if (wanted[kind] && (rc = course_enrol(kind, r->folder, err)) < 0)
+            return rc;
+    }
     puts("Simulated; each line has the means of the iterations since the last.");
     for (int kind = 0; kind < MODEL_KINDS && rc == 0; kind++) {
         if (wanted[kind])

@@ -218,28 +218,54 @@ static bool is_finished(const struct training *training, enum model_kind kind, c
     return finished;
 }
 
+static char *path_of(const char *folder, enum model_kind kind, const char *ending)
+{
+    return weir_print("%s/%s.%s", folder, model_names[kind], ending);
+}
+
+int course_enrol(enum model_kind kind, const char *folder, struct weir_error *err)
+{
+    char *pending_path = path_of(folder, kind, "pending");
+    char *progress_path = path_of(folder, kind, "progress");
+    struct weir_replacement file;
+    int rc = weir_replace_begin_public(&file, pending_path, err);
+
+    if (rc == 0)
+        rc = weir_replace_commit(&file, false, err);
+    if (rc == 0 && unlink(progress_path) < 0 && errno != ENOENT)
+        rc = weir_fail_errno(err, -errno, progress_path, "remove it");
+    free(progress_path);
+    free(pending_path);
+    return rc;
+}
+
 int course_run(const struct training *training, enum model_kind kind, const char *folder,
                bool resume, struct weir_error *err)
 {
     struct course *course = weir_new(struct course, 1);
+    char *pending_path = path_of(folder, kind, "pending");
     int rc = 0;
 
     course->training = training;
-    course->progress_path = weir_print("%s/%s.progress", folder, model_names[kind]);
+    course->progress_path = path_of(folder, kind, "progress");
     course->model = model_create(kind, training->seed);
 
     bool begun = resume && access(course->progress_path, F_OK) == 0;
+    bool pending = !resume || access(pending_path, F_OK) == 0;
 
-    if (begun || !resume || !is_finished(training, kind, folder)) {
+    if (begun || pending || !is_finished(training, kind, folder)) {
         if ((!begun || (rc = load_progress(course, err)) == 0) &&
             (rc = (kind == MODEL_SSDKEEPER ? teach_splits(course, err)
                                            : teach(course, folder, err))) == 0 &&
-            (rc = model_save(folder, course->model, err)) == 0)
+            (rc = model_save(folder, course->model, err)) == 0) {
+            unlink(pending_path);
             unlink(course->progress_path);
+        }
     }
     free(course->lessons.at);
     free(course->model);
     free(course->progress_path);
     free(course);
+    free(pending_path);
     return rc;
 }

@@ -26,6 +26,20 @@ test_a_killed_training_resumes_to_the_same_model() {
     (($(grep -c reward out) == 1)) || fail "it began again"
     cmp whole/weir.json broken/weir.json
     [[ ! -e broken/weir.progress ]] || fail "the record of training is still there"
+
+    # A fresh start that stops at an earlier model leaves the older weir.json to be trained anew.
+    cp -r whole again
+    "${train[@]}" --policy fleetio -o again --jobs 1 >/dev/null &
+    pid=$!
+    for _ in $(seq 2400); do
+        [[ -e again/weir.pending ]] && break
+        sleep 0.05
+    done
+    kill -KILL "$pid"
+    wait "$pid" || true
+    expect 0 "${train[@]}" -o again --resume
+    holds out "reward"
+    [[ ! -e again/weir.pending ]] || fail "the model is still pending"
 }
 
 test_mistakes_are_named_before_any_training() {
