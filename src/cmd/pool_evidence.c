@@ -86,17 +86,24 @@ static int choose_experiments(const struct command_line *line, bool *chosen, str
 
 static char *caption_of(const struct evidence_request *r, const struct study *study)
 {
-    return weir_print(
+    char *only = r->only ? weir_print(" With --only '%s', groups hold only the tenants that match, "
+                                      "so there are no verdicts.",
+                                      r->only)
+                         : NULL;
+    char *caption = weir_print(
         "Emulated NAND, in virtual time. Medians of %d seed%s, with ranges; ratios are to hardware "
         "isolation, and P99 and lateness are those of the worst latency tenant, whose target is "
-        "%g times its isolated P99.%s%s",
-        study->seeds, study->seeds == 1 ? "" : "s", SUITE_SLACK,
+        "%g times its isolated P99.%s%s%s",
+        study->seeds, study->seeds == 1 ? "" : "s", SUITE_SLACK, only ? only : "",
         r->line.form == EVALUATE && !r->traces
             ? " The pairs with public traces are left out, since --traces was not given."
             : "",
         r->quick ? " With --quick, pools are smaller and runs shorter than the notes say, and no "
                    "model is fine-tuned: these figures are no evidence."
                  : "");
+
+    free(only);
+    return caption;
 }
 
 static int gather(const struct evidence_request *r, const bool *chosen, struct study *study)

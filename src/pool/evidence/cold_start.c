@@ -36,7 +36,7 @@ struct sheets {
 };
 
 static void put_gap(const struct study *study, const struct sheets *sheets,
-                    const struct scenes *one, const char *label, const char *tuned)
+                    const struct scenes *one, const char *label, const char *best)
 {
     static const char *const headings[TRIAL_STAGES] = { "1st", "2nd", "3rd", "4th", "5th", "6th" };
     const struct scenario *s = &one->at[0]->scenario;
@@ -47,19 +47,20 @@ static void put_gap(const struct study *study, const struct sheets *sheets,
 
     if (!study_put_row(study, sheets->gaps, one->at[0]->name, one, label, study_bargain))
         return;
-    struct series gain = study_ratio(study, one, label, tuned, FIGURE_GAIN);
-    struct series p99 = study_ratio(study, one, label, tuned, FIGURE_P99);
+    struct series gain = study_ratio(study, one, label, best, FIGURE_GAIN);
+    struct series p99 = study_ratio(study, one, label, best, FIGURE_P99);
 
-    sheet_put(sheets->gaps, "Utilisation/tuned", UNIT_FACTOR, &gain);
-    if (shipped)
+    sheet_put_text(sheets->gaps, "Best", best);
+    sheet_put(sheets->gaps, "Utilisation/best", UNIT_FACTOR, &gain);
+    if (shipped && !study->only)
         sheet_judge(sheets->gaps, 1 - NEAR, INFINITY);
-    sheet_put(sheets->gaps, "P99/tuned", UNIT_FACTOR, &p99);
-    if (shipped)
+    sheet_put(sheets->gaps, "P99/best", UNIT_FACTOR, &p99);
+    if (shipped && !study->only)
         sheet_judge(sheets->gaps, 0, 1 + NEAR);
     sheet_put_text(sheets->stages, "Tenants", one->at[0]->name);
     sheet_put_text(sheets->stages, "Policy", label);
     for (int stage = 0; stage < TRIAL_STAGES; stage++) {
-        struct series share = study_ratio(study, one, label, tuned, FIGURE_STAGE + stage);
+        struct series share = study_ratio(study, one, label, best, FIGURE_STAGE + stage);
 
         for (int seed = 0; seed < share.count; seed++)
             if (share.at[seed] < 1 - NEAR)
@@ -69,23 +70,42 @@ static void put_gap(const struct study *study, const struct sheets *sheets,
     sheet_put(sheets->gaps, "Windows", UNIT_COUNT, &windows);
 }
 
-static void put_gaps(struct study *study, const struct sheets *sheets, const struct scenes *one,
-                     const struct contender *cold, const char *tuned)
-{
-    if (!scene_result(one->at[0], tuned))
-        return;
-    study_run(study, one, cold);
-    put_gap(study, sheets, one, tuned, tuned);
-    for (; cold->policy; cold++)
-        put_gap(study, sheets, one, contender_label(cold), tuned);
-}
-
 static double median_of(const struct study *study, const struct scenes *one,
                         const struct contender *contender, enum figure figure)
 {
-    struct series series = study_series(study, one, contender->label, figure);
+    struct series series = study_series(study, one, contender_label(contender), figure);
 
     return series_spread(&series).median;
+}
+
+static bool keeps_bound(const struct study *study, const struct scenes *one,
+                        const struct contender *contender)
+{
+    return median_of(study, one, contender, FIGURE_LATE) <= MOST_LATE_PERCENT;
+}
+
+/* By utilisation if both keep the paper's bound, and else by lateness. */
+static bool beats(const struct study *study, const struct scenes *one, const struct contender *a,
+                  const struct contender *b)
+{
+    if (keeps_bound(study, one, a) && keeps_bound(study, one, b))
+        return median_of(study, one, a, FIGURE_GAIN) > median_of(study, one, b, FIGURE_GAIN);
+    return median_of(study, one, a, FIGURE_LATE) < median_of(study, one, b, FIGURE_LATE);
+}
+
+/* The first of `cold` is the shipped agent, which tuning may have failed to improve. */
+static void put_gaps(struct study *study, const struct sheets *sheets, const struct scenes *one,
+                     const struct contender *cold, const struct contender *tuned)
+{
+    if (!scene_result(one->at[0], tuned->label))
+        return;
+    study_run(study, one, cold);
+
+    const char *best = contender_label(beats(study, one, cold, tuned) ? cold : tuned);
+
+    put_gap(study, sheets, one, tuned->label, best);
+    for (; cold->policy; cold++)
+        put_gap(study, sheets, one, contender_label(cold), best);
 }
 
 /* The most utilisation within the paper's bound, or else the greatest alpha. */
@@ -95,8 +115,7 @@ static const struct contender *best_of(const struct study *study, const struct s
     const struct contender *best = falling_alphas;
 
     for (const struct contender *c = best + 1; c->policy; c++)
-        if (median_of(study, one, c, FIGURE_LATE) <= MOST_LATE_PERCENT &&
-            median_of(study, one, c, FIGURE_GAIN) > median_of(study, one, best, FIGURE_GAIN))
+        if (keeps_bound(study, one, c) && beats(study, one, c, best))
             best = c;
     return best;
 }
@@ -130,7 +149,7 @@ static void try_fleetio(struct study *study, const struct sheets *sheets, const 
         { 0 },
     };
 
-    put_gaps(study, sheets, one, cold, best->label);
+    put_gaps(study, sheets, one, cold, best);
 }
 
 static void try_weir(struct study *study, const struct sheets *sheets, const struct scenes *one,
@@ -145,7 +164,7 @@ static void try_weir(struct study *study, const struct sheets *sheets, const str
                                              { 0 } };
 
     study_run(study, one, tuned);
-    put_gaps(study, sheets, one, cold, tuned->label);
+    put_gaps(study, sheets, one, cold, tuned);
 }
 
 static void put_kind(struct study *study, struct sheet *sheet, const struct scene *scene)
@@ -179,14 +198,15 @@ void cold_start_run(struct study *study)
         &study->evidence,
         (struct sheet){ "Cold start",
                         "4 channels, after a warm-up of 30 windows of 2 s. A tuned agent was first "
-                        "trained on that lender for 4 iterations; rule is held against weir's. "
-                        "Windows are those until utilisation stays within 5% of the tuned "
+                        "trained on that lender for 4 iterations; the best is the better of it and "
+                        "the shipped one, and rule is held against weir's. "
+                        "Windows are those until utilisation stays within 5% of the best "
                         "agent's; the whole run's 60 means never.",
                         "P99", .y = "Utilisation" });
     sheets.stages = evidence_add(
         &study->evidence,
         (struct sheet){ "Closing the gap",
-                        .note = "Utilisation over the tuned agent's, in each sixth of the run." });
+                        .note = "Utilisation over the best agent's, in each sixth of the run." });
     sheets.kinds = evidence_add(
         &study->evidence,
         (struct sheet){ "Is it flagged as new?",

@@ -70,7 +70,8 @@ static void put_goal(const struct study *study, struct sheet *sheet, const char 
         struct series series = study_series(study, scenes, text, figure);
 
         sheet_put(sheet, c->policy, figure_kinds[figure].unit, &series);
-        sheet_judge(sheet, at_least ? bound : 0, at_least ? INFINITY : bound);
+        if (!study->only)
+            sheet_judge(sheet, at_least ? bound : 0, at_least ? INFINITY : bound);
     }
 }
 

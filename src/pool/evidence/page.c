@@ -70,7 +70,9 @@ static void put_sheet(FILE *out, const struct sheet *sheet)
 void evidence_print_page(const struct evidence *evidence, FILE *out)
 {
     page_begin(out, "Should a pool learn when to lend?", NULL);
-    fprintf(out, "<p class='banner'><b>Simulated.</b> %s</p>\n", evidence->caption);
+    fputs("<p class='banner'><b>Simulated.</b> ", out);
+    page_put_text(out, evidence->caption);
+    fputs("</p>\n", out);
     WEIR_EACH (sheet, &evidence->sheets)
         if ((*sheet)->columns > 0)
             put_sheet(out, *sheet);

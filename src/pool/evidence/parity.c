@@ -59,9 +59,11 @@ void parity_run(struct study *study, const struct scenes *groups, const char *co
 {
     struct sheet *leads = evidence_add(
         &study->evidence,
-        (struct sheet){ "At equal P99", .note = "The utilisation of rule is interpolated, seed by "
-                                                "seed, between the slacks of the next table. "
-                                                "Beyond them there is no figure." });
+        (struct sheet){
+            "At equal P99",
+            .note = "The utilisation of rule is interpolated, seed by "
+                    "seed, between the slacks of the next table, or is that of a slack with no "
+                    "greater P99 if that is more. Below all their P99s there is no figure." });
     struct sheet *rungs = evidence_add(
         &study->evidence,
         (struct sheet){ "The rule at other slacks", "Geometric means. Without a slack, it is 1.15.",

@@ -23,6 +23,14 @@ struct round {
     WEIR_ARRAY(struct run) runs;
 };
 
+/* The critic's inputs beyond the actor's were 0 in training, so their weights are still random. */
+static void clear_neighbour_weights(struct brain *brain)
+{
+    for (int i = brain->shape.inputs * NETWORK_HIDDEN;
+         i < brain->shape.critic_inputs * NETWORK_HIDDEN; i++)
+        brain->critic.weights[i] = 0;
+}
+
 static struct model *model_for(struct study *study, const struct contender *contender)
 {
     for (int kind = 0; kind < MODEL_KINDS; kind++) {
@@ -32,6 +40,8 @@ static struct model *model_for(struct study *study, const struct contender *cont
 
         if (!contender->untrained)
             *model = *study->models[kind];
+        if (contender->options.central_critic)
+            clear_neighbour_weights(&model->brain);
         return model;
     }
     return NULL;
@@ -49,7 +59,8 @@ static int teach(void *context, int64_t index, struct weir_error *err)
                                  .options = c->options,
                                  .tenants = c->pupil,
                                  .tenant_count = c->pupil != NULL,
-                                 .only_these = true };
+                                 .only_these = true,
+                                 .fine_tuning = true };
 
     if (!player->model || c->lessons == 0)
         return 0;

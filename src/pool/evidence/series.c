@@ -52,6 +52,9 @@ struct series series_interpolate(const struct series *xs, const struct series *y
         for (int i = 1; i < points; i++)
             y.at[seed] = fmax(y.at[seed], height(xs[i - 1].at[seed], ys[i - 1].at[seed],
                                                  xs[i].at[seed], ys[i].at[seed], x->at[seed]));
+        for (int i = 0; i < points; i++)
+            if (xs[i].at[seed] <= x->at[seed])
+                y.at[seed] = fmax(y.at[seed], ys[i].at[seed]);
     }
     return y;
 }

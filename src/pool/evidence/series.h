@@ -23,8 +23,8 @@ struct spread series_spread(const struct series *series);
 /* Seed by seed. */
 struct series series_over(const struct series *series, const struct series *base);
 
-/* Each seed's points (xs[i], ys[i]) are joined in order by straight lines. Gives their height at
- * `x`: the greatest if several pass it, and NaN if none does. */
+/* Each seed's points (xs[i], ys[i]) are joined in order by straight lines. Gives the greatest
+ * of their heights at `x` and of the points at or before `x`; NaN if all points lie beyond it. */
 struct series series_interpolate(const struct series *xs, const struct series *ys, int points,
                                  const struct series *x);
 

@@ -4,6 +4,7 @@
 #include <fnmatch.h>
 #include <strings.h>
 
+#include "common/fail.h"
 #include "pool/evidence/rivals.h"
 
 enum {
@@ -61,6 +62,9 @@ bool study_wants(const struct study *study, const char *policy)
 
 const struct model *study_model(struct study *study, enum model_kind kind)
 {
+    if (study->rc == 0 && !study->model_folder)
+        study->rc =
+            weir_fail(&study->err, -ENOENT, "cannot find the shipped models; give --models DIR");
     if (study->rc == 0 && !study->models[kind])
         study->rc = model_load(study->model_folder, kind, &study->models[kind], &study->err);
     return study->rc == 0 ? study->models[kind] : NULL;

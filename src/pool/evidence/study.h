@@ -47,7 +47,7 @@ struct scenes {
 
 /* Start from zeros, and set the first group of fields. */
 struct study {
-    const char *trace_folder, *model_folder; /* the first is optional */
+    const char *trace_folder, *model_folder; /* NULL if unknown */
     const char *only;                        /* optional: a shell pattern for the scenes' names */
     const char *policies[STUDY_POLICIES];    /* none for all */
     int seeds, threads;                      /* 0 threads for one on each core */

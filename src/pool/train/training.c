@@ -14,6 +14,7 @@ enum {
 /* The paper's rate is 1e-4, over ten times as many samples as half an hour gives here. */
 #define FIRST_RATE 1e-3
 #define FIRST_ENTROPY_BONUS 0.01
+#define FINE_TUNING_RATE 3e-4
 
 typedef WEIR_ARRAY(struct sample) samples;
 
@@ -44,8 +45,10 @@ static int learn(const struct training *training, struct model *model, struct op
                  struct weir_error *err)
 {
     double left = 1 - (double)model->iterations / (double)training->iterations;
-    struct ppo_settings settings = { .rate = FIRST_RATE * (0.1 + 0.9 * left),
-                                     .entropy_bonus = FIRST_ENTROPY_BONUS * fmax(2 * left - 1, 0),
+    double rate = FIRST_RATE * (0.1 + 0.9 * left);
+    double bonus = FIRST_ENTROPY_BONUS * fmax(2 * left - 1, 0);
+    struct ppo_settings settings = { .rate = training->fine_tuning ? FINE_TUNING_RATE : rate,
+                                     .entropy_bonus = training->fine_tuning ? 0 : bonus,
                                      .batch = (int)max64(all->count / 24, 32),
                                      .epochs = all->count < 4000 ? 4 : 2 };
     struct ppo_report report =

@@ -15,7 +15,8 @@ struct training {
     /* Optional: tenants that take half of the places of their kind, such as a site's traces. */
     const struct tenant *tenants;
     int tenant_count;
-    bool only_these; /* they take all those places */
+    bool only_these;  /* they take all those places */
+    bool fine_tuning; /* a low, constant rate and no bonus for entropy, in place of the schedule */
 };
 
 /* One iteration's means, over its episodes. */
@@ -29,7 +30,8 @@ struct lesson {
 int training_step(const struct training *training, struct model *model, struct optimiser *optimiser,
                   struct lesson *lesson, struct weir_error *err);
 
-/* All that are left, with a fresh optimiser. To fine-tune, set `model->iterations` to 0 first. */
+/* All that are left, with a fresh optimiser. To fine-tune, set `fine_tuning`, and set
+ * `model->iterations` to 0 first. */
 int training_run(const struct training *training, struct model *model, struct weir_error *err);
 
 #endif

@@ -46,8 +46,7 @@ class Commands(unittest.TestCase):
             mean = statistics.median(math.sqrt(a * b) for a, b in zip(vdi, ycsb))
             goal = shown["Goals"][row]["rule"]
             self.assertAlmostEqual(goal["median"], mean, 6)
-            met = mean >= 1.4 if title == "Utilisation" else mean <= 1.15
-            self.assertEqual(goal["verdict"], "met" if met else "missed")
+            self.assertNotIn("verdict", goal)
 
     def test_threads_change_nothing_but_the_time_of_a_decision(self):
         words = "evaluate", "--quick", "--only=mlprep+vdi", "--policy=rule,weir"
@@ -55,6 +54,7 @@ class Commands(unittest.TestCase):
         self.assertEqual(one, many)
         self.assertIn("### At equal P99\n\nSimulated.", one)
         self.assertIn("traces are left out", one)
+        self.assertIn("--only 'mlprep+vdi'", one)
 
     def test_traces_come_from_their_folder(self):
         words = "evaluate", "--only=*msr-write*", "--policy=adaptive"

@@ -22,9 +22,35 @@ static void test_interpolation_takes_the_best_line_and_never_guesses(void **stat
     const struct series xs[] = { { 3, { 1, 1, 1 } }, { 3, { 2, 3, 2 } }, { 3, { 4, 1, 4 } } };
     const struct series ys[] = { { 3, { 0, 0, 0 } }, { 3, { 4, 4, 4 } }, { 3, { 8, 8, 8 } } };
     struct series y = series_interpolate(xs, ys, 3, &(struct series){ 3, { 2.5, 2, 5 } });
+    struct series below = series_interpolate(xs, ys, 3, &(struct series){ 1, { 0.5 } });
 
     (void)state;
-    assert_true(y.at[0] == 5 && y.at[1] == 6 && isnan(y.at[2]));
+    assert_true(y.at[0] == 5 && y.at[1] == 8 && y.at[2] == 8);
+    assert_true(isnan(below.at[0]));
+}
+
+static void test_a_verdict_is_on_the_median(void **state)
+{
+    struct evidence evidence = { 0 };
+    struct sheet *sheet = evidence_add(&evidence, (struct sheet){ 0 });
+
+    (void)state;
+    for (int least = 2; least <= 3; least++) {
+        sheet_put(sheet, "Gain", UNIT_FACTOR, &(struct series){ 3, { 1, 2, 9 } });
+        sheet_judge(sheet, least, INFINITY);
+    }
+    assert_string_equal(sheet->entries.at[0].verdict, "met");
+    assert_string_equal(sheet->entries.at[1].verdict, "missed");
+    evidence_release(&evidence);
+}
+
+static void test_an_unknown_folder_of_models_is_an_error(void **state)
+{
+    struct study study = { 0 };
+
+    (void)state;
+    assert_null(study_model(&study, MODEL_WEIR));
+    assert_string_equal(study.err.text, "cannot find the shipped models; give --models DIR");
 }
 
 static void test_aimd_climbs_slowly_and_falls_fast(void **state)
@@ -150,6 +176,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_spread_leaves_out_seeds_without_a_figure),
         cmocka_unit_test(test_interpolation_takes_the_best_line_and_never_guesses),
+        cmocka_unit_test(test_a_verdict_is_on_the_median),
+        cmocka_unit_test(test_an_unknown_folder_of_models_is_an_error),
         cmocka_unit_test(test_aimd_climbs_slowly_and_falls_fast),
         cmocka_unit_test(test_mischief_overrides_the_policy),
         cmocka_unit_test(test_a_flush_storm_writes_the_log_far_more_often),
