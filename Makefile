@@ -3,7 +3,7 @@
 #   make run      an HDF5 checkpoint on the stock MPI-IO, then under Weir
 #   make build    build/bin/weir
 #   make test     the tests; with SANITIZE=1, under ASan and UBSan
-#   make lint     formatters, analysers and a build with -Werror
+#   make lint     formatters, analysers and a build with -Werror; ANALYSER_STATES=225000 looks deeper
 #   make bench    the benchmarks; with PART=run, mem, logs, tune or pool, that part's
 #   make model    the default model of weir tune, anew from its samples
 #   make pool-models   the models of weir pool, trained anew

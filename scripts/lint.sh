@@ -50,6 +50,10 @@ mkdir -p "$folder/tidy"
 keep_first_command_of_each_file <"$folder/compile_commands.json" \
     >"$folder/tidy/compile_commands.json"
 batching=(--max-args=1 --max-procs="${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}")
-check clang-tidy --quiet -p "$folder/tidy" --extra-arg=-fno-caret-diagnostics < <(sources '*.c')
+# The analyser explores so many states of each function. Its own default, 225000, takes 7 times as
+# long, which is more than CI has.
+depth=(-Xclang -analyzer-config -Xclang "max-nodes=${ANALYSER_STATES:-30000}")
+check clang-tidy --quiet -p "$folder/tidy" --extra-arg=-fno-caret-diagnostics \
+    "${depth[@]/#/--extra-arg=}" < <(sources '*.c')
 
 ((${#failures[@]} == 0)) || die "lint failed: ${failures[*]}"
