@@ -45,11 +45,17 @@ static const struct grammar GRAMMAR = { "weir pool", POOL_CLASSIFY_SUMMARY, FORM
                                         .options = OPTIONS };
 
 static const struct column COLUMNS[] = {
-    { "WORKLOAD", "name", CELL_TEXT },         { "TYPE", "type", CELL_TEXT },
-    { "ALPHA", "alpha", CELL_REAL },           { "WINDOWS", "windows", CELL_COUNT },
-    { "AGREE", "agreeing_share", CELL_SHARE }, { "READS", "read_use", CELL_SHARE },
-    { "WRITES", "write_use", CELL_SHARE },     { "ENTROPY", "address_entropy", CELL_REAL },
-    { "REQUEST", "request_bytes", CELL_SIZE }, { 0 },
+    { "WORKLOAD", "name", CELL_TEXT },
+    { "TYPE", "type", CELL_TEXT },
+    { "ALPHA", "alpha", CELL_REAL },
+    { "WINDOWS", "windows", CELL_COUNT },
+    { "AGREE", "agreeing_share", CELL_SHARE },
+    { "READS", "read_use", CELL_SHARE },
+    { "WRITES", "write_use", CELL_SHARE },
+    { "ENTROPY", "address_entropy", CELL_REAL },
+    { "REQUEST", "request_bytes", CELL_SIZE },
+    { "REPLAYED AS", "replayed_as", CELL_TEXT },
+    { 0 },
 };
 
 /* The type of most windows, and the means of their traits. */
@@ -103,7 +109,12 @@ static int classify(const struct clusters *clusters, const char *word, json_t *r
         struct traits *windows = weir_new(struct traits, count);
 
         profile_windows(&tenant, &setup, 1, windows, count);
-        json_array_append_new(rows, verdict(clusters, tenant.name, windows, count));
+
+        json_t *row = verdict(clusters, tenant.name, windows, count);
+
+        json_object_set_new(row, "replayed_as",
+                            json_string(tenant_kind_names[tenant_kind(&tenant)]));
+        json_array_append_new(rows, row);
         free(windows);
     }
     trace_destroy(tenant.trace);
@@ -120,11 +131,18 @@ static int run(const struct classify_request *r, const struct command_line *line
     int rc = folder ? model_load(folder, MODEL_FLEETIO, &model, err)
                     : weir_fail(err, -ENOENT, "cannot find the shipped models; give --models DIR");
 
-    for (int i = 0; i < line->word_count && rc == 0; i++)
-        rc = classify(&model->clusters, line->words[i], rows, err);
-    if (rc == 0 && r->json)
+    /* One bad trace does not cost the verdicts on the others. */
+    for (int i = 0; i < line->word_count && model; i++) {
+        struct weir_error failure;
+        int outcome = classify(&model->clusters, line->words[i], rows, rc == 0 ? err : &failure);
+
+        if (outcome < 0 && rc < 0)
+            weir_warn("%s", failure.text);
+        rc = rc < 0 ? rc : outcome;
+    }
+    if (json_array_size(rows) > 0 && r->json)
         document_print(stdout, json_pack("{sO}", "workloads", rows));
-    else if (rc == 0)
+    else if (json_array_size(rows) > 0)
         table_print(COLUMNS, rows);
     json_decref(rows);
     free(model);

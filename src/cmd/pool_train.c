@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <strings.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "cmd/command.h"
 #include "cmd/grammar.h"
@@ -88,7 +87,7 @@ static int train(const struct train_request *r, const struct command_line *line,
         rc = tenant_parse(line->words[i], &tenants[i], &copies, err);
     if (rc < 0)
         return rc;
-    if ((mkdir(r->folder, 0777) < 0 && errno != EEXIST) || access(r->folder, W_OK | X_OK) < 0)
+    if (!r->resume && mkdir(r->folder, 0777) < 0 && errno != EEXIST)
         return weir_fail_errno(err, -errno, r->folder, "write models there");
     for (int kind = 0; kind < MODEL_KINDS && !r->resume; kind++) {
         if (wanted[kind] && (rc = course_enrol(kind, r->folder, err)) < 0)

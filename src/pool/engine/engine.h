@@ -110,7 +110,7 @@ struct volume_status {
     int64_t repaired_log_blocks;         /* that one copy lacked, when the pool was opened */
     int64_t lifetime_erases;
     struct tally total;      /* since the pool was opened */
-    struct observation last; /* zeros before the first window ends */
+    struct observation last; /* over about a second or more; zeros before that */
     char remark[256];        /* what is amiss, or why the guard last cut its loans */
 };
 

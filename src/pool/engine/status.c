@@ -3,6 +3,27 @@
 
 #include "pool/engine/store/collector.h"
 
+#define SHOWN_NS (950 * MILLISECOND_NS)
+
+/* A policy's window may hold too few requests to tell a person anything. */
+static void show(struct volume *volume, const struct observation *row)
+{
+    struct shown *shown = &volume->shown;
+
+    for (int bin = 0; bin < HISTOGRAM_BINS && volume->latencies.count > 0; bin++)
+        shown->latencies.bins[bin] += volume->latencies.bins[bin];
+    shown->latencies.count += volume->latencies.count;
+    shown->ns += row->window_ns;
+    volume->last.action = row->action;
+    if (shown->ns < SHOWN_NS)
+        return;
+    volume->last = *row;
+    volume->last.window_ns = shown->ns;
+    volume->last.tally = tally_since(&volume->tally, &shown->tally);
+    volume->last.p99_ns = histogram_quantile_ns(&shown->latencies, 0.99);
+    *shown = (struct shown){ .tally = volume->tally };
+}
+
 static void end_window(struct volume *volume, struct observation *row)
 {
     const struct engine *engine = volume->engine;
@@ -40,7 +61,7 @@ static void end_window(struct volume *volume, struct observation *row)
     row->free_share =
         (double)max64(volume_blocks(volume) - live_blocks, 0) / (double)volume_blocks(volume);
     row->busy_share = (double)volume->busy_ns / (double)row->window_ns;
-    volume->last = *row;
+    show(volume, row);
     volume->window_tally = volume->tally;
     volume->window_began_ns = volume->busy_since_ns = now_ns;
     volume->busy_ns = 0;

@@ -1,6 +1,7 @@
 #include "pool/policy/model.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 
 #include "common/fail.h"
 #include "common/memory.h"
@@ -86,7 +87,11 @@ int model_load(const char *folder, enum model_kind kind, struct model **out, str
     char *path = weir_print("%s/%s.json", folder, model_names[kind]);
     struct model *model = weir_new(struct model, 1);
     json_t *document;
-    int rc = document_load(&MODEL, path, &document, err);
+    struct stat file;
+    /* A server would wait on a pipe for ever. */
+    int rc = stat(path, &file) == 0 && !S_ISREG(file.st_mode)
+                 ? weir_fail(err, -EINVAL, "%.200s: not a regular file", path)
+                 : document_load(&MODEL, path, &document, err);
 
     if (rc == 0) {
         if (!model_from_json(document, kind, model))

@@ -208,11 +208,10 @@ static int teach_splits(struct course *course, struct weir_error *err)
     return splits_train(course->training, course->model, err);
 }
 
-static bool is_finished(const struct training *training, enum model_kind kind, const char *folder)
+static bool is_finished(enum model_kind kind, const char *folder)
 {
     struct model *model = NULL;
-    bool finished = model_load(folder, kind, &model, NULL) == 0 && model->seed == training->seed &&
-                    model->iterations == training->iterations;
+    bool finished = model_load(folder, kind, &model, NULL) == 0;
 
     free(model);
     return finished;
@@ -253,14 +252,20 @@ int course_run(const struct training *training, enum model_kind kind, const char
     bool begun = resume && access(course->progress_path, F_OK) == 0;
     bool pending = !resume || access(pending_path, F_OK) == 0;
 
-    if (begun || pending || !is_finished(training, kind, folder)) {
-        if ((!begun || (rc = load_progress(course, err)) == 0) &&
-            (rc = (kind == MODEL_SSDKEEPER ? teach_splits(course, err)
-                                           : teach(course, folder, err))) == 0 &&
-            (rc = model_save(folder, course->model, err)) == 0) {
-            unlink(pending_path);
-            unlink(course->progress_path);
-        }
+    if (!begun && !pending && is_finished(kind, folder)) {
+        weir_warn("%s/%s.json is finished, and stays as it is; leave out --resume to train it anew",
+                  folder, model_names[kind]);
+    } else if (!begun && !pending) {
+        rc =
+            weir_fail(err, -ENOENT, "%.200s: no training of %s was begun there; leave out --resume",
+                      folder, model_names[kind]);
+    } else if ((!begun || (rc = load_progress(course, err)) == 0) &&
+               (rc = (kind == MODEL_SSDKEEPER ? teach_splits(course, err)
+                                              : teach(course, folder, err))) == 0 &&
+               (rc = model_save(folder, course->model, err)) == 0) {
+        unlink(pending_path);
+        unlink(course->progress_path);
+        printf("Wrote %s/%s.json\n", folder, model_names[kind]);
     }
     free(course->lessons.at);
     free(course->model);

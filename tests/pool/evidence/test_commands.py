@@ -17,7 +17,9 @@ QUICK_PAIR = "--channels=4", "--segments=32", "--warm-up=6s", "--duration=6s", "
 
 
 def pool(*words, status=0):
-    done = subprocess.run([WEIR, "pool", *words], capture_output=True, text=True, timeout=200)
+    done = subprocess.run(
+        [WEIR, "pool", *words], capture_output=True, text=True, timeout=200, check=False
+    )
     assert done.returncode == status and not (done.stdout if status else done.stderr), done
     return done.stderr if status else done.stdout
 

@@ -25,6 +25,8 @@ test_a_killed_training_resumes_to_the_same_model() {
     expect 0 "${train[@]}" -o broken --resume
     (($(grep -c reward out) == 1)) || fail "it began again"
     cmp whole/weir.json broken/weir.json
+    expect 0 "${train[@]}" -o broken --resume
+    holds err "stays as it is"
     [[ ! -e broken/weir.progress ]] || fail "the record of training is still there"
 
     # A fresh start that stops at an earlier model leaves the older weir.json to be trained anew.
@@ -65,6 +67,9 @@ test_the_shipped_models_load_and_a_missing_one_is_said() {
     holds err "absent/weir.json"
     holds err "rule takes the place"
     lacks out '"weir":'
+    mkfifo weir.json
+    expect 0 "${sim[@]}" --policy weir --models .
+    holds err "not a regular file"
 }
 
 run_tests

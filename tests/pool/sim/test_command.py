@@ -22,7 +22,9 @@ class Command(unittest.TestCase):
 
     def sim(self, *words, status=0):
         command = [WEIR, "pool", "sim", *words]
-        done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True, timeout=200)
+        done = subprocess.run(
+            command, cwd=self.folder, capture_output=True, text=True, timeout=200, check=False
+        )
         self.assertEqual(done.returncode, status, done.stderr)
         self.assertEqual(done.stdout if status else done.stderr, "")
         return done.stderr if status else done.stdout

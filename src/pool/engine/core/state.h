@@ -184,6 +184,13 @@ struct guard {
     int64_t barred_until_ns, bar_ns;
 };
 
+/* The windows since the status was last brought up to date. */
+struct shown {
+    int64_t ns;
+    struct tally tally; /* before them */
+    struct histogram latencies;
+};
+
 struct volume {
     struct engine *engine;
     uint32_t id; /* 0 for the placeholder */
@@ -215,6 +222,7 @@ struct volume {
     struct histogram latencies;
     struct spread spread;
     int64_t window_began_ns, busy_ns, busy_since_ns, earlier_erases;
+    struct shown shown;
     struct observation last;
     char remark[256];
 };
