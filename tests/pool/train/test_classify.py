@@ -1,5 +1,6 @@
 """weir pool classify, with the shipped model."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -12,15 +13,16 @@ WEIR = Path(os.environ["BUILD_DIR"]).resolve() / "bin/weir"
 
 def classify(*words):
     return subprocess.run(
-        [WEIR, "pool", "classify", *words], capture_output=True, text=True, timeout=60
+        [WEIR, "pool", "classify", *words], capture_output=True, text=True, timeout=60, check=False
     )
 
 
+@contextlib.contextmanager
 def tiny_writes(count):
-    trace = tempfile.NamedTemporaryFile("w", suffix=".trace")
-    trace.writelines(f"{i * 0.02:.2f} 0 {i * 4096} 4096 0\n" for i in range(count))
-    trace.flush()
-    return trace
+    with tempfile.NamedTemporaryFile("w", suffix=".trace") as trace:
+        trace.writelines(f"{i * 0.02:.2f} 0 {i * 4096} 4096 0\n" for i in range(count))
+        trace.flush()
+        yield trace
 
 
 class Classify(unittest.TestCase):
