@@ -83,9 +83,13 @@ static void follow_use(struct policy *policy, const struct observation *rows, in
     double total = total_bandwidth(rows, count);
 
     (void)policy;
-    for (int i = 0; i < count && total > 0; i++)
+    for (int i = 0; i < count && total > 0; i++) {
         baseline_allot(&rows[i], (double)rows[i].pool_bytes_per_s * bandwidth_of(&rows[i]) / total,
                        &actions[i]);
+        /* One that has nowhere to go shares its channel instead. */
+        if (rows[i].vacatable_channels == 0)
+            actions[i].vacate = 0;
+    }
 }
 
 struct policy *adaptive_create(const struct policy_setup *setup)
