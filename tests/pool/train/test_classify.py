@@ -48,7 +48,9 @@ class Classify(unittest.TestCase):
                 ([], 2, "TRACE|PRESET"),
             ]:
                 done = classify(*words)
-                self.assertEqual((done.returncode, done.stdout), (status, ""))
+                self.assertEqual(done.returncode, status)
+                # The verdicts on the sound workloads among them are still given.
+                self.assertEqual("latency" in done.stdout, status == 2 and len(words) > 1)
                 self.assertIn(text, done.stderr)
 
 
