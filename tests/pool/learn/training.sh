@@ -61,6 +61,9 @@ test_the_shipped_models_load_and_a_missing_one_is_said() {
 
     expect 0 "${sim[@]}"
     equals err ""
+    for model in "$BUILD_DIR"/share/weir/pool/{fleetio,weir}.json; do
+        holds "$model" '"seed":1,"iterations":150,' # the defaults, which must reproduce it
+    done
     holds out '"fleetio":'
     holds out '"weir":'
     expect 0 "${sim[@]}" --policy weir --models absent
