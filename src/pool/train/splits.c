@@ -60,7 +60,6 @@ static void give(struct simulation *simulation, const struct observation *rows, 
 {
     struct action actions[PAIR] = { 0 };
 
-    actions[giver].vacate = POOL_CHANNELS;
     for (int i = 0; i < PAIR; i++)
         baseline_allot(&rows[i],
                        (double)(rows[i].guaranteed_bytes_per_s +

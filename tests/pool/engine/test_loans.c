@@ -107,17 +107,23 @@ static int64_t traffic_on(struct rig *rig, uint64_t channels)
     return bytes;
 }
 
+/* Volume b writes so many blocks, and leaves to a the channels that it can spare. */
+static void fill_and_vacate(struct rig *rig, int64_t blocks)
+{
+    assert_int_equal(rig_write(rig, "b", 0, blocks, 1), 0);
+    engine_act(rig->engine, rig_status(rig, "b").id,
+               &(struct action){ .offer_bytes_per_s = GIB, .vacate = POOL_CHANNELS });
+    ask(rig, "a", 0, 4);
+    rig_run(rig, 20 * SECOND_NS);
+}
+
 static void test_data_returns_to_channels_that_were_vacated(void **state)
 {
     struct rig *rig = rig_with((const int[]){ 1, 4, 0 });
     int64_t some = rig_status(rig, "b").settings.size_bytes / BLOCK_BYTES * 2 / 5;
 
     (void)state;
-    assert_int_equal(rig_write(rig, "b", 0, some, 1), 0);
-    engine_act(rig->engine, rig_status(rig, "b").id,
-               &(struct action){ .offer_bytes_per_s = GIB, .vacate = POOL_CHANNELS });
-    ask(rig, "a", 0, 4);
-    rig_run(rig, 20 * SECOND_NS);
+    fill_and_vacate(rig, some);
     assert_int_equal(rig_write(rig, "a", 0, 1000, 1), 0);
 
     uint64_t lent = rig_status(rig, "b").lent;
@@ -139,11 +145,7 @@ static void test_a_lender_that_vacates_leaves_what_it_can_spare(void **state)
     int64_t all = rig_status(rig, "b").settings.size_bytes / BLOCK_BYTES, some = all * 2 / 5;
 
     (void)state;
-    assert_int_equal(rig_write(rig, "b", 0, some, 1), 0);
-    engine_act(rig->engine, rig_status(rig, "b").id,
-               &(struct action){ .offer_bytes_per_s = GIB, .vacate = POOL_CHANNELS });
-    ask(rig, "a", 0, 4);
-    rig_run(rig, 20 * SECOND_NS);
+    fill_and_vacate(rig, some);
     assert_int_equal(borrowed(rig, "a"), 2);
 
     uint64_t lent = rig_status(rig, "b").lent;

@@ -3,21 +3,25 @@
 # shellcheck source=tests/cmd/harness.sh
 . "$(dirname "$0")/../../cmd/harness.sh"
 
+# Kills the process $2 when the file $1 appears, or after two minutes.
+kill_once_there_is() {
+    for _ in $(seq 2400); do
+        [[ -e $1 ]] && break
+        sleep 0.05
+    done
+    kill -KILL "$2"
+    wait "$2" || true
+}
+
 test_a_killed_training_resumes_to_the_same_model() {
-    local train=(weir pool train --policy weir --iterations 2 --seed 3) pid
+    local train=(weir pool train --policy weir --iterations 2 --seed 3)
 
     expect 0 "${train[@]}" -o whole --jobs 2
     holds out "reward"
     holds whole/weir.svg "Learning curve (simulated)"
 
     "${train[@]}" -o broken --jobs 3 >/dev/null &
-    pid=$!
-    for _ in $(seq 2400); do
-        [[ -e broken/weir.progress ]] && break
-        sleep 0.05
-    done
-    kill -KILL "$pid"
-    wait "$pid" || true
+    kill_once_there_is broken/weir.progress $!
     [[ ! -e broken/weir.json ]] || fail "the training was over before it could be killed"
 
     expect 1 "${train[@]}" -o broken --resume --seed 4
@@ -32,13 +36,7 @@ test_a_killed_training_resumes_to_the_same_model() {
     # A fresh start that stops at an earlier model leaves the older weir.json to be trained anew.
     cp -r whole again
     "${train[@]}" --policy fleetio -o again --jobs 1 >/dev/null &
-    pid=$!
-    for _ in $(seq 2400); do
-        [[ -e again/weir.pending ]] && break
-        sleep 0.05
-    done
-    kill -KILL "$pid"
-    wait "$pid" || true
+    kill_once_there_is again/weir.pending $!
     expect 0 "${train[@]}" -o again --resume
     holds out "reward"
     [[ ! -e again/weir.pending ]] || fail "the model is still pending"
