@@ -13,6 +13,15 @@ static inline int64_t weir_clock_ns(void)
     return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
+/* The processor time that this thread has used. */
+static inline int64_t weir_clock_thread_cpu_ns(void)
+{
+    struct timespec used;
+
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * INT64_C(1000000000) + used.tv_nsec;
+}
+
 /* Since 1970. */
 static inline int64_t weir_clock_wall_ns(void)
 {

@@ -1,19 +1,11 @@
 #include "pool/evidence/trial.h"
 
 #include <errno.h>
-#include <time.h>
 
+#include "common/clock.h"
 #include "common/fail.h"
 
 #define FLAP_NS (4 * SECOND_NS)
-
-static int64_t thread_cpu_ns(void)
-{
-    struct timespec used;
-
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return used.tv_sec * SECOND_NS + used.tv_nsec;
-}
 
 static void misbehave(enum mischief mischief, int64_t now_ns, const struct observation *rows,
                       int count, struct action *actions)
@@ -48,9 +40,9 @@ int trial_run(const struct scenario *scenario, enum mischief mischief, const cha
         now_ns += window_ns;
         for (int i = 0; i < count; i++)
             *moved += rows[i].tally.read_bytes + rows[i].tally.write_bytes;
-        cpu_ns -= thread_cpu_ns();
+        cpu_ns -= weir_clock_thread_cpu_ns();
         policy->decide(policy, rows, count, actions);
-        cpu_ns += thread_cpu_ns();
+        cpu_ns += weir_clock_thread_cpu_ns();
         misbehave(mischief, now_ns, rows, count, actions);
         simulation_act(simulation, actions);
         if (strcmp(policy->name, name) != 0)

@@ -2,8 +2,8 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <time.h>
 
+#include "common/clock.h"
 #include "common/fail.h"
 #include "pool/medium/memory.h"
 #include "pool/sim/ageing.h"
@@ -29,10 +29,7 @@ struct simulation {
 
 static double thread_cpu_seconds(void)
 {
-    struct timespec used;
-
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (double)used.tv_sec + (double)used.tv_nsec / 1e9;
+    return (double)weir_clock_thread_cpu_ns() / 1e9;
 }
 
 static void note_change(void *waiter, int error)
