@@ -25,7 +25,7 @@ test_unaligned_requests_holes_and_fua() {
     tell 'write -P 2 4095 4099' 'at offset 4095'
     tell 'write -z -n -u 20001 19999' 'at offset 20001'
     tell 'discard 64k 64k' 'at offset 65536'
-    tell flush ''
+    tell flush
     tell 'write -f -P 3 16777215 1' 'at offset 16777215'
     crash
     start

@@ -123,19 +123,27 @@ crash() {
     reap "$server" 137
 }
 
+has_prompted() {
+    (($(grep -oF 'qemu-io> ' replies | wc -l) > told))
+}
+
 # Keeps a qemu-io connected, with these arguments, for `tell` to command.
 hold() {
     mkfifo orders
     exec 7<>orders
-    spawn qemu-io "$@" <orders >replies 2>&1
-    holder=$!
+    : >replies
+    spawn qemu-io "$@" <orders >>replies 2>&1
+    holder=$! told=0
     tell 'read 0 512' 'read 512/512 bytes'
 }
 
-# Gives the held client the command $1, and waits for $2 in its replies.
+# Gives the held client the command $1, after which `replies` must hold $2. It waits for the next
+# prompt, because qemu-io runs only the first of two lines that arrive together.
 tell() {
+    told=$((told + 1))
     echo "$1" >&7
-    await grep -qF -- "$2" replies
+    await has_prompted
+    (($# == 1)) || holds replies "$2"
 }
 
 release() {
