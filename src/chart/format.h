@@ -24,5 +24,7 @@ struct chart_text {
 struct chart_text chart_format(enum chart_unit unit, double value);
 
 #define CHART_TEXT(unit, value) chart_format(unit, (double)(value)).text
+#define CHART_COUNT(count) CHART_TEXT(UNIT_COUNT, count)
+#define CHART_SIZE(bytes) CHART_TEXT(UNIT_BYTES, bytes)
 
 #endif

@@ -36,3 +36,15 @@ int command_finish_output(void)
         weir_warn("cannot write to standard output: %s", strerror(errno));
     return EXIT_FAILURE;
 }
+
+int command_conclude(const char *part, const char *form, int rc, const struct weir_error *err)
+{
+    if (rc == 0)
+        return command_finish_output();
+    if (rc == -EDOM) {
+        weir_warn("%s (see 'weir %s %s --help')", err->text, part, form);
+        return EXIT_USAGE;
+    }
+    weir_warn("%s", err->text);
+    return EXIT_FAILURE;
+}

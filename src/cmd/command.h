@@ -20,4 +20,7 @@ int command_locate(int depth, const char *relative, char path[PATH_MAX], struct 
 int command_print_version(void);
 int command_finish_output(void);
 
+/* Ends `weir PART FORM` with the outcome `rc`. -EDOM stands for wrong usage. */
+int command_conclude(const char *part, const char *form, int rc, const struct weir_error *err);
+
 #endif

@@ -35,14 +35,27 @@ static int key_of(const struct grammar *grammar, const struct grammar_option *ro
     return row->letter ? row->letter : FIRST_LONG_KEY + (int)(row - grammar->options);
 }
 
-static argp_list list_options(const struct grammar *grammar, unsigned forms)
+static bool is_spelt_out(const struct grammar_option *row, char *const *words)
+{
+    size_t length = strlen(row->option.name);
+
+    for (; words && *words; words++)
+        if (strncmp(*words, "--", 2) == 0 && strncmp(*words + 2, row->option.name, length) == 0 &&
+            strchr("=", (*words)[2 + length]))
+            return true;
+    return words && row->letter;
+}
+
+/* Those of other forms are listed only if `words` has them in full, to be refused by name. They
+ * thus make no abbreviation ambiguous. */
+static argp_list list_options(const struct grammar *grammar, unsigned forms, char *const *words)
 {
     argp_list list = { 0 };
 
     for (const struct grammar_option *row = grammar->options; row->forms; row++) {
         const struct weir_option *option = &row->option;
 
-        if (row->forms & forms)
+        if (row->forms & forms || is_spelt_out(row, words))
             *weir_push(&list) =
                 (struct argp_option){ option->name, key_of(grammar, row), row->value_name,
                                       .doc = option->fallback ? weir_print("%s (%s)", option->help,
@@ -143,7 +156,7 @@ static int check(struct parser *p)
 
     if (line->form < 0)
         return weir_fail(
-            &p->err, -EINVAL, "no command; say, for one: %s %s", p->grammar->command,
+            &p->err, -EINVAL, "no command; say, for example: %s %s", p->grammar->command,
             (p->first_word ? form_beginning(p->grammar, p->first_word) : p->grammar->forms)->name);
     const struct grammar_form *form = &p->grammar->forms[line->form];
 
@@ -173,7 +186,7 @@ static void print_forms(const struct grammar *grammar)
 
 static int print_help(const struct grammar *grammar, int form)
 {
-    argp_list options = list_options(grammar, form < 0 ? 0 : 1U << form);
+    argp_list options = list_options(grammar, form < 0 ? 0 : 1U << form, NULL);
 
     if (form < 0) {
         print_forms(grammar);
@@ -189,6 +202,15 @@ static int print_help(const struct grammar *grammar, int form)
     return command_finish_output();
 }
 
+/* The form's bit; all bits if the word is not a whole form. */
+static unsigned forms_named(const struct grammar *grammar, const char *word)
+{
+    for (int i = 0; grammar->forms[i].name; i++)
+        if (strcmp(word, grammar->forms[i].name) == 0)
+            return 1U << i;
+    return ~0U;
+}
+
 int grammar_parse(const struct grammar *grammar, int argc, char **argv, void *settings,
                   struct command_line *line)
 {
@@ -196,7 +218,7 @@ int grammar_parse(const struct grammar *grammar, int argc, char **argv, void *se
         if (argc > 1 && strcmp(argv[1], d->name) == 0)
             return d->main(argc, argv);
     struct parser p = { grammar, settings, line, .next_word = 1 };
-    argp_list options = list_options(grammar, ~0U);
+    argp_list options = list_options(grammar, argc > 1 ? forms_named(grammar, argv[1]) : ~0U, argv);
     int rc = 0;
 
     *line = (struct command_line){ .form = -1, .words = argv + 1 };

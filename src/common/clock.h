@@ -31,4 +31,9 @@ static inline int64_t weir_clock_wall_ns(void)
     return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
+static inline struct timespec weir_timespec(int64_t ns)
+{
+    return (struct timespec){ ns / 1000000000, ns % 1000000000 };
+}
+
 #endif

@@ -4,6 +4,9 @@
 
 #include <weir/error.h>
 
+/* "mpich" or "openmpi" if that MPI's own mpiexec started this process with others; else NULL. */
+const char *weir_launcher_abi(void);
+
 /* Finds `symbol` in FOLDER/libweir-STEM-ABI.so, for the ABI of the launcher. *function is NULL if
  * this process was started alone. */
 int weir_launcher_load(const char *folder, const char *stem, const char *symbol, void **function,

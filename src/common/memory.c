@@ -9,7 +9,8 @@
 void *weir_need(void *memory)
 {
     if (!memory) {
-        weir_warn("out of memory");
+        weir_warn("out of memory; raise the limit (see ulimit -a, or the job's), or give it less "
+                  "at once");
         _exit(EXIT_FAILURE);
     }
     return memory;

@@ -50,4 +50,10 @@ static inline void *weir_grow(void *items, int64_t *capacity, int64_t count, siz
 /* For comparison functions. */
 #define weir_order(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* For qsort and weir_sort. */
+static inline int weir_compare_doubles(const void *a, const void *b)
+{
+    return weir_order(*(const double *)a, *(const double *)b);
+}
+
 #endif

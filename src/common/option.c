@@ -51,11 +51,14 @@ const struct weir_option *weir_options_nearest(const struct weir_option *table, 
 static int parse_number(const struct weir_option *option, const char *text, int64_t *field,
                         struct weir_error *err)
 {
+    const char *units =
+        option->max >= 4 * KIB ? ", with or without a unit such as K, M or GiB" : "";
     int64_t value;
 
     if (weir_size_parse(text, &value) < 0 || value < option->min || value > option->max)
-        return weir_fail(err, -EINVAL, "%s: '%.60s' is not a number from %" PRId64 " to %" PRId64,
-                         option->name, text, option->min, option->max);
+        return weir_fail(err, -EINVAL,
+                         "%s: '%.60s' is not a number from %" PRId64 " to %" PRId64 "%s",
+                         option->name, text, option->min, option->max, units);
     *field = value;
     return 0;
 }
@@ -66,9 +69,11 @@ static int parse_duration(const struct weir_option *option, const char *text, in
     int64_t value;
 
     if (weir_duration_parse(text, &value) < 0 || value < option->min || value > option->max)
-        return weir_fail(err, -EINVAL, "%s: '%.60s' is not a time from %s to %s", option->name,
-                         text, weir_duration_format(option->min).text,
-                         weir_duration_format(option->max).text);
+        return weir_fail(
+            err, -EINVAL,
+            "%s: '%.60s' is not a time from %s to %s, with a unit such as ms, s, m or h",
+            option->name, text, weir_duration_format(option->min).text,
+            weir_duration_format(option->max).text);
     *field = value;
     return 0;
 }
@@ -80,6 +85,20 @@ static int add_item(const struct weir_option *option, const char *text,
         return weir_fail(err, -EINVAL, "%s: given more than %d times", option->name, list->count);
     list->at[list->count++] = text;
     return 0;
+}
+
+bool weir_option_list_next(const struct weir_option_list *list, struct weir_option_cursor *cursor)
+{
+    if (cursor->item == list->count)
+        return false;
+
+    const char *name = list->at[cursor->item] + cursor->offset;
+    size_t length = strcspn(name, ",");
+
+    snprintf(cursor->name, sizeof(cursor->name), "%.*s", (int)length, name);
+    cursor->offset = name[length] ? cursor->offset + length + 1 : 0;
+    cursor->item += !name[length];
+    return true;
 }
 
 static int index_of(const char *word, const char *const *list)
@@ -106,17 +125,39 @@ static int index_of_synonym(const char *word, const char *const *choices)
     return family == on && index_of("off", choices) == 0 ? 1 : -1;
 }
 
+/* Such words are near in spelling, but are often opposites, as "sync" and "async" are. */
+static bool lacks_prefix(const char *word, const char *choice)
+{
+    size_t length = strlen(word), whole = strlen(choice);
+
+    return length < whole && strcasecmp(choice + whole - length, word) == 0;
+}
+
+static int refuse_choice(const struct weir_option *option, const char *text, struct weir_error *err)
+{
+    const char *nearest = weir_text_nearest(text, option->choices);
+    char values[WEIR_OPTION_TEXT_BYTES] = "", guess[WEIR_OPTION_TEXT_BYTES] = "";
+
+    for (int i = 0; option->choices[i]; i++) {
+        size_t used = strlen(values);
+
+        snprintf(values + used, sizeof(values) - used, "%s%s", i ? ", " : "", option->choices[i]);
+    }
+    if (!lacks_prefix(text, nearest))
+        snprintf(guess, sizeof(guess), "; the nearest is '%s'", nearest);
+    return weir_fail(err, -EINVAL, "%s: '%.60s' is not one of its values (%s)%s", option->name,
+                     text, values, guess);
+}
+
 static int parse_choice(const struct weir_option *option, const char *text, int *field,
                         struct weir_error *err)
 {
     int index = index_of(text, option->choices);
 
-    if (index >= 0 || (index = index_of_synonym(text, option->choices)) >= 0) {
-        *field = index;
-        return 0;
-    }
-    return weir_fail(err, -EINVAL, "%s: '%.60s' is not one of its values; the nearest is '%s'",
-                     option->name, text, weir_text_nearest(text, option->choices));
+    if (index < 0 && (index = index_of_synonym(text, option->choices)) < 0)
+        return refuse_choice(option, text, err);
+    *field = index;
+    return 0;
 }
 
 int weir_option_parse(const struct weir_option *option, const char *text, void *settings,

@@ -2,6 +2,7 @@
 #ifndef WEIR_COMMON_OPTION_H
 #define WEIR_COMMON_OPTION_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -27,6 +28,17 @@ struct weir_option_list {
     const char *at[WEIR_OPTION_LIST_ITEMS];
     int count;
 };
+
+/* A place among the names of a list. Start from { 0 }. */
+struct weir_option_cursor {
+    int item;
+    size_t offset;
+    char name[WEIR_OPTION_TEXT_BYTES]; /* a longer one is cut short */
+};
+
+/* Moves on to the next name, of items that each hold names between commas; false after the last.
+ * An empty name counts, so that the caller can refuse it. */
+bool weir_option_list_next(const struct weir_option_list *list, struct weir_option_cursor *cursor);
 
 /* A table of these ends with a row whose name is NULL. */
 struct weir_option {

@@ -9,6 +9,29 @@
 #include <unistd.h>
 
 #include "common/fail.h"
+#include "common/same.h"
+
+/* As /dev/stdout is, even where that leads to a regular file. */
+static bool is_link_to_a_standard_stream(const char *path, const struct stat *target)
+{
+    struct stat own;
+
+    if (lstat(path, &own) < 0 || !S_ISLNK(own.st_mode))
+        return false;
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fstat(fd, &own) == 0 && weir_same_inode(&own, target))
+            return true;
+    return false;
+}
+
+/* Root's rename would put a file in the place of /dev/null. */
+static bool is_replaceable(const char *path)
+{
+    struct stat target;
+
+    return stat(path, &target) < 0 ||
+           (S_ISREG(target.st_mode) && !is_link_to_a_standard_stream(path, &target));
+}
 
 int weir_replace_begin(struct weir_replacement *replacement, const char *path,
                        struct weir_error *err)
@@ -16,6 +39,10 @@ int weir_replace_begin(struct weir_replacement *replacement, const char *path,
     const char *slash = strrchr(path, '/');
     int folder_length = slash ? (int)(slash + 1 - path) : 0;
 
+    if (!is_replaceable(path))
+        return weir_fail(err, -EINVAL,
+                         "%.240s: cannot write a folder, device or pipe; name a regular file",
+                         path);
     if (snprintf(replacement->path, PATH_MAX, "%s", path) >= PATH_MAX ||
         snprintf(replacement->draft, PATH_MAX, "%.*s" WEIR_DRAFT_PREFIX "XXXXXX", folder_length,
                  path) >= PATH_MAX)
@@ -83,9 +110,12 @@ void weir_replace_abandon(struct weir_replacement *replacement)
     unlink(replacement->draft);
 }
 
-const char *weir_temporary_folder(void)
+int weir_replace_try(const char *path, struct weir_error *err)
 {
-    const char *folder = getenv("TMPDIR");
+    struct weir_replacement trial;
+    int rc = weir_replace_begin(&trial, path, err);
 
-    return folder && *folder ? folder : "/tmp";
+    if (rc == 0)
+        weir_replace_abandon(&trial);
+    return rc;
 }

@@ -15,7 +15,8 @@ struct weir_replacement {
     char path[PATH_MAX], draft[PATH_MAX];
 };
 
-/* The new file is private to its owner. */
+/* The new file is private to its owner. A link is replaced and not followed, so that no one can
+ * steer a daemon's writes with one. A folder, device or pipe is refused. */
 int weir_replace_begin(struct weir_replacement *replacement, const char *path,
                        struct weir_error *err);
 
@@ -27,10 +28,10 @@ int weir_replace_begin_public(struct weir_replacement *replacement, const char *
 int weir_replace_commit(struct weir_replacement *replacement, bool durable, struct weir_error *err);
 void weir_replace_abandon(struct weir_replacement *replacement);
 
+/* Fails as weir_replace_begin would, and leaves nothing behind. For use before long work. */
+int weir_replace_try(const char *path, struct weir_error *err);
+
 /* Makes a rename durable. Some file systems cannot sync a folder, and need not. */
 void weir_sync_folder_of(const char *path);
-
-/* TMPDIR, or /tmp. */
-const char *weir_temporary_folder(void);
 
 #endif

@@ -34,6 +34,15 @@ void weir_text_defuse(char *text)
     }
 }
 
+int weir_text_width(const char *text)
+{
+    int width = 0;
+
+    for (; *text; text++)
+        width += (*text & 0xc0) != 0x80;
+    return width;
+}
+
 void weir_text_put_json(FILE *stream, const char *text)
 {
     fputc('"', stream);
@@ -51,6 +60,15 @@ void weir_text_put_json(FILE *stream, const char *text)
         text += MAX(length, 1);
     }
     fputc('"', stream);
+}
+
+void weir_text_put_member(FILE *stream, const char *before, const char *key, const char *text)
+{
+    fprintf(stream, "%s\"%s\":", before, key);
+    if (text)
+        weir_text_put_json(stream, text);
+    else
+        fputs("null", stream);
 }
 
 size_t weir_text_distance(const char *a, const char *b)

@@ -9,8 +9,14 @@
  * text and obeys none of it. */
 void weir_text_defuse(char *text);
 
+/* Characters, which is the width of most text. */
+int weir_text_width(const char *text);
+
 /* Writes a JSON string, quotes included. */
 void weir_text_put_json(FILE *stream, const char *text);
+
+/* `before`, then "key":"text", or "key":null. */
+void weir_text_put_member(FILE *stream, const char *before, const char *key, const char *text);
 
 /* Single-character edits between two words, ignoring case. Looks at 63 characters of each. */
 size_t weir_text_distance(const char *a, const char *b);

@@ -8,9 +8,6 @@
 #include "common/load.h"
 #include "common/replace.h"
 
-/* Enough for a float to come back the same. */
-#define DIGITS JSON_REAL_PRECISION(9)
-
 int document_load(const struct document_kind *kind, const char *path, json_t **document,
                   struct weir_error *err)
 {
@@ -56,7 +53,7 @@ int document_save(const struct document_kind *kind, const char *path, json_t *fi
 
 void document_print(FILE *out, json_t *value)
 {
-    json_dumpf(value, out, JSON_COMPACT | DIGITS);
+    json_dumpf(value, out, JSON_COMPACT | DOCUMENT_DIGITS);
     putc('\n', out);
     json_decref(value);
 }

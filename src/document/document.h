@@ -8,6 +8,9 @@
 
 #include <weir/error.h>
 
+/* Of a number as it is written: enough for a float to come back the same. */
+#define DOCUMENT_DIGITS JSON_REAL_PRECISION(9)
+
 struct document_kind {
     const char *format;
     int version;

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 
+#include "common/option.h"
 #include "common/text.h"
 #include "common/units.h"
 
@@ -67,6 +68,21 @@ static void the_nearest_word_is_found(void **state)
     assert_string_equal(weir_text_nearest("mmap", words), "map");
 }
 
+static void lists_are_split_at_commas(void **state)
+{
+    static const char *const names[] = { "a", "bc", "d", "", "", "e", "" };
+    const struct weir_option_list list = { { "a,bc", "d", "", ",e," }, 4 };
+    struct weir_option_cursor at = { 0 };
+
+    (void)state;
+    assert_false(weir_option_list_next(&(struct weir_option_list){ 0 }, &at));
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        assert_true(weir_option_list_next(&list, &at));
+        assert_string_equal(at.name, names[i]);
+    }
+    assert_false(weir_option_list_next(&list, &at));
+}
+
 static void text_stays_text(void **state)
 {
     char line[] = "a\x1b[2Jb\n", *json;
@@ -82,6 +98,37 @@ static void text_stays_text(void **state)
     assert_string_equal(line, "a?[2Jb?");
 }
 
+static void a_refusal_says_what_is_allowed(void **state)
+{
+    static const char *const modes[] = { "async", "close", "never", NULL };
+    static const struct weir_option mode = { "mode", WEIR_OPT_CHOICE, .choices = modes },
+                                    size = { "size", WEIR_OPT_NUMBER, .max = MIB },
+                                    jobs = { "jobs", WEIR_OPT_NUMBER, .max = 8 },
+                                    wait = { "wait", WEIR_OPT_DURATION, .min = MILLISECOND_NS,
+                                             .max = SECOND_NS };
+    static const struct {
+        const struct weir_option *option;
+        const char *text, *message;
+    } cases[] = {
+        { &mode, "sync", "mode: 'sync' is not one of its values (async, close, never)" },
+        { &mode, "clsoe",
+          "mode: 'clsoe' is not one of its values (async, close, never); the nearest is 'close'" },
+        { &size, "big",
+          "size: 'big' is not a number from 0 to 1048576, with or without a unit such as K, M or "
+          "GiB" },
+        { &jobs, "9", "jobs: '9' is not a number from 0 to 8" },
+        { &wait, "5", "wait: '5' is not a time from 1ms to 1s, with a unit such as ms, s, m or h" },
+    };
+    struct weir_error err;
+    int64_t field;
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        assert_int_equal(weir_option_parse(cases[i].option, cases[i].text, &field, &err), -EINVAL);
+        assert_string_equal(err.text, cases[i].message);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -89,7 +136,9 @@ int main(void)
         cmocka_unit_test(times_are_read_with_units),
         cmocka_unit_test(sizes_are_written_with_units),
         cmocka_unit_test(the_nearest_word_is_found),
+        cmocka_unit_test(lists_are_split_at_commas),
         cmocka_unit_test(text_stays_text),
+        cmocka_unit_test(a_refusal_says_what_is_allowed),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);

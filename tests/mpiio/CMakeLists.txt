@@ -38,7 +38,7 @@ endfunction()
 foreach(abi IN LISTS WEIR_MPIS)
   add_library(mpiio_harness_${abi} STATIC harness/bytes.c harness/calls.c harness/check.c
               harness/files.c harness/harness.c harness/report.c harness/setups.c)
-  target_include_directories(mpiio_harness_${abi} PUBLIC .)
+  target_include_directories(mpiio_harness_${abi} PUBLIC . ..)
   target_link_libraries(mpiio_harness_${abi} PUBLIC mpi::${abi} Threads::Threads ${CMAKE_DL_LIBS})
 
   mpiio_suite(api/calls.c 3)

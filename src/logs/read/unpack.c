@@ -9,9 +9,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/folder.h"
 #include "common/memory.h"
-#include "common/replace.h"
 #include "common/units.h"
+#include "common/whole.h"
 
 /* Larger inputs are mapped, from their own file or from a temporary one. */
 #define IN_MEMORY_BYTES (32 * MIB)
@@ -281,10 +282,12 @@ static void walk_archive(struct walk *walk, struct archive *archive, int rc, con
 /* Reads on up to `end`, or to the end of the file. */
 static int read_up_to(int fd, int64_t end, struct content *content)
 {
-    for (ssize_t got = 1; content->size < end && got > 0; content->size += got)
-        if ((got = pread(fd, content->start + content->size, end - content->size, content->size)) <
-            0)
-            return -errno;
+    int64_t got =
+        weir_read_whole(fd, content->start + content->size, end - content->size, content->size);
+
+    if (got < 0)
+        return (int)got;
+    content->size += got;
     return 0;
 }
 

@@ -12,6 +12,7 @@
 
 #include "common/fail.h"
 #include "common/memory.h"
+#include "common/folder.h"
 #include "common/replace.h"
 
 #define MICROSECONDS 1000000

@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "common/folder.h"
 #include "common/memory.h"
-#include "common/replace.h"
 #include "common/units.h"
 #include "pool/policy/agents.h"
 #include "pool/policy/ledger.h"
