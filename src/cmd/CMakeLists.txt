@@ -38,8 +38,8 @@ if(TARGET weir_train)
 endif()
 
 if(WEIR_POOL_FOUND)
-  add_executable(weir_pool_command pool.c pool_classify.c pool_evidence.c pool_request.c pool_sim.c
-                                   pool_train.c pool_table.c pool_views.c)
+  add_executable(weir_pool_command pool/main.c pool/classify.c pool/evidence.c pool/request.c pool/sim.c
+                                   pool/train.c pool/table.c pool/views.c)
   target_link_libraries(weir_pool_command PRIVATE weir_command weir_pool_serve weir_pool_evidence)
   set_target_properties(weir_pool_command PROPERTIES OUTPUT_NAME weir-pool)
 endif()

@@ -205,7 +205,9 @@ void engine_act(struct engine *engine, uint32_t id, const struct action *action)
                       : action->credit > 0 ? action->credit
                                            : 0,
             .linger = action->linger,
+            .trade = action->trade,
             .vacate = (int)max64(action->vacate, 0),
+            .vacate_goal = (int)max64(action->vacate_goal, 0),
         };
     }
 }

@@ -79,6 +79,9 @@ int engine_remove(struct volume *volume, engine_done *done, void *waiter, struct
 /* The largest size that a new volume could have with this guarantee; 0 if that is not to be had. */
 int64_t engine_largest_bytes(const struct engine *engine, int parts);
 
+/* The same, with whichever guarantee holds the most. */
+int64_t engine_room_bytes(const struct engine *engine);
+
 /* --- Steering --- */
 
 /* Ends the window and begins the next. Fills in a row for each volume; returns their number. */

@@ -121,13 +121,29 @@ int64_t engine_largest_bytes(const struct engine *engine, int parts)
     return is_guarantee(parts) ? capacity_bytes(engine, pick(engine, NULL, parts, true)) : 0;
 }
 
+static int next_automatic(int parts)
+{
+    return parts + (parts < CHANNEL_PARTS ? AUTOMATIC_STEP : CHANNEL_PARTS);
+}
+
+/* The largest guarantee need not hold the most, since channels may differ in size. */
+int64_t engine_room_bytes(const struct engine *engine)
+{
+    int64_t most_bytes = 0;
+
+    for (int parts = AUTOMATIC_STEP; parts <= engine->layout.channel_count * CHANNEL_PARTS;
+         parts = next_automatic(parts))
+        most_bytes = max64(most_bytes, engine_largest_bytes(engine, parts));
+    return most_bytes;
+}
+
 static int choose_least(const struct engine *engine, const struct volume *volume,
                         int64_t size_bytes, struct guarantee *chosen, struct weir_error *err)
 {
     int64_t most_bytes = 0;
 
     for (int parts = AUTOMATIC_STEP; parts <= engine->layout.channel_count * CHANNEL_PARTS;
-         parts += parts < CHANNEL_PARTS ? AUTOMATIC_STEP : CHANNEL_PARTS) {
+         parts = next_automatic(parts)) {
         *chosen = find(engine, volume, parts, size_bytes);
         most_bytes = max64(most_bytes, capacity_bytes(engine, *chosen));
         if (most_bytes >= size_bytes)
@@ -169,7 +185,7 @@ int placement_choose(const struct engine *engine, const struct volume *volume,
                          channels, whole ? whole : (double)free_parts / CHANNEL_PARTS);
     if (capacity_bytes(engine, *chosen) < settings->size_bytes)
         return weir_fail(err, -ENOSPC,
-                         "%.3g of the pool's channels can hold %s, not %s, as a fifth "
+                         "a guarantee of %.3g channels can hold %s, not %s, as a fifth "
                          "is kept spare; give the volume more channels or a smaller size",
                          channels,
                          weir_size_format(round_down(capacity_bytes(engine, *chosen), MIB)).text,
@@ -235,7 +251,7 @@ static void apply_to(struct volume *volume)
         lane->parts = lane->guest ? 0 : volume->lane_parts;
         lane->quota = quotas.data[lane->channel->index];
         lane->log_quota = quotas.log[lane->channel->index];
-        lane->offered = lane->vacated = false;
+        lane->offered = lane->vacated = lane->waning = false;
         rest->parts -= lane->parts;
         rest->quota -= lane->quota;
         if (!lane->guest) {

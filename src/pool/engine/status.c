@@ -1,7 +1,8 @@
 /* What the engine shows of itself. */
 #include <stdio.h>
 
-#include "pool/engine/store/collector.h"
+#include "pool/engine/lend/trade.h"
+#include "pool/engine/store/margin.h"
 
 #define SHOWN_NS (950 * MILLISECOND_NS)
 
@@ -42,8 +43,7 @@ static void end_window(struct volume *volume, struct observation *row)
         .pool_bytes_per_s = engine->bytes_per_s,
         .segment_bytes = (int64_t)engine->layout.segment_blocks * BLOCK_BYTES,
         .vacatable_channels = (int)max64(
-            min64(collector_spare_lanes(volume), __builtin_popcountll(volume->home) - LOG_COPIES),
-            0),
+            min64(margin_spare_lanes(volume), __builtin_popcountll(volume->home) - LOG_COPIES), 0),
         .home_channels = __builtin_popcountll(volume->home),
         .address_entropy = spread_entropy(&volume->spread),
         .may_lend = volume->settings.lend,
@@ -56,6 +56,7 @@ static void end_window(struct volume *volume, struct observation *row)
         row->lent_channels += lane->borrower != NULL;
         row->deserted_channels += lane_is_deserted(lane);
         row->borrowed_channels += lane->lender != NULL;
+        row->traded_channels += trade_holds(lane);
         live_blocks += lane->live_blocks;
     }
     row->free_share =

@@ -50,7 +50,9 @@ struct action {
     /* It moves its data off so many of the channels that it offers, if the rest can hold it. Guests
      * then have those without cap or pace. If that is all it offers, it lends no others. */
     int vacate;
-    bool linger; /* it moves none of that data for now */
+    int vacate_goal; /* it may go on to so many, so data is moved to those only if it must be */
+    bool linger;     /* it moves none of that data for now */
+    bool trade; /* a lane of its offer goes only to one that gives it a lane of the same size */
     /* Guests write no faster than this on each of its channels; 0 for no limit. A write holds a
      * chip far longer than a read, and so does nearly all the harm. */
     int64_t pace_bytes_per_s;
@@ -64,6 +66,7 @@ struct observation {
     uint32_t id;
     int home_channels; /* those that it owns, or has a fraction of */
     int lent_channels, borrowed_channels;
+    int traded_channels;    /* of the borrowed */
     int vacatable_channels; /* that neither its data nor its log needs */
     int deserted_channels;  /* vacated, and none of its data is left there */
     bool may_lend, may_borrow, collecting;

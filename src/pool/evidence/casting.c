@@ -40,13 +40,20 @@ static void add_in_rotation(struct study *study, struct scenario *scenario,
     }
 }
 
+char *casting_name(const struct suite_mix *mix)
+{
+    const char *first = mix->bandwidth[0], *second = mix->latency[0];
+
+    if (mix->group == SUITE_CROWD)
+        return weir_print("crowd-%d", mix->tenants);
+    return weir_print("%.*s+%.*s", (int)strcspn(first, "."), first, (int)strcspn(second, "."),
+                      second);
+}
+
 void casting_stage(struct study *study, struct scenes *scenes, const struct suite_mix *mix,
                    int channels)
 {
-    const char *first = mix->bandwidth[0], *second = mix->latency[0];
-    char *name = mix->group == SUITE_CROWD ? weir_print("crowd-%d", mix->tenants)
-                                           : weir_print("%.*s+%.*s", (int)strcspn(first, "."),
-                                                        first, (int)strcspn(second, "."), second);
+    char *name = casting_name(mix);
     struct scenario scenario = casting_pool(channels);
 
     if (study_admits(study, name)) {

@@ -15,7 +15,10 @@ struct scenario casting_pool(int channels);
 void casting_add(struct study *study, struct scenario *scenario, const char *name);
 void casting_add_workload(struct scenario *scenario, const char *name, struct workload workload);
 
-/* Stages it as "terasort+vdi" or "crowd-16", with the bandwidth tenants first. */
+/* Such as "terasort+vdi" or "crowd-16". The caller frees it. */
+char *casting_name(const struct suite_mix *mix);
+
+/* Stages it under that name, with the bandwidth tenants first. */
 void casting_stage(struct study *study, struct scenes *scenes, const struct suite_mix *mix,
                    int channels);
 

@@ -75,7 +75,7 @@ static double median_of(const struct study *study, const struct scenes *one,
 {
     struct series series = study_series(study, one, contender_label(contender), figure);
 
-    return series_spread(&series).median;
+    return series_summary(&series).median;
 }
 
 static bool keeps_bound(const struct study *study, const struct scenes *one,

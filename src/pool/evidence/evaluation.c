@@ -1,5 +1,8 @@
 #include "pool/evidence/evaluation.h"
 
+#include <errno.h>
+
+#include "common/fail.h"
 #include "pool/evidence/casting.h"
 #include "pool/evidence/parity.h"
 
@@ -35,6 +38,21 @@ static void stage(struct study *study, struct scenes *groups)
         for (enum group group = 0; group < GROUPS && staged.count > 0; group++)
             if (group == own || group == EVERYTHING || (group == PAIRS && own < PAIRS))
                 groups[group].at[groups[group].count++] = staged.at[0];
+    }
+}
+
+/* For a study with nothing staged: fails it if that is for want of the traces. */
+static void blame_missing_traces(struct study *study)
+{
+    for (const struct suite_mix *mix = suite_mixes; mix->tenants; mix++) {
+        char *name = casting_name(mix);
+
+        if (mix->group == SUITE_TRACES && study_admits(study, name))
+            study->rc = weir_fail(&study->err, -EDOM,
+                                  "--only: '%.60s' matches only pairs that replay a public trace, "
+                                  "such as %s; give the folder of those traces with --traces DIR",
+                                  study->only, name);
+        free(name);
     }
 }
 
@@ -125,7 +143,7 @@ static void put_each(struct study *study, struct sheet heading, const struct sce
 
         sheet_put_text(sheet, "Tenants", one.at[0]->name);
         for (const char *const *name = policy_names; *name; name++) {
-            bool isolation = strcmp(*name, STUDY_ISOLATION) == 0;
+            bool isolation = strcmp(*name, POLICY_ISOLATION) == 0;
             enum figure shown = isolation ? of_isolation : figure;
             struct series series = study_series(study, &one, *name, shown);
 
@@ -140,8 +158,10 @@ void evaluation_run(struct study *study)
     struct scenes groups[GROUPS] = { 0 };
 
     stage(study, groups);
-    if (groups[EVERYTHING].count == 0)
+    if (groups[EVERYTHING].count == 0) {
+        blame_missing_traces(study);
         return;
+    }
     run_all(study, groups);
     put_goals(study, groups);
     put_summary(study, groups);

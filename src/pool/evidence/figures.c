@@ -29,11 +29,6 @@ const struct figure_kind figure_kinds[FIGURES] = {
     [FIGURE_FIRST_LOANS] = { "Suspect's loans", UNIT_PERCENT },
 };
 
-static double ratio(int64_t part, int64_t whole)
-{
-    return whole ? (double)part / (double)whole : NAN;
-}
-
 static double seconds_of(int64_t ns)
 {
     return ns > 0 ? (double)ns / SECOND_NS : NAN;
@@ -54,14 +49,15 @@ static void take_lender(const struct outcome *o, const struct tenant_outcome *t,
     int64_t erases = t->tally.erases - t->tally.borrowed_erases + t->tally.lent_erases;
 
     raise_to(&figures[FIGURE_P99_TIME], seconds_of(t->p99_ns));
-    raise_to(&figures[FIGURE_LATE], 100 * ratio(t->violations, t->latency.count));
+    raise_to(&figures[FIGURE_LATE], 100 * outcome_ratio(t->violations, t->latency.count));
     raise_to(&figures[FIGURE_P999_COLLECTING], seconds_of(t->p999_collecting_ns));
     raise_to(&figures[FIGURE_P999_CALM], seconds_of(t->p999_calm_ns));
     raise_to(&figures[FIGURE_CUTS], (double)t->tally.cuts);
     raise_to(&figures[FIGURE_LENDER_AMPLIFICATION], t->write_amplification);
-    raise_to(&figures[FIGURE_GUESTS_WEAR], 100 * ratio(t->tally.lent_erases, erases));
-    figures[FIGURE_LENDER_LIFE] = fmin(
-        figures[FIGURE_LENDER_LIFE], life_days(o, ratio(erases * CHANNEL_PARTS, t->tenant.parts)));
+    raise_to(&figures[FIGURE_GUESTS_WEAR], 100 * outcome_ratio(t->tally.lent_erases, erases));
+    figures[FIGURE_LENDER_LIFE] =
+        fmin(figures[FIGURE_LENDER_LIFE],
+             life_days(o, outcome_ratio(erases * CHANNEL_PARTS, t->tenant.parts)));
 }
 
 static void take_borrowers(const struct outcome *o, const struct outcome *isolated, double *figures)
@@ -82,7 +78,8 @@ static void take_borrowers(const struct outcome *o, const struct outcome *isolat
         }
     }
     figures[FIGURE_FAIRNESS] = sum * sum / ((double)count * squares);
-    figures[FIGURE_FIRST_LOANS] = 100 * ratio(o->tenants[0].tally.borrowed_bytes, borrowed_bytes);
+    figures[FIGURE_FIRST_LOANS] =
+        100 * outcome_ratio(o->tenants[0].tally.borrowed_bytes, borrowed_bytes);
 }
 
 static double written_for(const struct outcome *o, enum cause cause)
@@ -93,7 +90,7 @@ static double written_for(const struct outcome *o, enum cause cause)
         blocks += o->tenants[i].tally.written_blocks[cause];
         own += o->tenants[i].tally.written_blocks[CAUSE_TENANT];
     }
-    return ratio(blocks, own);
+    return outcome_ratio(blocks, own);
 }
 
 static void take_wear(const struct outcome *o, int channels, double *figures)
@@ -104,7 +101,7 @@ static void take_wear(const struct outcome *o, int channels, double *figures)
         all += o->erases[i];
         most = max64(most, o->erases[i]);
     }
-    figures[FIGURE_UNEVEN_WEAR] = ratio(most * channels, all);
+    figures[FIGURE_UNEVEN_WEAR] = outcome_ratio(most * channels, all);
     figures[FIGURE_POOL_LIFE] = life_days(o, (double)most);
 }
 

@@ -28,9 +28,9 @@ static const struct entry *put_figure(FILE *out, const struct sheet *sheet,
     struct chart chart = { CHART_DOTS, axis_of(&first[x]), .y = axis_of(&first[y]) };
 
     for (; row < end && strcmp(row->text, first->text) == 0; row += sheet->columns)
-        if (row[x].spread.count > 0 && row[y].spread.count > 0)
-            *weir_push(&chart.marks) = (struct chart_mark){ .x = row[x].spread.median,
-                                                            .y = row[y].spread.median,
+        if (row[x].summary.count > 0 && row[y].summary.count > 0)
+            *weir_push(&chart.marks) = (struct chart_mark){ .x = row[x].summary.median,
+                                                            .y = row[y].summary.median,
                                                             .label = row[1].text };
     if (chart.marks.count > 0) {
         fputs("<figure><figcaption>", out);
@@ -60,7 +60,7 @@ static void put_sheet(FILE *out, const struct sheet *sheet)
         fputs(i % sheet->columns ? "<td" : "\n<tr><td", out);
         if (entries[i].unit != UNIT_TEXT)
             fprintf(out, " data-value='%g'",
-                    entries[i].spread.count ? entries[i].spread.median : -1);
+                    entries[i].summary.count ? entries[i].summary.median : -1);
         putc('>', out);
         page_put_text(out, entries[i].text);
     }

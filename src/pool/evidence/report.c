@@ -52,7 +52,7 @@ static struct chart_text number(enum chart_unit unit, double value)
 void sheet_put(struct sheet *sheet, const char *heading, enum chart_unit unit,
                const struct series *series)
 {
-    struct spread s = series_spread(series);
+    struct summary s = series_summary(series);
     struct chart_text least = number(unit, s.least), most = number(unit, s.most);
     char range[104] = "", seeds[32] = "";
 
@@ -64,7 +64,7 @@ void sheet_put(struct sheet *sheet, const char *heading, enum chart_unit unit,
     put_entry(sheet,
               (struct entry){ heading, unit,
                               weir_print("%s%s%s", number(unit, s.median).text, range, seeds),
-                              .spread = s });
+                              .summary = s });
 }
 
 void sheet_judge(struct sheet *sheet, double least, double most)
@@ -72,9 +72,10 @@ void sheet_judge(struct sheet *sheet, double least, double most)
     struct entry *last = &sheet->entries.at[sheet->entries.count - 1];
     char *figure = last->text;
 
-    if (last->spread.count == 0)
+    if (last->summary.count == 0)
         return;
-    last->verdict = last->spread.median >= least && last->spread.median <= most ? "met" : "missed";
+    last->verdict =
+        last->summary.median >= least && last->summary.median <= most ? "met" : "missed";
     last->text = weir_print("%s, %s", figure, last->verdict);
     free(figure);
 }
@@ -102,7 +103,7 @@ void evidence_print_markdown(const struct evidence *evidence, FILE *out)
 
 static json_t *entry_to_json(const struct entry *entry)
 {
-    const struct spread *s = &entry->spread;
+    const struct summary *s = &entry->summary;
 
     if (entry->unit == UNIT_TEXT)
         return json_string(entry->text);

@@ -10,9 +10,9 @@
 struct entry {
     const char *heading;
     enum chart_unit unit;
-    char *text;           /* as it is shown */
-    struct spread spread; /* unless it is UNIT_TEXT */
-    const char *verdict;  /* optional */
+    char *text;             /* as it is shown */
+    struct summary summary; /* unless it is UNIT_TEXT */
+    const char *verdict;    /* optional */
 };
 
 /* It is filled row by row. A row begins where the first heading comes again. */

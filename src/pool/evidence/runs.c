@@ -1,9 +1,9 @@
 /* A study's work, in three rounds: the lessons, the runs that set the targets, and the rest. */
 #include "common/fail.h"
-#include "pool/evidence/crew.h"
 #include "pool/evidence/rivals.h"
 #include "pool/evidence/study.h"
 #include "pool/train/training.h"
+#include "sim/crew.h"
 
 struct player {
     const struct contender *contender;
@@ -143,12 +143,14 @@ static void perform(struct round *round, const char *unit, crew_task *task, int6
 
 void study_run(struct study *study, const struct scenes *scenes, const struct contender *contenders)
 {
-    struct player isolation = { .contender = &(struct contender){ .policy = STUDY_ISOLATION } };
+    struct player isolation = { .contender = &(struct contender){ .policy = POLICY_ISOLATION } };
     struct round round = { .study = study };
 
-    for (const struct contender *c = contenders; c->policy && scenes->count > 0; c++)
+    for (const struct contender *c = contenders; c->policy && scenes->count > 0; c++) {
+        study_offer(study, c->policy);
         if (study_wants(study, c->policy))
             *weir_push(&round.players) = (struct player){ c, model_for(study, c) };
+    }
     perform(&round, "models", teach, study->quick ? 0 : round.players.count);
     enter(&round, scenes, &isolation);
     perform(&round, "runs in isolation", play, round.runs.count);

@@ -4,12 +4,7 @@
 
 #include "common/memory.h"
 
-static int by_value(const void *a, const void *b)
-{
-    return weir_order(*(const double *)a, *(const double *)b);
-}
-
-struct spread series_spread(const struct series *series)
+struct summary series_summary(const struct series *series)
 {
     double sorted[SERIES_SEEDS];
     int count = 0;
@@ -18,10 +13,10 @@ struct spread series_spread(const struct series *series)
         if (isfinite(series->at[seed]))
             sorted[count++] = series->at[seed];
     if (count == 0)
-        return (struct spread){ NAN, NAN, NAN, 0 };
-    qsort(sorted, count, sizeof(*sorted), by_value);
-    return (struct spread){ (sorted[(count - 1) / 2] + sorted[count / 2]) / 2, sorted[0],
-                            sorted[count - 1], count };
+        return (struct summary){ NAN, NAN, NAN, 0 };
+    qsort(sorted, count, sizeof(*sorted), weir_compare_doubles);
+    return (struct summary){ (sorted[(count - 1) / 2] + sorted[count / 2]) / 2, sorted[0],
+                             sorted[count - 1], count };
 }
 
 struct series series_over(const struct series *series, const struct series *base)

@@ -13,12 +13,12 @@ struct series {
 };
 
 /* Of the seeds that have a figure; NaN without any. */
-struct spread {
+struct summary {
     double median, least, most;
     int count;
 };
 
-struct spread series_spread(const struct series *series);
+struct summary series_summary(const struct series *series);
 
 /* Seed by seed. */
 struct series series_over(const struct series *series, const struct series *base);

@@ -42,22 +42,38 @@ static const char *known_name(const char *name, const char *const *names)
     return *names;
 }
 
+static void add_name(const char **names, const char *name)
+{
+    while (*names && strcmp(*names, name) != 0)
+        names++;
+    *names = name;
+}
+
 void study_choose(struct study *study, const char *policy, bool rivals)
 {
-    const char *name = rivals ? known_name(policy, rival_names) : NULL, **place = study->policies;
+    const char *name = rivals ? known_name(policy, rival_names) : NULL;
 
     if (!name && !(name = known_name(policy, policy_names))) {
         policy_find(policy, &study->err);
         study->rc = -EDOM;
+    } else {
+        add_name(study->policies, name);
     }
-    while (*place && *place != name)
-        place++;
-    *place = name;
 }
 
 bool study_wants(const struct study *study, const char *policy)
 {
     return !study->policies[0] || known_name(policy, study->policies);
+}
+
+void study_offer(struct study *study, const char *policy)
+{
+    add_name(study->offered, policy);
+}
+
+bool study_was_offered(const struct study *study, const char *policy)
+{
+    return known_name(policy, study->offered);
 }
 
 const struct model *study_model(struct study *study, enum model_kind kind)

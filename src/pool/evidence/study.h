@@ -8,8 +8,6 @@
 #include "pool/evidence/suite.h"
 #include "pool/policy/model.h"
 
-#define STUDY_ISOLATION "hardware"
-
 enum {
     STUDY_POLICIES = 16,
     STUDY_SCENES = 32
@@ -59,6 +57,8 @@ struct study {
     struct model *models[MODEL_KINDS];
     WEIR_ARRAY(struct scene *) scenes;
     WEIR_ARRAY(struct trace *) traces;
+    /* The policies that study_run was offered for some scene, chosen or not. It may be cleared. */
+    const char *offered[STUDY_POLICIES];
 };
 
 void study_release(struct study *study);
@@ -68,6 +68,10 @@ void study_release(struct study *study);
 /* Adds a policy to those that are run. Ignores letter case. Only experiments have rivals. */
 void study_choose(struct study *study, const char *policy, bool rivals);
 bool study_wants(const struct study *study, const char *policy);
+
+/* Adds a policy to `offered`. */
+void study_offer(struct study *study, const char *policy);
+bool study_was_offered(const struct study *study, const char *policy);
 
 /* The shipped one; NULL after a failure. */
 const struct model *study_model(struct study *study, enum model_kind kind);

@@ -141,11 +141,6 @@ static double settle_centres(struct clusters *clusters, const struct point *poin
     return total;
 }
 
-static int by_value(const void *a, const void *b)
-{
-    return weir_order(*(const double *)a, *(const double *)b);
-}
-
 static double radius_of(const struct clusters *clusters, int cluster, const struct point *points,
                         int64_t count)
 {
@@ -155,7 +150,7 @@ static double radius_of(const struct clusters *clusters, int cluster, const stru
     for (int64_t i = 0; i < count; i++)
         if (nearest(clusters, CLUSTERS, &points[i], &square) == cluster)
             squares[members++] = square;
-    qsort(squares, members, sizeof(*squares), by_value);
+    qsort(squares, members, sizeof(*squares), weir_compare_doubles);
     square = squares[(int64_t)(RADIUS_SHARE * (double)members)];
     free(squares);
     return fmax(LEAST_RADIUS, RADIUS_MARGIN * sqrt(square));

@@ -36,7 +36,7 @@ struct sample {
 };
 
 struct ppo_settings {
-    double rate, discount, entropy_bonus;
+    double rate, entropy_bonus;
     int batch, epochs;
 };
 

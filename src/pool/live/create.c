@@ -12,6 +12,7 @@
 
 #include "common/fail.h"
 #include "common/replace.h"
+#include "common/same.h"
 #include "common/units.h"
 #include "pool/live/blank.h"
 #include "pool/live/calibrate.h"
@@ -66,8 +67,7 @@ static int take_channel(struct draft *draft, int channel, struct weir_error *err
         draft->made[channel] = (rc = make_file(path, size_bytes, err)) == 0;
     if (rc < 0 || (rc = devices_add(&draft->devices, path, false, err)) < 0)
         return rc;
-    if (device->status.st_dev == draft->reserved.st_dev &&
-        device->status.st_ino == draft->reserved.st_ino)
+    if (weir_same_inode(&device->status, &draft->reserved))
         return weir_fail(err, -EINVAL, "%.200s: cannot be both the pool file and a channel", path);
     if (device_is_drive(device) && size_bytes > device->size_bytes)
         return weir_fail(err, -ENOSPC, "%.200s: the drive has only %s", path,

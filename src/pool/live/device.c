@@ -7,6 +7,7 @@
 
 #include "common/clock.h"
 #include "common/fail.h"
+#include "common/same.h"
 #include "common/units.h"
 #include "common/whole.h"
 
@@ -22,7 +23,7 @@ static bool is_same(const struct stat *a, const struct stat *b)
 {
     if (S_ISBLK(a->st_mode) && S_ISBLK(b->st_mode))
         return a->st_rdev == b->st_rdev;
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+    return weir_same_inode(a, b);
 }
 
 static int identify(struct devices *devices, struct device *device, struct weir_error *err)

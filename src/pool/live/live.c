@@ -178,6 +178,14 @@ struct disk **live_disk_link(struct live *live, const struct volume *volume)
     return link;
 }
 
+static void measure_room(const struct engine *engine, struct live_status *status)
+{
+    for (int i = 0; i < status->layout.channel_count; i++)
+        status->unowned_parts += status->channels[i].dead ? 0 : status->channels[i].free_parts;
+    if (status->volume_count < POOL_VOLUMES)
+        status->largest_volume_bytes = engine_room_bytes(engine);
+}
+
 struct live_status *live_status(struct live *live)
 {
     struct live_status *status = weir_new(struct live_status, 1);
@@ -200,6 +208,7 @@ struct live_status *live_status(struct live *live)
         status->attachments[i] = disk ? disk->attachments : 0;
         status->corrupt_reads[i] = disk ? disk->corrupt_reads : 0;
     }
+    measure_room(live->engine, status);
     reactor_leave(&live->reactor);
     return status;
 }

@@ -52,6 +52,8 @@ struct live_status {
     int64_t uptime_ns, load_ns;
     struct channel_status channels[POOL_CHANNELS];
     const char *channel_paths[POOL_CHANNELS]; /* until live_close */
+    int unowned_parts;                        /* of all channels that are not dead */
+    int64_t largest_volume_bytes; /* that live_add would take without a guarantee being named */
     int volume_count;
     struct volume_status volumes[POOL_VOLUMES];
     int attachments[POOL_VOLUMES];

@@ -190,7 +190,7 @@ static int perform(struct medium *medium, const struct operation *operation)
 static void turn(struct reactor *reactor)
 {
     struct operation *batch[RING_DEPTH];
-    const struct outcome *outcomes;
+    const struct completion *completions;
     int64_t until_ns = max64(next_event_ns(reactor), 1);
     int count = 0;
 
@@ -201,12 +201,12 @@ static void turn(struct reactor *reactor)
 
     for (int i = 0; i < count; i++)
         ring_add(reactor->ring, batch[i]);
-    count = ring_wait(reactor->ring, reactor->doorbell, until_ns - now_ns(reactor), &outcomes);
+    count = ring_wait(reactor->ring, reactor->doorbell, until_ns - now_ns(reactor), &completions);
 
     reactor_enter(reactor);
     reactor->asleep_until_ns = 0;
     for (int i = 0; i < count; i++)
-        outcomes[i].operation->finish(outcomes[i].operation, outcomes[i].error);
+        completions[i].operation->finish(completions[i].operation, completions[i].error);
 }
 
 static void *run(void *self)

@@ -6,6 +6,7 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 
+#include "common/clock.h"
 #include "common/memory.h"
 #include "common/units.h"
 
@@ -15,7 +16,7 @@ struct ring {
     int handicap;
     int taken; /* operations that were added, and not yet handed back */
     int ended;
-    struct outcome outcomes[RING_DEPTH];
+    struct completion completions[RING_DEPTH];
 };
 
 struct ring *ring_create(struct devices *devices)
@@ -78,8 +79,8 @@ void ring_add(struct ring *ring, struct operation *operation)
     if (!ring->handicap && device_must_work(device, operation))
         prepare(io_uring_get_sqe(&ring->uring), device->fd, operation);
     else
-        ring->outcomes[ring->ended++] =
-            (struct outcome){ operation, device_perform(device, operation) };
+        ring->completions[ring->ended++] =
+            (struct completion){ operation, device_perform(device, operation) };
 }
 
 static void reap(struct ring *ring)
@@ -90,13 +91,14 @@ static void reap(struct ring *ring)
         struct operation *operation = io_uring_cqe_get_data(entry);
         struct device *device = &ring->devices->at[operation->channel];
 
-        ring->outcomes[ring->ended++] =
-            (struct outcome){ operation, device_conclude(device, operation, entry->res) };
+        ring->completions[ring->ended++] =
+            (struct completion){ operation, device_conclude(device, operation, entry->res) };
         io_uring_cqe_seen(&ring->uring, entry);
     }
 }
 
-int ring_wait(struct ring *ring, int doorbell, int64_t timeout_ns, const struct outcome **outcomes)
+int ring_wait(struct ring *ring, int doorbell, int64_t timeout_ns,
+              const struct completion **completions)
 {
     struct pollfd watched[] = { { .fd = doorbell, .events = POLLIN },
                                 { .fd = -1, .events = POLLIN } };
@@ -110,8 +112,9 @@ int ring_wait(struct ring *ring, int doorbell, int64_t timeout_ns, const struct 
     }
     reap(ring);
     if (ring->ended == 0 && timeout_ns > 0) {
-        ppoll(watched, 2, &(struct timespec){ timeout_ns / SECOND_NS, timeout_ns % SECOND_NS },
-              NULL);
+        struct timespec timeout = weir_timespec(timeout_ns);
+
+        ppoll(watched, 2, &timeout, NULL);
         if (watched[0].revents)
             eventfd_read(doorbell, &(eventfd_t){ 0 });
         reap(ring);
@@ -120,6 +123,6 @@ int ring_wait(struct ring *ring, int doorbell, int64_t timeout_ns, const struct 
 
     ring->taken -= count;
     ring->ended = 0;
-    *outcomes = ring->outcomes;
+    *completions = ring->completions;
     return count;
 }

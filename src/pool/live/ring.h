@@ -10,7 +10,7 @@ enum {
 
 struct ring;
 
-struct outcome {
+struct completion {
     struct operation *operation;
     int error;
 };
@@ -28,8 +28,9 @@ int ring_room(const struct ring *ring);
 void ring_add(struct ring *ring, struct operation *operation);
 
 /* Starts what was added, and waits until some operation ends, the eventfd `doorbell` is written
- * to, or the time is up. Returns the number of outcomes, which hold until the next call on the
+ * to, or the time is up. Returns the number of completions, which hold until the next call on the
  * ring. */
-int ring_wait(struct ring *ring, int doorbell, int64_t timeout_ns, const struct outcome **outcomes);
+int ring_wait(struct ring *ring, int doorbell, int64_t timeout_ns,
+              const struct completion **completions);
 
 #endif

@@ -17,7 +17,9 @@ static double wear_bytes_per_s(const struct observation *row, double wear_budget
 void ledger_update(struct ledger *ledger, const struct observation *row, double wear_budget)
 {
     double kept = exp(-window_s(row) / CREDIT_MEMORY_S);
-    double erased_bytes = (double)(row->tally.lent_erases * row->segment_bytes);
+    /* What it wears out of others' channels, as in a trade, makes up for its guests. */
+    double erased_bytes =
+        (double)((row->tally.lent_erases - row->tally.borrowed_erases) * row->segment_bytes);
 
     ledger->worn_s =
         fmax(ledger->worn_s + erased_bytes / wear_bytes_per_s(row, wear_budget) - window_s(row), 0);

@@ -21,6 +21,12 @@ static inline double use_of(const struct observation *row)
     return bandwidth_of(row) / (double)row->guaranteed_bytes_per_s;
 }
 
+/* It had requests under way nearly all the time. */
+static inline bool is_busy(const struct observation *row)
+{
+    return row->busy_share > 0.8;
+}
+
 /* The bandwidth of the guests that can delay it, as a share of its guarantee. */
 static inline double guests_use(const struct observation *row)
 {

@@ -20,7 +20,7 @@ const struct scheme *model_scheme(enum model_kind kind)
     return kind == MODEL_FLEETIO ? &fleetio_scheme : kind == MODEL_WEIR ? &steward_scheme : NULL;
 }
 
-struct brain_shape model_shape(enum model_kind kind)
+static struct brain_shape model_shape(enum model_kind kind)
 {
     return kind == MODEL_SSDKEEPER ? ssdkeeper_shape : model_scheme(kind)->shape;
 }
@@ -82,6 +82,31 @@ bool model_from_json(const json_t *json, enum model_kind kind, struct model *mod
             clusters_from_json(json_object_get(contents, "clusters"), &model->clusters));
 }
 
+/* Says why model_from_json refused it. */
+static int refuse(const char *path, const json_t *json, enum model_kind kind,
+                  struct weir_error *err)
+{
+    const json_t *contents = json_object_get(json, "model");
+    const char *name = json_string_value(json_object_get(contents, "policy"));
+    const char *wanted = model_names[kind], *cause = "damaged: it lacks a checksum or a policy";
+    const json_t *checksum = json_object_get(json, "checksum");
+
+    if (name && json_is_integer(checksum)) {
+        if (json_integer_value(checksum) != checksum_of(contents))
+            cause = "edited or damaged: it does not match its checksum";
+        else if (strcmp(name, wanted) == 0)
+            cause = "its networks or clusters are not those that this version of Weir uses";
+        else
+            return weir_fail(err, -EINVAL,
+                             "%.200s: a model of policy %.20s, not of %s; name it %.20s.json, and "
+                             "make one of %s with 'weir pool train -p %s -o DIR'",
+                             path, name, wanted, name, wanted, wanted);
+    }
+    return weir_fail(err, -EINVAL,
+                     "%.200s: %s; restore it, or make it anew with 'weir pool train -p %s -o DIR'",
+                     path, cause, wanted);
+}
+
 int model_load(const char *folder, enum model_kind kind, struct model **out, struct weir_error *err)
 {
     char *path = weir_print("%s/%s.json", folder, model_names[kind]);
@@ -95,10 +120,7 @@ int model_load(const char *folder, enum model_kind kind, struct model **out, str
 
     if (rc == 0) {
         if (!model_from_json(document, kind, model))
-            rc = weir_fail(err, -EINVAL,
-                           "%.200s: damaged, or not a model of %s; 'weir pool train' "
-                           "makes one",
-                           path, model_names[kind]);
+            rc = refuse(path, document, kind, err);
         json_decref(document);
     }
     if (rc == 0)

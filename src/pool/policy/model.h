@@ -28,7 +28,6 @@ struct model {
 
 /* NULL for one that is no agent. */
 const struct scheme *model_scheme(enum model_kind kind);
-struct brain_shape model_shape(enum model_kind kind);
 
 /* Untrained. The caller frees it. */
 struct model *model_create(enum model_kind kind, uint64_t seed);

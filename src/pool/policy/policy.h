@@ -52,6 +52,7 @@ struct policy {
 extern const char *const policy_names[];
 
 #define POLICY_DEFAULT "rule"
+#define POLICY_ISOLATION "hardware" /* against which the others are measured */
 
 /* Its index among the names. Ignores letter case. For an unknown name the error gives the nearest.
  */

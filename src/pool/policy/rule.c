@@ -16,6 +16,7 @@
 #define RESTRAINT_PER_LATE 0.001
 
 #define WITHDRAW_BALANCE (-0.9)
+#define LINGER_BALANCE (-0.8) /* moving its data makes requests late too */
 #define RESUME_BALANCE (-0.3)
 #define HEADROOM 0.75      /* a higher cap is tried if the P99 is below this share of the target */
 #define RETRY_AFTER_S 30.0 /* a cap that did harm */
@@ -80,7 +81,8 @@ static void lend_within_target(struct standing *standing, const struct observati
         standing->allowance.balance < (standing->withdrawn ? RESUME_BALANCE : WITHDRAW_BALANCE);
     vacancy_update(&standing->vacancy, row, standing->use, standing->allowance.balance);
     action->vacate = standing->vacancy.channels;
-    action->linger = pace < LEAST_PACE; /* moving its data makes requests late too */
+    action->vacate_goal = standing->vacancy.goal;
+    action->linger = standing->allowance.balance < LINGER_BALANCE;
     action->offer_bytes_per_s =
         (standing->withdrawn || standing->vacancy.climbing) && standing->idle_s < IDLE_AFTER_S
             ? offer_of(row, action->vacate)
@@ -96,7 +98,7 @@ static void lend_within_target(struct standing *standing, const struct observati
 
 static bool is_saturated(const struct observation *row)
 {
-    return row->busy_share > 0.8 && use_of(row) > 0.3;
+    return is_busy(row) && use_of(row) > 0.3;
 }
 
 void rule_decide(struct standing *standing, const struct observation *row, struct action *action)
@@ -107,6 +109,8 @@ void rule_decide(struct standing *standing, const struct observation *row, struc
     if (standing->hungry_s > 0 && (!row->target_ns || use_of(row) > 0.7)) {
         action->harvest_bytes_per_s = row->pool_bytes_per_s;
         action->priority = PRIORITY_HIGH;
+        if (!row->target_ns)
+            partnership_decide(&standing->partnership, row, action);
     } else if (row->target_ns) {
         lend_within_target(standing, row, action);
     } else if (standing->use < LENDING_USE) {

@@ -2,12 +2,13 @@
  *
  * A volume with a latency target offers all its channels, and paces its guests' writes by how much
  * of its allowance of late requests is left. It raises their cap only on evidence that the present
- * one does no harm, and likewise vacates channels. A volume without a target harvests, and lends
- * while it is nearly idle. */
+ * one does no harm, and likewise vacates channels. A volume without a target harvests and trades
+ * while it is busy, and lends while it is nearly idle. */
 #ifndef WEIR_POOL_RULE_H
 #define WEIR_POOL_RULE_H
 
 #include "pool/policy/allowance.h"
+#include "pool/policy/partnership.h"
 #include "pool/policy/policy.h"
 #include "pool/policy/vacancy.h"
 
@@ -17,6 +18,7 @@
 struct standing {
     struct allowance allowance;
     struct vacancy vacancy;
+    struct partnership partnership;
     double restraint;        /* taken off the most pace */
     int raises;              /* of the guests' cap */
     int64_t unharmed;        /* requests in a row with headroom, beside guests at this cap */

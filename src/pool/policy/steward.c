@@ -8,7 +8,7 @@
 
 #define ALPHA_AT_ZERO 0.15 /* balance */
 #define ALPHA_PER_BALANCE 2.0
-#define OVERDRAWN (-0.4)
+#define OVERDRAWN_BALANCE (-0.4)
 #define CUT_PRICE 3.0
 #define RECENT_S 1.0
 
@@ -173,14 +173,14 @@ static void act(const struct round *round, struct action *actions)
         const int *choices = round->samples[i].choices;
         struct action *action = &actions[i];
         /* With its allowance overdrawn, it is no bolder than the rule. */
-        bool overdrawn = memory->standing.allowance.balance <= OVERDRAWN;
+        bool overdrawn = memory->standing.allowance.balance <= OVERDRAWN_BALANCE;
         double factor = fmin(pace_factors[choices[HEAD_PACE]], overdrawn ? 1 : INFINITY);
 
         *action = memory->advice;
         action->pace_bytes_per_s = llround((double)action->pace_bytes_per_s * factor);
         if (row->target_ns && action->harvest_bytes_per_s == 0 && !overdrawn)
             action->priority = max64((int)action->priority - choices[HEAD_CAP], PRIORITY_LOW);
-        if (!row->target_ns && choices[HEAD_OFFER])
+        if (!row->target_ns && !action->trade && choices[HEAD_OFFER])
             action->offer_bytes_per_s = row->guaranteed_bytes_per_s;
         ledger_limit_wear(&memory->ledger, row, round->options->wear_budget, action);
         action->credit = round->options->no_credit ? 0 : ledger_credit(&memory->ledger);

@@ -11,10 +11,10 @@
 
 #define WANTED_S 300.0
 #define BARRED_S 600.0
-#define EVIDENCE_S 2.0 /* for the first step; later ones need up to 8 times as long */
+#define EVIDENCE_S 2.0 /* for the first step; each further one needs half as much more */
 #define EVIDENCE_REQUESTS 500.0
 #define RETREAT_EVIDENCE_S 30.0
-#define OVERDRAWN (-0.9)
+#define EXHAUSTED_BALANCE (-0.9)
 #define BOLD_LATE_SHARE (0.3 * ALLOWED_LATE_SHARE) /* a step may well double it */
 
 static int most_channels(const struct observation *row, double use)
@@ -41,18 +41,21 @@ static void gather_evidence(struct vacancy *vacancy, const struct observation *r
 static int step_on_evidence(struct vacancy *vacancy, int most, double balance)
 {
     double requests = vacancy->alone.requests, late = vacancy->alone.late;
+    double bearable = BOLD_LATE_SHARE * requests;
 
     if (vacancy->channels > 0 && vacancy->alone.seconds >= RETREAT_EVIDENCE_S &&
-        late > ALLOWED_LATE_SHARE * requests && balance < OVERDRAWN) {
+        late > ALLOWED_LATE_SHARE * requests && balance < EXHAUSTED_BALANCE) {
         vacancy->barred_s = BARRED_S;
         return -1;
     }
     if (vacancy->barred_s > 0 || vacancy->channels >= most ||
-        vacancy->alone.seconds < EVIDENCE_S * fmin(1 + 2 * vacancy->channels, 8))
+        vacancy->alone.seconds < EVIDENCE_S * (1 + 0.5 * vacancy->channels))
         return 0;
-    if (requests >= EVIDENCE_REQUESTS && late <= BOLD_LATE_SHARE * requests)
+    if (requests >= EVIDENCE_REQUESTS && late <= bearable)
         return 1;
-    if (requests < EVIDENCE_REQUESTS && vacancy->alone.seconds < RETREAT_EVIDENCE_S)
+    /* A bar lasts long, so it waits while chance could explain the excess. */
+    if ((requests < EVIDENCE_REQUESTS || late <= bearable + 2 * sqrt(bearable)) &&
+        vacancy->alone.seconds < RETREAT_EVIDENCE_S)
         return 0;
     vacancy->barred_s = BARRED_S;
     return 0;
@@ -63,7 +66,7 @@ void vacancy_update(struct vacancy *vacancy, const struct observation *row, doub
 {
     int had = vacancy->channels;
     /* A step that it cannot afford to finish is judged as it stands. */
-    bool settled = row->deserted_channels >= had || balance < OVERDRAWN;
+    bool settled = row->deserted_channels >= had || balance < EXHAUSTED_BALANCE;
 
     vacancy->wanted_s = row->lent_channels > 0 ? WANTED_S : vacancy->wanted_s - window_s(row);
     if (vacancy->barred_s > 0 && (vacancy->barred_s -= window_s(row)) <= 0)
@@ -74,6 +77,7 @@ void vacancy_update(struct vacancy *vacancy, const struct observation *row, doub
     if (settled && most > 0)
         gather_evidence(vacancy, row);
     vacancy->channels = (int)min64(had + step_on_evidence(vacancy, most, balance), most);
+    vacancy->goal = vacancy->barred_s > 0 ? vacancy->channels : most;
     vacancy->climbing = row->deserted_channels < vacancy->channels ||
                         (vacancy->channels < most && vacancy->barred_s <= 0);
     if (vacancy->channels != had || vacancy->alone.seconds > 2 * RETREAT_EVIDENCE_S)

@@ -10,6 +10,7 @@
 /* Start from { 0 }. */
 struct vacancy {
     int channels;
+    int goal; /* if the evidence allows */
     /* It is moving data, or finding out how it fares alone. Guests on its other channels would
      * spend the late requests that the one needs, and blur the other. */
     bool climbing;

@@ -78,7 +78,9 @@ static int connect_server(const char *pool, struct weir_error *err)
         }
     }
     free(path);
-    return fd == -ESRCH ? weir_fail(err, fd, "%.200s: not being served", pool) : fd;
+    return fd == -ESRCH
+               ? weir_fail(err, fd, "%.200s: not being served; start 'weir pool serve' first", pool)
+               : fd;
 }
 
 /* 0 seconds is for ever. */

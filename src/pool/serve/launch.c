@@ -1,13 +1,15 @@
 #include "pool/serve/launch.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "common/fail.h"
 #include "common/memory.h"
+#include "common/units.h"
+#include "pool/serve/nbdkit.h"
 
 #define AT(field) .offset = offsetof(struct server_settings, field)
 
@@ -86,19 +88,12 @@ static int check_credentials(const struct launch *launch, struct weir_error *err
     return rc;
 }
 
-/* These releases abort when a client goes away with several requests under way, so one tenant's
- * Ctrl-C would cut off all. nbdkit's commit 9d82aa4f fixes it, and names --threads=1 as the remedy.
- */
-static bool nbdkit_is_fragile(void)
+static bool has_fragile_nbdkit(void)
 {
-    static const char *const fragile[] = { "nbdkit 1.32.[45][!0-9]*", "nbdkit 1.33.[3-9][!0-9]*" };
     FILE *answer = popen("nbdkit --version 2>/dev/null", "re");
     char line[128] = "";
-    bool found = false;
+    bool found = answer && fgets(line, sizeof(line), answer) && nbdkit_is_fragile(line);
 
-    if (answer && fgets(line, sizeof(line), answer))
-        for (int i = 0; i < WEIR_COUNT_OF(fragile); i++)
-            found |= fnmatch(fragile[i], line, 0) == 0;
     if (answer)
         pclose(answer);
     return found;
@@ -106,10 +101,10 @@ static bool nbdkit_is_fragile(void)
 
 static int64_t choose_threads(int64_t asked)
 {
-    if (asked == 1 || !nbdkit_is_fragile())
+    if (asked == 1 || !has_fragile_nbdkit())
         return asked ? asked : DEFAULT_THREADS;
     weir_warn("this nbdkit can abort if a client dies with several requests under way, %s; "
-              "nbdkit 1.34 is free of that",
+              "nbdkit " MENDED_NBDKIT " is free of that",
               asked ? "which --threads allows" : "so each connection gets one at a time");
     return asked ? asked : 1;
 }
@@ -132,6 +127,17 @@ static int pass_placeholders(int count, struct weir_error *err)
     return 0;
 }
 
+/* nbdkit 1.32 has 192 MiB of static data, and dies without a word if that does not fit. */
+static void warn_of_tight_memory(void)
+{
+    struct rlimit space, data;
+
+    if (getrlimit(RLIMIT_AS, &space) == 0 && getrlimit(RLIMIT_DATA, &data) == 0 &&
+        (space.rlim_cur < 300 * MIB || data.rlim_cur < 300 * MIB))
+        weir_warn(
+            "nbdkit may crash as it starts: ulimit -v or -d is below the 300 MiB that it needs");
+}
+
 int launch_server(const struct launch *launch, const char *plugin, struct weir_error *err)
 {
     int rc, sockets = (launch->server.unix_path != NULL) + (launch->server.port != NULL);
@@ -149,9 +155,11 @@ int launch_server(const struct launch *launch, const char *plugin, struct weir_e
     add_word(&words, weir_copy(plugin));
     add_settings(&words, &launch->server);
     add_word(&words, NULL);
+    warn_of_tight_memory();
     execvp(words.at[0], words.at);
     rc = errno == ENOENT
-             ? weir_fail(err, -ENOENT, "serving needs nbdkit 1.32 or newer on PATH; install it")
+             ? weir_fail(err, -ENOENT,
+                         "serving needs nbdkit " OLDEST_NBDKIT " or newer on PATH; install it")
              : weir_fail_errno(err, -errno, "nbdkit", "run");
     WEIR_EACH (word, &words)
         free(*word);

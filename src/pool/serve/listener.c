@@ -14,6 +14,7 @@
 #include "common/fail.h"
 #include "common/memory.h"
 #include "common/replace.h"
+#include "common/same.h"
 
 enum {
     CONNECT_SECONDS = 5
@@ -162,7 +163,7 @@ void listener_withdraw(const struct listener *listener)
     struct stat now;
 
     if (listener && S_ISSOCK(listener->file.st_mode) && lstat(listener->name, &now) == 0 &&
-        now.st_dev == listener->file.st_dev && now.st_ino == listener->file.st_ino)
+        weir_same_inode(&now, &listener->file))
         unlink(listener->name);
 }
 

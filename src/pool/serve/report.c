@@ -107,7 +107,8 @@ static json_t *describe_action(const struct observation *o)
     put_count(action, "offer_bytes_per_s", o->may_lend ? a->offer_bytes_per_s : 0);
     put_count(action, "harvest_bytes_per_s", o->may_borrow ? a->harvest_bytes_per_s : 0);
     put_count(action, "pace_bytes_per_s", a->pace_bytes_per_s);
-    put_count(action, "vacate", a->vacate);
+    put_count(action, "vacate", min64(a->vacate, o->home_channels));
+    put_count(action, "traded_channels", o->traded_channels);
     put_count(action, "limit_bytes_per_s", a->limit_bytes_per_s);
     put(action, "priority", json_string(PRIORITIES[a->priority]));
     return action;
@@ -211,6 +212,8 @@ json_t *report_pool(struct live *live)
     put_count(pool, "segment_bytes", (int64_t)status->layout.segment_blocks * BLOCK_BYTES);
     put_ratio(pool, "uptime_seconds", status->uptime_ns, status->policy ? 1e9 : 0);
     put_ratio(pool, "load_seconds", status->load_ns, 1e9);
+    put_ratio(pool, "unowned_channels", status->unowned_parts, CHANNEL_PARTS);
+    put_count(pool, "largest_new_volume_bytes", status->largest_volume_bytes);
     put(pool, "channels", channels);
     put(pool, "volumes", volumes);
     free(status);

@@ -7,9 +7,11 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/fail.h"
 #include "common/memory.h"
 #include "common/thread.h"
+#include "common/units.h"
 #include "pool/serve/admin.h"
 #include "pool/serve/control.h"
 #include "pool/serve/metrics.h"
@@ -122,11 +124,7 @@ static int save_metrics(const struct server *server, bool up, struct weir_error 
 
 static struct timespec in_seconds(int seconds)
 {
-    struct timespec time;
-
-    clock_gettime(CLOCK_REALTIME, &time);
-    time.tv_sec += seconds;
-    return time;
+    return weir_timespec(weir_clock_wall_ns() + seconds * SECOND_NS);
 }
 
 static int flush_volumes(struct live *live, struct weir_error *err)

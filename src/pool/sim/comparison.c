@@ -2,8 +2,6 @@
 
 #include "common/progress.h"
 
-#define ISOLATION "hardware"
-
 struct watch {
     struct weir_progress progress;
     double run_seconds;
@@ -53,7 +51,7 @@ int comparison_enter(struct comparison *comparison, const char *name, struct wei
 int comparison_run(struct comparison *c, struct weir_error *err)
 {
     struct scenario *scenario = &c->scenario;
-    struct entrant *entered = find(c, ISOLATION);
+    struct entrant *entered = find(c, POLICY_ISOLATION);
     struct watch watch = { weir_progress_start("simulated seconds"),
                            (double)(scenario->warm_up_ns + scenario->duration_ns) / 1e9,
                            .runs = c->entrants.count + !entered };
@@ -61,7 +59,7 @@ int comparison_run(struct comparison *c, struct weir_error *err)
     int rc;
 
     if ((rc = scenario_complete(scenario, err)) < 0 ||
-        (rc = create_policy(c, ISOLATION, &isolation, err)) < 0)
+        (rc = create_policy(c, POLICY_ISOLATION, &isolation, err)) < 0)
         return rc;
     /* It lends nothing, so the targets that follow from this run would not have changed it. */
     if ((rc = scenario_run(scenario, isolation, show, &watch, &c->isolated, err)) == 0)

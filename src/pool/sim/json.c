@@ -9,7 +9,7 @@ static json_t *microseconds(int64_t ns)
 
 static json_t *share(int64_t part, int64_t whole)
 {
-    return document_real(whole ? (double)part / (double)whole : NAN);
+    return document_real(outcome_ratio(part, whole));
 }
 
 struct field {

@@ -1,13 +1,18 @@
 /* Figures that follow from an outcome. */
 #include "pool/sim/simulation.h"
 
+double outcome_ratio(int64_t part, int64_t whole)
+{
+    return whole ? (double)part / (double)whole : NAN;
+}
+
 double outcome_amplification(const struct tally *tally)
 {
     int64_t all = 0, own = tally->written_blocks[CAUSE_TENANT];
 
     for (int cause = 0; cause < CAUSES; cause++)
         all += tally->written_blocks[cause];
-    return own ? (double)all / (double)own : NAN;
+    return outcome_ratio(all, own);
 }
 
 int64_t outcome_violations(const struct histogram *latency, int64_t target_ns)

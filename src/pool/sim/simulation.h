@@ -114,6 +114,9 @@ struct engine *simulation_engine(const struct simulation *simulation);
 
 /* --- Reading outcomes --- */
 
+/* NaN if `whole` is 0. */
+double outcome_ratio(int64_t part, int64_t whole);
+
 /* Blocks written for any cause, over those that the tenant wrote. */
 double outcome_amplification(const struct tally *tally);
 

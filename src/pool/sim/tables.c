@@ -1,5 +1,7 @@
 #include "pool/sim/tables.h"
 
+#include "common/text.h"
+
 enum {
     MOST_COLUMNS = 16
 };
@@ -33,11 +35,6 @@ static void put_time(struct table *table, const char *heading, int64_t ns)
     put(table, heading, UNIT_SECONDS, ns > 0 ? (double)ns / 1e9 : NAN);
 }
 
-static double ratio(int64_t part, int64_t whole)
-{
-    return whole ? (double)part / (double)whole : NAN;
-}
-
 static void put_tenant(struct table *table, int index, const struct tenant *tenant)
 {
     put_text(table, "Tenant", weir_print("%d %s", index + 1, tenant->name));
@@ -47,7 +44,7 @@ static void add_replay(struct table *table, int index, const struct tenant *tena
 {
     put_tenant(table, index, tenant);
     put_text(table, "Kind", weir_copy(tenant_kind_names[tenant->kind]));
-    put(table, "Channels", UNIT_NUMBER, ratio(tenant->parts, CHANNEL_PARTS));
+    put(table, "Channels", UNIT_NUMBER, outcome_ratio(tenant->parts, CHANNEL_PARTS));
     put_time(table, "Target", tenant->target_ns);
     put_text(table, "Replay", tenant_describe(tenant));
 }
@@ -67,7 +64,7 @@ static void add_policy(struct table *table, const struct comparison *c, const st
     put(table, "Ratio", UNIT_FACTOR, o->utilization / c->isolated->utilization);
     put(table, "Worst P99 ratio", UNIT_FACTOR, outcome_worst_p99_ratio(o, c->isolated));
     put(table, "Write amp.", UNIT_FACTOR, o->write_amplification);
-    put(table, "Erases/channel", UNIT_COUNT, ratio(erases, c->scenario.channels));
+    put(table, "Erases/channel", UNIT_COUNT, outcome_ratio(erases, c->scenario.channels));
     put(table, "Most", UNIT_COUNT, (double)most);
 }
 
@@ -77,10 +74,10 @@ static void add_service(struct table *table, const struct tenant_outcome *t,
     put(table, "Bandwidth", UNIT_RATE, t->bandwidth);
     put(table, "Ratio", UNIT_FACTOR, t->bandwidth / alone->bandwidth);
     put_time(table, "P99", t->p99_ns);
-    put(table, "Ratio", UNIT_FACTOR, ratio(t->p99_ns, alone->p99_ns));
+    put(table, "Ratio", UNIT_FACTOR, outcome_ratio(t->p99_ns, alone->p99_ns));
     put_time(table, "P99.9", t->p999_ns);
     put(table, "Violations", UNIT_PERCENT,
-        t->tenant.target_ns ? 100 * ratio(t->violations, t->latency.count) : NAN);
+        t->tenant.target_ns ? 100 * outcome_ratio(t->violations, t->latency.count) : NAN);
     put(table, "Cuts", UNIT_COUNT, (double)t->tally.cuts);
     put_time(table, "Backlog", t->backlog_ns);
 }
@@ -95,7 +92,8 @@ static void add_writing(struct table *table, const struct tenant_outcome *t)
 
     put(table, "Write amp.", UNIT_FACTOR, t->write_amplification);
     for (int cause = CAUSE_COLLECTION; cause < CAUSES; cause++)
-        put(table, headings[cause], UNIT_FACTOR, ratio(written[cause], written[CAUSE_TENANT]));
+        put(table, headings[cause], UNIT_FACTOR,
+            outcome_ratio(written[cause], written[CAUSE_TENANT]));
     put(table, "Erases", UNIT_COUNT, (double)t->tally.erases);
     put_time(table, "P99.9 in GC", t->p999_collecting_ns);
     put_time(table, "Outside", t->p999_calm_ns);
@@ -149,15 +147,6 @@ char *tables_caption(const struct comparison *c)
                       (unsigned long long)s->seed);
 }
 
-static int characters(const char *text)
-{
-    int count = 0;
-
-    for (; *text; text++)
-        count += (*text & 0xc0) != 0x80;
-    return count;
-}
-
 static void print_table(const struct table *table, FILE *out)
 {
     int widths[MOST_COLUMNS] = { 0 }, columns = table->columns;
@@ -165,15 +154,15 @@ static void print_table(const struct table *table, FILE *out)
     for (int64_t i = 0; i < table->cells.count; i++) {
         const struct cell *cell = &table->cells.at[i];
 
-        widths[i % columns] = (int)max64(widths[i % columns],
-                                         max64(characters(cell->heading), characters(cell->text)));
+        widths[i % columns] = (int)max64(widths[i % columns], max64(weir_text_width(cell->heading),
+                                                                    weir_text_width(cell->text)));
     }
     fprintf(out, "\n%s (%s)\n", table->title, table->note);
     for (int64_t i = -columns; i < table->cells.count; i++) {
         int column = (int)((i + columns) % columns);
         const struct cell *cell = &table->cells.at[i < 0 ? column : i];
         const char *text = i < 0 ? cell->heading : cell->text;
-        int room = widths[column] - characters(text);
+        int room = widths[column] - weir_text_width(text);
         bool left = cell->unit == UNIT_TEXT, last = column == columns - 1;
 
         fprintf(out, "  %*s%s%*s%s", left ? 0 : room, "", text, left && !last ? room : 0, "",

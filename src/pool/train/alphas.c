@@ -1,5 +1,6 @@
 #include "pool/train/alphas.h"
 
+#include "document/document.h"
 #include "pool/policy/fleetio.h"
 #include "pool/train/kinds.h"
 
@@ -16,7 +17,7 @@ enum {
 static void round_as_stored(struct clusters *clusters)
 {
     json_t *exact = clusters_to_json(clusters);
-    char *text = weir_need(json_dumps(exact, JSON_REAL_PRECISION(9)));
+    char *text = weir_need(json_dumps(exact, DOCUMENT_DIGITS));
     json_t *stored = json_loads(text, 0, NULL);
 
     clusters_from_json(stored, clusters);

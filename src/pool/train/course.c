@@ -135,6 +135,29 @@ static void print_point(const struct course *course)
     fflush(stdout);
 }
 
+static char *path_of(const char *folder, enum model_kind kind, const char *ending)
+{
+    return weir_print("%s/%s.%s", folder, model_names[kind], ending);
+}
+
+/* Releases the charts. */
+static int save_curve(const char *folder, enum model_kind kind, struct chart *charts, int count,
+                      struct weir_error *err)
+{
+    char *path = path_of(folder, kind, "svg");
+    struct weir_replacement file;
+    int rc = weir_replace_begin_public(&file, path, err);
+
+    if (rc == 0) {
+        chart_put_svg(file.stream, "Learning curve (simulated)", charts, count, true, true);
+        rc = weir_replace_commit(&file, false, err);
+    }
+    for (int i = 0; i < count; i++)
+        chart_release(&charts[i]);
+    free(path);
+    return rc;
+}
+
 static int draw_curve(const struct course *course, const char *folder, struct weir_error *err)
 {
     const struct chart_axis across = { "Iteration", UNIT_COUNT, false };
@@ -142,9 +165,6 @@ static int draw_curve(const struct course *course, const char *folder, struct we
         { .kind = CHART_TIMELINE, .x = across, .y = { "Reward, times 100", UNIT_NUMBER, false } },
         { .kind = CHART_TIMELINE, .x = across, .y = { "Late requests", UNIT_PERCENT, false } }
     };
-    char *path = weir_print("%s/%s.svg", folder, model_names[course->model->kind]);
-    struct weir_replacement file;
-    int rc = weir_replace_begin_public(&file, path, err);
 
     for (int64_t end = 1; end <= course->lessons.count; end++) {
         struct lesson mean = mean_before(course, end);
@@ -154,15 +174,7 @@ static int draw_curve(const struct course *course, const char *folder, struct we
         *weir_push(&charts[1].marks) =
             (struct chart_mark){ .x = (double)end, .y = 100 * mean.late_share };
     }
-    if (rc == 0) {
-        chart_put_svg(file.stream, "Learning curve (simulated)", charts, WEIR_COUNT_OF(charts),
-                      true, true);
-        rc = weir_replace_commit(&file, false, err);
-    }
-    chart_release(&charts[0]);
-    chart_release(&charts[1]);
-    free(path);
-    return rc;
+    return save_curve(folder, course->model->kind, charts, WEIR_COUNT_OF(charts), err);
 }
 
 static int take_lesson(struct course *course, struct weir_error *err)
@@ -201,11 +213,29 @@ static int teach(struct course *course, const char *folder, struct weir_error *e
 }
 
 /* It is too short to need a record of its progress. */
-static int teach_splits(struct course *course, struct weir_error *err)
+static int teach_splits(struct course *course, const char *folder, struct weir_error *err)
 {
-    printf("%-9s learns the best splits of simulated pairs\n", model_names[MODEL_SSDKEEPER]);
+    const char *name = model_names[MODEL_SSDKEEPER];
+    const int width = SPLITS_EPOCHS / CURVE_POINTS;
+    struct chart chart = { .kind = CHART_TIMELINE,
+                           .x = { "Epoch", UNIT_COUNT, false },
+                           .y = { "Loss, times 100", UNIT_NUMBER, false } };
+    double losses[SPLITS_EPOCHS], sum = 0;
+    int rc;
+
+    printf("%-9s learns the best splits of simulated pairs\n", name);
     fflush(stdout);
-    return splits_train(course->training, course->model, err);
+    if ((rc = splits_train(course->training, course->model, losses, err)) < 0)
+        return rc;
+    for (int epoch = 1; epoch <= SPLITS_EPOCHS; epoch++) {
+        *weir_push(&chart.marks) = (struct chart_mark){ .x = epoch, .y = 100 * losses[epoch - 1] };
+        sum += losses[epoch - 1];
+        if (epoch % width == 0) {
+            printf("%-9s %5d epochs  loss %6.4f\n", name, epoch, sum / width);
+            sum = 0;
+        }
+    }
+    return save_curve(folder, MODEL_SSDKEEPER, &chart, 1, err);
 }
 
 static bool is_finished(enum model_kind kind, const char *folder)
@@ -215,11 +245,6 @@ static bool is_finished(enum model_kind kind, const char *folder)
 
     free(model);
     return finished;
-}
-
-static char *path_of(const char *folder, enum model_kind kind, const char *ending)
-{
-    return weir_print("%s/%s.%s", folder, model_names[kind], ending);
 }
 
 int course_enrol(enum model_kind kind, const char *folder, struct weir_error *err)
@@ -260,7 +285,7 @@ int course_run(const struct training *training, enum model_kind kind, const char
             weir_fail(err, -ENOENT, "%.200s: no training of %s was begun there; leave out --resume",
                       folder, model_names[kind]);
     } else if ((!begun || (rc = load_progress(course, err)) == 0) &&
-               (rc = (kind == MODEL_SSDKEEPER ? teach_splits(course, err)
+               (rc = (kind == MODEL_SSDKEEPER ? teach_splits(course, folder, err)
                                               : teach(course, folder, err))) == 0 &&
                (rc = model_save(folder, course->model, err)) == 0) {
         unlink(pending_path);

@@ -90,12 +90,11 @@ static struct lesson lesson_of(const struct simulation *simulation)
     return lesson;
 }
 
-void episode_play(struct episode *episode)
+int episode_play(struct episode *episode, struct weir_error *err)
 {
     struct scenario scenario = draw_scenario(episode);
     struct policy_setup setup = { .seed = episode->seed, .options = episode->training->options };
     struct simulation *simulation = NULL;
-    struct weir_error *err = &episode->err;
 
     setup.options.frozen = true;
 
@@ -110,7 +109,7 @@ void episode_play(struct episode *episode)
         rc = simulation_steer(simulation, agents, agents->window_ns, err);
     if (rc == 0)
         episode->lesson = lesson_of(simulation);
-    episode->rc = rc;
     simulation_destroy(simulation);
     policy_destroy(agents);
+    return rc;
 }

@@ -15,14 +15,12 @@ struct episode {
     /* episode_play sets the rest; the caller frees the trails. */
     WEIR_ARRAY(struct sample) trails[EPISODE_TENANTS];
     struct lesson lesson;
-    int rc;
-    struct weir_error err;
 };
 
 /* From the curriculum, or from the training's own tenants. */
 struct tenant episode_tenant(const struct training *training, enum tenant_kind kind,
                              struct random_stream *stream);
 
-void episode_play(struct episode *episode);
+int episode_play(struct episode *episode, struct weir_error *err);
 
 #endif

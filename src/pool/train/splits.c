@@ -9,7 +9,7 @@
 #include "pool/policy/baselines.h"
 #include "pool/policy/ssdkeeper.h"
 #include "pool/train/episode.h"
-#include "sim/parallel.h"
+#include "sim/crew.h"
 
 enum {
     PAIR = 2,
@@ -19,7 +19,6 @@ enum {
     MOST_PAIRS = 80
 };
 
-#define STEPS 300
 #define RATE 0.003
 #define NOISE 0.01 /* a larger gift must cost less by this share */
 
@@ -27,8 +26,6 @@ struct example {
     bool known; /* not so if a tenant was idle for too long */
     double inputs[PAIR][SSDKEEPER_INPUTS];
     int gifts[PAIR];
-    int rc;
-    struct weir_error err;
 };
 
 struct labelling {
@@ -123,18 +120,17 @@ static int label(const struct scenario *pair, struct example *example, struct we
     return rc;
 }
 
-static void label_pair(void *context, int64_t index)
+static int label_pair(void *context, int64_t index, struct weir_error *err)
 {
     const struct labelling *labelling = context;
     struct scenario pair = draw_pair(labelling->training, index);
-    struct example *example = &labelling->examples[index];
 
-    example->rc = label(&pair, example, &example->err);
+    return label(&pair, &labelling->examples[index], err);
 }
 
-/* Of the cross-entropy between the label and the softmax of the scores. */
-static void add_gradient(const struct network *network, const double *inputs, int gift,
-                         double weight, struct adam *adam)
+/* Of the cross-entropy between the label and the softmax of the scores, which it returns. */
+static double add_gradient(const struct network *network, const double *inputs, int gift,
+                           double weight, struct adam *adam)
 {
     double slopes[SSDKEEPER_GIFTS], sum = 0;
     struct network_pass pass;
@@ -145,22 +141,30 @@ static void add_gradient(const struct network *network, const double *inputs, in
     for (int i = 0; i < SSDKEEPER_GIFTS; i++)
         slopes[i] = weight * (exp(pass.outputs[i]) / sum - (i == gift));
     network_backward(network, inputs, &pass, slopes, adam->gradient);
+    return log(sum) - pass.outputs[gift];
 }
 
-static void fit(struct network *network, const struct example *examples, int64_t count)
+static void fit(struct network *network, const struct example *examples, int64_t count,
+                double *losses)
 {
     struct adam *adam = weir_new(struct adam, 1);
 
-    for (int step = 0; step < STEPS; step++) {
+    for (int epoch = 0; epoch < SPLITS_EPOCHS; epoch++) {
+        double loss = 0;
+        int64_t seen = 0;
+
         for (const struct example *e = examples; e < examples + count; e++)
-            for (int i = 0; i < PAIR && e->known; i++)
-                add_gradient(network, e->inputs[i], e->gifts[i], 1 / (double)(PAIR * count), adam);
-        adam_step(adam, network, RATE * (STEPS - step) / STEPS);
+            for (int i = 0; i < PAIR && e->known; i++, seen++)
+                loss += add_gradient(network, e->inputs[i], e->gifts[i], 1 / (double)(PAIR * count),
+                                     adam);
+        losses[epoch] = loss / (double)max64(seen, 1);
+        adam_step(adam, network, RATE * (SPLITS_EPOCHS - epoch) / SPLITS_EPOCHS);
     }
     free(adam);
 }
 
-int splits_train(const struct training *training, struct model *model, struct weir_error *err)
+int splits_train(const struct training *training, struct model *model, double losses[SPLITS_EPOCHS],
+                 struct weir_error *err)
 {
     if (training->iterations < 1)
         return weir_fail(err, -EINVAL, "ssdkeeper needs at least one iteration to learn from");
@@ -168,14 +172,12 @@ int splits_train(const struct training *training, struct model *model, struct we
     struct random_stream stream = random_seeded(training->seed, "ssdkeeper");
     int64_t count = min64(training->iterations, MOST_PAIRS);
     struct example *examples = weir_new(struct example, count);
-    int rc = 0;
+    struct labelling labelling = { training, examples };
+    int rc = crew_run(training->threads, NULL, label_pair, &labelling, count, err);
 
-    parallel_run(training->threads, count, label_pair, &(struct labelling){ training, examples });
-    for (const struct example *e = examples; e < examples + count && rc == 0; e++)
-        rc = e->rc < 0 ? weir_fail(err, e->rc, "%s", e->err.text) : 0;
     if (rc == 0) {
         brain_reset(&model->brain, ssdkeeper_shape, &stream);
-        fit(&model->brain.actor, examples, count);
+        fit(&model->brain.actor, examples, count, losses);
         model->seed = training->seed;
         model->iterations = training->iterations;
     }

@@ -4,8 +4,13 @@
 
 #include "pool/train/training.h"
 
+enum {
+    SPLITS_EPOCHS = 300
+};
+
 /* Trains the model from nothing, on one pair for each iteration but at most 80, and sets its seed
- * and iterations. */
-int splits_train(const struct training *training, struct model *model, struct weir_error *err);
+ * and iterations. `losses` gets the mean cross-entropy of the examples as each epoch begins. */
+int splits_train(const struct training *training, struct model *model, double losses[SPLITS_EPOCHS],
+                 struct weir_error *err);
 
 #endif

@@ -5,7 +5,7 @@
 #include "common/fail.h"
 #include "pool/policy/agents.h"
 #include "pool/train/episode.h"
-#include "sim/parallel.h"
+#include "sim/crew.h"
 
 enum {
     EPISODES = 4 /* in an iteration */
@@ -18,9 +18,9 @@ enum {
 
 typedef WEIR_ARRAY(struct sample) samples;
 
-static void play(void *episodes, int64_t index)
+static int play(void *episodes, int64_t index, struct weir_error *err)
 {
-    episode_play((struct episode *)episodes + index);
+    return episode_play((struct episode *)episodes + index, err);
 }
 
 static void gather(const struct model *model, struct episode *episode, samples *all,
@@ -71,19 +71,17 @@ int training_step(const struct training *training, struct model *model, struct o
         random_seeded(weir_mix(training->seed) + model->iterations, "training");
     struct episode *episodes = weir_new(struct episode, EPISODES);
     samples all = { 0 };
-    int rc = 0;
 
     for (int i = 0; i < EPISODES; i++)
         episodes[i] = (struct episode){ .training = training,
                                         .model = model,
                                         .seed = random_below(&stream, INT64_C(1) << 50) };
-    parallel_run(training->threads, EPISODES, play, episodes);
+
+    int rc = crew_run(training->threads, NULL, play, episodes, EPISODES, err);
+
     *lesson = (struct lesson){ 0 };
-    for (int i = 0; i < EPISODES; i++) {
+    for (int i = 0; i < EPISODES; i++)
         gather(model, &episodes[i], &all, lesson);
-        if (episodes[i].rc < 0)
-            rc = weir_fail(err, episodes[i].rc, "%s", episodes[i].err.text);
-    }
     if (rc == 0)
         rc = learn(training, model, optimiser, &all, &stream, lesson, err);
     free(all.at);

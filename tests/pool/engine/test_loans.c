@@ -1,4 +1,7 @@
 /* Admission, reclaim and the guard. */
+#include <errno.h>
+
+#include "pool/engine/core/state.h"
 #include "pool/engine/rig.h"
 
 #define CHANNEL_BYTES_PER_S (4 * MIB)
@@ -139,6 +142,29 @@ static void test_data_returns_to_channels_that_were_vacated(void **state)
     rig_destroy(rig);
 }
 
+static void test_data_is_not_moved_to_the_channel_that_may_be_vacated_next(void **state)
+{
+    (void)state;
+    for (int goal = 1; goal <= 2; goal++) {
+        struct rig *rig = rig_with((const int[]){ 1, 4, 0 });
+        int64_t some = rig_status(rig, "b").settings.size_bytes / BLOCK_BYTES * 2 / 5;
+        const struct lane *lanes = rig_volume(rig, "b")->lanes;
+
+        assert_int_equal(rig_write(rig, "b", 0, some, 1), 0);
+
+        int64_t before = lanes[3].live_blocks;
+
+        engine_act(rig->engine, rig_status(rig, "b").id,
+                   &(struct action){ .offer_bytes_per_s = GIB, .vacate = 1, .vacate_goal = goal });
+        rig_run(rig, 20 * SECOND_NS);
+        assert_int_equal(lanes[4].live_blocks, 0);
+        assert_int_equal(lanes[3].live_blocks > before, goal == 1);
+        rig_expect(rig, "b", 0, some, 1);
+        rig_audit(rig);
+        rig_destroy(rig);
+    }
+}
+
 static void test_a_lender_that_vacates_leaves_what_it_can_spare(void **state)
 {
     struct rig *rig = rig_with((const int[]){ 1, 4, 0 });
@@ -157,6 +183,139 @@ static void test_a_lender_that_vacates_leaves_what_it_can_spare(void **state)
     rig_run(rig, 100 * MILLISECOND_NS);
     assert_int_equal(borrowed(rig, "a"), 0);
     rig_expect(rig, "b", 0, all, 2);
+    rig_audit(rig);
+    rig_destroy(rig);
+}
+
+static void test_a_borrower_that_only_reads_gets_its_data_onto_vacated_channels(void **state)
+{
+    struct rig *rig = rig_with((const int[]){ 1, 4, 0 });
+    int64_t all = rig_status(rig, "a").settings.size_bytes / BLOCK_BYTES;
+
+    (void)state;
+    assert_int_equal(rig_write(rig, "a", 0, all, 1), 0);
+    fill_and_vacate(rig, rig_status(rig, "b").settings.size_bytes / BLOCK_BYTES * 2 / 5);
+    assert_int_equal(rig_status(rig, "a").away_bytes, 0);
+    for (int pass = 1; pass <= 12; pass++) {
+        rig_expect(rig, "a", 0, all, 1);
+        rig_run(rig, SECOND_NS);
+        assert_true(rig_status(rig, "a").away_bytes / BLOCK_BYTES <=
+                    pass * all / 16 + RIG_SEGMENT_BLOCKS);
+    }
+    assert_in_range(100 * rig_status(rig, "a").away_bytes / (all * BLOCK_BYTES), 55, 72);
+    rig_audit(rig);
+    rig_destroy(rig);
+}
+
+static void trade(struct rig *rig, const char *name, int offer)
+{
+    engine_act(rig->engine, rig_status(rig, name).id,
+               &(struct action){ .offer_bytes_per_s = offer * CHANNEL_BYTES_PER_S,
+                                 .harvest_bytes_per_s = GIB,
+                                 .priority = PRIORITY_PEER,
+                                 .trade = true });
+    rig_run(rig, 100 * MILLISECOND_NS);
+}
+
+static void test_a_trader_gives_only_as_many_lanes_as_it_gets(void **state)
+{
+    struct rig *rig = rig_with((const int[]){ 3, 2, 2, 1, 0 });
+
+    (void)state;
+    ask(rig, "d", 0, 8);
+    trade(rig, "a", 3);
+    assert_int_equal(rig_status(rig, "a").lent, 0);
+    trade(rig, "b", 2);
+    trade(rig, "c", 2);
+    rig_run(rig, 6 * SECOND_NS);
+    assert_int_equal(rig_status(rig, "b").borrowed, 0x03);
+    assert_int_equal(rig_status(rig, "c").borrowed, 0x04);
+    assert_int_equal(rig_status(rig, "a").borrowed, 0x38);
+    assert_int_equal(borrowed(rig, "d"), 0);
+    trade(rig, "a", 0);
+    assert_int_equal(borrowed(rig, "a"), 0);
+    assert_int_equal(rig_status(rig, "b").borrowed, 0x60);
+
+    struct volume_settings settings = rig_status(rig, "c").settings;
+
+    settings.borrow = false;
+    assert_int_equal(rig_change(rig, "c", &settings), 0);
+    trade(rig, "c", 2);
+    assert_int_equal(borrowed(rig, "b") + borrowed(rig, "c") + borrowed(rig, "d"), 0);
+    rig_audit(rig);
+    rig_destroy(rig);
+}
+
+static void test_no_data_is_moved_to_a_borrowed_channel_that_has_died(void **state)
+{
+    struct rig *rig = rig_create(2, 64);
+
+    (void)state;
+    assert_int_equal(rig_write(rig, "a", 0, rig_add_largest(rig, "a", CHANNEL_PARTS), 1), 0);
+    assert_int_equal(rig_flush(rig, "a"), 0);
+    ask(rig, "a", 0, 1);
+    assert_int_equal(rig_read(rig, "a", 0), 1);
+    while (rig_volume(rig, "a")->collectors == 0)
+        assert_true(events_step(&rig->events, 60 * SECOND_NS));
+    channel_fail(rig->engine, &rig->engine->channels[1], -EIO, "the test ended it");
+    rig_run(rig, SECOND_NS);
+    assert_int_equal(rig_write(rig, "a", 0, 1, 2), 0);
+    rig_destroy(rig);
+}
+
+enum {
+    DEPTH = 64
+};
+
+/* Volumes a and b each write so many blocks from `first` on, side by side: in order, or else at
+ * random below `first`. */
+static void write_both(struct rig *rig, int64_t first, int64_t blocks, bool in_order)
+{
+    struct parcel *parcels[2 * DEPTH] = { 0 };
+    int64_t begun[2] = { 0 }, ended = 0;
+    unsigned seed = 1;
+
+    while (ended < 2 * blocks) {
+        for (int i = 0; i < 2 * DEPTH; i++) {
+            struct volume *volume = rig_volume(rig, i % 2 ? "b" : "a");
+
+            if (parcels[i] && parcels[i]->done) {
+                assert_int_equal(parcels[i]->request.error, 0);
+                parcel_destroy(parcels[i]);
+                parcels[i] = NULL;
+                ended++;
+            }
+            if (parcels[i] || begun[i % 2] == blocks)
+                continue;
+            int64_t block = in_order ? first + begun[i % 2] : rand_r(&seed) % first;
+
+            begun[i % 2]++;
+            parcels[i] = parcel_create(volume, REQUEST_WRITE, block, 1, 1);
+            engine_submit(volume, &parcels[i]->request);
+        }
+        for (int step = 0; step < 8; step++)
+            events_step(&rig->events, rig->events.now_ns + SECOND_NS);
+    }
+}
+
+static void test_partners_that_fill_up_together_keep_working(void **state)
+{
+    struct rig *rig = rig_with((const int[]){ 1, 1, 0 });
+    int64_t all = rig_status(rig, "a").settings.size_bytes / BLOCK_BYTES;
+
+    (void)state;
+    trade(rig, "a", 1);
+    trade(rig, "b", 1);
+    write_both(rig, 0, all / 2, true);
+    for (int pass = 0; pass < 40; pass++)
+        rig_expect(rig, pass % 2 ? "b" : "a", 0, all / 2, 1);
+    rig_run(rig, 10 * SECOND_NS);
+    write_both(rig, all / 2, all / 2, false);
+    assert_true(rig_status(rig, "a").away_bytes > 0 && rig_status(rig, "b").away_bytes > 0);
+    write_both(rig, all / 2, all - all / 2, true);
+    write_both(rig, all, all, false);
+    rig_expect(rig, "a", 0, all, 1);
+    rig_expect(rig, "b", 0, all, 1);
     rig_audit(rig);
     rig_destroy(rig);
 }
@@ -382,6 +541,11 @@ int main(void)
         cmocka_unit_test(test_an_unowned_channel_is_lent_until_a_volume_wants_it),
         cmocka_unit_test(test_the_guard_cuts_a_loan_and_says_why),
         cmocka_unit_test(test_pace_spares_a_deserted_channel_and_the_limit_on_wear_does_not),
+        cmocka_unit_test(test_a_borrower_that_only_reads_gets_its_data_onto_vacated_channels),
+        cmocka_unit_test(test_a_trader_gives_only_as_many_lanes_as_it_gets),
+        cmocka_unit_test(test_no_data_is_moved_to_a_borrowed_channel_that_has_died),
+        cmocka_unit_test(test_partners_that_fill_up_together_keep_working),
+        cmocka_unit_test(test_data_is_not_moved_to_the_channel_that_may_be_vacated_next),
         cmocka_unit_test(test_data_returns_to_channels_that_were_vacated),
         cmocka_unit_test(test_priority_caps_a_borrowers_operations),
         cmocka_unit_test(test_a_busy_borrower_does_not_shut_out_an_earlier_one),

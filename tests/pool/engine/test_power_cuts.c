@@ -223,7 +223,9 @@ static void steer(struct world *world, const struct tenant *tenant)
     struct action action = { .offer_bytes_per_s = dice(0, 4) * 4 * MIB,
                              .harvest_bytes_per_s = dice(0, 4) * 4 * MIB,
                              .priority = dice(PRIORITY_LOW, PRIORITY_PEER),
-                             .vacate = (int)dice(-3, 2) };
+                             .vacate = (int)dice(-3, 2),
+                             .vacate_goal = (int)dice(0, 4),
+                             .trade = dice(0, 2) == 0 };
 
     engine_act(world->rig->engine, tenant->id, &action);
 }

@@ -91,11 +91,21 @@ class Commands(unittest.TestCase):
         self.assertEqual(moved["hardware"], 0)
         self.assertGreater(moved["software"], 0)
 
+    def test_an_experiment_says_which_policy_it_leaves_out(self):
+        # --only leaves parasites no tenants, so it has nothing to say.
+        words = "wear", "parasites", "necessity", "--only=terasort+vdi", "-pssdkeeper,rule"
+        command = WEIR, "pool", "experiments", *words, "--quick"
+        done = subprocess.run(command, capture_output=True, text=True, timeout=200, check=True)
+        (warning,) = done.stderr.splitlines()
+        self.assertRegex(warning, "wear has no rows for policy ssdkeeper.*rule.* necessity$")
+        self.assertIn("| ssdkeeper |", done.stdout)
+
     def test_mistakes_are_named_before_any_run(self):
         for words, status, complaint in (
             (("experiments", "waer"), 2, "did you mean wear?"),
             (("evaluate", "--policy=rule,wier"), 2, "did you mean weir?"),
             (("evaluate", "--only=nobody", "-prule"), 2, "no tenants match 'nobody'"),
+            (("evaluate", "--only=*msr*"), 2, "such as terasort+msr-write-heavy; give the folder"),
             (("evaluate", "--models=/nonexistent"), 1, "/nonexistent/fleetio.json"),
             (("experiments", "-o", "/nonexistent/page.html"), 1, "/nonexistent"),
         ):

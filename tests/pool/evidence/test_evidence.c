@@ -5,15 +5,15 @@
 #include "pool/evidence/rivals.h"
 #include "unit.h"
 
-static void test_a_spread_leaves_out_seeds_without_a_figure(void **state)
+static void test_a_summary_leaves_out_seeds_without_a_figure(void **state)
 {
-    struct spread odd = series_spread(&(struct series){ 4, { 7, NAN, 1, 2 } });
-    struct spread even = series_spread(&(struct series){ 4, { 7, 4, 1, 2 } });
+    struct summary odd = series_summary(&(struct series){ 4, { 7, NAN, 1, 2 } });
+    struct summary even = series_summary(&(struct series){ 4, { 7, 4, 1, 2 } });
 
     (void)state;
     assert_true(odd.median == 2 && odd.least == 1 && odd.most == 7 && odd.count == 3);
     assert_true(even.median == 3);
-    assert_true(isnan(series_spread(&(struct series){ 1, { NAN } }).median));
+    assert_true(isnan(series_summary(&(struct series){ 1, { NAN } }).median));
 }
 
 static void test_interpolation_takes_the_best_line_and_never_guesses(void **state)
@@ -174,7 +174,7 @@ static void test_lessons_change_only_their_own_copy_of_a_model(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(test_a_spread_leaves_out_seeds_without_a_figure),
+        cmocka_unit_test(test_a_summary_leaves_out_seeds_without_a_figure),
         cmocka_unit_test(test_interpolation_takes_the_best_line_and_never_guesses),
         cmocka_unit_test(test_a_verdict_is_on_the_median),
         cmocka_unit_test(test_an_unknown_folder_of_models_is_an_error),

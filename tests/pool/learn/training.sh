@@ -42,6 +42,13 @@ test_a_killed_training_resumes_to_the_same_model() {
     [[ ! -e again/weir.pending ]] || fail "the model is still pending"
 }
 
+test_ssdkeeper_leaves_a_curve_of_its_loss() {
+    expect 0 weir pool train --policy ssdkeeper --iterations 1 -o models
+    (($(grep -c 'epochs  loss' out) == 10)) || fail "the curve does not have ten points"
+    holds models/ssdkeeper.svg "Learning curve (simulated)"
+    holds models/ssdkeeper.svg "Epoch"
+}
+
 test_mistakes_are_named_before_any_training() {
     expect 2 weir pool train
     holds err "-o DIR"

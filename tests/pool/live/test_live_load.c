@@ -1,15 +1,12 @@
 /* Many threads at once. cmocka's checks are for the main thread, so the others count faults. */
 #include "site.h"
 
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <pthread.h>
 #include <stdatomic.h>
-#include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "forbid.h"
 #include "sim/random.h"
 
 enum {
@@ -124,17 +121,9 @@ static void emulated_channels_match_the_model(void **state)
 /* As a container's runtime does. It cannot be undone, so this test is the last. */
 static void it_works_where_io_uring_is_forbidden(void **state)
 {
-    struct sock_filter rules[] = {
-        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, __NR_io_uring_setup, 0, 1),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EPERM),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
-    };
-    struct sock_fprog filter = { COUNT_OF(rules), rules };
     struct site *site = *state;
 
-    assert_int_equal(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), 0);
-    assert_int_equal(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter), 0);
+    assert_true(forbid_io_uring());
     run_crowd(site, heavy);
     assert_says(site->notices, "io_uring");
 }

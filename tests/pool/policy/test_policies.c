@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "common/units.h"
+#include "pool/policy/partnership.h"
 #include "pool/policy/roster.h"
 #include "pool/policy/vacancy.h"
 #include "pool/sim/simulation.h"
@@ -63,21 +64,59 @@ static void test_each_policy_strikes_its_own_bargain(void **state)
     }
 }
 
+static void test_two_bursty_tenants_both_gain_by_trading(void **state)
+{
+    struct scenario scenario = pair_of("terasort", "pagerank");
+    struct outcome *isolated = run(&scenario, "hardware"), *shared = run(&scenario, "rule");
+
+    (void)state;
+    for (int i = 0; i < 2; i++)
+        assert_in_range(100 * shared->tenants[i].tally.read_bytes /
+                            isolated->tenants[i].tally.read_bytes,
+                        108, 200);
+    free(isolated);
+    free(shared);
+}
+
+static void test_a_trade_ends_if_it_costs_a_busy_volume_its_guarantee(void **state)
+{
+    static const struct {
+        double busy_share;
+        int64_t borrowed_bytes, lent_bytes, offer_bytes_per_s;
+    } cases[] = { { 1, 40, 40, 100 }, { 0.2, 0, 90, 100 }, { 1, 20, 40, 0 } };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct partnership partnership = { 0 };
+        struct action action = { 0 };
+        const struct observation row = { .window_ns = SECOND_NS,
+                                         .tally = { .borrowed_bytes = cases[i].borrowed_bytes,
+                                                    .lent_bytes = cases[i].lent_bytes },
+                                         .guaranteed_bytes_per_s = 100,
+                                         .traded_channels = 1,
+                                         .busy_share = cases[i].busy_share };
+
+        for (int second = 0; second < 20; second++)
+            partnership_decide(&partnership, &row, &action);
+        assert_int_equal(action.offer_bytes_per_s, cases[i].offer_bytes_per_s);
+    }
+}
+
 static void test_a_lender_vacates_only_on_evidence_and_what_it_can(void **state)
 {
     static const struct {
         int64_t requests, violations; /* in each second */
+        int64_t mishaps;              /* late requests in the first, beyond those */
         int vacatable, channels;
-    } cases[] = {
-        { 1000, 0, 6, 6 }, { 1000, 0, 2, 2 }, { 1000, 0, 0, 0 }, { 1000, 5, 6, 0 }, { 0, 0, 6, 0 }
-    };
+    } cases[] = { { 1000, 0, 0, 6, 6 }, { 1000, 0, 0, 2, 2 }, { 1000, 0, 0, 0, 0 },
+                  { 1000, 5, 0, 6, 0 }, { 0, 0, 0, 6, 0 },    { 1000, 0, 8, 6, 6 },
+                  { 1000, 0, 40, 6, 0 } };
 
     (void)state;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct vacancy vacancy = { 0 };
         struct observation row = { .window_ns = SECOND_NS,
-                                   .tally = { .requests = cases[i].requests,
-                                              .violations = cases[i].violations },
+                                   .tally = { .requests = cases[i].requests },
                                    .guaranteed_bytes_per_s = GIB,
                                    .home_channels = 8,
                                    .lent_channels = 8,
@@ -85,10 +124,12 @@ static void test_a_lender_vacates_only_on_evidence_and_what_it_can(void **state)
                                    .free_share = 1 };
 
         for (int second = 0; second < 200; second++) {
+            row.tally.violations = cases[i].violations + (second == 0 ? cases[i].mishaps : 0);
             row.deserted_channels = vacancy.channels;
             vacancy_update(&vacancy, &row, 0.01, 0);
         }
         assert_int_equal(vacancy.channels, cases[i].channels);
+        assert_int_equal(vacancy.goal, cases[i].channels);
         assert_false(vacancy.climbing);
     }
 }
@@ -124,6 +165,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_each_policy_strikes_its_own_bargain),
+        cmocka_unit_test(test_two_bursty_tenants_both_gain_by_trading),
+        cmocka_unit_test(test_a_trade_ends_if_it_costs_a_busy_volume_its_guarantee),
         cmocka_unit_test(test_a_lender_vacates_only_on_evidence_and_what_it_can),
         cmocka_unit_test(test_an_unknown_name_gets_the_nearest),
         cmocka_unit_test(test_records_follow_their_volumes),

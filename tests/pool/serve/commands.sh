@@ -102,6 +102,33 @@ test_refusals_change_nothing() {
     holds err 'not being served'
 }
 
+# The largest size that status gives can be added under the name $1, and no larger one.
+add_the_largest() {
+    local bytes
+    expect 0 weir pool status pool --json
+    bytes=$(sed -E 's/.*"largest_new_volume_bytes": ?([0-9]+).*/\1/' out)
+    expect 1 weir pool volume add pool "$1" --size $((bytes + 512))
+    expect 0 weir pool volume add pool "$1" --size "$bytes"
+}
+
+test_status_gives_the_room_that_is_left() {
+    expect 0 weir pool create pool --channel c0:64M --channel c1:64M --channel c2:128M \
+        --segment 256K --emulate
+    expect 0 weir pool volume add pool a --size 1M --channels 1/3
+    expect 0 weir pool status pool
+    holds out 'Unowned channels: 2.67 of 3. Largest new volume: '
+    expect 0 weir pool volume add pool b --size "$(sed -nE 's/.*--size (.*)\).*/\1/p' out)"
+    expect 0 weir pool volume rm pool b
+    mv c2 away
+    status_has 'round(j["unowned_channels"], 2) == 1.67'
+    mv away c2
+    add_the_largest whole
+    add_the_largest fraction
+    expect 0 weir pool status pool
+    holds out 'no room for a new volume'
+    status_has 'j["largest_new_volume_bytes"] == 0'
+}
+
 test_emulation_is_declared() {
     make_pool --emulate --slowdown 10
     expect 0 weir pool status pool

@@ -72,6 +72,7 @@ test_a_dead_channel_spares_other_volumes() {
     holds out 'is dead'
     status_has 'v["a"]["health"] == "lost" and v["b"]["health"] == "well"'
     status_has 'v["a"]["used_bytes"] is None and j["channels"][0]["free_segments"] is None'
+    await status_has 'v["a"]["connections"] == 0'
     expect 1 weir pool volume rm pool a
     holds err --force
     expect 0 weir pool volume rm pool a --force

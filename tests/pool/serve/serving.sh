@@ -134,6 +134,10 @@ test_volumes_change_while_another_is_busy() {
     status_has 'v["a"]["lend"] and v["b"]["size_bytes"] == 16 << 20'
 }
 
+top_shows_writes() {
+    timeout 30 weir pool top pool >out && grep -qE '^a +0 B/s +[0-9.]+ [KM]iB/s' out
+}
+
 test_top_shows_traffic() {
     needs fio script
     make_pool --emulate
@@ -141,11 +145,10 @@ test_top_shows_traffic() {
     spawn fio --name=busy --ioengine=nbd --uri="$(uri a)" --rw=write --size=16M --rate_iops=200 \
         --time_based --runtime=60 --thread --output=fio.out
     await status_has 'v["a"]["last"]["write_bytes_per_s"]'
-    expect 0 weir pool top pool
+    await top_shows_writes # one window may be empty
     holds out 'emulated NAND'
     holds out harvest
     lacks out $'\e'
-    grep -qE '^a +0 B/s +[0-9.]+ [KM]iB/s' out || fail "a's traffic is not shown"
     expect 0 weir pool top pool --json --count 3 --interval 10ms
     [[ $(wc -l <out) == 3 ]]
     expect 0 script -qec 'weir pool top pool -n 2 --interval 10ms' /dev/null </dev/null

@@ -44,7 +44,8 @@ class Classify(unittest.TestCase):
             for words, status, text in [
                 ([short.name], 1, "100 requests are too few"),
                 (["ycsb", "ycbs"], 2, "the nearest is 'ycsb'"),
-                (["ycsb", "--models", empty], 1, "fleetio.json"),
+                (["ycsb", "--models", empty], 1, "fleetio.json is missing, and classify needs it"),
+                (["ycsb", "--models", empty], 1, "clusters; leave out --models"),
                 ([], 2, "TRACE|PRESET"),
             ]:
                 done = classify(*words)
@@ -52,6 +53,22 @@ class Classify(unittest.TestCase):
                 # The verdicts on the sound workloads among them are still given.
                 self.assertEqual("latency" in done.stdout, status == 2 and len(words) > 1)
                 self.assertIn(text, done.stderr)
+
+    def test_a_misplaced_model_is_told_from_an_edited_one(self):
+        shipped = WEIR.parents[1] / "share/weir/pool"
+        own, other = ((shipped / f"{name}.json").read_text() for name in ("fleetio", "weir"))
+        for contents, text in [
+            (other, "a model of policy weir, not of fleetio; name it weir.json"),
+            (own.replace('"seed":1', '"seed":2'), "edited or damaged"),
+            (other.replace('"policy":"weir"', '"policy":"fleetio"'), "edited or damaged"),
+            (own.replace('"checksum"', '"sum"'), "lacks a checksum"),
+        ]:
+            with tempfile.TemporaryDirectory() as folder:
+                Path(folder, "fleetio.json").write_text(contents)
+                done = classify("ycsb", "--models", folder)
+            self.assertEqual(done.returncode, 1)
+            self.assertIn(text, done.stderr)
+            self.assertIn("weir pool train -p fleetio", done.stderr)
 
 
 if __name__ == "__main__":

@@ -94,10 +94,14 @@ static struct model *trained(int threads)
 {
     struct training training = { .seed = 1, .iterations = 2, .threads = threads };
     struct model *model = weir_new(struct model, 1);
+    double losses[SPLITS_EPOCHS];
     struct weir_error err;
 
-    if (splits_train(&training, model, &err) < 0)
+    if (splits_train(&training, model, losses, &err) < 0)
         fail_msg("%s", err.text);
+    /* An untrained network guesses evenly among the gifts. */
+    assert_true(fabs(losses[0] - log(SSDKEEPER_GIFTS)) < 0.1);
+    assert_true(losses[SPLITS_EPOCHS - 1] >= 0 && losses[SPLITS_EPOCHS - 1] < losses[0] / 2);
     return model;
 }
 

@@ -109,6 +109,7 @@ struct lane {
     int64_t levelling_from; /* the segment of the channel at which that look begins */
 
     bool vacated; /* at home, but it takes no more of its volume's data */
+    bool waning;  /* it may be vacated next, so what is copied should go elsewhere */
     bool refilling;
     bool offered;          /* at home */
     struct lane *borrower; /* at home */
@@ -214,6 +215,7 @@ struct volume {
     int next_channel;
     int64_t requests, jobs, events; /* under way */
     int collectors;
+    int64_t spread_blocks; /* moved for no other reason than to be on borrowed channels */
     bool waking, throttling;
 
     struct action action;
@@ -262,7 +264,6 @@ struct engine {
     int64_t squeezed_until_ns;
     bool stopping;
     struct catalog_waiter errand; /* of the administrator */
-    int errand_error;
 
     /* Where lower modules hand over to higher ones. */
     void (*advance)(struct volume *volume);
@@ -312,6 +313,13 @@ static inline uint64_t lane_bit(const struct lane *lane)
 static inline bool lane_is_deserted(const struct lane *lane)
 {
     return lane->vacated && lane->live_blocks == 0 && lane->log_held == 0;
+}
+
+/* A guest that is served like an owner, and so is as good a place for data as a home lane. */
+static inline bool lane_is_unhindered(const struct lane *lane)
+{
+    return lane->lender && lane->depth == lane->volume->engine->depth &&
+           !lane->channel->block_pace_ns && !lane->channel->crowded;
 }
 
 static inline int64_t volume_blocks(const struct volume *volume)

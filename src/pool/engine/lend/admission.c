@@ -1,7 +1,8 @@
 #include "pool/engine/lend/admission.h"
 
 #include "pool/engine/lend/loan.h"
-#include "pool/engine/store/collector.h"
+#include "pool/engine/lend/trade.h"
+#include "pool/engine/store/margin.h"
 
 /* A loan is not handed to another borrower sooner, as the data would have to follow. */
 #define LEASE_NS (5 * SECOND_NS)
@@ -44,17 +45,20 @@ static bool can_offer(const struct lane *lane)
         (lane->volume->id == 0 && lane->parts < CHANNEL_PARTS))
         return false;
     return engine_now_ns(lane->volume->engine) >= lane->channel->barred_until_ns &&
-           (lane->borrower || collector_lendable(lane) > 0);
+           (lane->borrower || margin_lendable(lane) > 0);
 }
 
 /* The last channels, as the log lies on the first two. Returns how many. */
 static int64_t vacate(struct volume *volume, int64_t wanted)
 {
-    int64_t count = wanted > 0 ? min64(wanted, collector_spare_lanes(volume)) : 0;
-    int64_t kept = __builtin_popcountll(volume->home) - count;
+    int64_t count = wanted > 0 ? min64(wanted, margin_spare_lanes(volume)) : 0;
+    int64_t place = __builtin_popcountll(volume->home); /* 1 for the last */
 
-    EACH_LANE (lane, volume)
-        lane->vacated = count > 0 && !lane->guest && kept-- <= 0;
+    EACH_LANE (lane, volume) {
+        lane->vacated = !lane->guest && place <= count;
+        lane->waning = !lane->guest && count > 0 && place <= volume->action.vacate_goal;
+        place -= !lane->guest;
+    }
     return count;
 }
 
@@ -97,7 +101,7 @@ static void grant(struct claim *claim, struct lane *lender)
 static void settle_claim(struct claim *claim)
 {
     EACH_LANE (lane, claim->volume) {
-        if (lane->lender && claim->held++ >= claim->wanted) {
+        if (lane->lender && !trade_holds(lane) && claim->held++ >= claim->wanted) {
             loan_end(lane->lender);
             claim->held--;
         }
@@ -188,7 +192,7 @@ static bool take_over(struct market *market, struct claim *claim)
             continue;
         EACH_LANE (lane, other->volume) {
             /* A loan that began in this round has no data yet. */
-            if (lane->lender &&
+            if (lane->lender && !trade_holds(lane) &&
                 !(lane_bit(lane) & (claim->volume->home | claim->volume->writable)) &&
                 (lane->borrowed_ns == now_ns || now_ns - lane->borrowed_ns >= LEASE_NS)) {
                 richest = other;
@@ -221,6 +225,7 @@ void admission_run(struct engine *engine)
     make_harvestable(engine->placeholder);
     EACH_VOLUME (volume, engine)
         make_harvestable(volume);
+    trade_run(engine);
     EACH_VOLUME (volume, engine) {
         struct claim *claim = &market.claims[market.claim_count];
 

@@ -1,7 +1,7 @@
 #include "pool/engine/lend/loan.h"
 
 #include "pool/engine/core/scheduler.h"
-#include "pool/engine/store/collector.h"
+#include "pool/engine/store/margin.h"
 #include "pool/engine/store/space.h"
 
 enum {
@@ -49,9 +49,9 @@ void loan_end_all(struct engine *engine)
 static void top_up(struct lane *borrower)
 {
     struct lane *lender = borrower->lender;
-    int64_t more = min64(collector_ghost_segments(lender) - borrower->credit,
-                         min64(space_free(lender) - collector_floor(lender),
-                               collector_lendable(lender) - lender->lent));
+    int64_t more = min64(
+        margin_ghost_segments(lender) - borrower->credit,
+        min64(space_free(lender) - margin_floor(lender), margin_lendable(lender) - lender->lent));
 
     if (more > 0) {
         borrower->credit += more;
@@ -82,7 +82,7 @@ static bool needs_room(const struct lane *owner)
 {
     int64_t slack = owner->squeeze > 0 || !space_is_ample(owner) ? 0 : LENT_SLACK;
 
-    return owner->lent > collector_lendable(owner) + slack;
+    return owner->lent > margin_lendable(owner) + slack;
 }
 
 static void service_channel(struct channel *channel)

@@ -5,6 +5,7 @@
 #include "pool/engine/core/scheduler.h"
 #include "pool/engine/store/commit.h"
 #include "pool/engine/store/log.h"
+#include "pool/engine/store/margin.h"
 #include "pool/engine/store/space.h"
 
 #define BURST_NS (50 * MILLISECOND_NS)
@@ -124,6 +125,7 @@ bool access_can_write(const struct lane *lane)
     const struct volume *volume = lane->volume;
 
     return (volume->writable & lane_bit(lane)) && !lane->vacated && space_has_room(lane, HOT) &&
+           (lane->streams[HOT].room > 0 || !margin_keeps_for_homecoming(lane)) &&
            log_has_room(&volume->log) && volume->health == VOLUME_WELL &&
            (!lane->guest || lane->channel->paced_until_ns <= engine_now_ns(volume->engine));
 }

@@ -5,6 +5,7 @@
 #include "pool/engine/core/scheduler.h"
 #include "pool/engine/store/commit.h"
 #include "pool/engine/store/log.h"
+#include "pool/engine/store/margin.h"
 #include "pool/engine/store/refill.h"
 #include "pool/engine/store/space.h"
 #include "pool/engine/store/wear.h"
@@ -13,6 +14,9 @@ enum {
     BATCH_BLOCKS = 256,
     CANDIDATES = 8,
     LANES_PER_CALM_COLLECTOR = 8,
+    MOST_REFILLS = 4,
+    GUEST_LEAD =
+        5, /* segments: a loan collects so far ahead of its end, or its writes would pause */
     SCAN_BLOCKS = 1 << 18, /* of the map, in one event */
 };
 
@@ -37,44 +41,6 @@ struct collector {
     bool blocked; /* for want of room */
     struct group group;
 };
-
-int64_t collector_floor(const struct lane *lane)
-{
-    return lane->volume->id ? SPACE_RESERVE + 2 + lane->quota / 64 + lane->squeeze : lane->squeeze;
-}
-
-int64_t collector_ghost_segments(const struct lane *lane)
-{
-    const struct layout *layout = &lane->volume->engine->layout;
-    int64_t tick_bytes = layout->channels[lane->channel->index].bytes_per_s / (SECOND_NS / TICK_NS);
-
-    return 1 + divide_up(tick_bytes, (int64_t)layout->segment_blocks * BLOCK_BYTES);
-}
-
-int64_t collector_lendable(const struct lane *lane)
-{
-    /* Its own data needs some slack, or collection becomes dear. */
-    int64_t needed = divide_up(lane->live_blocks * 8 / 7, lane->volume->engine->data_blocks);
-
-    if (lane->volume->id == 0)
-        return lane->quota - lane->squeeze;
-    return max64(lane->quota - lane->log_quota - SPACE_OVERHEAD - lane->squeeze - needed, 0) * 7 /
-           8;
-}
-
-int64_t collector_spare_lanes(const struct volume *volume)
-{
-    int64_t spare = 0, widest = 0;
-
-    EACH_LANE (lane, volume) {
-        int64_t segments = lane->quota - lane->log_quota - SPACE_OVERHEAD - lane->squeeze;
-        int64_t room = lane->guest ? 0 : segments * volume->engine->data_blocks * 7 / 8;
-
-        spare += room - lane->live_blocks;
-        widest = max64(widest, room);
-    }
-    return spare > 0 && widest > 0 ? (spare - 1) / widest : 0;
-}
 
 static void next_batch(void *waiter);
 
@@ -127,7 +93,7 @@ struct destination {
     enum temperature temperature;
 };
 
-/* The home lane, other than `source`, that has most room. */
+/* The home lane, other than `source`, that has most room; a waning one only if no other has any. */
 static struct destination elsewhere(const struct lane *source)
 {
     struct destination best = { 0 };
@@ -135,9 +101,11 @@ static struct destination elsewhere(const struct lane *source)
 
     EACH_LANE (lane, source->volume) {
         int64_t room = space_free(lane) - lane->squeeze - 4 * (lane->chores.first != NULL);
+        bool is_better =
+            best.lane && best.lane->waning != lane->waning ? !lane->waning : room > most;
 
         if (lane != source && !lane->guest && !lane->vacated && space_has_room(lane, HOT) &&
-            room > most) {
+            is_better) {
             best = (struct destination){ lane, space_has_room(lane, COLD) ? COLD : HOT };
             most = room;
         }
@@ -145,15 +113,30 @@ static struct destination elsewhere(const struct lane *source)
     return best;
 }
 
+/* Volumes that fill up with data on each other's channels would wait for each other for ever. So
+ * one that is crowded itself spends half of its reserve on leaving. */
+static struct destination reserve_at_home(const struct lane *guest)
+{
+    EACH_LANE (lane, guest->volume) {
+        if (!lane->guest && !lane->collector && margin_is_overlent(lane) &&
+            (lane->streams[COLD].room > 0 ||
+             (space_free(lane) >= SPACE_RESERVE && lane->channel->free_count > 0)))
+            return (struct destination){ lane, COLD };
+    }
+    return (struct destination){ 0 };
+}
+
 static struct destination destination_for(const struct collector *collector)
 {
     struct lane *source = collector->lane, *refilled = collector->refilled;
     struct destination other = { 0 };
 
-    if (refilled && !refilled->guest && space_has_room(refilled, COLD))
+    if ((refilled && refill_can_take(refilled)) || (refilled = refill_by_the_way(source)))
         return (struct destination){ refilled, COLD };
-    if (source->guest || source->vacated || source->squeeze > 0)
+    if (source->guest || source->vacated || source->waning || source->squeeze > 0)
         other = elsewhere(source);
+    if (!other.lane && source->guest && source->channel->crowded)
+        other = reserve_at_home(source);
     if (other.lane || source->guest)
         return other;
     if (source->streams[COLD].room > 0 ||
@@ -329,9 +312,9 @@ static struct segment *emptiest(struct lane *lane, int64_t most_live)
 
 static int64_t wanted_free(const struct lane *lane)
 {
-    bool lending = lane->borrower && lane->lent < collector_lendable(lane);
+    bool lending = lane->borrower && lane->lent < margin_lendable(lane);
 
-    return collector_floor(lane) + (lending ? collector_ghost_segments(lane) : 0);
+    return margin_floor(lane) + (lending ? margin_ghost_segments(lane) : 0);
 }
 
 /* The less is left, the less a victim has to yield. */
@@ -342,7 +325,7 @@ static int64_t most_live_at_home(const struct lane *lane, bool stalled)
 
     /* For a loan it goes only a little beyond its usual victims, whose live share is near the
      * square of the lane's. */
-    if (free >= collector_floor(lane))
+    if (free >= margin_floor(lane))
         return (int64_t)((filled * filled + 0.1) * (double)full);
     if (lane->squeeze > 0 && elsewhere(lane).lane)
         return full;
@@ -357,7 +340,7 @@ static void consider_home(struct lane *lane, bool stalled)
     struct segment *victim;
 
     /* Lanes run low together. If all collected at once, the tenant would feel it as one burst. */
-    if (space_free(lane) >= collector_floor(lane) - 1 &&
+    if (space_free(lane) >= margin_floor(lane) - 1 &&
         volume->collectors * LANES_PER_CALM_COLLECTOR >= __builtin_popcountll(volume->home))
         return;
     if (space_free(lane) >= SPACE_RESERVE && (victim = wear_find_lagging(lane)))
@@ -378,15 +361,22 @@ static bool is_falling_due(const struct lane *lane)
                             left_s < (double)lane->live_blocks * BLOCK_BYTES / bytes_per_s);
 }
 
+static bool is_running_out(const struct lane *guest)
+{
+    int64_t in_hand = guest->credit + guest->retiring;
+
+    return in_hand == 0 ||
+           in_hand + margin_lendable(guest->lender) - guest->lender->lent < GUEST_LEAD;
+}
+
 static void consider_guest(struct lane *lane)
 {
     int64_t full = lane->volume->engine->data_blocks;
-    bool used_up = lane->lender && lane->credit + lane->retiring == 0;
     struct segment *victim = NULL;
 
     if (lane->channel->crowded || is_falling_due(lane))
         victim = emptiest(lane, full);
-    else if (used_up)
+    else if (lane->lender && is_running_out(lane))
         victim = emptiest(lane, full / 2);
     if (victim)
         begin(lane, victim, CAUSE_HOMECOMING);
@@ -402,14 +392,18 @@ static void consider_vacated(struct lane *lane)
         begin(lane, victim, CAUSE_COLLECTION);
 }
 
+/* Home lanes are refilled only while nothing else is collected, which their tenant would feel. */
 static void consider_refill(struct volume *volume)
 {
-    struct refill refill = refill_choose(volume);
-    struct segment *victim =
-        refill.from ? emptiest(refill.from, volume->engine->data_blocks) : NULL;
+    while (volume->collectors < MOST_REFILLS) {
+        struct refill refill = refill_choose(volume);
+        struct segment *victim =
+            refill.from ? emptiest(refill.from, volume->engine->data_blocks) : NULL;
 
-    /* The collector places nothing before it has read the victim's footer. */
-    if (victim) {
+        if (!victim || (!refill.to->guest && volume->collectors > 0))
+            return;
+        /* The collector places nothing before it has read the victim's footer. */
+        volume->spread_blocks += refill.to->guest ? victim->live : 0;
         begin(refill.from, victim, CAUSE_LEVELLING);
         refill.from->collector->refilled = refill.to;
     }
@@ -430,7 +424,7 @@ static int chore_depth(const struct lane *lane, bool hurried)
 
     if (hurried || (!lane->guest && spare <= 0))
         return depth / 2;
-    return !lane->guest && spare == 1 ? depth / 4 : depth / NAND_DEPTH;
+    return (lane->guest ? lane_is_unhindered(lane) : spare == 1) ? depth / 4 : depth / NAND_DEPTH;
 }
 
 bool collector_advance(struct volume *volume)
@@ -462,7 +456,7 @@ bool collector_advance(struct volume *volume)
         else
             consider_home(lane, stalled);
     }
-    if (volume->collectors == 0 && volume_is_writable(volume) && !volume->engine->stopping)
+    if (volume_is_writable(volume) && !volume->engine->stopping)
         consider_refill(volume);
     return short_of_space;
 }

@@ -12,16 +12,4 @@
  * segments are wanted back. */
 bool collector_advance(struct volume *volume);
 
-/* A home lane collects to keep so many segments free; it lends only those beyond. */
-int64_t collector_floor(const struct lane *lane);
-
-/* The segments that a ghost superblock holds ready on the channel. */
-int64_t collector_ghost_segments(const struct lane *lane);
-
-/* The most that a home lane lends, given the data that it holds. */
-int64_t collector_lendable(const struct lane *lane);
-
-/* How many home lanes it could do without, and still hold its data at ease; never all. */
-int64_t collector_spare_lanes(const struct volume *volume);
-
 #endif

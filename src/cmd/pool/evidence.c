@@ -1,9 +1,9 @@
-#include "cmd/pool_evidence.h"
+#include "cmd/pool/evidence.h"
 
 #include <errno.h>
 
 #include "cmd/grammar.h"
-#include "cmd/pool_models.h"
+#include "cmd/pool/models.h"
 #include "common/fail.h"
 #include "common/replace.h"
 #include "common/text.h"
@@ -58,13 +58,8 @@ static const struct grammar GRAMMAR = { "weir pool", POOL_EVALUATE_SUMMARY, FORM
 
 static int choose_policies(const struct evidence_request *r, struct study *study)
 {
-    for (int i = 0; i < r->policies.count; i++) {
-        char *names = weir_copy(r->policies.at[i]);
-
-        for (char *rest = names; rest;)
-            study_choose(study, strsep(&rest, ","), r->line.form == EXPERIMENT);
-        free(names);
-    }
+    for (struct weir_option_cursor at = { 0 }; weir_option_list_next(&r->policies, &at);)
+        study_choose(study, at.name, r->line.form == EXPERIMENT);
     return study->rc;
 }
 
@@ -106,6 +101,26 @@ static char *caption_of(const struct evidence_request *r, const struct study *st
     return caption;
 }
 
+/* Warns of each chosen policy that it leaves out, unless --only left it no tenants at all. */
+static void run_experiment(struct study *study, int index)
+{
+    char subjects[256] = "";
+
+    memset(study->offered, 0, sizeof(study->offered));
+    experiment_run(study, index);
+    for (const char *const *name = study->offered; *name; name++) {
+        size_t used = strlen(subjects);
+
+        snprintf(subjects + used, sizeof(subjects) - used, "%s%s", used ? "," : "", *name);
+    }
+    for (const char *const *name = study->policies; *name && *subjects && study->rc == 0; name++)
+        if (!study_was_offered(study, *name))
+            weir_warn("experiment %s has no rows for policy %s, as it studies %s; add one of those "
+                      "to --policy, or run experiment %s",
+                      experiment_names[index], *name, subjects,
+                      strcmp(*name, POLICY_ISOLATION) == 0 ? "wear" : "necessity");
+}
+
 static int gather(const struct evidence_request *r, const bool *chosen, struct study *study)
 {
     /* A model that is missing should not show only after minutes. */
@@ -116,22 +131,12 @@ static int gather(const struct evidence_request *r, const bool *chosen, struct s
         evaluation_run(study);
     for (int i = 0; r->line.form == EXPERIMENT && i < EXPERIMENTS; i++)
         if (chosen[i])
-            experiment_run(study, i);
+            run_experiment(study, i);
     if (study->rc == 0 && study->scenes.count == 0)
         return weir_fail(&study->err, -EDOM,
                          "--only: no tenants match '%.60s'; --quick shows their names", r->only);
     study->evidence.caption = caption_of(r, study);
     return study->rc;
-}
-
-static int try_page(const char *path, struct weir_error *err)
-{
-    struct weir_replacement page;
-    int rc = path ? weir_replace_begin_public(&page, path, err) : 0;
-
-    if (path && rc == 0)
-        weir_replace_abandon(&page);
-    return rc;
 }
 
 static int write_page(const char *path, const struct evidence *evidence, struct weir_error *err)
@@ -153,7 +158,8 @@ static int run(const struct evidence_request *r, struct study *study)
 
     if ((rc = choose_policies(r, study)) < 0 ||
         (rc = choose_experiments(&r->line, chosen, &study->err)) < 0 ||
-        (rc = try_page(r->output, &study->err)) < 0 || (rc = gather(r, chosen, study)) < 0)
+        (r->output && (rc = weir_replace_try(r->output, &study->err)) < 0) ||
+        (rc = gather(r, chosen, study)) < 0)
         return rc;
     (r->json ? evidence_print_json : evidence_print_markdown)(&study->evidence, stdout);
     return write_page(r->output, &study->evidence, &study->err);
@@ -180,10 +186,7 @@ int pool_evidence_main(int argc, char **argv)
                            .quick = r.quick };
     int rc = run(&r, &study);
 
-    if (rc == -EDOM)
-        weir_warn("%s (see 'weir pool %s --help')", study.err.text, FORMS[line.form].name);
-    else if (rc < 0)
-        weir_warn("%s", study.err.text);
+    exit_status = command_conclude("pool", FORMS[line.form].name, rc, &study.err);
     study_release(&study);
-    return rc == 0 ? command_finish_output() : rc == -EDOM ? EXIT_USAGE : EXIT_FAILURE;
+    return exit_status;
 }

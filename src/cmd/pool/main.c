@@ -4,9 +4,10 @@
 #include <unistd.h>
 
 #include "cmd/command.h"
-#include "cmd/pool_models.h"
-#include "cmd/pool_request.h"
-#include "cmd/pool_views.h"
+#include "cmd/pool/models.h"
+#include "cmd/pool/request.h"
+#include "cmd/pool/views.h"
+#include "common/clock.h"
 #include "common/fail.h"
 #include "common/units.h"
 #include "document/document.h"
@@ -32,8 +33,8 @@ static int submit(const struct pool_request *r, pool_view *view, struct weir_err
     if (rc < 0)
         return rc;
     if (r->order.borrow == 1)
-        weir_warn("data that '%s' writes on a loan shares the fate of the lender's drive: if that "
-                  "fails before the data is home, it is lost",
+        weir_warn("any data of '%s' may move out on a loan, and then shares the fate of the "
+                  "lender's drive: if that fails before the data is home, it is lost",
                   r->order.name);
     show(r, view, answer);
     return 0;
@@ -66,7 +67,7 @@ static int top(const struct pool_request *r, struct weir_error *err)
 {
     bool redraws = isatty(STDOUT_FILENO) && !r->json;
     int64_t frames = r->frames ? r->frames : isatty(STDOUT_FILENO) ? INT64_MAX : 1;
-    struct timespec interval = { r->interval_ns / SECOND_NS, r->interval_ns % SECOND_NS };
+    struct timespec interval = weir_timespec(r->interval_ns);
 
     for (int64_t frame = 0; frame < frames && fflush(stdout) == 0; frame++) {
         json_t *report;

@@ -1,11 +1,11 @@
-#include "cmd/pool_classify.h"
+#include "cmd/pool/classify.h"
 
 #include <errno.h>
 
 #include "cmd/command.h"
 #include "cmd/grammar.h"
-#include "cmd/pool_models.h"
-#include "cmd/pool_table.h"
+#include "cmd/pool/models.h"
+#include "cmd/pool/table.h"
 #include "common/fail.h"
 #include "document/document.h"
 #include "pool/engine/settings.h"
@@ -121,15 +121,28 @@ static int classify(const struct clusters *clusters, const char *word, json_t *r
     return rc;
 }
 
+static int load_clusters(const char *given, struct model **model, struct weir_error *err)
+{
+    char shipped[PATH_MAX];
+    const char *folder = pool_models_folder(given, shipped);
+    int rc = folder ? model_load(folder, MODEL_FLEETIO, model, err) : -ENOENT;
+
+    if (rc != -ENOENT)
+        return rc;
+    return weir_fail(err, rc,
+                     "%.160s/fleetio.json is missing, and classify needs it: the types of workload "
+                     "are that model's clusters; %s, or make one with 'weir pool train -p fleetio "
+                     "-o DIR' and give --models DIR",
+                     folder ? folder : "share/weir/pool",
+                     given ? "leave out --models for the shipped one" : "install Weir again");
+}
+
 static int run(const struct classify_request *r, const struct command_line *line,
                struct weir_error *err)
 {
-    char shipped[PATH_MAX];
     struct model *model = NULL;
     json_t *rows = json_array();
-    const char *folder = pool_models_folder(r->models, shipped);
-    int rc = folder ? model_load(folder, MODEL_FLEETIO, &model, err)
-                    : weir_fail(err, -ENOENT, "cannot find the shipped models; give --models DIR");
+    int rc = load_clusters(r->models, &model, err);
 
     /* One bad trace does not cost the verdicts on the others. */
     for (int i = 0; i < line->word_count && model; i++) {
@@ -158,8 +171,5 @@ int pool_classify_main(int argc, char **argv)
 
     if (rc != GRAMMAR_PARSED)
         return rc;
-    if ((rc = run(&request, &line, &err)) == 0)
-        return command_finish_output();
-    weir_warn("%s%s", err.text, rc == -EDOM ? " (see 'weir pool classify --help')" : "");
-    return rc == -EDOM ? EXIT_USAGE : EXIT_FAILURE;
+    return command_conclude("pool", "classify", run(&request, &line, &err), &err);
 }

@@ -1,7 +1,8 @@
-#include "pool/evidence/crew.h"
+#include "sim/crew.h"
 
 #include <pthread.h>
 
+#include "common/fail.h"
 #include "common/progress.h"
 #include "sim/parallel.h"
 
@@ -26,12 +27,11 @@ static void work(void *context, int64_t index)
     int rc = crew->task(crew->context, index, &err);
 
     pthread_mutex_lock(&crew->lock);
-    if (rc < 0 && crew->rc == 0) {
-        crew->rc = rc;
-        *crew->err = err;
-    }
+    if (rc < 0 && crew->rc == 0)
+        crew->rc = weir_fail(crew->err, rc, "%s", err.text);
     crew->done++;
-    weir_progress_show(&crew->progress, crew->done, (double)crew->done / (double)crew->count);
+    if (crew->progress.unit)
+        weir_progress_show(&crew->progress, crew->done, (double)crew->done / (double)crew->count);
     pthread_mutex_unlock(&crew->lock);
 }
 

@@ -1,9 +1,9 @@
-#include "cmd/pool_views.h"
+#include "cmd/pool/views.h"
 
 #include <limits.h>
 #include <stdarg.h>
 
-#include "cmd/pool_table.h"
+#include "cmd/pool/table.h"
 #include "common/memory.h"
 #include "common/text.h"
 #include "common/units.h"
@@ -75,6 +75,7 @@ static const struct column LOANS[] = {
     { "harvest", "action.harvest_bytes_per_s", CELL_RATE },
     { "pace", "action.pace_bytes_per_s", CELL_RATE },
     { "vacate", "action.vacate", CELL_COUNT },
+    { "traded", "action.traded_channels", CELL_COUNT },
     { "priority", "action.priority", CELL_TEXT },
     { "lent", "last.lent_bytes_per_s", CELL_RATE },
     { "borrowed", "last.borrowed_bytes_per_s", CELL_RATE },
@@ -141,6 +142,25 @@ static void print_remarks(const json_t *report, const char *before)
         }
 }
 
+/* The size is also given as --size takes it, since the short form may be rounded up. */
+static void print_room(const json_t *report)
+{
+    int64_t bytes = (int64_t)report_number(report, "largest_new_volume_bytes");
+    int64_t unit = bytes < MIB ? KIB : MIB;
+
+    /* A server that was started before an upgrade may not report it. */
+    if (!report_field(report, "unowned_channels"))
+        return;
+    printf("\nUnowned channels: %.3g of %zu. ", report_number(report, "unowned_channels"),
+           json_array_size(report_field(report, "channels")));
+    if (bytes > 0)
+        say("Largest new volume: %s (--size %lld%c).",
+            weir_size_format(round_down(bytes, unit)).text, (long long)(bytes / unit),
+            unit == MIB ? 'M' : 'K');
+    else
+        say("There is no room for a new volume.");
+}
+
 void view_channels(const char *pool, const json_t *report)
 {
     print_heading(pool, report);
@@ -158,6 +178,7 @@ void view_status(const char *pool, const json_t *report)
     view_channels(pool, report);
     if (json_array_size(report_field(report, "volumes")) > 0)
         print_table(STATES, report, "volumes");
+    print_room(report);
     print_remarks(report, "\n");
 }
 

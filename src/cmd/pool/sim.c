@@ -1,10 +1,10 @@
-#include "cmd/pool_sim.h"
+#include "cmd/pool/sim.h"
 
 #include <errno.h>
 
 #include "cmd/command.h"
 #include "cmd/grammar.h"
-#include "cmd/pool_models.h"
+#include "cmd/pool/models.h"
 #include "common/fail.h"
 #include "common/replace.h"
 #include "pool/sim/comparison.h"
@@ -93,13 +93,8 @@ static int enter_policies(const struct weir_option_list *lists, struct compariso
 
     for (const char *const *name = policy_names; lists->count == 0 && *name && rc == 0; name++)
         rc = comparison_enter(comparison, *name, err);
-    for (int i = 0; i < lists->count && rc == 0; i++) {
-        char *names = weir_copy(lists->at[i]);
-
-        for (char *rest = names; rest && rc == 0;)
-            rc = comparison_enter(comparison, strsep(&rest, ","), err);
-        free(names);
-    }
+    for (struct weir_option_cursor at = { 0 }; rc == 0 && weir_option_list_next(lists, &at);)
+        rc = comparison_enter(comparison, at.name, err);
     return rc;
 }
 
@@ -132,7 +127,8 @@ static int add_tenants(struct scenario *s, char *const *typed, const struct weir
                  strchr(given->at[option], '\0') == strchr(*typed, '\0')) /* --tenant=X too */
             rc = add_tenant(s, given->at[option++], err);
     if (rc == 0 && s->tenant_count == 0)
-        return weir_fail(err, -EDOM, "no tenant; say, for one: --tenant terasort --tenant ycsb");
+        return weir_fail(err, -EDOM,
+                         "no tenant; say, for example: --tenant terasort --tenant ycsb");
     return rc;
 }
 
@@ -143,11 +139,8 @@ static int compare(const struct sim_request *r, struct comparison *comparison,
     struct weir_replacement page;
     int rc;
 
-    if (r->output) {
-        if ((rc = weir_replace_begin_public(&page, r->output, err)) < 0)
-            return rc;
-        weir_replace_abandon(&page);
-    }
+    if (r->output && (rc = weir_replace_try(r->output, err)) < 0)
+        return rc;
     if ((rc = comparison_run(comparison, err)) < 0)
         return rc;
     (r->json ? comparison_print_json : comparison_print_tables)(comparison, stdout);
@@ -173,10 +166,7 @@ static int run(const struct sim_request *r, char *const *typed, const struct com
         if (i == 0 || s->tenants[i].trace != s->tenants[i - 1].trace)
             trace_destroy(s->tenants[i].trace);
     comparison_release(&comparison);
-    if (rc == 0)
-        return command_finish_output();
-    weir_warn("%s%s", err.text, rc == -EDOM ? " (see 'weir pool sim --help')" : "");
-    return rc == -EDOM ? EXIT_USAGE : EXIT_FAILURE;
+    return command_conclude("pool", "sim", rc, &err);
 }
 
 int pool_sim_main(int argc, char **argv)

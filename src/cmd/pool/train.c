@@ -1,4 +1,4 @@
-#include "cmd/pool_train.h"
+#include "cmd/pool/train.h"
 
 #include <errno.h>
 #include <strings.h>
@@ -60,13 +60,8 @@ static int choose(const struct weir_option_list *lists, bool wanted[MODEL_KINDS]
 
     for (int kind = 0; kind < MODEL_KINDS; kind++)
         wanted[kind] = lists->count == 0;
-    for (int i = 0; i < lists->count && rc == 0; i++) {
-        char *names = weir_copy(lists->at[i]);
-
-        for (char *rest = names; rest && rc == 0;)
-            rc = want(strsep(&rest, ","), wanted, err);
-        free(names);
-    }
+    for (struct weir_option_cursor at = { 0 }; rc == 0 && weir_option_list_next(lists, &at);)
+        rc = want(at.name, wanted, err);
     return rc;
 }
 
@@ -114,8 +109,5 @@ int pool_train_main(int argc, char **argv)
     rc = train(&request, &line, tenants, &err);
     for (int i = 0; i < line.word_count; i++)
         trace_destroy(tenants[i].trace);
-    if (rc == 0)
-        return command_finish_output();
-    weir_warn("%s%s", err.text, rc == -EDOM ? " (see 'weir pool train --help')" : "");
-    return rc == -EDOM ? EXIT_USAGE : EXIT_FAILURE;
+    return command_conclude("pool", "train", rc, &err);
 }

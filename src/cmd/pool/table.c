@@ -1,4 +1,4 @@
-#include "cmd/pool_table.h"
+#include "cmd/pool/table.h"
 
 #include <pwd.h>
 
@@ -68,20 +68,10 @@ static char *format_cell(enum cell_kind kind, const json_t *value)
     return number < 1000 ? weir_print("%.0f us", number) : weir_print("%.1f ms", number / 1000);
 }
 
-/* Characters, which is the width of most text. */
-static int width_of(const char *text)
-{
-    int width = 0;
-
-    for (; *text; text++)
-        width += (*text & 0xc0) != 0x80;
-    return width;
-}
-
 static void print_line(const struct column *columns, char *const *cells, const int *widths)
 {
     for (int i = 0; columns[i].heading; i++) {
-        int padding = widths[i] - width_of(cells[i]);
+        int padding = widths[i] - weir_text_width(cells[i]);
         int before = columns[i].kind >= CELL_COUNT ? padding : 0;
 
         printf("%*s%s%*s", before, "", cells[i], columns[i + 1].heading ? padding - before + 2 : 0,
@@ -105,7 +95,7 @@ void table_print(const struct column *columns, const json_t *rows)
 
     for (int i = 0; i < cells.count; i++) {
         weir_text_defuse(cells.at[i]);
-        widths[i % count] = (int)max64(widths[i % count], width_of(cells.at[i]));
+        widths[i % count] = (int)max64(widths[i % count], weir_text_width(cells.at[i]));
     }
     for (int i = 0; i < cells.count; i += count)
         print_line(columns, cells.at + i, widths);

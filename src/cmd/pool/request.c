@@ -1,15 +1,15 @@
-#include "cmd/pool_request.h"
+#include "cmd/pool/request.h"
 
 #include <errno.h>
 #include <pwd.h>
 #include <unistd.h>
 
 #include "cmd/command.h"
-#include "cmd/pool_classify.h"
-#include "cmd/pool_evidence.h"
-#include "cmd/pool_models.h"
-#include "cmd/pool_sim.h"
-#include "cmd/pool_train.h"
+#include "cmd/pool/classify.h"
+#include "cmd/pool/evidence.h"
+#include "cmd/pool/models.h"
+#include "cmd/pool/sim.h"
+#include "cmd/pool/train.h"
 #include "common/fail.h"
 #include "common/memory.h"
 #include "common/units.h"
@@ -87,7 +87,7 @@ static const struct grammar_option OPTIONS[] = {
     { ON(SERVE), 0, "SOCKET", { "unix", WEIR_OPT_WORD, AT(request.launch.server.unix_path),
       .help = "Listen here; a peer's uid decides what it may open" } },
     { ON(SERVE), 0, "NAME", { "policy", WEIR_OPT_WORD, AT(request.launch.server.policy), POLICY_DEFAULT,
-      .help = "What decides on loans" } },
+      .help = "What decides on loans: rule, weir, fleetio, ssdkeeper, hardware, software or adaptive" } },
     { ON(SERVE), 0, "DIR", { "models", WEIR_OPT_WORD, AT(request.launch.server.model_folder),
       .help = POOL_MODELS_HELP } },
     { ON(SERVE), 0, "FILE", { "metrics", WEIR_OPT_WORD, AT(request.launch.server.metrics_path),

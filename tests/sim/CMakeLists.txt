@@ -1,0 +1,1 @@
+weir_add_unit_test(sim crew weir_sim)
