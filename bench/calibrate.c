@@ -143,11 +143,6 @@ static struct client_costs fit(const cell_list *cells)
     return costs;
 }
 
-static int by_value(const void *a, const void *b)
-{
-    return weir_order(*(const double *)a, *(const double *)b);
-}
-
 static json_t *summarise(const cell_list *cells, const struct client_costs *costs, bool held_out)
 {
     WEIR_ARRAY(double) errors = { 0 };
@@ -160,7 +155,7 @@ static json_t *summarise(const cell_list *cells, const struct client_costs *cost
             if (error >= json_number_value(json_object_get(worst, cell->name)))
                 json_object_set_new(worst, cell->name, json_real(error));
         }
-    weir_sort(&errors, by_value);
+    weir_sort(&errors, weir_compare_doubles);
     json_object_set_new(summary, "worst", worst);
     if (errors.at)
         json_object_update_new(summary,

@@ -66,7 +66,8 @@ struct weir_outcome {
 
 /* `in_buffer` is relative to `buffer` and as large as `in_file`; NULL means packed bytes.
  * A read stops at the first byte past the end of the file and leaves the rest of the buffer alone.
- * A write changes no byte outside `in_file`. `outcome` may be NULL. */
+ * A write changes no byte outside `in_file`; where pieces of that overlap, any of them may win.
+ * `outcome` may be NULL. */
 int weir_file_read(struct weir_file *file, const struct weir_layout *in_file, void *buffer,
                    const struct weir_layout *in_buffer, struct weir_outcome *outcome,
                    struct weir_error *err);

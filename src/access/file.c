@@ -21,13 +21,6 @@ static int open_descriptor(struct weir_file *file, int flags, unsigned mode,
     return file->guard.readable ? fd : lustre_open(file->path, flags, mode, wish);
 }
 
-static bool locks_answer(int fd)
-{
-    struct flock probe = { .l_type = F_RDLCK, .l_len = 1 };
-
-    return fcntl(fd, F_OFD_GETLK, &probe) == 0;
-}
-
 static int examine(struct weir_file *file)
 {
     struct stat status;
@@ -39,7 +32,7 @@ static int examine(struct weir_file *file)
     file->filesystem =
         S_ISREG(status.st_mode) ? filesystem_of(file->fd) : (struct filesystem){ .name = "device" };
     if (!file->filesystem.local)
-        file->filesystem.locks = file->filesystem.locks && locks_answer(file->fd);
+        file->filesystem.locks = file->filesystem.locks && filesystem_locks_answer(file->fd);
     file->filesystem.maps &= file->guard.readable;
     file->guard.fd = file->fd;
     file->guard.must_lock = file->filesystem.stale_cache;

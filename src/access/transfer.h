@@ -4,6 +4,10 @@
 
 #include "access/layout/pack.h"
 #include "access/layout/repack.h"
+#include "common/units.h"
+
+/* What a system call costs, as the bytes that could be sieved in the same time. */
+#define TRANSFER_CALL_BYTES (8 * KIB)
 
 enum direction {
     DIRECTION_READ,

@@ -1,8 +1,9 @@
-add_library(weir_tune STATIC claim.c target.c tuner.c workload.c
-  client/files.c client/knob.c client/listing.c client/node.c client/probe.c client/reading.c
-  client/traffic.c
+add_library(weir_tune STATIC
+  claim.c samples.c samples_load.c setting_json.c target.c tuner.c workload.c
+  client/apply.c client/files.c client/knob.c client/listing.c client/node.c client/probe.c
+  client/reading.c client/traffic.c
   daemon/daemon.c daemon/log.c daemon/metrics.c daemon/state.c daemon/status.c
-  learn/collect.c learn/rehearse.c learn/samples.c learn/samples_load.c learn/score.c
+  learn/collect.c learn/rehearse.c learn/score.c
   policy/congestion.c policy/contrast.c policy/dial.c policy/features.c policy/guard.c
   policy/model.c policy/recorder.c policy/sampler.c policy/situation.c policy/steering.c policy/trial.c
   simulated/application.c simulated/cluster.c simulated/contest.c simulated/mount.c simulated/osc.c

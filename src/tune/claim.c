@@ -1,6 +1,7 @@
 #include "tune/claim.h"
 
 #include "common/units.h"
+#include "tune/client/apply.h"
 #include "tune/client/knob.h"
 #include "tune/client/probe.h"
 

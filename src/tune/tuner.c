@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "common/units.h"
+#include "tune/client/apply.h"
 #include "tune/client/probe.h"
 #include "tune/policy/dial.h"
 
@@ -14,16 +15,6 @@
 enum {
     IDLE_PROBES_PER_TICK = 200
 };
-
-struct tuner_config tuner_default_config(void)
-{
-    struct tuner_config config = { .bounds = bounds_widest() };
-
-    weir_duration_parse(TUNER_INTERVAL, &config.interval_ns);
-    weir_duration_parse(TUNER_LATENCY_LIMIT, &config.latency_limit_ns);
-    weir_size_parse(TUNER_BUDGET, &config.budget_bytes);
-    return config;
-}
 
 static void tell(struct tuner *tuner, const struct target *t, const struct setting *from,
                  const char *action, const char *reason)

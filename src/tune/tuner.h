@@ -56,7 +56,6 @@ struct tuner {
 #define TUNER_INTERVAL "500ms"
 #define TUNER_LATENCY_LIMIT "1s"
 #define TUNER_BUDGET "1G"
-struct tuner_config tuner_default_config(void);
 
 /* `now_ns` is monotonic. `tick` counts intervals on the wall clock. */
 void tuner_tick(struct tuner *tuner, int64_t now_ns, int64_t tick);

@@ -2,10 +2,11 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#define FUZZ_ROUNDS 25000
 #include "fuzz.h"
 #include "tune/client/listing.h"
 #include "tune/client/probe.h"
-#include "tune/learn/samples.h"
+#include "tune/samples.h"
 
 static void probe_listing(const char *path)
 {

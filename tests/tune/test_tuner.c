@@ -58,6 +58,16 @@ static int save(void *self, const struct tuner *tuner)
     return rig->save_rc;
 }
 
+static struct tuner_config default_config(void)
+{
+    struct tuner_config config = { .bounds = bounds_widest() };
+
+    weir_duration_parse(TUNER_INTERVAL, &config.interval_ns);
+    weir_duration_parse(TUNER_LATENCY_LIMIT, &config.latency_limit_ns);
+    weir_size_parse(TUNER_BUDGET, &config.budget_bytes);
+    return config;
+}
+
 /* Small direct reads from far away, to which more in flight gives much. */
 static int set_up(void **state)
 {
@@ -71,7 +81,7 @@ static int set_up(void **state)
                            .osts_per_client = 1,
                            .defaults = START,
                            .jobs = { { 1, 1, .phases = { { reads, .bytes = 1024 * GIB } } } } };
-    rig->regime = (struct regime){ tuner_default_config(),
+    rig->regime = (struct regime){ default_config(),
                                    &rig->model,
                                    { rig, save, count_note, .sample = count_sample },
                                    START,

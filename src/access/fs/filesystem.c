@@ -1,5 +1,6 @@
 #include "access/fs/filesystem.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <linux/magic.h>
 #include <mntent.h>
@@ -39,7 +40,7 @@ static const struct known {
     { F2FS_SUPER_MAGIC, { "f2fs", LOCAL, .maps = true }, NULL },
     { OVERLAYFS_SUPER_MAGIC, { "overlay", LOCAL, .maps = true }, NULL },
     { 0x2fc12fc1, { "zfs", LOCAL }, NULL }, /* would cache a mapped page twice */
-    { 0x0bd00bd0, { "lustre", .lustre = true }, filesystem_lustre_locks },
+    { FILESYSTEM_LUSTRE_MAGIC, { "lustre", .lustre = true }, filesystem_lustre_locks },
     { NFS_SUPER_MAGIC, { "nfs", .stale_cache = true }, filesystem_nfs_locks },
     { 0x47504653, { "gpfs", .locks = true }, NULL },
     { 0x00c36400, { "ceph", .locks = true }, NULL },
@@ -51,7 +52,8 @@ static bool lies_under(const char *path, const char *folder)
 {
     size_t length = strlen(folder);
 
-    return strncmp(path, folder, length) == 0 && (length == 1 || path[length] == '/');
+    return strncmp(path, folder, length) == 0 &&
+           (length == 1 || !path[length] || path[length] == '/');
 }
 
 /* Goes by name: a stat of every mount point would hang on any server that is down. */
@@ -92,4 +94,33 @@ struct filesystem filesystem_of(int fd)
                 return found;
             }
     return (struct filesystem){ .name = "unknown" };
+}
+
+struct filesystem filesystem_of_mount(const char *type, const char *options)
+{
+    for (size_t i = 0; i < sizeof(KNOWN) / sizeof(KNOWN[0]); i++) {
+        struct filesystem found = KNOWN[i].traits;
+        size_t length = strlen(found.name);
+
+        /* A version may follow, as in nfs4, or a subtype, as in fuse.glusterfs. */
+        if (strncmp(type, found.name, length) != 0 ||
+            !strchr(".", type[length + strspn(type + length, "34")]))
+            continue;
+        if (KNOWN[i].mount_locks)
+            found.locks = KNOWN[i].mount_locks(options);
+        return found;
+    }
+    return (struct filesystem){ .name = "unknown" };
+}
+
+bool filesystem_may_be_local(const struct filesystem *traits)
+{
+    return traits->local || strcmp(traits->name, "unknown") == 0;
+}
+
+bool filesystem_locks_answer(int fd)
+{
+    struct flock probe = { .l_type = F_RDLCK, .l_len = 1 };
+
+    return fcntl(fd, F_OFD_GETLK, &probe) == 0;
 }

@@ -126,7 +126,8 @@ void lustre_get_striping(int fd, struct striping *striping)
     free(value);
 }
 
-int lustre_create(const char *path, int flags, unsigned mode, const struct stripe_wish *wish)
+/* -EEXIST if there is such a file. */
+static int lustre_create(const char *path, int flags, unsigned mode, const struct stripe_wish *wish)
 {
     struct plain_layout plain = {
         .magic = MAGIC_PLAIN,

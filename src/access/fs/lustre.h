@@ -29,11 +29,9 @@ struct stripe_wish {
     int64_t stripe_bytes, stripe_count, first_ost;
 };
 
-/* Creates `path`, which must not exist, and returns a descriptor or a negative errno.
- * A size is rounded up to what Lustre takes. A wish that it refuses gives the default striping. */
-int lustre_create(const char *path, int flags, unsigned mode, const struct stripe_wish *wish);
-
-/* open(2), but a new file on Lustre gets `wish`, which may be NULL. Returns like lustre_create. */
+/* open(2), but a new file on Lustre gets `wish`, which may be NULL. A size is rounded up to what
+ * Lustre takes. A wish that it refuses gives the default striping. Returns a descriptor or a
+ * negative errno. */
 int lustre_open(const char *path, int flags, unsigned mode, const struct stripe_wish *wish);
 
 #endif

@@ -47,7 +47,7 @@ struct weir_layout {
     int64_t low, high; /* the lowest offset, and one past the highest */
     int64_t pieces;
     int64_t last_piece;   /* the offset of the last piece */
-    int64_t shortest_run; /* no whole run of layout_walk holds fewer bytes */
+    int64_t shortest_run; /* no whole run of selection_walk holds fewer bytes */
     int64_t grain;        /* all offsets and sizes, or-ed: tells their alignment */
     bool ordered;         /* every byte lies above the one before */
     bool rising;          /* no piece starts below the one before; they may overlap */

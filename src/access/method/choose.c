@@ -5,8 +5,6 @@
 #include "access/method/method.h"
 #include "common/units.h"
 
-/* What a system call costs, as the bytes that could be sieved in the same time. */
-#define CALL_BYTES (8 * KIB)
 /* Sieving copies every piece twice, which a large one does not repay. */
 #define SIEVED_PITCH_BYTES (32 * KIB)
 
@@ -35,7 +33,7 @@ static int64_t mean_gap(const struct pattern *pattern)
 
 bool method_sieving_pays(const struct pattern *pattern)
 {
-    return pattern->pieces > 2 && mean_gap(pattern) <= CALL_BYTES &&
+    return pattern->pieces > 2 && mean_gap(pattern) <= TRANSFER_CALL_BYTES &&
            span_of(pattern) / pattern->pieces <= SIEVED_PITCH_BYTES;
 }
 

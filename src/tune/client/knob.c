@@ -7,7 +7,6 @@
 #include "common/fail.h"
 #include "common/text.h"
 #include "common/units.h"
-#include "tune/client/probe.h"
 
 #define SMALLEST_RPC_BYTES (64 * KIB)
 
@@ -111,31 +110,4 @@ bool setting_equal(const struct setting *a, const struct setting *b)
 int64_t setting_window_mb(const struct setting *setting, int64_t page_bytes)
 {
     return divide_up(setting->of[KNOB_PAGES] * setting->of[KNOB_IN_FLIGHT], MIB / page_bytes);
-}
-
-int setting_apply(const struct node *node, const struct device *device, struct setting *current,
-                  const struct setting *wanted, struct weir_error *err)
-{
-    struct reading back = { .setting = *current };
-    bool written = false;
-    int first = 0;
-
-    for (int knob = 0; knob < KNOBS; knob++) {
-        int64_t value = wanted->of[knob];
-
-        if (knob == KNOB_DIRTY && written && probe_knobs(node, device, &back, NULL) < 0)
-            back.setting.of[knob] = UNKNOWN;
-        if (value == UNKNOWN || value == back.setting.of[knob])
-            continue;
-        int rc = node->ops->write(node->self, device, knob, value);
-
-        if (rc < 0 && first == 0)
-            first = weir_fail(err, rc, "cannot set %s to %" PRId64 ": %s", node_file_names[knob],
-                              value, strerror(-rc));
-        back.setting.of[knob] = rc < 0 ? back.setting.of[knob] : value;
-        written |= rc == 0;
-    }
-    probe_knobs(node, device, &back, NULL);
-    *current = back.setting;
-    return first;
 }

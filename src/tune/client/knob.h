@@ -1,4 +1,4 @@
-/* The settings that Weir may change: their bounds, and how to write them. */
+/* The settings that Weir may change, and their bounds. */
 #ifndef WEIR_TUNE_CLIENT_KNOB_H
 #define WEIR_TUNE_CLIENT_KNOB_H
 
@@ -33,11 +33,5 @@ bool setting_equal(const struct setting *a, const struct setting *b);
 
 /* The RPC size times the RPCs in flight, which Lustre raises max_dirty_mb to. */
 int64_t setting_window_mb(const struct setting *setting, int64_t page_bytes);
-
-/* Changes the device from `current` to `wanted`, and reads `current` back. Lustre recomputes
- * max_dirty_mb whenever an RPC knob is written, so that is set again unless wanted as UNKNOWN.
- * Tries every knob, and returns the first failure. */
-int setting_apply(const struct node *node, const struct device *device, struct setting *current,
-                  const struct setting *wanted, struct weir_error *err);
 
 #endif

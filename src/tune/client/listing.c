@@ -75,17 +75,17 @@ static struct parameter *add_parameter(struct listing *listing, const char *name
 {
     char type[8], device[DEVICE_NAME_BYTES], file[64];
     struct parameter *added = NULL;
-    device_list named = { 0 };
+    struct device named;
+    bool known = false;
 
     if (sscanf(name, "%7[^.].%95[^.].%63s", type, device, file) != 3)
         return NULL;
     for (int kind = 0; kind < DEVICE_KINDS; kind++)
         if (strcmp(type, node_kind_names[kind]) == 0)
-            node_offer(&named, kind, device);
-    for (int i = 0; i < NODE_FILES && named.at; i++)
+            known = device_init(&named, kind, device);
+    for (int i = 0; i < NODE_FILES && known; i++)
         if (strcmp(file, node_file_names[i]) == 0)
-            *(added = weir_push(&listing->parameters)) = (struct parameter){ *named.at, .file = i };
-    free(named.at);
+            *(added = weir_push(&listing->parameters)) = (struct parameter){ named, .file = i };
     return added;
 }
 

@@ -45,18 +45,25 @@ static bool is_plain(const char *name)
     return !name[strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-")];
 }
 
-void node_offer(device_list *devices, enum device_kind kind, const char *name)
+bool device_init(struct device *device, enum device_kind kind, const char *name)
 {
     const char *dash = strrchr(name, '-');
 
     if (!dash || !dash[1] || dash[1 + strspn(dash + 1, "0123456789abcdef")] ||
         strlen(name) >= DEVICE_NAME_BYTES || !is_plain(name) ||
         (kind == DEVICE_OSC && fnmatch("*-OST*-osc-*", name, 0) != 0))
-        return;
-    struct device *device = weir_push(devices);
-
-    device->kind = kind;
+        return false;
+    *device = (struct device){ .kind = kind };
     strcpy(device->name, name);
+    return true;
+}
+
+void node_offer(device_list *devices, enum device_kind kind, const char *name)
+{
+    struct device device;
+
+    if (device_init(&device, kind, name))
+        *weir_push(devices) = device;
 }
 
 int node_list(const struct node *node, device_list *devices)

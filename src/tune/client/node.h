@@ -69,7 +69,10 @@ struct node {
     int64_t memory_bytes; /* 0: not known */
 };
 
-/* Adds the entry if it is named like a client's device. An MDS's link to an OST is none. */
+/* False unless it is named like a client's device. An MDS's link to an OST is none. */
+bool device_init(struct device *device, enum device_kind kind, const char *name);
+
+/* Adds the entry if device_init takes it. */
 void node_offer(device_list *devices, enum device_kind kind, const char *name);
 
 /* Replaces the list. Each device comes once, in the order of device_compare. */

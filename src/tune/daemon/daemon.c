@@ -160,25 +160,17 @@ static void reload(struct daemon *d)
     announce(d, "keep_model", err.text);
 }
 
-static int64_t wall_clock_ns(void)
-{
-    struct timespec now;
-
-    clock_gettime(CLOCK_REALTIME, &now);
-    return now.tv_sec * SECOND_NS + now.tv_nsec;
-}
-
 /* Ticks lie on the wall clock, so that all clients have the same ones. The wait is measured on the
  * monotonic clock, so that a step of the other cannot stretch it. */
 static int64_t await_tick(struct daemon *d)
 {
-    int64_t interval_ns = d->config.tuner.interval_ns, wall_ns = wall_clock_ns();
+    int64_t interval_ns = d->config.tuner.interval_ns, wall_ns = weir_clock_wall_ns();
     int64_t tick = (wall_ns + interval_ns / 4) / interval_ns + 1;
     int64_t due_ns = weir_clock_ns() + tick * interval_ns - wall_ns;
 
     for (int64_t left; !d->stopping && (left = due_ns - weir_clock_ns()) > 0;) {
-        int caught = sigtimedwait(&d->signals, NULL,
-                                  &(struct timespec){ left / SECOND_NS, left % SECOND_NS });
+        struct timespec timeout = weir_timespec(left);
+        int caught = sigtimedwait(&d->signals, NULL, &timeout);
 
         if (caught == SIGHUP && d->config.model_path)
             reload(d);

@@ -7,7 +7,7 @@
 #include "tune/daemon/log.h"
 #include "tune/daemon/metrics.h"
 #include "tune/daemon/state.h"
-#include "tune/learn/samples.h"
+#include "tune/samples.h"
 
 /* A path that is NULL is not used; but the log then goes to standard output, unless `quiet`. */
 struct daemon_config {

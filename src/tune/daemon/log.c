@@ -5,8 +5,10 @@
 #include <poll.h>
 #include <time.h>
 
+#include "common/clock.h"
 #include "common/text.h"
 #include "document/document.h"
+#include "tune/setting_json.h"
 
 bool log_has_room(int fd)
 {
@@ -34,10 +36,9 @@ static void put_entry(struct log *log, json_t *entry)
 static json_t *start_entry(const char *action, const char *reason)
 {
     char stamp[32], *safe = weir_copy(reason);
-    struct timespec now;
+    struct timespec now = weir_timespec(weir_clock_wall_ns());
     struct tm parts;
 
-    clock_gettime(CLOCK_REALTIME, &now);
     strftime(stamp, sizeof(stamp), "%FT%T", gmtime_r(&now.tv_sec, &parts));
     weir_text_defuse(safe);
     json_t *entry =
@@ -53,16 +54,6 @@ void log_event(struct log *log, const char *action, const char *reason)
     put_entry(log, start_entry(action, reason));
 }
 
-static json_t *describe(const struct setting *setting)
-{
-    json_t *values = json_object();
-
-    for (int knob = 0; knob < KNOBS; knob++)
-        if (setting->of[knob] != UNKNOWN)
-            json_object_set_new(values, node_file_names[knob], json_integer(setting->of[knob]));
-    return values;
-}
-
 void log_decision(struct log *log, const struct target *target, const struct setting *from,
                   const struct decision *decision, bool dry_run)
 {
@@ -70,9 +61,9 @@ void log_decision(struct log *log, const struct target *target, const struct set
     const struct traffic *now = &target->now;
 
     json_object_set_new(entry, "device", json_string(target->claim.device.name));
-    json_object_set_new(entry, "from", describe(from));
+    json_object_set_new(entry, "from", setting_json(from));
     json_object_set_new(entry, "to",
-                        describe(dry_run ? &decision->setting : &target->claim.current));
+                        setting_json(dry_run ? &decision->setting : &target->claim.current));
     if (now->probes > 0)
         json_object_update_new(entry, json_pack("{ss sf sf sf}", "way", way_names[traffic_way(now)],
                                                 "bytes_per_second", traffic_rate(now),

@@ -123,7 +123,6 @@ static bool take_knobs(json_t *values, struct claim *claim)
 
 static bool take_claim(json_t *item, struct claim *claim)
 {
-    device_list named = { 0 };
     const char *type, *name;
     json_int_t generation;
     json_t *values;
@@ -131,12 +130,11 @@ static bool take_claim(json_t *item, struct claim *claim)
     if (json_unpack(item, "{ss ss sI so}", "type", &type, "name", &name, "generation", &generation,
                     "knobs", &values) < 0)
         return false;
-    node_offer(&named, strcmp(type, node_kind_names[DEVICE_OSC]) ? DEVICE_MOUNT : DEVICE_OSC, name);
-    if (!named.at)
+    enum device_kind kind = strcmp(type, node_kind_names[DEVICE_OSC]) ? DEVICE_MOUNT : DEVICE_OSC;
+
+    if (!device_init(&claim->device, kind, name))
         return false;
-    claim->device = *named.at;
     claim->generation = generation;
-    free(named.at);
     return take_knobs(values, claim);
 }
 

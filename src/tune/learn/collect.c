@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <inttypes.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
@@ -10,6 +9,7 @@
 
 #include "common/clock.h"
 #include "common/fail.h"
+#include "common/folder.h"
 #include "common/progress.h"
 #include "common/units.h"
 #include "tune/workload.h"
@@ -96,12 +96,6 @@ static int run_fio(struct collection *c, const struct workload *w, bool lays_out
     return status ? weir_fail(c->err, -EIO, "fio failed in the workload %s", d->workload) : 0;
 }
 
-static int remove_file(const char *path, const struct stat *status, int type, struct FTW *place)
-{
-    (void)status, (void)type;
-    return place->level > 0 ? remove(path) : 0;
-}
-
 static int64_t rpcs_of(const struct daemon *d)
 {
     int64_t rpcs = 0;
@@ -132,7 +126,7 @@ static int run_workloads(struct collection *c)
                            "%.200s: fio's I/O there reached no OSC; is it on Lustre?",
                            c->plan->folder);
         d->workload = NULL;
-        nftw(c->folder, remove_file, 4, FTW_DEPTH | FTW_PHYS);
+        weir_folder_empty(c->folder);
     }
     return rc;
 }

@@ -2,7 +2,7 @@
 #ifndef WEIR_TUNE_LEARN_REHEARSE_H
 #define WEIR_TUNE_LEARN_REHEARSE_H
 
-#include "tune/learn/samples.h"
+#include "tune/samples.h"
 #include "tune/tuner.h"
 
 void rehearse(struct sample_file *file, const struct tuner_config *config, int64_t runs,

@@ -3,7 +3,7 @@
 #define WEIR_TUNE_LEARN_SCORE_H
 
 #include "document/document.h"
-#include "tune/learn/samples.h"
+#include "tune/samples.h"
 
 enum {
     CALIBRATION_BINS = 10

@@ -2,7 +2,7 @@
 #ifndef WEIR_TUNE_LEARN_TRAIN_H
 #define WEIR_TUNE_LEARN_TRAIN_H
 
-#include "tune/learn/samples.h"
+#include "tune/samples.h"
 
 /* Log losses are of the held-out runs, and NaN where there is none. */
 struct training {

@@ -1,9 +1,8 @@
 #include "tune/simulated/contest.h"
 
-#include <pthread.h>
-
-#include "common/progress.h"
 #include "common/units.h"
+#include "sim/crew.h"
+#include "tune/simulated/mount.h"
 
 /* A search goes on along a knob until a step is this much worse than the best so far. */
 #define HOPELESS 1.1
@@ -70,8 +69,7 @@ static struct setting with_knob(struct setting setting, enum node_file knob, int
     int64_t *of = setting.of;
 
     of[knob] = value;
-    if (knob <= KNOB_IN_FLIGHT)
-        of[KNOB_DIRTY] = max64(of[KNOB_DIRTY], setting_window_mb(&setting, SIM_PAGE_BYTES));
+    mount_follow_write(&setting, knob);
     of[KNOB_READ_AHEAD] = max64(of[KNOB_READ_AHEAD], of[KNOB_FILE_READ_AHEAD]);
     return setting;
 }
@@ -110,7 +108,7 @@ static double rate_under(struct search *search, struct setting setting)
 static void search_along(struct search *search, enum node_file knob)
 {
     const struct setting from = search->heat->best;
-    int64_t lowest = knob == KNOB_PAGES       ? 16
+    int64_t lowest = knob == KNOB_PAGES       ? SIM_FEWEST_PAGES
                      : knob == KNOB_IN_FLIGHT ? 1
                                               : search->heat->scenario.defaults.of[knob];
     int64_t highest = knob == KNOB_PAGES ? SIM_MOST_PAGES : knobs[knob].highest;
@@ -131,7 +129,13 @@ static void search_along(struct search *search, enum node_file knob)
     }
 }
 
-/* One knob at a time, until none has anything to give. */
+static struct setting fixed_32(const struct heat *heat)
+{
+    return with_knob(heat->scenario.defaults, KNOB_IN_FLIGHT, 32);
+}
+
+/* One knob at a time, until none has anything to give. It races the two fixed contenders for
+ * itself: theirs are other threads' tasks, and are never given up as hopeless. */
 static void search_best(const struct contest *contest, struct heat *heat)
 {
     static const enum node_file order[] = { KNOB_IN_FLIGHT, KNOB_DIRTY, KNOB_FILE_READ_AHEAD,
@@ -140,7 +144,7 @@ static void search_best(const struct contest *contest, struct heat *heat)
     struct setting before;
 
     rate_under(&search, heat->scenario.defaults);
-    rate_under(&search, with_knob(heat->scenario.defaults, KNOB_IN_FLIGHT, 32));
+    rate_under(&search, fixed_32(heat));
     do {
         before = heat->best;
         for (int i = 0; i < WEIR_COUNT_OF(order); i++)
@@ -151,43 +155,26 @@ static void search_best(const struct contest *contest, struct heat *heat)
 
 static void run_contender(const struct contest *contest, struct heat *heat, enum contender who)
 {
-    struct setting start = heat->scenario.defaults;
+    struct setting start = who == CONTENDER_FIXED_32 ? fixed_32(heat) : heat->scenario.defaults;
 
     if (who == CONTENDER_BEST_STATIC) {
         search_best(contest, heat);
         return;
     }
-    heat->outcomes[who] =
-        race(contest, heat,
-             who == CONTENDER_WEIR   ? POLICY_WEIR
-             : who == CONTENDER_DIAL ? POLICY_DIAL
-                                     : POLICY_NONE,
-             who == CONTENDER_FIXED_32 ? with_knob(start, KNOB_IN_FLIGHT, 32) : start, INFINITY);
+    heat->outcomes[who] = race(contest, heat,
+                               who == CONTENDER_WEIR   ? POLICY_WEIR
+                               : who == CONTENDER_DIAL ? POLICY_DIAL
+                                                       : POLICY_NONE,
+                               start, INFINITY);
 }
 
-struct crew {
-    struct contest *contest;
-    pthread_mutex_t lock;
-    int64_t taken;
-    struct weir_progress progress;
-};
-
-static void *work(void *argument)
+static int run_task(void *context, int64_t index, struct weir_error *err)
 {
-    struct crew *crew = argument;
-    int64_t count = crew->contest->heats.count * CONTENDERS;
+    struct contest *contest = context;
 
-    for (;;) {
-        pthread_mutex_lock(&crew->lock);
-        int64_t task = crew->taken++;
-
-        weir_progress_show(&crew->progress, task, fmin(1, (double)task / (double)count));
-        pthread_mutex_unlock(&crew->lock);
-        if (task >= count)
-            return NULL;
-        run_contender(crew->contest, &crew->contest->heats.at[task / CONTENDERS],
-                      task % CONTENDERS);
-    }
+    (void)err;
+    run_contender(contest, &contest->heats.at[index / CONTENDERS], index % CONTENDERS);
+    return 0;
 }
 
 void contest_enter(struct contest *contest, const struct scenario *scenario)
@@ -202,17 +189,7 @@ void contest_enter(struct contest *contest, const struct scenario *scenario)
 
 void contest_run(struct contest *contest, int threads)
 {
-    struct crew crew = { contest, PTHREAD_MUTEX_INITIALIZER, 0, weir_progress_start("runs") };
-    pthread_t *helpers = weir_new(pthread_t, threads);
-    int started = 0;
-
-    while (started < threads - 1 && pthread_create(&helpers[started], NULL, work, &crew) == 0)
-        started++;
-    work(&crew);
-    while (started > 0)
-        pthread_join(helpers[--started], NULL);
-    weir_progress_end(&crew.progress);
-    free(helpers);
+    crew_run(threads, "runs", run_task, contest, contest->heats.count * CONTENDERS, NULL);
 }
 
 void contest_release(struct contest *contest)

@@ -89,23 +89,29 @@ static int mount_read(void *self, const struct device *device, enum node_file fi
     return file < KNOBS ? put_number(mount->setting.of[file], text, size) : -ENOENT;
 }
 
+void mount_follow_write(struct setting *setting, enum node_file knob)
+{
+    int64_t *dirty_mb = &setting->of[KNOB_DIRTY];
+
+    if (knob > KNOB_IN_FLIGHT)
+        return;
+    int64_t window_mb = setting_window_mb(setting, SIM_PAGE_BYTES);
+
+    *dirty_mb = *dirty_mb ? min64(max64(*dirty_mb, window_mb), USUAL_DIRTY_MB) : USUAL_DIRTY_MB;
+}
+
 static int mount_write(void *self, const struct device *device, enum node_file knob, int64_t value)
 {
     struct mount *mount = self;
     struct setting *setting =
         device->kind == DEVICE_OSC ? &osc_of(mount, device)->setting : &mount->setting;
     int64_t *of = setting->of;
-    int64_t lowest = knob == KNOB_PAGES ? 16 : knob == KNOB_IN_FLIGHT;
+    int64_t lowest = knob == KNOB_PAGES ? SIM_FEWEST_PAGES : knob == KNOB_IN_FLIGHT;
 
     if (value < lowest || value > (knob == KNOB_PAGES ? SIM_MOST_PAGES : knobs[knob].highest))
         return -ERANGE;
     of[knob] = knob == KNOB_FILE_READ_AHEAD ? min64(value, of[KNOB_READ_AHEAD]) : value;
-    if (knob <= KNOB_IN_FLIGHT) {
-        int64_t window_mb = setting_window_mb(setting, SIM_PAGE_BYTES);
-
-        of[KNOB_DIRTY] = of[KNOB_DIRTY] ? min64(max64(of[KNOB_DIRTY], window_mb), USUAL_DIRTY_MB)
-                                        : USUAL_DIRTY_MB;
-    }
+    mount_follow_write(setting, knob);
     return 0;
 }
 

@@ -14,4 +14,7 @@ struct mount {
 
 struct node mount_node(struct mount *mount);
 
+/* Does to max_dirty_mb what Lustre does once `knob` has been written. */
+void mount_follow_write(struct setting *setting, enum node_file knob);
+
 #endif

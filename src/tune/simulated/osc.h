@@ -7,6 +7,7 @@
 
 enum {
     SIM_PAGE_BYTES = 4096,
+    SIM_FEWEST_PAGES = 16,
     SIM_MOST_PAGES = 1024
 };
 

@@ -4,6 +4,7 @@
 
 #include "chart/format.h"
 #include "document/document.h"
+#include "tune/setting_json.h"
 
 double results_geometric_mean(const struct contest *contest, enum contender who, bool swamps)
 {
@@ -17,7 +18,7 @@ double results_geometric_mean(const struct contest *contest, enum contender who,
 
 static json_t *describe_heat(const struct heat *heat)
 {
-    json_t *best = json_object(), *latency = json_object(), *fairness = json_object();
+    json_t *best = setting_json(&heat->best), *latency = json_object(), *fairness = json_object();
     json_t *fields = json_pack("{ss}", "name", heat->scenario.name);
 
     for (int who = 0; who < CONTENDERS; who++) {
@@ -27,8 +28,6 @@ static json_t *describe_heat(const struct heat *heat)
         json_object_set_new(latency, contender_names[who], document_real(o->latency_seconds));
         json_object_set_new(fairness, contender_names[who], document_real(o->fairness));
     }
-    for (int knob = 0; knob < KNOBS; knob++)
-        json_object_set_new(best, node_file_names[knob], json_integer(heat->best.of[knob]));
     json_object_update_new(fields, json_pack("{so so so ss}", "best_setting", best,
                                              "latency_seconds", latency, "fairness", fairness,
                                              "summary", heat->scenario.summary));
@@ -71,8 +70,12 @@ void results_print(const struct contest *contest, bool json)
         print_json(contest);
         return;
     }
-    puts("Simulated. Throughput is over the default's; LATENCY is weir's RPC latency over "
-         "fixed 32's.");
+    puts(
+        "Simulated. Throughput is over the default's; LATENCY is weir's RPC latency over "
+        "fixed 32's.\n"
+        "FIXED 32 keeps 32 RPCs in flight, BEST is the best fixed setting (pages an RPC x RPCs in\n"
+        "flight, and MiB), and DIAL the published policy. The tables differ only where servers "
+        "swamp.");
     for (int swamps = 1; swamps >= 0; swamps--) {
         printf("\n%-23s %12s %8s %8s %8s %8s %8s  %s\n",
                swamps ? "SERVERS THAT SWAMP" : "SERVERS THAT DO NOT", "DEFAULT", "FIXED 32", "BEST",

@@ -4,7 +4,7 @@
 #include <math.h>
 
 #include "cmd/command.h"
-#include "cmd/tune_request.h"
+#include "cmd/tune/request.h"
 #include "common/fail.h"
 #include "document/document.h"
 #include "tune/learn/train.h"
@@ -40,7 +40,10 @@ static void print_text(const struct training *training, bool written)
             printf("log loss %.4f against the old %.4f, so the %s\n", t->new_loss, t->old_loss,
                    t->replaced ? "new trees are taken" : "old trees stay");
     }
-    puts(written ? "Wrote the model. A daemon takes it on SIGHUP." : "The model is unchanged.");
+    if (written && !training->ways[0].replaced && !training->ways[1].replaced)
+        puts("Wrote the model, but it has only the old trees.");
+    else
+        puts(written ? "Wrote the model. A daemon takes it on SIGHUP." : "The model is unchanged.");
 }
 
 /* A new model from a site's samples has the default one to beat. The default model itself comes

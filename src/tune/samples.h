@@ -1,6 +1,6 @@
 /* Labelled samples in CSV files, and their division into runs. */
-#ifndef WEIR_TUNE_LEARN_SAMPLES_H
-#define WEIR_TUNE_LEARN_SAMPLES_H
+#ifndef WEIR_TUNE_SAMPLES_H
+#define WEIR_TUNE_SAMPLES_H
 
 #include <stdio.h>
 

@@ -6,13 +6,14 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "access/fs/filesystem.h"
 #include "cmd/command.h"
-#include "cmd/tune_request.h"
+#include "cmd/tune/request.h"
 #include "common/clock.h"
 #include "common/fail.h"
 #include "common/replace.h"
+#include "common/same.h"
 #include "common/text.h"
-#include "common/units.h"
 #include "tune/client/files.h"
 #include "tune/client/listing.h"
 #include "tune/client/probe.h"
@@ -21,15 +22,11 @@
 #include "tune/learn/score.h"
 #include "tune/simulated/results.h"
 
-#define LUSTRE_MAGIC 0x0bd00bd0
 #define DEFAULT_PAGE "weir-tune-sim.html"
 
 static bool is_live(const struct tune_request *r)
 {
-    struct stat root, ours;
-
-    return stat(r->daemon.root, &root) == 0 && stat("/", &ours) == 0 &&
-           root.st_dev == ours.st_dev && root.st_ino == ours.st_ino;
+    return weir_same_file(r->daemon.root, "/");
 }
 
 static bool is_file(const char *path)
@@ -66,7 +63,8 @@ static bool has_time_left(const struct tune_request *r, int64_t start_ns)
 /* A copy does not change, so it gets its totals at once instead of rates. */
 static int status(const struct tune_request *r, const struct node *node, struct weir_error *err)
 {
-    int64_t interval_ns = r->daemon.tuner.interval_ns, start_ns = weir_clock_ns();
+    struct timespec interval = weir_timespec(r->daemon.tuner.interval_ns);
+    int64_t start_ns = weir_clock_ns();
     struct snapshot earlier = { 0 }, now = status_take(node, &earlier);
 
     if (now.rows.count == 0 && !r->watch)
@@ -75,7 +73,7 @@ static int status(const struct tune_request *r, const struct node *node, struct 
         weir_warn("%s", err->text);
     do {
         if (r->watch || is_live(r)) {
-            nanosleep(&(struct timespec){ interval_ns / SECOND_NS, interval_ns % SECOND_NS }, NULL);
+            nanosleep(&interval, NULL);
             free(earlier.rows.at);
             earlier = now;
             now = status_take(node, &earlier);
@@ -121,7 +119,7 @@ static int check_folder(const struct tune_request *r, struct weir_error *err)
 
     if (statfs(r->plan.folder, &status) < 0)
         return weir_fail_errno(err, -errno, r->plan.folder, "run fio there");
-    return is_live(r) && status.f_type != LUSTRE_MAGIC
+    return is_live(r) && status.f_type != FILESYSTEM_LUSTRE_MAGIC
                ? weir_fail(err, -EINVAL, "%.200s: not on Lustre", r->plan.folder)
                : 0;
 }
@@ -237,11 +235,10 @@ static int simulate(const struct tune_request *r, const struct model *model, str
 {
     struct contest contest = { r->daemon.tuner, .model = model };
     const char *page = r->output || r->json ? r->output : DEFAULT_PAGE;
-    struct weir_replacement trial;
     int rc = enter_scenarios(r, &contest, err);
 
-    if (rc == 0 && page && (rc = weir_replace_begin(&trial, page, err)) == 0)
-        weir_replace_abandon(&trial);
+    if (rc == 0 && page)
+        rc = weir_replace_try(page, err);
     if (rc == 0) {
         contest_run(&contest, (int)r->jobs);
         results_print(&contest, r->json);

@@ -1,4 +1,4 @@
-#include "tune/learn/samples.h"
+#include "tune/samples.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -8,7 +8,7 @@
 #include "common/hash.h"
 #include "common/load.h"
 #include "common/units.h"
-#include "tune/learn/samples.h"
+#include "tune/samples.h"
 
 #define LARGEST_BYTES GIB
 

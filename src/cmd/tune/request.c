@@ -1,4 +1,4 @@
-#include "cmd/tune_request.h"
+#include "cmd/tune/request.h"
 
 #include <errno.h>
 #include <unistd.h>

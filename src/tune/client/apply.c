@@ -1,0 +1,33 @@
+#include "tune/client/apply.h"
+
+#include <inttypes.h>
+
+#include "common/fail.h"
+#include "tune/client/probe.h"
+
+int setting_apply(const struct node *node, const struct device *device, struct setting *current,
+                  const struct setting *wanted, struct weir_error *err)
+{
+    struct reading back = { .setting = *current };
+    bool written = false;
+    int first = 0;
+
+    for (int knob = 0; knob < KNOBS; knob++) {
+        int64_t value = wanted->of[knob];
+
+        if (knob == KNOB_DIRTY && written && probe_knobs(node, device, &back, NULL) < 0)
+            back.setting.of[knob] = UNKNOWN;
+        if (value == UNKNOWN || value == back.setting.of[knob])
+            continue;
+        int rc = node->ops->write(node->self, device, knob, value);
+
+        if (rc < 0 && first == 0)
+            first = weir_fail(err, rc, "cannot set %s to %" PRId64 ": %s", node_file_names[knob],
+                              value, strerror(-rc));
+        back.setting.of[knob] = rc < 0 ? back.setting.of[knob] : value;
+        written |= rc == 0;
+    }
+    probe_knobs(node, device, &back, NULL);
+    *current = back.setting;
+    return first;
+}
