@@ -6,7 +6,7 @@ add_executable(weir weir.c)
 target_link_libraries(weir PRIVATE weir_command)
 
 if(TARGET weir_run)
-  add_executable(weir_run_command run.c run_request.c run_settings.c)
+  add_executable(weir_run_command run/main.c run/profile.c run/request.c run/settings.c)
   target_link_libraries(weir_run_command PRIVATE weir_command weir_run)
   set_target_properties(weir_run_command PROPERTIES OUTPUT_NAME weir-run)
 endif()

@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "common/fail.h"
+#include "mem/job/mem.h"
 #include "mem/job/serve.h"
-#include "mem/mem.h"
 #include "mem/node/folder.h"
 
 enum {

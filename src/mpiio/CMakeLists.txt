@@ -5,8 +5,8 @@ set(sources
     collective/aggregator.c collective/collective.c collective/courier.c collective/coverage.c
     collective/domains.c collective/inbox.c collective/outbox.c
     collective/rendezvous.c collective/two_phase.c
-    entry/data.c entry/errors.c entry/finish.c entry/manage.c entry/pnetcdf.c entry/position.c
-    entry/start.c
+    entry/data.c entry/datarep.c entry/errors.c entry/finish.c entry/manage.c entry/pnetcdf.c
+    entry/position.c entry/start.c
     types/array.c types/cache.c types/compile.c types/contents.c types/datarep.c types/device.c
     types/element.c types/external32.c types/stage.c)
 

@@ -1,22 +1,28 @@
 #include "mpiio/hints.h"
 
+#include <errno.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "common/fail.h"
 #include "mpiio/collective/domains.h"
 #include "mpiio/medium.h"
+#include "mpiio/name.h"
 #include "mpiio/types/device.h"
+#include "settings/profile.h"
 
 static struct {
     struct settings settings;
-    struct weir_error problem;
+    struct profile profile;
+    struct weir_error problems[2]; /* with those two */
     bool device_aware;
 } process;
 
 static void load_process(void)
 {
-    if (settings_load(&process.settings, &process.problem) == 0)
-        process.problem.text[0] = '\0';
+    if (settings_load(&process.settings, &process.problems[0]) == 0)
+        process.problems[0].text[0] = '\0';
+    profile_load_own(&process.profile, &process.problems[1]);
     process.device_aware = device_aware_mpi();
 }
 
@@ -57,15 +63,52 @@ static void apply(MPI_Info info, bool speaks, struct settings *settings)
     apply_implied(settings);
 }
 
-void hints_initial(MPI_Info info, bool speaks, struct settings *settings)
+static void report_profile(const char *name, struct profile_effect effect,
+                           const struct settings *settings)
+{
+    char list[WEIR_OPTION_TEXT_BYTES] = "", value[WEIR_OPTION_TEXT_BYTES];
+
+    for (const struct weir_option *option = settings_options; option->name; option++) {
+        size_t length = strlen(list);
+
+        weir_option_format(option, settings, value);
+        if (effect.applied & settings_bit(option))
+            snprintf(list + length, sizeof(list) - length, " %s=%.60s", option->name, value);
+    }
+    if (effect.applied)
+        weir_warn("%s: the profile sets%s", name, list);
+    else if (process.profile.asked)
+        weir_warn("%s: the profile sets nothing for this file of the program '%s'", name,
+                  program_invocation_short_name);
+    if (effect.withheld)
+        weir_warn("%s: the profile would keep it in memory; to allow that, give it with --profile",
+                  name);
+}
+
+static void apply_profile(const char *name, bool speaks, struct settings *settings)
+{
+    /* Spelling costs a system call, and most programs have no profile. */
+    struct spellings spellings =
+        process.profile.count > 0 ? name_spell(name) : (struct spellings){ 0 };
+    struct profile_effect effect = profile_apply(&process.profile, spellings.list, settings);
+
+    spellings_release(&spellings);
+    if (speaks && settings->stats == STATS_TEXT)
+        report_profile(name, effect, settings);
+}
+
+void hints_initial(const char *name, MPI_Info info, bool speaks, struct settings *settings)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     static atomic_flag said = ATOMIC_FLAG_INIT;
 
     pthread_once(&once, load_process);
-    if (speaks && process.problem.text[0] && !atomic_flag_test_and_set(&said))
-        warn_ignored(&process.problem);
+    if (speaks && !atomic_flag_test_and_set(&said))
+        for (int i = 0; i < 2; i++)
+            if (process.problems[i].text[0])
+                warn_ignored(&process.problems[i]);
     *settings = process.settings;
+    apply_profile(name, speaks, settings);
     apply(info, speaks, settings);
 }
 

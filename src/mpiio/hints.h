@@ -4,8 +4,9 @@
 
 #include "mpiio/mpi_file.h"
 
-/* The process's own settings, then `info`. `speaks` has this rank warn of bad values. */
-void hints_initial(MPI_Info info, bool speaks, struct settings *settings);
+/* The process's own settings, the profile's for this file, then `info`. `speaks` has this rank warn
+ * of bad values. */
+void hints_initial(const char *name, MPI_Info info, bool speaks, struct settings *settings);
 
 /* Local. Returns whether anything changed; if so on any rank, all must call hints_share. */
 bool hints_update(struct mpi_file *file, MPI_Info info);

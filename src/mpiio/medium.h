@@ -4,7 +4,7 @@
 #define WEIR_MPIIO_MEDIUM_H
 
 #include "common/shallow.h"
-#include "mem/mem.h"
+#include "mem/job/mem.h"
 #include "mpiio/error.h"
 #include "mpiio/mpi_file.h"
 

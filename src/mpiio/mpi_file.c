@@ -51,7 +51,7 @@ int mpi_file_open(MPI_Comm comm, const char *name, int amode, MPI_Info info, str
 
     *out = NULL;
     MPI_Comm_rank(comm, &rank);
-    hints_initial(info, rank == 0, &settings);
+    hints_initial(name, info, rank == 0, &settings);
     const char *path = name_served_path(name, settings.disable);
 
     if ((rc = team_join(comm, (int)settings.ranks_per_node, !path, &team, err)) != MPI_SUCCESS)

@@ -30,14 +30,47 @@ static const char *strip_prefix(const char *name)
     return NULL;
 }
 
-static bool matches(const char *pattern, const char *name, const char *path)
+/* As Darshan spells it, and so a profile: without "//" or "/./". */
+static void tidy(char *path)
 {
-    char *absolute = name_absolute(path);
-    bool found = fnmatch(pattern, name, FNM_EXTMATCH) == 0 ||
-                 fnmatch(pattern, basename(path), FNM_EXTMATCH) == 0 ||
-                 (absolute && fnmatch(pattern, absolute, FNM_EXTMATCH) == 0);
+    char *kept = path;
 
-    free(absolute);
+    for (const char *at = path; *at; at++) {
+        if (strncmp(at, "/./", 3) == 0)
+            at++;
+        else if (strncmp(at, "//", 2) != 0)
+            *kept++ = *at;
+    }
+    *kept = '\0';
+}
+
+struct spellings name_spell(const char *name)
+{
+    const char *path = strip_prefix(name);
+
+    if (!path)
+        return (struct spellings){ 0 };
+    char *absolute = name_absolute(path), *tidied = absolute ? strdup(absolute) : NULL;
+
+    if (tidied)
+        tidy(tidied);
+    return (struct spellings){ { name, basename(path), absolute, tidied }, absolute, tidied };
+}
+
+void spellings_release(struct spellings *spellings)
+{
+    free(spellings->absolute);
+    free(spellings->tidied);
+}
+
+static bool name_matches(const char *pattern, const char *name)
+{
+    struct spellings spellings = name_spell(name);
+    bool found = false;
+
+    for (const char *const *text = spellings.list; *text && !found; text++)
+        found = fnmatch(pattern, *text, FNM_EXTMATCH) == 0;
+    spellings_release(&spellings);
     return found;
 }
 
@@ -46,7 +79,8 @@ static bool has_memory_prefix(const char *name)
     return strncasecmp(name, MEMORY_PREFIX, strlen(MEMORY_PREFIX)) == 0;
 }
 
-/* A pattern or a hint leaves a device, such as /dev/null, as it is. */
+/* A pattern or a hint leaves a device, such as /dev/null, as it is; and Darshan's log, which is
+ * renamed straight after its close. */
 bool name_is_in_memory(const char *name, const struct settings *settings)
 {
     const char *path = strip_prefix(name), *pattern = settings->mem_pattern;
@@ -55,8 +89,8 @@ bool name_is_in_memory(const char *name, const struct settings *settings)
 
     if (has_memory_prefix(name))
         return true;
-    return path &&
-           (settings->mem || (*pattern && matches(pattern, name, path)) ||
+    return path && fnmatch("*.darshan_partial", path, 0) != 0 &&
+           (settings->mem || (*pattern && name_matches(pattern, name)) ||
             (bare && fnmatch(bare, path, FNM_EXTMATCH) == 0)) &&
            (stat(path, &status) < 0 || S_ISREG(status.st_mode));
 }
@@ -66,8 +100,8 @@ const char *name_served_path(const char *name, const char *disabled)
     const char *path = strip_prefix(name);
 
     /* The host would not know what to make of the prefix. */
-    return path && *disabled && !has_memory_prefix(name) && matches(disabled, name, path) ? NULL
-                                                                                          : path;
+    return path && *disabled && !has_memory_prefix(name) && name_matches(disabled, name) ? NULL
+                                                                                         : path;
 }
 
 char *name_absolute(const char *path)

@@ -10,6 +10,15 @@
  * serve, or matches `disabled`, a shell pattern. */
 const char *name_served_path(const char *name, const char *disabled);
 
+/* What a pattern may match: the name, its last part, and its absolute path. */
+struct spellings {
+    const char *list[5]; /* ends with NULL; empty if we do not serve the name's prefix */
+    char *absolute, *tidied;
+};
+
+struct spellings name_spell(const char *name);
+void spellings_release(struct spellings *spellings);
+
 /* By its prefix, a hint or a pattern. */
 bool name_is_in_memory(const char *name, const struct settings *settings);
 

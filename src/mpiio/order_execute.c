@@ -67,7 +67,7 @@ static int move_staged(struct mpi_file *file, const struct order *order, int cla
         int64_t size = mine ? stage.slice.file_bytes : 0;
         struct transfer part = { whole->direction,
                                  selection_slice(&whole->file, stage.done.file_bytes, size),
-                                 selection_contiguous((intptr_t)stage.file_bytes, size) };
+                                 selection_contiguous((intptr_t)stage.stored, size) };
 
         more = mine && stage.done.file_bytes + size < whole->file.size;
         step = *report;

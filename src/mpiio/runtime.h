@@ -2,7 +2,7 @@
 #ifndef WEIR_MPIIO_RUNTIME_H
 #define WEIR_MPIIO_RUNTIME_H
 
-#include "mem/mem.h"
+#include "mem/job/mem.h"
 
 /* The thread level to ask the host for, if the program asks for `required`. */
 int runtime_thread_level(int required);

@@ -1,5 +1,12 @@
-add_library(weir_run STATIC abi.c image.c job.c launch.c listing.c preload.c program.c)
-target_link_libraries(weir_run PUBLIC weir_settings)
+# weir doctor needs these in every build.
+add_library(weir_programs STATIC abi.c capture.c image.c listing.c program.c)
+target_link_libraries(weir_programs PUBLIC weir_common)
+if(NOT WEIR_RUN)
+  return()
+endif()
+
+add_library(weir_run STATIC job.c launch.c preload.c)
+target_link_libraries(weir_run PUBLIC weir_programs weir_settings)
 
 add_library(weir_late SHARED late.c loaded.c)
 target_link_libraries(weir_late PRIVATE weir_run ${CMAKE_DL_LIBS})

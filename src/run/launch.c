@@ -3,12 +3,13 @@
  * a library that cannot load into a warning instead of a dead job.
  */
 #include "run/launch.h"
+#include "common/launcher.h"
+#include "common/same.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "run/job.h"
@@ -73,6 +74,17 @@ static int list_own_libraries(const struct program *program, struct listing *lis
     return rc < 0 ? weir_fail(err, -ENOMEM, "LD_PRELOAD: out of memory") : 0;
 }
 
+static void check_launcher(const struct program *program, enum abi linked)
+{
+    const char *launcher = weir_launcher_abi();
+
+    if (launcher && linked != ABI_NONE && linked != ABI_UNKNOWN &&
+        strcmp(launcher, abi_names[linked]) != 0)
+        job_warn("%s is built for %s, but this mpiexec is %s's; each process may run as a job of "
+                 "its own",
+                 program->name, abi_names[linked], launcher);
+}
+
 static int choose_abi(const struct program *program, const struct listing *own, enum abi wanted,
                       enum abi *chosen, struct weir_error *err)
 {
@@ -84,6 +96,8 @@ static int choose_abi(const struct program *program, const struct listing *own, 
     if (mpi && linked != ABI_UNKNOWN && *chosen != linked)
         return weir_fail(err, -EINVAL, "%.200s links %.60s, which is %s; leave out --mpi %s",
                          program->name, mpi->name, abi_names[linked], abi_names[wanted]);
+    if (!second)
+        check_launcher(program, linked);
     if (wanted != ABI_NONE)
         return 0;
     if (mpi && second)
@@ -99,12 +113,17 @@ static int choose_abi(const struct program *program, const struct listing *own, 
     return 0;
 }
 
-static bool is_same_file(const char *a, const char *b)
+/* The loader would blame the program. */
+static int explain_rehearsal(const struct library *own_mpi, struct weir_error *err)
 {
-    struct stat first, second;
+    char lacking[LISTING_NAME_BYTES];
 
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
+    if (!own_mpi || !listing_lacks(err, lacking) || abi_of_library(lacking) == ABI_NONE)
+        return UNSERVED;
+    return weir_fail(err, UNSERVED,
+                     "it links %.60s, but Weir was built with %.60s, which is not found; build "
+                     "Weir with MPICC set to the program's mpicc",
+                     own_mpi->name, lacking);
 }
 
 /* Has the loader list `program` as it would now start, and preloads what that shows to be needed.
@@ -116,7 +135,7 @@ static int rehearse(const struct program *program, const struct library *own_mpi
     int rc = 0;
 
     if (listing_read(program->image.loader, program->path, &listing, err) < 0)
-        return UNSERVED;
+        return explain_rehearsal(own_mpi, err);
     /* Preloaded libraries come before linked ones, so Weir would get ahead of these. */
     for (size_t i = 0; i < listing.count && rc == 0; i++)
         if (preload_role_of(listing.libraries[i].path) <= PRELOAD_DARSHAN)
@@ -124,7 +143,7 @@ static int rehearse(const struct program *program, const struct library *own_mpi
 
     /* The MPI that Weir was built with must not displace the program's. */
     const struct library *mpi = find_mpi(&listing, ABI_NONE);
-    if (rc == 0 && own_mpi && mpi && !is_same_file(mpi->path, own_mpi->path))
+    if (rc == 0 && own_mpi && mpi && !weir_same_file(mpi->path, own_mpi->path))
         rc = preload_add(own_mpi->path, err);
     listing_clear(&listing);
     return rc;

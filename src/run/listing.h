@@ -3,6 +3,7 @@
 #ifndef WEIR_RUN_LISTING_H
 #define WEIR_RUN_LISTING_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #include <weir/error.h>
@@ -24,6 +25,13 @@ int listing_read(const char *loader, const char *program, struct listing *listin
 
 /* Takes over `text`, from malloc, even when it fails. Accepts any string. */
 int listing_parse(char *text, struct listing *listing, struct weir_error *err);
+
+enum {
+    LISTING_NAME_BYTES = 128
+};
+
+/* Whether the error of listing_read is that a library is not found, and which. */
+bool listing_lacks(const struct weir_error *err, char name[LISTING_NAME_BYTES]);
 
 /* Accepts an empty listing. */
 void listing_clear(struct listing *listing);

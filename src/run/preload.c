@@ -11,7 +11,6 @@
 #include "run/abi.h"
 
 /* The loader has no way to quote these. */
-#define PRELOAD_SEPARATORS " :"
 #define SEARCH_PATH_SEPARATORS ":;"
 
 enum preload_role preload_role_of(const char *path)

@@ -4,6 +4,8 @@
 
 #include <weir/error.h>
 
+#define PRELOAD_SEPARATORS " :"
+
 /* In order of loading. A call goes to the first library that defines it. */
 enum preload_role {
     PRELOAD_SANITIZER, /* refuses to start unless it is first */

@@ -4,13 +4,14 @@
 #include <errno.h>
 #include <limits.h>
 #include <stdbool.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "common/fail.h"
 #include "common/units.h"
+#include "settings/lines.h"
 
 #define OWN_PREFIX "weir_"
 #define FIELD(name) .offset = offsetof(struct settings, name)
@@ -107,13 +108,10 @@ int settings_set(struct settings *settings, const char *key, const char *value,
     return 0;
 }
 
-enum {
-    OPTION_ROWS = sizeof(settings_options) / sizeof(settings_options[0])
-};
+_Static_assert(sizeof(settings_options) / sizeof(*settings_options) <= 64, "a bit for each row");
 
 /* "key value" or "key = value"; '#' starts a comment. As in ROMIO, a key's first line counts. */
-static int apply_line(struct settings *settings, char *line, bool seen[OPTION_ROWS],
-                      struct weir_error *err)
+static int apply_line(struct settings *settings, char *line, struct weir_error *err)
 {
     static const char separators[] = " \t\r\n=";
     char *rest;
@@ -123,51 +121,45 @@ static int apply_line(struct settings *settings, char *line, bool seen[OPTION_RO
     const char *value = key ? strtok_r(NULL, separators, &rest) : NULL;
     const struct weir_option *option = key ? weir_options_find(settings_options, key) : NULL;
 
-    if (!key || (option && seen[option - settings_options]))
+    if (!key || (option && settings->chosen & settings_bit(option)))
         return 0;
     if (option)
-        seen[option - settings_options] = true;
+        settings->chosen |= settings_bit(option);
     return settings_set(settings, key, value ? value : "", err);
 }
 
 int settings_apply_text(struct settings *settings, const char *origin, char *text,
                         struct weir_error *err)
 {
-    static const char byte_order_mark[] = "\xef\xbb\xbf";
-    const char *line_end = strchr(text, '\n') ? "\n" : "\r";
-    bool seen[OPTION_ROWS] = { false };
+    struct lines lines = lines_start(text);
     struct weir_error cause;
     int rc = 0;
 
-    text += strncmp(text, byte_order_mark, 3) == 0 ? 3 : 0;
-    for (int number = 1; text; number++)
-        if (apply_line(settings, strsep(&text, line_end), seen, &cause) < 0 && rc == 0)
-            rc = weir_fail(err, -EINVAL, "%s:%d: %s", origin, number, cause.text);
+    settings->chosen = 0;
+    for (char *line; (line = lines_next(&lines));)
+        if (apply_line(settings, line, &cause) < 0 && rc == 0)
+            rc = weir_fail(err, -EINVAL, "%s:%d: %s", origin, lines.number, cause.text);
     return rc;
 }
 
 static int apply_hints_file(struct settings *settings, struct weir_error *err)
 {
-    enum {
-        MOST_BYTES = 64 * 1024
-    };
     const char *named = getenv("ROMIO_HINTS");
-    const char *path = named && *named ? named : "/etc/romio-hints";
-    FILE *stream = fopen(path, "re");
-    char text[MOST_BYTES + 1];
+    bool is_own_file = named && *named;
+    const char *path = is_own_file ? named : "/etc/romio-hints";
+    char *text;
 
-    if (!stream)
-        return path == named ? weir_fail_errno(err, -errno, path, "read ROMIO_HINTS") : 0;
-    size_t length = fread(text, 1, sizeof(text), stream);
-    int rc = ferror(stream) ? weir_fail_errno(err, -errno, path, "read hints") : 0;
+    if (!is_own_file && access(path, R_OK) < 0)
+        return 0;
+    int rc = lines_read(path, is_own_file ? "the file of ROMIO_HINTS" : "a hints file", 64 * KIB,
+                        &text, err);
 
-    fclose(stream);
-    if (rc < 0)
-        return rc;
-    if (length > MOST_BYTES || memchr(text, '\0', length))
-        return weir_fail(err, -EINVAL, "%s: a hints file is UTF-8 text of at most 64 KiB", path);
-    text[length] = '\0';
-    return settings_apply_text(settings, path, text, err);
+    if (rc == 0)
+        rc = settings_apply_text(settings, path, text, err);
+    if (!is_own_file)
+        settings->chosen = 0;
+    free(text);
+    return rc;
 }
 
 int settings_apply_environment(struct settings *settings, struct weir_error *err)
@@ -181,7 +173,11 @@ int settings_apply_environment(struct settings *settings, struct weir_error *err
         for (size_t i = 0; option->name[i]; i++)
             variable[i] = (char)toupper(option->name[i]);
         const char *value = is_own(option->name) ? getenv(variable) : NULL;
-        if (value && *value && weir_option_parse(option, value, settings, &cause) < 0 && rc == 0)
+
+        if (!value || !*value)
+            continue;
+        settings->chosen |= settings_bit(option);
+        if (weir_option_parse(option, value, settings, &cause) < 0 && rc == 0)
             rc = weir_fail(err, -EINVAL, "%s%s", variable, cause.text + strlen(variable));
     }
     return rc;

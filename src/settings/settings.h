@@ -56,9 +56,16 @@ struct settings {
     int64_t striping_unit;
     int64_t start_iodevice;
     char file_perm[WEIR_OPTION_TEXT_BYTES];
+
+    uint64_t chosen; /* the rows that the user set, in the environment or through ROMIO_HINTS */
 };
 
 extern const struct weir_option settings_options[];
+
+static inline uint64_t settings_bit(const struct weir_option *option)
+{
+    return UINT64_C(1) << (option - settings_options);
+}
 
 /* Sets one hint. Keys that are not ours are ignored, as MPI requires. A bad value, or an unknown
  * key that starts with weir_, changes nothing and gives -EINVAL. */

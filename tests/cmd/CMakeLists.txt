@@ -17,5 +17,6 @@ foreach(abi IN LISTS WEIR_MPIS)
   target_link_libraries(writer_module_${abi} PRIVATE mpi::${abi})
   weir_add_script_test(cmd.${abi} mpi.sh
                        ABI=${abi} MPICC=${WEIR_MPICC_${abi}} MPIEXEC=${WEIR_MPIEXEC_${abi}})
-  set_tests_properties(cmd.${abi} PROPERTIES PROCESSORS 2)
+  weir_add_script_test(cmd.profile.${abi} profile.sh ABI=${abi} MPIEXEC=${WEIR_MPIEXEC_${abi}})
+  set_tests_properties(cmd.${abi} cmd.profile.${abi} PROPERTIES PROCESSORS 2)
 endforeach()

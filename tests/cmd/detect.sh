@@ -15,6 +15,19 @@ test_each_known_mpi() {
     done
 }
 
+test_the_other_mpis_launcher_is_named() {
+    make_caller app -l:libmpich.so.12
+    OMPI_COMM_WORLD_SIZE=2 expect 0 weir run ./app
+    holds err "built for mpich, but this mpiexec is openmpi's"
+    PMI_SIZE=2 MPI_LOCALNRANKS=2 expect 0 weir run ./app
+    equals err ''
+    make_caller app -l:libmpi.so.40
+    PMI_SIZE=2 MPI_LOCALNRANKS=2 expect 0 weir run ./app
+    holds err "this mpiexec is mpich's"
+    PMI_SIZE=2 expect 0 weir run ./app
+    equals err ''
+}
+
 test_an_mpi_behind_another_library() {
     make_stub "$work/lib/libmpi_mpifh.so.40" -l:libmpi.so.40
     make_caller app -l:libmpi_mpifh.so.40
@@ -76,6 +89,16 @@ test_an_mpi_that_weir_was_not_built_for() {
     holds err 'not built for openmpi'
     served_by libmpi.so.40
     expect 1 install/bin/weir run --print-library --mpi openmpi
+}
+
+test_a_library_for_another_build_of_the_mpi() {
+    cp -r "$work/install" .
+    make_stub ./libmpi_cray.so.12
+    make_stub install/lib/weir/libweir-mpich.so -L. -l:libmpi_cray.so.12
+    make_caller app -l:libmpich.so.12
+    expect 0 install/bin/weir run ./app
+    holds err 'it links libmpich.so.12, but Weir was built with libmpi_cray.so.12'
+    served_by libmpich.so.12
 }
 
 test_a_library_that_cannot_load() {

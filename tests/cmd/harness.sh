@@ -15,6 +15,8 @@ export ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0
 
 work=$(mktemp -d) && work=$(cd "$work" && pwd -P) || exit
 trap 'rm -rf "$work"' EXIT
+# Open MPI 4 fails to start if another mpiexec removes their common folder at that moment.
+export OMPI_MCA_orte_tmpdir_base=$work
 
 skip() {
     echo "skipped: $*"

@@ -7,7 +7,7 @@ read -ra mpiexec <<<"${MPIEXEC:?}"
 [[ -x ${mpiexec[0]} ]] || skip "no mpiexec for $ABI"
 actor=$BUILD_DIR/tests/mem/actor-$ABI
 yield=$BUILD_DIR/tests/mpiio/libmpiio_yield.so
-export WEIR_RANKS_PER_NODE=1 OMPI_MCA_orte_tmpdir_base=$work
+export WEIR_RANKS_PER_NODE=1
 
 # launch STATUS RANKS COMMAND...
 launch() {

@@ -1,2 +1,4 @@
 weir_add_unit_test(settings settings weir_settings)
 weir_add_fuzz_target(settings hints weir_settings)
+weir_add_unit_test(settings profile weir_settings)
+weir_add_fuzz_target(settings profiles weir_settings)

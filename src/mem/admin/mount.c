@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/fail.h"
 #include "mem/admin/status.h"
 #include "mem/job/file.h"
@@ -88,8 +89,7 @@ static int on_getattr(const char *path, struct stat *status, struct fuse_file_in
     status->st_mode = S_IFREG | (head.mode & 0777) | S_IRUSR;
     status->st_size = head.size;
     status->st_blocks = divide_up(head.size, S_BLKSIZE);
-    status->st_mtim = status->st_ctim = status->st_atim =
-        (struct timespec){ head.version / SECOND_NS, head.version % SECOND_NS };
+    status->st_mtim = status->st_ctim = status->st_atim = weir_timespec(head.version);
     return 0;
 }
 

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <libgen.h>
 #include <linux/limits.h>
 #include <stdio.h>
@@ -13,6 +12,7 @@
 #include "common/fail.h"
 #include "common/hash.h"
 #include "common/replace.h"
+#include "common/staging.h"
 
 #define ACCESS_LIST "system.posix_acl_access"
 
@@ -108,7 +108,7 @@ struct staging_name home_staging(const char *path, const struct head *head, uint
 {
     struct staging_name name;
 
-    snprintf(name.path, sizeof(name.path), "%.*s/.weir-%016" PRIx64 "-%" PRIu32,
+    snprintf(name.path, sizeof(name.path), "%.*s/" WEIR_STAGING_FORMAT,
              (int)(strrchr(path, '/') - path), path, head->lineage, round);
     return name;
 }

@@ -4,7 +4,7 @@
 
 #include <fcntl.h>
 
-#include "mem/mem.h"
+#include "mem/job/mem.h"
 #include "mem/node/seat.h"
 
 enum {

@@ -1,7 +1,7 @@
 #ifndef WEIR_MEM_JOB_REMOVE_H
 #define WEIR_MEM_JOB_REMOVE_H
 
-#include "mem/mem.h"
+#include "mem/job/mem.h"
 
 /* mem_remove, for a resolved path and a caller who has its turn. */
 int remove_in_turn(struct cluster *cluster, const char *path, bool with_home,

@@ -3,7 +3,7 @@
 #define WEIR_MEM_JOB_SURVEY_H
 
 #include "mem/base/home.h"
-#include "mem/mem.h"
+#include "mem/job/mem.h"
 
 /* A fragment that is held, or dirty, or both. */
 struct entry {

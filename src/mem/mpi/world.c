@@ -4,7 +4,7 @@
 
 #include "common/fail.h"
 #include "common/hash.h"
-#include "mem/mem.h"
+#include "mem/job/mem.h"
 #include "mem/mpi/link.h"
 #include "mem/site.h"
 

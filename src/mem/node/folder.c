@@ -42,7 +42,7 @@ static int keep_if_local(int fd, const char *path, struct weir_error *err)
 {
     struct filesystem traits = filesystem_of(fd);
 
-    if (traits.local || strcmp(traits.name, "unknown") == 0)
+    if (filesystem_may_be_local(&traits))
         return fd;
     close(fd);
     return weir_fail(err, -EINVAL,

@@ -45,9 +45,9 @@ static int64_t number_in(const char *folder, const char *name, const char *label
     return fallback;
 }
 
-/* A job's limit is often on a group above that of its task. */
-static void narrow(struct headroom *room, const char *root, const struct hierarchy *hierarchy,
-                   char *group)
+/* A job's limit is often on a group above that of its task, and its other tasks use it too. */
+static void narrow(struct headroom *room, int64_t machine_bytes, const char *root,
+                   const struct hierarchy *hierarchy, char *group)
 {
     for (char *cut = strchr(group, '\0'); cut; cut = strrchr(group, '/')) {
         char folder[PATH_MAX + NAME_MAX];
@@ -56,13 +56,13 @@ static void narrow(struct headroom *room, const char *root, const struct hierarc
         snprintf(folder, sizeof(folder), "%s/sys/fs/cgroup%s%s", root, hierarchy->mount, group);
         int64_t limit = number_in(folder, hierarchy->limit, "", INT64_MAX);
 
-        if (limit >= room->limit_bytes)
+        if (limit >= machine_bytes)
             continue;
         int64_t used = number_in(folder, hierarchy->usage, "", 0) -
                        number_in(folder, "memory.stat", hierarchy->cache[0], 0) -
                        number_in(folder, "memory.stat", hierarchy->cache[1], 0);
 
-        room->limit_bytes = limit;
+        room->limit_bytes = min64(room->limit_bytes, limit);
         room->free_bytes = min64(room->free_bytes, limit - used);
     }
 }
@@ -73,6 +73,7 @@ struct headroom headroom_measure(const char *root)
         number_in(root, "proc/meminfo", "MemTotal:", INT64_MAX / KIB) * KIB,
         number_in(root, "proc/meminfo", "MemAvailable:", INT64_MAX / KIB) * KIB,
     };
+    int64_t machine_bytes = room.limit_bytes;
     FILE *groups = open_in(root, "proc/self/cgroup");
     char line[PATH_MAX];
 
@@ -82,7 +83,8 @@ struct headroom headroom_measure(const char *root)
 
             line[strcspn(line, "\n")] = '\0';
             if (found)
-                narrow(&room, root, &HIERARCHIES[i], found + strlen(HIERARCHIES[i].controllers));
+                narrow(&room, machine_bytes, root, &HIERARCHIES[i],
+                       found + strlen(HIERARCHIES[i].controllers));
         }
     if (groups)
         fclose(groups);

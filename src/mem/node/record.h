@@ -8,7 +8,7 @@
 
 #include "mem/base/message.h"
 
-/* After each: its scope and its name. The first four outlive the job. */
+/* After each: its scope and its name. From FILE to MANIFEST, they outlive the job. */
 enum record_kind {
     RECORD_FREE,
     RECORD_FILE,     /* the path's key; 0 */

@@ -321,7 +321,7 @@ int session_remove_file(struct node *node, uint64_t key, struct weir_error *err)
 
 static bool is_leftover(struct node *node, struct record *file)
 {
-    bool old = time(NULL) - file->used_s >= divide_up(node->options.expiry_ns, SECOND_NS);
+    bool old = file->used_s <= time(NULL) - divide_up(node->options.expiry_ns, SECOND_NS);
 
     session_rival_role(node, file);
     EACH_SESSION (each, node, file)

@@ -5,8 +5,7 @@
 #include "mpiio/collective/two_phase.h"
 #include "mpiio/error.h"
 
-/* The costs of a system call and of a rank's part in an exchange, as bytes moved in that time. */
-#define CALL_BYTES (8 * KIB)
+/* The cost of a rank's part in an exchange, as bytes moved in that time. */
 #define EXCHANGE_BYTES (16 * KIB)
 /* Writers closer than this get in each other's way, where no stripe size is known. */
 #define CONTENDED_BYTES (128 * KIB)
@@ -77,9 +76,9 @@ static struct census take_census(const struct team *team, const struct selection
         census.pieces = pattern.pieces;
         census.spans = span;
         census.ranks = 1;
-        census.read_cost = span / pattern.pieces <= CALL_BYTES
-                               ? span + CALL_BYTES
-                               : add(pattern.size, pattern.pieces * CALL_BYTES);
+        census.read_cost = span / pattern.pieces <= TRANSFER_CALL_BYTES
+                               ? span + TRANSFER_CALL_BYTES
+                               : add(pattern.size, pattern.pieces * TRANSFER_CALL_BYTES);
         census.unordered = !pattern.ordered;
     }
     merge_all(team, &census);
@@ -129,7 +128,7 @@ static const char *why_write_alone(const struct census *census, const struct mpi
         return "each rank has a large region of its own";
     /* Where a stripe's lock would go back and forth, even scattered pieces gain from one writer. */
     if (!file->striping.count && all->size < span / 2 &&
-        (!file->all_lock || span / census->pieces > CALL_BYTES))
+        (!file->all_lock || span / census->pieces > TRANSFER_CALL_BYTES))
         return "the pieces would still be written one by one";
     return NULL;
 }

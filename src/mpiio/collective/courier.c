@@ -69,13 +69,6 @@ int courier_rank(const struct team *team, int node, int aggregator)
     return team->members[first + size - 1 - aggregator % size];
 }
 
-struct parcel *slot_parcel(const struct slot *slot, int chunk_index)
-{
-    if (slot->starts[chunk_index] == slot->starts[chunk_index + 1])
-        return NULL;
-    return (struct parcel *)(slot->bytes + slot->starts[chunk_index]);
-}
-
 static void add(struct pieces *pieces, char *start, int64_t size)
 {
     if (pieces->count == 0)

@@ -31,7 +31,4 @@ void courier_wait(struct courier *courier, int64_t round_number);
 
 int courier_rank(const struct team *team, int node, int aggregator);
 
-/* NULL if that rank has nothing for the chunk. */
-struct parcel *slot_parcel(const struct slot *slot, int chunk_index);
-
 #endif

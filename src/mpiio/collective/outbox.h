@@ -2,6 +2,7 @@
 #ifndef WEIR_MPIIO_COLLECTIVE_OUTBOX_H
 #define WEIR_MPIIO_COLLECTIVE_OUTBOX_H
 
+#include "access/layout/parcel.h"
 #include "common/units.h"
 #include "mpiio/collective/domains.h"
 
@@ -26,5 +27,8 @@ void outboxes_close(struct outboxes *outboxes, struct team *team);
 /* Of `bytes`. */
 int64_t outboxes_capacity(const struct outboxes *outboxes);
 struct slot *outboxes_slot(const struct outboxes *outboxes, int node_rank, int64_t round_number);
+
+/* NULL if the slot's rank has nothing for the chunk. */
+struct parcel *slot_parcel(const struct slot *slot, int chunk_index);
 
 #endif

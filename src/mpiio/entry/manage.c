@@ -54,7 +54,7 @@ int PMPI_File_delete(const char *filename, MPI_Info info)
 
     if (!filename || !can_serve(MPI_COMM_SELF))
         return host()->File_delete(filename, info);
-    hints_initial(info, false, &settings);
+    hints_initial(filename, info, false, &settings);
     const char *path = name_served_path(filename, settings.disable);
 
     if (!path)

@@ -41,16 +41,22 @@ static void *real(const char *symbol, void *caller)
     return is_ours ? NULL : function;
 }
 
-/* NULL unless it names a memory file. */
-static const char *memory_path(const char *name, MPI_Info info, struct settings *settings)
+static bool mpi_is_running(void)
 {
     int initialized, finalized;
 
     MPI_Initialized(&initialized);
     MPI_Finalized(&finalized);
-    if (!name || !initialized || finalized)
+    return initialized && !finalized;
+}
+
+/* NULL unless it names a memory file. Ranks of different programs may differ in this, so it must
+ * not decide on a collective call. */
+static const char *memory_path(const char *name, MPI_Info info, struct settings *settings)
+{
+    if (!name || !mpi_is_running())
         return NULL;
-    hints_initial(info, false, settings);
+    hints_initial(name, info, false, settings);
     return name_is_in_memory(name, settings) ? name_served_path(name, settings->disable) : NULL;
 }
 
@@ -87,7 +93,7 @@ int ncmpi_create(MPI_Comm comm, const char *name, int mode, MPI_Info info, int *
         exists = read_magic(path, magic) >= 0;
     else if (path && is_first(comm))
         mem_remove(runtime_cluster(), path, false, NULL);
-    if (path)
+    if (comm != MPI_COMM_NULL && mpi_is_running())
         MPI_Bcast(&exists, 1, MPI_INT, 0, comm);
     return exists ? NC_EEXIST : create ? create(comm, name, mode, info, id) : NC_ENOTBUILT;
 }
@@ -102,7 +108,7 @@ int ncmpi_open(MPI_Comm comm, const char *name, int mode, MPI_Info info, int *id
     medium_note_pnetcdf_wrapped();
     if (path && is_first(comm) && settings.mem_writeback != WRITEBACK_NEVER)
         mem_await_flush(runtime_cluster(), path);
-    if (path)
+    if (comm != MPI_COMM_NULL && mpi_is_running())
         MPI_Barrier(comm);
     return open ? open(comm, name, mode, info, id) : NC_ENOTBUILT;
 }

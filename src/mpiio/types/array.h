@@ -2,8 +2,8 @@
 #ifndef WEIR_MPIIO_TYPES_ARRAY_H
 #define WEIR_MPIIO_TYPES_ARRAY_H
 
-#include "mpiio/types/compile.h"
 #include "mpiio/types/contents.h"
+#include "mpiio/types/shape.h"
 
 /* Both turn the element's shape into the array's. Its layout is NULL after a failure. */
 void array_wrap_subarray(const struct contents *contents, struct shape *shape);

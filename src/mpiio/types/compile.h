@@ -4,14 +4,8 @@
 
 #include <mpi.h>
 
-#include "access/layout/layout.h"
 #include "mpiio/types/datarep.h"
-
-/* The layout is a reference that the holder destroys. */
-struct shape {
-    struct weir_layout *layout;
-    int64_t lower_bound, extent;
-};
+#include "mpiio/types/shape.h"
 
 /* Where the bytes lie in a file of this representation; NULL is native, and so also memory. */
 int type_compile(MPI_Datatype type, const struct datarep *datarep, struct shape *shape,

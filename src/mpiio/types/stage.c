@@ -18,8 +18,8 @@ int stage_open(struct stage *stage, int64_t count, struct weir_error *err)
     int rc;
 
     stage->native = weir_scratch_take(SLICE_BYTES);
-    stage->file_bytes = stage->datarep ? weir_scratch_take(SLICE_BYTES) : stage->native;
-    if (!stage->native || !stage->file_bytes)
+    stage->stored = stage->datarep ? weir_scratch_take(SLICE_BYTES) : stage->native;
+    if (!stage->native || !stage->stored)
         return error_no_memory(err);
     if (!stage->datarep)
         return MPI_SUCCESS;
@@ -32,7 +32,7 @@ int stage_open(struct stage *stage, int64_t count, struct weir_error *err)
 void stage_close(struct stage *stage)
 {
     if (stage->datarep)
-        weir_scratch_return(stage->file_bytes, SLICE_BYTES);
+        weir_scratch_return(stage->stored, SLICE_BYTES);
     weir_scratch_return(stage->native, SLICE_BYTES);
     weir_layout_destroy(stage->signature);
 }
@@ -49,7 +49,7 @@ struct pass {
 static int convert(const struct pass *pass, const struct element *element, int64_t items)
 {
     char *native = pass->stage->native + pass->amount.native_bytes;
-    char *external = pass->stage->file_bytes + pass->amount.file_bytes;
+    char *external = pass->stage->stored + pass->amount.file_bytes;
     char name[MPI_MAX_OBJECT_NAME];
     int length;
 
@@ -120,7 +120,7 @@ static int pack_slice(const struct stage *stage, char *packed, struct weir_error
     return MPI_SUCCESS;
 }
 
-/* Between the program's buffer and file_bytes. */
+/* Between the program's buffer and `stored`. */
 static int translate(struct stage *stage, struct weir_error *err)
 {
     const struct datarep *datarep = stage->datarep;
@@ -130,13 +130,13 @@ static int translate(struct stage *stage, struct weir_error *err)
         return rc;
     if (datarep && datarep->convert[stage->direction])
         return datarep_call(datarep, stage->direction, stage->buffer, stage->type,
-                            stage->done.items, stage->slice.items, stage->file_bytes, err);
+                            stage->done.items, stage->slice.items, stage->stored, err);
     if (datarep && datarep->extent && stage->slice.file_bytes != stage->slice.native_bytes)
         return weir_fail(err, MPI_ERR_CONVERSION,
                          "'%s' changes sizes but has no function to %s with", datarep->name,
                          direction_name(stage->direction));
     if (!datarep || datarep->extent)
-        return pack_slice(stage, stage->file_bytes, err);
+        return pack_slice(stage, stage->stored, err);
     if (stage->direction == DIRECTION_WRITE)
         rc = pack_slice(stage, stage->native, err);
     if (rc == MPI_SUCCESS)

@@ -20,7 +20,7 @@ struct stage {
     struct selection memory;
 
     struct weir_layout *signature; /* of all the items */
-    char *native, *file_bytes;     /* the slice in both forms */
+    char *native, *stored;         /* the slice, packed and as the file holds it */
     struct amount done, slice;
 };
 
@@ -28,7 +28,7 @@ struct stage {
 int stage_open(struct stage *stage, int64_t count, struct weir_error *err);
 void stage_close(struct stage *stage);
 
-/* Sizes the next slice and, for a write, fills file_bytes with it. */
+/* Sizes the next slice and, for a write, fills `stored` with it. */
 int stage_begin_slice(struct stage *stage, struct weir_error *err);
 
 /* After that many bytes of the slice were moved; for a read, delivers them. */

@@ -3,8 +3,8 @@
  * One rank opens a file, and the others join it by its ticket. Opens of one path within a job share
  * their bytes. No call is collective, and all are thread-safe.
  */
-#ifndef WEIR_MEM_MEM_H
-#define WEIR_MEM_MEM_H
+#ifndef WEIR_MEM_JOB_MEM_H
+#define WEIR_MEM_JOB_MEM_H
 
 #include "access/fs/lustre.h"
 #include "access/transfer.h"

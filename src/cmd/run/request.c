@@ -1,4 +1,4 @@
-#include "cmd/run_request.h"
+#include "cmd/run/request.h"
 
 #include <argp.h>
 #include <errno.h>
@@ -13,6 +13,7 @@ enum {
     KEY_STATS = 256,
     KEY_JSON,
     KEY_MEM,
+    KEY_PROFILE,
     KEY_MPI,
     KEY_PRINT_LIBRARY,
     KEY_PRINT_SETTINGS,
@@ -25,6 +26,8 @@ static const struct argp_option options[] = {
     { "json", KEY_JSON, .doc = "Give --stats or --print-settings as JSON" },
     { "mem", KEY_MEM, "GLOB",
       .doc = "Keep the files that match in the nodes' memory (see 'man weir-mem')" },
+    { "profile", KEY_PROFILE, "FILE",
+      .doc = "Settings for each program and file, as 'weir logs advise' writes them" },
     { "mpi", KEY_MPI, "mpich|openmpi", .doc = "Take this ABI instead of finding the program's" },
     { "print-library", KEY_PRINT_LIBRARY,
       .doc = "Print the library's path, for LD_PRELOAD or a link line" },
@@ -82,6 +85,11 @@ static error_t take_key(int key, char *value, struct argp_state *state)
         if (request->mem_pattern || !*value)
             return weir_fail(parser->err, EINVAL, "give --mem one glob; '@(a|b)' matches either");
         request->mem_pattern = value;
+        return 0;
+    case KEY_PROFILE:
+        if (request->profile || !*value)
+            return weir_fail(parser->err, EINVAL, "give --profile one file");
+        request->profile = value;
         return 0;
     case KEY_MPI:
         return take_mpi(parser, value);

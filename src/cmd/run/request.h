@@ -20,9 +20,9 @@ struct run_request {
     enum run_action action;
     bool stats;
     bool json;
-    enum abi mpi;            /* ABI_NONE unless given */
-    const char *mem_pattern; /* or NULL */
-    char **command;          /* of RUN_PROGRAM: the program and its arguments, then NULL */
+    enum abi mpi;                      /* ABI_NONE unless given */
+    const char *mem_pattern, *profile; /* or NULL */
+    char **command; /* of RUN_PROGRAM: the program and its arguments, then NULL */
 };
 
 /* Any failure is wrong usage. */

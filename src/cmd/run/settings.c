@@ -1,9 +1,11 @@
-#include "cmd/run_settings.h"
+#include "cmd/run/settings.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "common/text.h"
 #include "run/job.h"
+#include "settings/profile.h"
 
 static void print_option_help(const struct weir_option *option, const char *name)
 {
@@ -39,6 +41,7 @@ void run_settings_print_help(void)
 
 void run_settings_print_text(const struct settings *settings)
 {
+    const char *profile = getenv(PROFILE_VARIABLE);
     char value[WEIR_OPTION_TEXT_BYTES];
 
     for (const struct weir_option *option = settings_options; option->name; option++) {
@@ -49,6 +52,11 @@ void run_settings_print_text(const struct settings *settings)
         else
             printf("# %-20s unset\n", option->name);
     }
+    snprintf(value, sizeof(value), "%s", profile ? profile : "");
+    weir_text_defuse(value);
+    if (*value)
+        printf("# For each file, the profile %s fills in what is not set; --stats shows how.\n",
+               value);
 }
 
 void run_settings_print_json(const struct settings *settings)

@@ -2,12 +2,15 @@
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "cmd/command.h"
-#include "cmd/run_request.h"
-#include "cmd/run_settings.h"
+#include "cmd/run/profile.h"
+#include "cmd/run/request.h"
+#include "cmd/run/settings.h"
 #include "run/job.h"
 #include "run/launch.h"
+#include "run/preload.h"
 
 /* Every rank reports an error: mpiexec may end rank 0 as soon as another rank exits. */
 static int fail(int status, const struct weir_error *err)
@@ -28,6 +31,8 @@ static int print_library(enum abi abi)
 
     if (locate_libraries(folder, &err) < 0 || launch_find_library(folder, abi, path, &err) < 0)
         return fail(EXIT_FAILURE, &err);
+    if (strpbrk(path, PRELOAD_SEPARATORS))
+        weir_warn("LD_PRELOAD would split this path; start the program with 'weir run' instead");
     puts(path);
     return command_finish_output();
 }
@@ -65,7 +70,7 @@ static int run_program(const struct run_request *request)
 int main(int argc, char **argv)
 {
     struct run_request request;
-    struct settings settings;
+    struct settings settings = { 0 };
     struct weir_error err;
 
     if (run_request_parse(argc, argv, &request, &err) < 0) {
@@ -82,7 +87,8 @@ int main(int argc, char **argv)
         return command_finish_output();
     }
 
-    if (load_settings(&request, &settings, &err) < 0)
+    if (load_settings(&request, &settings, &err) < 0 ||
+        run_profile_choose(request.profile, &err) < 0)
         return fail(EXIT_USAGE, &err);
     if (request.action == RUN_PROGRAM)
         return run_program(&request);
