@@ -65,3 +65,6 @@ def scale(bench: Bench) -> Iterator[Figure]:
         yield Figure(
             f"{method}: report's MB", (folder / "report.html").stat().st_size / 1e6, most=10
         )
+    advising = bench.logs("advise", folder)
+    yield Figure("advise: seconds", advising.seconds)
+    yield Figure("advise: GB", advising.peak_bytes / 1e9)

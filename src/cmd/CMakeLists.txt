@@ -18,7 +18,7 @@ if(TARGET weir_mem)
 endif()
 
 if(TARGET weir_logs)
-  add_executable(weir_logs_command logs.c logs_request.c)
+  add_executable(weir_logs_command logs/main.c logs/loop.c logs/request.c)
   target_link_libraries(weir_logs_command PRIVATE weir_command weir_logs)
   set_target_properties(weir_logs_command PROPERTIES OUTPUT_NAME weir-logs)
 endif()

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "common/units.h"
+
 /* Fields that are alike. Those named F_* are doubles. */
 struct group {
     const char *names;
@@ -244,6 +246,18 @@ int darshan_field_index(const struct darshan_module *module, const char *name)
         if (strcmp(module->fields[i].name, name) == 0)
             return i;
     return -1;
+}
+
+int darshan_bin_of(int64_t call_bytes)
+{
+    static const int64_t limits[DARSHAN_BINS] = {
+        100, KIB, 10 * KIB, 100 * KIB, MIB, 4 * MIB, 10 * MIB, 100 * MIB, GIB, INT64_MAX
+    };
+    int bin = 0;
+
+    while (call_bytes > limits[bin])
+        bin++;
+    return bin;
 }
 
 static struct darshan_roles find_roles(const struct darshan_module *module)

@@ -92,4 +92,7 @@ const struct darshan_module *darshan_module(enum darshan_module_id id);
 /* `name` is without the module's prefix. -1 if there is no such field. */
 int darshan_field_index(const struct darshan_module *module, const char *name);
 
+/* Which of the DARSHAN_BINS counts a call of this size. */
+int darshan_bin_of(int64_t call_bytes);
+
 #endif

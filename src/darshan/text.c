@@ -102,10 +102,6 @@ static void take_module_line(struct parser *parser, const char *line)
         current->partial = true;
     else if ((value = after(line, "agg_time_by_slowest:")))
         current->slowest_seconds = strtod(value, NULL);
-    else if ((value = after(line, "unique:")))
-        current->unique_files = strtoll(value, NULL, 10);
-    else if ((value = after(line, "shared:")))
-        current->shared_files = strtoll(value, NULL, 10);
     parser->heading_was_last &= line[0] == '*';
 }
 
@@ -132,10 +128,8 @@ int darshan_text_read(struct darshan_text *text, struct darshan_bytes bytes, str
 
     memset(text, 0, sizeof(*text));
     text->job.start = text->job.end = -1;
-    for (int id = 0; id <= DARSHAN_LEGACY; id++) {
+    for (int id = 0; id <= DARSHAN_LEGACY; id++)
         text->modules[id].slowest_seconds = -1;
-        text->modules[id].unique_files = text->modules[id].shared_files = -1;
-    }
     at += memcmp(at, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
     char ending = memchr(at, '\n', end - at) ? '\n' : '\r';
 

@@ -10,9 +10,7 @@ struct text_module {
     int fields_seen;
     bool timed;                   /* its totals reach as far as the timers */
     struct darshan_record totals; /* a field that the text lacks is 0 */
-    /* From --perf and --file; -1 without them. */
-    double slowest_seconds;
-    int64_t unique_files, shared_files;
+    double slowest_seconds;       /* from --perf; -1 without it */
 };
 
 struct darshan_text {

@@ -46,17 +46,24 @@ static void put_caveats(const struct run *run, int finding_count)
 {
     bool damaged = strcmp(run->status, STATUS_DAMAGED) == 0;
     bool has_bytes = run->sides[0].bytes > 0 || run->sides[1].bytes > 0;
+    bool is_fine_grained = run->fine_seconds >= fmax(0.5, 0.01 * run->run_seconds);
 
     if (run->costliest_file && run->costliest_seconds >= fmax(1, run->io_seconds / 3) &&
         !run->bad_timers)
         printf("  %s went to one file: %s\n", CHART_TEXT(UNIT_SECONDS, run->costliest_seconds),
                run->costliest_file);
+    if (run->unseen_bytes > 0)
+        printf("  POSIX did not see %s that went through MPI-IO, as under weir run.\n",
+               CHART_TEXT(UNIT_BYTES, run->unseen_bytes));
+    if (is_fine_grained)
+        printf("  Fine-grained MPI-IO (%s) cost an estimated %s; try weir run.\n", run->fine_sign,
+               CHART_TEXT(UNIT_SECONDS, run->fine_seconds));
     if (run->from_text)
         printf("  Text tells nothing of single files, ranks, stripes or targets.\n");
     if (run->mean_times)
         printf("  Without --perf its times are the mean rank's: speeds are too high, costs too "
                "low.\n");
-    if (finding_count > 0)
+    if (finding_count > 0 || is_fine_grained)
         return;
     if (isnan(run->io_seconds) || (!has_bytes && strcmp(run->status, STATUS_NO_IO) != 0))
         printf("\n  It cannot be judged, for the reason above.\n");
@@ -81,35 +88,25 @@ static void put_findings(const struct run *run)
     }
 }
 
-static void put_member(const char *key, const char *text)
-{
-    printf("\"%s\":", key);
-    if (text)
-        weir_text_put_json(stdout, text);
-    fputs(text ? "," : "null,", stdout);
-}
-
 /* Leaves the object open. */
 static void put_json(const struct run *run)
 {
     struct finding found[FINDING_KINDS];
 
-    putchar('{');
-    put_member("file", run->file);
-    put_member("status", run->status);
-    put_member("reason", run->reason);
-    put_member("app", run->app);
-    printf("\"jobid\":%" PRId64 ",\"nprocs\":%" PRId64 ",\"read_bytes\":%" PRId64
+    weir_text_put_member(stdout, "{", "file", run->file);
+    weir_text_put_member(stdout, ",", "status", run->status);
+    weir_text_put_member(stdout, ",", "reason", run->reason);
+    weir_text_put_member(stdout, ",", "app", run->app);
+    printf(",\"jobid\":%" PRId64 ",\"nprocs\":%" PRId64 ",\"read_bytes\":%" PRId64
            ",\"write_bytes\":%" PRId64 ",\"findings\":[",
            run->jobid, run->nprocs, run->sides[0].bytes, run->sides[1].bytes);
     for (int i = 0, count = findings_of(run, found); i < count; i++) {
         char *evidence = finding_evidence(run, &found[i]);
 
-        fputs(i > 0 ? ",{" : "{", stdout);
-        put_member("kind", found[i].name);
-        put_member("evidence", evidence);
-        put_member("fix", found[i].fix);
-        printf("\"seconds\":%.3f}", found[i].seconds);
+        weir_text_put_member(stdout, i > 0 ? ",{" : "{", "kind", found[i].name);
+        weir_text_put_member(stdout, ",", "evidence", evidence);
+        weir_text_put_member(stdout, ",", "fix", found[i].fix);
+        printf(",\"seconds\":%.3f}", found[i].seconds);
         free(evidence);
     }
     putchar(']');

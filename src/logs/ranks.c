@@ -11,12 +11,14 @@ static void finish_alone(void)
 {
 }
 
+const struct ranks ranks_alone = { 0, 1, 1, add_up_alone, finish_alone };
+
 int ranks_join(const char *folder, struct ranks *ranks, struct weir_error *err)
 {
     __typeof__(weir_ranks_start) *start;
     int rc = weir_launcher_load(folder, "ranks", "weir_ranks_start", (void **)&start, err);
 
-    *ranks = (struct ranks){ 0, 1, 1, add_up_alone, finish_alone };
+    *ranks = ranks_alone;
     if (rc < 0 || !start)
         return rc;
     start(ranks);

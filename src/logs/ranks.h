@@ -15,6 +15,8 @@ struct ranks {
     void (*finish)(void);
 };
 
+extern const struct ranks ranks_alone;
+
 /* Without a launcher there is one rank. `folder` holds the plugins. */
 int ranks_join(const char *folder, struct ranks *ranks, struct weir_error *err);
 

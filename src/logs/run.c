@@ -33,7 +33,9 @@ static const struct column trailing[] = {
     RUN(narrow_bytes), RUN(narrow_file), RUN(target), RUN(target_seconds), RUN(target_factor),
     RUN(target_files), RUN(costliest_file), RUN(costliest_seconds), RUN(own_status),
     RUN(own_reason), RUN(fingerprint), RUN(source), RUN(stamp), RUN(ordinal), RUN(collected),
-    RUN(ends_source), { .name = "" },
+    RUN(ends_source),
+    /* From format 2 on: */
+    RUN(unseen_bytes), RUN(fine_seconds), RUN(fine_sign), RUN(packed_groups), { .name = "" },
 };
 static const char *const bin_names[DARSHAN_BINS] = {
     "0_100", "100_1k", "1k_10k", "10k_100k", "100k_1m", "1m_4m", "4m_10m", "10m_100m", "100m_1g",
@@ -77,6 +79,22 @@ const struct column *run_columns(void)
 
     pthread_once(&once, list_columns);
     return columns;
+}
+
+void run_view(struct store *store, const char *view)
+{
+    store_view(store, "runs", view);
+    /* The union slows every query, so only an older table gets it. */
+    struct rows *rows = db_query(store->db, "FROM %s LIMIT 0", view);
+    bool is_older = rows_width(rows) < WEIR_COUNT_OF(columns) - 1;
+
+    rows_close(rows);
+    if (!is_older)
+        return;
+    store_view(store, "runs", "stored_runs");
+    appender_close(table_create(store->db, "no_runs", run_columns()));
+    db_run(store->db,
+           "CREATE OR REPLACE VIEW %s AS FROM stored_runs UNION ALL BY NAME FROM no_runs", view);
 }
 
 char *run_text(const char *text, int length)

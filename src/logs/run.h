@@ -4,6 +4,7 @@
 #define WEIR_LOGS_RUN_H
 
 #include "darshan/schema.h"
+#include "logs/store/store.h"
 #include "logs/store/table.h"
 
 #define STATUS_USED "used"
@@ -12,6 +13,9 @@
 #define STATUS_DUPLICATE "duplicate"
 #define STATUS_DAMAGED "damaged"
 #define STATUS_NOT_LOG "not_log"
+
+/* SQL for a row from format 1 that has lost something by it. */
+#define RUN_LACKS_GROUPS "(unseen_bytes IS NULL AND read_mpiio_bytes + write_mpiio_bytes > 0)"
 
 enum {
     RUN_UNKNOWN = -1
@@ -28,6 +32,8 @@ struct run_side {
     double posix_summed_seconds;
     int64_t independent_calls, collective_calls, nonblocking_calls, mpiio_bytes;
     double mpiio_seconds;
+    int64_t unseen_bytes; /* its part of the run's; not a column */
+    int64_t added_bytes;  /* to `bytes`, of those; not a column */
 };
 
 /* Owns its texts, except when it is read from a table. */
@@ -52,9 +58,14 @@ struct run {
     char *narrow_file;
     double target_seconds, target_factor;
     int64_t target, target_files;
+    int64_t unseen_bytes; /* of MPI-IO, which POSIX did not see; see the sides' added_bytes */
+    double fine_seconds;
+    char *fine_sign;
+    char *packed_groups; /* see file_group.h */
 
     /* For collecting. The status and reason before duplicates were looked for: */
     char *own_status, *own_reason;
+    uint64_t command_hash; /* of `app` as the command line alone gives it; not a column */
     int64_t fingerprint;
     int64_t source, stamp, ordinal, collected;
     bool ends_source;
@@ -63,6 +74,9 @@ struct run {
 extern const char *const run_directions[2];
 
 const struct column *run_columns(void);
+
+/* Makes a view of the store's runs, with NULL in the columns that its format lacks. */
+void run_view(struct store *store, const char *view);
 
 void run_init(struct run *run, const char *path);
 void run_release(struct run *run);

@@ -5,16 +5,19 @@ if(NOT WEIR_PYTHON)
 endif()
 
 add_library(no_locks MODULE no_locks.c)
+add_executable(keep_columns keep_columns.c)
+target_link_libraries(keep_columns PRIVATE weir_logs)
 set(launchers "")
 foreach(abi IN LISTS WEIR_MPIS)
   string(APPEND launchers " ${WEIR_MPIEXEC_${abi}}")
 endforeach()
 
-foreach(name readers collect behaviours answers report usage public)
+foreach(name readers collect behaviours answers advise compare formats report usage public)
   add_test(NAME logs.${name} COMMAND ${WEIR_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
   set_tests_properties(logs.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300 ENVIRONMENT
     "WEIR=${WEIR_BIN_DIR}/weir;NO_LOCKS=$<TARGET_FILE:no_locks>;LAUNCHERS=${launchers}")
 endforeach()
+set_property(TEST logs.formats APPEND PROPERTY ENVIRONMENT KEEP_COLUMNS=$<TARGET_FILE:keep_columns>)
 
 weir_add_fuzz_target(logs readers weir_logs)
 add_test(NAME logs.seeds COMMAND ${WEIR_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/forge.py seeds)

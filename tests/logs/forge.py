@@ -42,6 +42,13 @@ POSIX = {
     "read_time": 632, "write_time": 640, "meta_time": 648, "slowest_time": 680,
 }  # fmt: skip
 
+# And in an MPI-IO record of version 3.
+MPIIO = {
+    "independent_reads": 32, "independent_writes": 40, "collective_reads": 48,
+    "collective_writes": 56, "syncs": 96, "views": 112, "bytes_read": 128, "bytes_written": 136,
+    "read_end": 464, "write_end": 472, "read_time": 488, "write_time": 496, "slowest_time": 536,
+}  # fmt: skip
+
 
 def bin_of(size):
     return next(i for i, limit in enumerate(BIN_LIMITS) if size <= limit)
@@ -81,6 +88,22 @@ class Log:
                 values[POSIX[f"{way}_bins"] + 8 * bin_of(call)] = calls
         values.update({POSIX[key]: value for key, value in fields.items()})
         return self.add("POSIX", 4, name, rank, 704, values)
+
+    def mpiio(self, name="/scratch/f", rank=-1, *, read=None, write=None, alone=False, **fields):
+        """`read` and `write` are (bytes, calls, seconds of each rank). The reads come last."""
+        ranks = self.job["nprocs"] if rank < 0 else 1
+        own = {"slowest_time": 0.0}
+        for way, done, moved, end in (
+            ("read", "read", read, 9.0),
+            ("write", "written", write, 5.0),
+        ):
+            if moved:
+                own[f"bytes_{done}"] = moved[0]
+                own[f"{'independent' if alone else 'collective'}_{way}s"] = moved[1]
+                own.update({f"{way}_time": float(moved[2] * ranks), f"{way}_end": end})
+                own["slowest_time"] += moved[2]
+        values = {MPIIO[key]: value for key, value in {**own, **fields}.items()}
+        return self.add("MPI-IO", 3, name, rank, 560, values)
 
     def stdio(self, size, seconds, name="/scratch/text"):
         return self.add("STDIO", 2, name, 0, 248, {16: 1, 40: 10, 64: size, 136: float(seconds)})
@@ -185,5 +208,6 @@ if __name__ == "__main__":  # the fuzzer's seeds
     with_every_module(compression=2).save(folder / "plain")
     with_every_module(compression=0).save(folder / "zlib")
     simple(version="3.00", order=">", compression=2).save(folder / "first")
+    Log(compression=2).posix(write=(MIB, 64, 1)).mpiio(write=(MIB, 4, 1)).save(folder / "mpiio")
     (folder / "legacy").write_bytes(legacy("2.03"))
     (folder / "text").write_text(text())

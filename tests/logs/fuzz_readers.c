@@ -7,6 +7,7 @@
 
 #include "common/hash.h"
 #include "common/memory.h"
+#define FUZZ_ROUNDS 15000 /* for each seed */
 #include "fuzz.h"
 #include "logs/analysis/findings.h"
 #include "logs/dump/dump.h"

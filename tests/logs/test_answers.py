@@ -85,6 +85,11 @@ class Troubles(Case):
         self.assertEqual(found, [(row["name"], int(row["target"])) for row in planted])
         for name in ("report.html", "figures/timeline.svg"):
             self.assertIn("(synthetic)", (self.out / name).read_text())
+        advice = logs("advise", self.out)
+        self.assertIn("synthetic runs", advice)
+        self.assertIn("[seismic /scratch/seismic/data.#]", advice)
+        self.assertRegex(advice, "weather: .*datatypes")
+        self.assertNotIn("climate", advice)
 
 
 def on_targets(slow_seconds):

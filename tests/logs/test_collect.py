@@ -151,7 +151,7 @@ class Keeping(Case):
 
     def test_a_newer_format_is_refused(self):
         self.collect()
-        (self.out / "format").write_text("weir-logs 2\n")
+        (self.out / "format").write_text("weir-logs 3\n")
         self.assertIn("newer Weir", logs("collect", self.inputs, "-o", self.out, status=1))
 
     def test_ranks_give_the_same_rows(self):

@@ -37,6 +37,16 @@ def centre():
             yield forge.simple(7654000 + 100 * app + day, 2 + day % 5 / 10, **job)
 
 
+class Figures(Case):
+    def test_a_report_removes_only_its_own_old_figures(self):
+        self.analyze([forge.simple()])
+        own, foreign = (self.out / "figures" / name for name in ("history_9.svg", "history_a.png"))
+        own.touch()
+        foreign.touch()
+        logs("report", self.out)
+        self.assertEqual((own.exists(), foreign.exists()), (False, True))
+
+
 class Report(Case):
     def setUp(self):
         super().setUp()

@@ -4,6 +4,18 @@
 
 #include "logs/store/store.h"
 
+/* SQL for a run's application without its uid. */
+#define ANALYSIS_PROGRAM "regexp_replace(app, '_-?[0-9]+$', '')"
+
+/* A query for who loses most in fine-grained MPI-IO: `key`, core-hours, those as a percentage of
+ * these runs', the runs, and the sign in the costliest. */
+#define ANALYSIS_CANDIDATES(key)                                                                   \
+    "SELECT " key ", sum(fine_seconds * nprocs) / 3600 AS lost, "                                  \
+    "100 * sum(fine_seconds * nprocs) / sum(run_seconds * nprocs) AS share, count(*), "            \
+    "arg_max(fine_sign, fine_seconds * nprocs) FROM runs "                                         \
+    "WHERE fine_seconds > 0 AND run_seconds > 0 AND status IN ('used', 'partial') GROUP BY 1 "     \
+    "HAVING (share >= 1 AND lost >= 1e-4) OR lost >= 1 ORDER BY lost DESC, 1"
+
 enum analysis_method {
     METHOD_WEIR,
     METHOD_LION

@@ -5,20 +5,11 @@
 
 #include "chart/format.h"
 #include "common/memory.h"
-#include "common/units.h"
+#include "logs/analysis/grain.h"
 
-/* What a call costs, as the bytes that could move in that time. */
-#define CALL_BYTES (256.0 * KIB)
 #define LEAST_SECONDS 0.5
 #define LEAST_SHARE_OF_RUN 0.005
 #define ALWAYS_SECONDS 60
-#define COUNT(count) CHART_TEXT(UNIT_COUNT, count)
-#define SIZE(bytes) weir_size_format(bytes).text
-
-enum {
-    SMALL_BINS = 4, /* up to 100 KiB */
-    MANY_CALLS = 1000
-};
 
 /* Each returns the seconds lost, 0 or NaN; and writes the evidence, if asked for. */
 typedef double judge(const struct run *run, char **evidence);
@@ -35,7 +26,7 @@ static int64_t small_calls(const struct run_side *side)
 {
     int64_t calls = 0;
 
-    for (int bin = 0; bin < SMALL_BINS; bin++)
+    for (int bin = 0; bin < GRAIN_SMALL_BINS; bin++)
         calls += side->posix_bins[bin];
     return calls;
 }
@@ -43,18 +34,19 @@ static int64_t small_calls(const struct run_side *side)
 /* The part of a direction's time that so many calls take for being calls. */
 static double cost_of_calls(const struct run_side *side, int64_t calls)
 {
-    if (calls < MANY_CALLS || share(calls, side->calls) < 0.1)
+    if (calls < GRAIN_MANY_CALLS || share(calls, side->calls) < 0.1)
         return 0;
-    return side->transfer_seconds * (double)calls * CALL_BYTES /
-           ((double)side->calls * CALL_BYTES + (double)side->bytes);
+    return side->transfer_seconds * (double)calls * GRAIN_CALL_BYTES /
+           ((double)side->calls * GRAIN_CALL_BYTES + (double)side->bytes);
 }
 
 static double small(const struct run *run, char **evidence)
 {
     const struct run_side *in = &run->sides[0], *out = &run->sides[1];
 
-    EVIDENCE("%s of %s reads and %s of %s writes moved 100 KiB or less.", COUNT(small_calls(in)),
-             COUNT(in->calls), COUNT(small_calls(out)), COUNT(out->calls));
+    EVIDENCE("%s of %s reads and %s of %s writes moved 100 KiB or less.",
+             CHART_COUNT(small_calls(in)), CHART_COUNT(in->calls), CHART_COUNT(small_calls(out)),
+             CHART_COUNT(out->calls));
     return cost_of_calls(in, small_calls(in)) + cost_of_calls(out, small_calls(out));
 }
 
@@ -78,17 +70,17 @@ static double scattered(const struct run *run, char **evidence)
     double seconds = 0;
 
     for (const struct run_side *side = run->sides; side < run->sides + 2; side++)
-        if (side->random_calls >= MANY_CALLS && share(side->random_calls, side->calls) > 0.2)
+        if (side->random_calls >= GRAIN_MANY_CALLS && share(side->random_calls, side->calls) > 0.2)
             seconds += 0.5 * share(side->random_calls, side->calls) * side->transfer_seconds;
     EVIDENCE("%s reads and %s writes went backwards in their file.",
-             COUNT(run->sides[0].random_calls), COUNT(run->sides[1].random_calls));
+             CHART_COUNT(run->sides[0].random_calls), CHART_COUNT(run->sides[1].random_calls));
     return seconds;
 }
 
 static double metadata(const struct run *run, char **evidence)
 {
     EVIDENCE("%s opens and stats, with their closes and seeks, took %.0f%% of the time in I/O.",
-             COUNT(run->meta_calls), 100 * run->meta_seconds / run->io_seconds);
+             CHART_COUNT(run->meta_calls), 100 * run->meta_seconds / run->io_seconds);
     return run->meta_seconds > 0.2 * run->io_seconds || run->meta_seconds > 30 ? run->meta_seconds
                                                                                : 0;
 }
@@ -135,8 +127,8 @@ static double uncollective(const struct run *run, char **evidence)
                                                 min64(side->independent_calls, small_calls(side))));
     EVIDENCE("%s ranks made small calls on shared files on their own; MPI-IO saw %s independent "
              "and %s collective calls.",
-             COUNT(run->nprocs), COUNT(BOTH(run, independent_calls)),
-             COUNT(BOTH(run, collective_calls)));
+             CHART_COUNT(run->nprocs), CHART_COUNT(BOTH(run, independent_calls)),
+             CHART_COUNT(BOTH(run, collective_calls)));
     return seconds;
 }
 
@@ -145,7 +137,7 @@ static double blocking(const struct run *run, char **evidence)
     double seconds = fmin(BOTH(run, mpiio_seconds), run->run_seconds);
 
     EVIDENCE("All %s MPI-IO calls blocked, for %.0f%% of the run.",
-             COUNT(BOTH(run, independent_calls) + BOTH(run, collective_calls)),
+             CHART_COUNT(BOTH(run, independent_calls) + BOTH(run, collective_calls)),
              100 * seconds / run->run_seconds);
     return BOTH(run, nonblocking_calls) == 0 && BOTH(run, mpiio_seconds) > 0.1 * run->run_seconds
                ? 0.1 * fmin(seconds, run->run_seconds - seconds)
@@ -155,7 +147,7 @@ static double blocking(const struct run *run, char **evidence)
 static double striping(const struct run *run, char **evidence)
 {
     EVIDENCE("%s holds %s, is shared, and has %" PRId64 " stripe%s.",
-             run->narrow_file ? run->narrow_file : "A file", SIZE(run->narrow_bytes),
+             run->narrow_file ? run->narrow_file : "A file", CHART_SIZE(run->narrow_bytes),
              run->narrow_stripes, run->narrow_stripes == 1 ? "" : "s");
     return run->narrow_seconds;
 }
@@ -171,7 +163,7 @@ static double slow_target(const struct run *run, char **evidence)
 
 static double streams(const struct run *run, char **evidence)
 {
-    EVIDENCE("%s, %.0f%% of all bytes, went through STDIO.", SIZE(run->stdio_bytes),
+    EVIDENCE("%s, %.0f%% of all bytes, went through STDIO.", CHART_SIZE(run->stdio_bytes),
              100 * share(run->stdio_bytes, BOTH(run, bytes)));
     return run->stdio_bytes >= 64 * MIB ? 0.3 * run->stdio_seconds : 0;
 }
@@ -184,7 +176,7 @@ static double repeated(const struct run *run, char **evidence)
         if (share(side->repeated_bytes, side->bytes) > 0.2)
             seconds += share(side->repeated_bytes, side->bytes) * side->transfer_seconds;
     EVIDENCE("At least %s were read, and %s written, more than once.",
-             SIZE(run->sides[0].repeated_bytes), SIZE(run->sides[1].repeated_bytes));
+             CHART_SIZE(run->sides[0].repeated_bytes), CHART_SIZE(run->sides[1].repeated_bytes));
     return seconds;
 }
 

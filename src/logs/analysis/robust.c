@@ -4,16 +4,11 @@
 
 #include "common/memory.h"
 
-static int by_value(const void *a, const void *b)
-{
-    return weir_order(*(const double *)a, *(const double *)b);
-}
-
 double robust_median(double *values, int64_t count)
 {
     if (count == 0)
         return NAN;
-    qsort(values, count, sizeof(*values), by_value);
+    qsort(values, count, sizeof(*values), weir_compare_doubles);
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
@@ -29,4 +24,12 @@ struct robust_spread robust_spread(double *values, int64_t count)
 double robust_wary_deviation(double *values, int64_t count)
 {
     return robust_spread(values, count).deviation * (1 + 4 / (double)count);
+}
+
+double robust_student(int64_t freedom)
+{
+    static const double few[] = { 12.706, 4.303, 3.182, 2.776 };
+    double n = (double)freedom;
+
+    return freedom <= WEIR_COUNT_OF(few) ? few[freedom - 1] : 1.96 + 2.372 / n + 3.2 / (n * n);
 }

@@ -17,4 +17,7 @@ struct robust_spread robust_spread(double *values, int64_t count);
 /* Its deviation, widened where the values are too few to be sure of it. */
 double robust_wary_deviation(double *values, int64_t count);
 
+/* The factor of a 95% interval, by Student's t with so many degrees of freedom; at least 1. */
+double robust_student(int64_t freedom);
+
 #endif

@@ -9,8 +9,7 @@
 #include "common/fail.h"
 #include "common/memory.h"
 #include "logs/analysis/analysis.h"
-
-#define PROGRAM "regexp_replace(app, '_-?[0-9]+$', '')"
+#include "logs/run.h"
 
 /* clang-format off */
 /* Numbers come in random order, so that no name can be guessed from its place. */
@@ -27,6 +26,7 @@ static const char ANONYMOUS[] =
     "    a.lion_app AS lion_app, a.\"user\" AS \"user\", a.file AS file, a.file AS path, "
     "    a.jobid AS jobid, NULL::BIGINT AS uid, NULL::VARCHAR AS exe, "
     "    NULL::VARCHAR AS narrow_file, NULL::VARCHAR AS costliest_file, "
+    "    NULL::VARCHAR AS packed_groups, "
     "    if(status = 'duplicate', 'the same run as another', own_reason) AS reason) "
     "    FROM period r JOIN aliases a USING (source, stamp, ordinal)";
 /* clang-format on */
@@ -41,14 +41,14 @@ void analysis_view_runs(struct store *store, const struct analysis_settings *s)
     char *user = db_literal(s->user), *app = db_literal(s->app);
 
     db_run(store->db, "DROP VIEW IF EXISTS all_runs CASCADE");
-    store_view(store, "runs", "all_runs");
+    run_view(store, "all_runs");
     if (!analysis_selects(s) && !s->anonymous)
         db_run(store->db, "CREATE OR REPLACE VIEW population AS FROM all_runs;"
                           "CREATE OR REPLACE VIEW runs AS FROM all_runs");
     else
         db_run(store->db,
                "CREATE OR REPLACE VIEW period AS SELECT *, %s IN ('', \"user\", uid::VARCHAR) "
-               "    AND %s IN ('', app, lion_app, " PROGRAM ") AS chosen FROM all_runs "
+               "    AND %s IN ('', app, lion_app, " ANALYSIS_PROGRAM ") AS chosen FROM all_runs "
                "    WHERE (%" PRId64 " < 0 OR epoch(start_time) >= %" PRId64 ") "
                "    AND (%" PRId64 " < 0 OR epoch(start_time) < %" PRId64 "); %s;"
                "CREATE OR REPLACE VIEW runs AS SELECT * EXCLUDE (chosen) FROM population "
@@ -104,7 +104,7 @@ int analysis_check_selection(struct store *store, const struct analysis_settings
     if (db_value(store->db, "SELECT count(*) FROM runs") != 0)
         return store_check(store, err);
     if ((rc = check_name(store->db, "user", s->user, "\"user\"", "uid::VARCHAR", err)) < 0 ||
-        (rc = check_name(store->db, "app", s->app, PROGRAM, "app, lion_app", err)) < 0)
+        (rc = check_name(store->db, "app", s->app, ANALYSIS_PROGRAM, "app, lion_app", err)) < 0)
         return rc;
     return weir_fail(err, -ENOENT, "no run fits the selection; check --since and --until");
 }

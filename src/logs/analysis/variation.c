@@ -4,24 +4,23 @@
 #include <math.h>
 
 #include "logs/analysis/model.h"
+#include "logs/analysis/robust.h"
 
 /* For 95%. Few degrees of freedom come from a table, and more from an approximation. */
 struct quantiles {
-    double student, chi_low, chi_high;
+    double chi_low, chi_high;
 };
 
 static struct quantiles quantiles_of(int64_t freedom)
 {
-    static const struct quantiles few[] = { { 12.706, 0.000982, 5.024 },
-                                            { 4.303, 0.0506, 7.378 },
-                                            { 3.182, 0.216, 9.348 },
-                                            { 2.776, 0.484, 11.143 } };
+    static const struct quantiles few[] = {
+        { 0.000982, 5.024 }, { 0.0506, 7.378 }, { 0.216, 9.348 }, { 0.484, 11.143 }
+    };
     double n = (double)freedom, variance = 2 / (9 * n);
 
     if (freedom <= WEIR_COUNT_OF(few))
         return few[freedom - 1];
-    return (struct quantiles){ 1.96 + 2.372 / n + 3.2 / (n * n),
-                               n * pow(1 - variance - 1.96 * sqrt(variance), 3),
+    return (struct quantiles){ n * pow(1 - variance - 1.96 * sqrt(variance), 3),
                                n * pow(1 - variance + 1.96 * sqrt(variance), 3) };
 }
 
@@ -62,7 +61,7 @@ struct variation variation_of(const visit_list *visits)
     if (visits->count < 2 || cov == 0)
         return (struct variation){ all.sum / runs, cov, NAN, NAN };
     struct quantiles q = quantiles_of(visits->count - 1);
-    double width = q.student * jackknife(visits, &all, cov) / cov;
+    double width = robust_student(visits->count - 1) * jackknife(visits, &all, cov) / cov;
     double of_jobs = pow(variation_cov(runs, all.sum, between), 2);
     double within = fmax(cov * cov - of_jobs, 0), scaled = of_jobs * (double)visits->count;
 

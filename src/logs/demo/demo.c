@@ -7,6 +7,8 @@
  *   regressions   every third application, from some day on, 1.3 to 3 times
  *
  * A quarter of each application's runs belong to campaigns: for some days, a size of their own.
+ * Three applications use MPI-IO: climate well, seismic in small calls that are not merged, and
+ * weather with datatypes that cost more than the file system does.
  */
 #include "logs/demo/demo.h"
 
@@ -44,20 +46,21 @@ static const struct application {
     double mib_per_second, meta_share;
     double amounts[2]; /* read and written, in `mib` */
     int64_t campaign_days;
+    double mpiio_time_factor; /* over the time in POSIX calls; 0 without MPI-IO */
 } applications[] = {
-    { "climate", 512, 0, 40000, 4 * MIB, 2500, 0.02, { 0.4, 1 }, 9 },
-    { "lattice", MOST_FILES, MOST_FILES, 9000, MIB, 900, 0.03, { 0.2, 1 }, 5 },
-    { "genomics", 1, 1, 700, 4 * KIB, 30, 0.4, { 1, 0 }, 2 },
-    { "cosmology", 2048, 0, 200000, 16 * MIB, 9000, 0.02, { 0.4, 1 }, 20 },
-    { "seismic", 128, 0, 1200, 2 * KIB, 25, 0.05, { 1, 0.5 }, 3 },
-    { "fusion", 256, 0, 8000, 512 * KIB, 700, 0.05, { 0, 1 }, 12 },
-    { "molecules", 4, 4, 60, 200 * KIB, 40, 0.1, { 0.4, 1 }, 2 },
-    { "weather", 768, 0, 15000, 2 * MIB, 1800, 0.04, { 1, 1 }, 7 },
-    { "materials", 64, 0, 400, 256 * KIB, 120, 0.1, { 0.1, 1 }, 4 },
-    { "combustion", 1024, 0, 90000, 8 * MIB, 5000, 0.01, { 0, 1 }, 16 },
-    { "imaging", MOST_FILES, MOST_FILES, 3000, MIB, 300, 0.05, { 1, 0.3 }, 6 },
-    { "ocean", 384, 0, 22000, MIB, 1500, 0.03, { 0.4, 1 }, 10 },
-    { "explorer", 32, 0, 1000, MIB, 400, 0.05, { 0.4, 1 }, 1 }, /* only for the distinct runs */
+    { "climate", 512, 0, 40000, 4 * MIB, 2500, 0.02, { 0.4, 1 }, 9, 1.1 },
+    { "lattice", MOST_FILES, MOST_FILES, 9000, MIB, 900, 0.03, { 0.2, 1 }, 5, 0 },
+    { "genomics", 1, 1, 700, 4 * KIB, 30, 0.4, { 1, 0 }, 2, 0 },
+    { "cosmology", 2048, 0, 200000, 16 * MIB, 9000, 0.02, { 0.4, 1 }, 20, 0 },
+    { "seismic", 128, 0, 1200, 2 * KIB, 25, 0.05, { 1, 0.5 }, 3, 1.05 },
+    { "fusion", 256, 0, 8000, 512 * KIB, 700, 0.05, { 0, 1 }, 12, 0 },
+    { "molecules", 4, 4, 60, 200 * KIB, 40, 0.1, { 0.4, 1 }, 2, 0 },
+    { "weather", 768, 0, 15000, 2 * MIB, 1800, 0.04, { 1, 1 }, 7, 4 },
+    { "materials", 64, 0, 400, 256 * KIB, 120, 0.1, { 0.1, 1 }, 4, 0 },
+    { "combustion", 1024, 0, 90000, 8 * MIB, 5000, 0.01, { 0, 1 }, 16, 0 },
+    { "imaging", MOST_FILES, MOST_FILES, 3000, MIB, 300, 0.05, { 1, 0.3 }, 6, 0 },
+    { "ocean", 384, 0, 22000, MIB, 1500, 0.03, { 0.4, 1 }, 10, 0 },
+    { "explorer", 32, 0, 1000, MIB, 400, 0.05, { 0.4, 1 }, 1, 0 }, /* only for the distinct runs */
 };
 
 #define APPLICATIONS (WEIR_COUNT_OF(applications) - 1)
@@ -126,17 +129,6 @@ static void plant(struct centre *c, int64_t days)
     }
 }
 
-static void add_call_size(union darshan_value *bins, int64_t call_bytes, int64_t calls)
-{
-    static const int64_t limits[] = { 100, KIB,     10 * KIB, 100 * KIB,
-                                      MIB, 4 * MIB, 10 * MIB, INT64_MAX };
-    int bin = 0;
-
-    while (call_bytes > limits[bin])
-        bin++;
-    bins[bin].number += calls;
-}
-
 /* Returns the seconds of its slowest rank. */
 static double fill_record(struct centre *c, const struct application *app, double scale,
                           const double slowness[2], struct darshan_record *record)
@@ -156,7 +148,7 @@ static double fill_record(struct centre *c, const struct application *app, doubl
         v[roles->bytes[way]].number = bytes;
         v[roles->top_offset[way]].number = bytes - 1;
         v[roles->calls[way]].number = v[roles->sequential[way]].number = calls;
-        add_call_size(v + roles->bins[way], app->call_bytes, calls);
+        v[roles->bins[way] + darshan_bin_of(app->call_bytes)].number += calls;
         for (int bin = 0; bin < 4 && app == &applications[APPLICATIONS]; bin++)
             v[roles->bins[way] + bin].number += (int64_t)factor_between(c, 10, 10000);
         v[roles->time[way]].real = seconds * (1 - app->meta_share) * ranks * (app->files ? 1 : 0.9);
@@ -168,6 +160,31 @@ static double fill_record(struct centre *c, const struct application *app, doubl
     v[roles->slowest_rank + 1].number =
         (int64_t)((double)(v[roles->bytes[0]].number + v[roles->bytes[1]].number) / ranks);
     return slowest;
+}
+
+/* Each POSIX call comes from one collective call. Returns the seconds of its slowest rank. */
+static double add_mpiio(struct centre *c, const struct application *app, const char *path,
+                        const struct darshan_record *posix)
+{
+    const struct darshan_module *mpiio = darshan_module(DARSHAN_MPIIO);
+    const struct darshan_roles *own = &mpiio->roles, *below = &darshan_module(DARSHAN_POSIX)->roles;
+    struct darshan_record record = { .rank = posix->rank };
+    union darshan_value *v = record.values;
+    int collective = darshan_field_index(mpiio, "COLL_READS");
+
+    for (int way = 0; way < 2; way++) {
+        v[own->bytes[way]] = posix->values[below->bytes[way]];
+        v[collective + way] = v[own->bins[way] + darshan_bin_of(app->call_bytes)] =
+            posix->values[below->calls[way]];
+        v[own->time[way]].real = app->mpiio_time_factor * posix->values[below->time[way]].real;
+    }
+    v[darshan_field_index(mpiio, "COLL_OPENS")].number = app->nprocs;
+    v[darshan_field_index(mpiio, "VIEWS")].number = app->nprocs;
+    v[own->meta_time] = posix->values[below->meta_time];
+    v[own->slowest_rank + 1] = posix->values[below->slowest_rank + 1];
+    v[own->slowest_time].real = app->mpiio_time_factor * posix->values[below->slowest_time].real;
+    writer_add_mpiio(c->writer, path, &record);
+    return v[own->slowest_time].real;
 }
 
 static double scale_of(struct centre *c, int index, int64_t start)
@@ -214,6 +231,8 @@ static struct darshan_bytes make_log(struct centre *c, int index, int64_t start,
                                             &record));
         snprintf(path, sizeof(path), "%s/%s/data.%d", MOUNTS[index % 2], app->name, (int)file);
         writer_add_file(c->writer, path, &record, target);
+        if (app->mpiio_time_factor > 0)
+            longest = add_mpiio(c, app, path, &record);
     }
     snprintf(path, sizeof(path), "/apps/%s --input in/deck", app->name);
     return writer_finish(c->writer, &(struct written_job){ path, 1000 + index, c->jobs, app->nprocs,
@@ -242,7 +261,7 @@ static bool add_run(struct centre *c, struct archive *tar, int index, int64_t da
 static int write_day(struct centre *c, const char *folder, const struct demo_settings *s,
                      int64_t day, struct weir_error *err)
 {
-    char *path = weir_print("%s/synthetic-logs/day-%04d.tar", folder, (int)day + 1);
+    char *path = weir_print("%s/" DEMO_LOGS "/day-%04d.tar", folder, (int)day + 1);
     int64_t usual = s->runs * (day + 1) / s->days - s->runs * day / s->days;
     int64_t distinct = s->distinct * (day + 1) / s->days - s->distinct * day / s->days;
     struct archive *tar = weir_need(archive_write_new());
@@ -260,13 +279,23 @@ static int write_day(struct centre *c, const char *folder, const struct demo_set
     return rc;
 }
 
+static int make_new_folder(const char *path, struct weir_error *err)
+{
+    if (mkdir(path, 0700) == 0)
+        return 0;
+    if (errno != EEXIST)
+        return weir_fail_errno(err, -errno, path, "make the folder");
+    return weir_fail(err, -EEXIST,
+                     "%.200s is left from an earlier demo; remove it, or choose a new folder",
+                     path);
+}
+
 int demo_generate(const char *folder, const struct demo_settings *settings, struct weir_error *err)
 {
-    char *logs = weir_print("%s/synthetic-logs", folder),
-         *truth = weir_print("%s/planted.csv", folder);
+    char *logs = weir_print("%s/" DEMO_LOGS, folder), *truth = weir_print("%s/planted.csv", folder);
     struct weir_progress progress = weir_progress_start("synthetic logs");
     struct weir_replacement planted;
-    int rc = mkdir(logs, 0700) < 0 ? weir_fail_errno(err, -errno, logs, "make the folder") : 0;
+    int rc = make_new_folder(logs, err);
 
     if (rc == 0 && (rc = weir_replace_begin(&planted, truth, err)) == 0) {
         struct centre c = { weir_mix(settings->seed), .writer = writer_create(),

@@ -6,12 +6,14 @@
 
 #include <weir/error.h>
 
+#define DEMO_LOGS "synthetic-logs"
+
 struct demo_settings {
     int64_t runs, days, seed;
     int64_t distinct; /* further runs, of one application, that all differ in their I/O */
 };
 
-/* Writes a tar file for each day into FOLDER/synthetic-logs, and FOLDER/planted.csv. */
+/* Writes a tar file for each day into FOLDER/DEMO_LOGS, and FOLDER/planted.csv. */
 int demo_generate(const char *folder, const struct demo_settings *settings, struct weir_error *err);
 
 #endif

@@ -16,7 +16,7 @@ typedef WEIR_ARRAY(unsigned char) buffer;
 
 struct writer {
     struct libdeflate_compressor *compressor;
-    buffer job, names, posix, lustre, log;
+    buffer job, names, posix, mpiio, lustre, log;
 };
 
 struct writer *writer_create(void)
@@ -33,6 +33,7 @@ void writer_destroy(struct writer *writer)
     free(writer->job.at);
     free(writer->names.at);
     free(writer->posix.at);
+    free(writer->mpiio.at);
     free(writer->lustre.at);
     free(writer->log.at);
     free(writer);
@@ -55,16 +56,28 @@ static void put_text(buffer *b, const char *text, size_t room)
     memcpy(extend(b, room), text, strnlen(text, room));
 }
 
+static void put_record(buffer *b, enum darshan_module_id module, int64_t id,
+                       const struct darshan_record *record)
+{
+    size_t size = darshan_module(module)->field_count * sizeof(record->values[0]);
+
+    PUT(b, id, record->rank);
+    memcpy(extend(b, size), record->values, size);
+}
+
+void writer_add_mpiio(struct writer *writer, const char *path, const struct darshan_record *record)
+{
+    put_record(&writer->mpiio, DARSHAN_MPIIO, (int64_t)weir_hash_text(0, path), record);
+}
+
 void writer_add_file(struct writer *writer, const char *path, struct darshan_record *record,
                      int64_t target)
 {
-    size_t size = darshan_module(DARSHAN_POSIX)->field_count * sizeof(record->values[0]);
     int64_t id = (int64_t)weir_hash_text(0, path);
 
     PUT(&writer->names, id);
     put_text(&writer->names, path, strlen(path) + 1);
-    PUT(&writer->posix, id, record->rank);
-    memcpy(extend(&writer->posix, size), record->values, size);
+    put_record(&writer->posix, DARSHAN_POSIX, id, record);
     if (target >= 0)
         PUT(&writer->lustre, id, record->rank, 0, 1, 0, 1 << 20, 1, target);
 }
@@ -107,6 +120,7 @@ struct darshan_bytes writer_finish(struct writer *writer, const struct written_j
     put_region(writer, &writer->job, 0);
     put_region(writer, &writer->names, NAMES_AT);
     put_module(writer, &writer->posix, DARSHAN_POSIX, 4);
+    put_module(writer, &writer->mpiio, DARSHAN_MPIIO, 3);
     put_module(writer, &writer->lustre, DARSHAN_LUSTRE, 1);
     return (struct darshan_bytes){ writer->log.at, writer->log.count };
 }

@@ -18,6 +18,9 @@ void writer_destroy(struct writer *writer);
 void writer_add_file(struct writer *writer, const char *path, struct darshan_record *record,
                      int64_t target);
 
+/* The MPI-IO record of a file that is also added by writer_add_file. */
+void writer_add_mpiio(struct writer *writer, const char *path, const struct darshan_record *record);
+
 /* The log of the files added since the last. It lasts until the next. */
 struct darshan_bytes writer_finish(struct writer *writer, const struct written_job *job);
 

@@ -1,25 +1,14 @@
 #include "logs/read/digest.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <pthread.h>
 
-#include "common/units.h"
-
-/* No real counter comes near this, and no sum of a few can overflow. */
-#define LARGEST_COUNT (INT64_C(1) << 58)
-
-enum {
-    SMALL_BINS = 4
-};
-
-static const int64_t BIN_LIMITS[DARSHAN_BINS] = {
-    100, KIB, 10 * KIB, 100 * KIB, MIB, 4 * MIB, 10 * MIB, 100 * MIB, GIB, INT64_MAX
-};
+#include "logs/analysis/grain.h"
+#include "logs/read/naming.h"
 
 static struct {
     const struct darshan_module *modules[DARSHAN_MODULES];
-    int meta_calls[DARSHAN_MODULES][2];
+    int opens[DARSHAN_MODULES], stats[DARSHAN_MODULES];
     int unaligned_calls, unaligned_buffers;
     int independent, collective, split, nonblocking; /* each is followed by that of writes */
 } at;
@@ -31,8 +20,8 @@ static void find_fields(void)
 
     for (int id = 0; id < DARSHAN_MODULES; id++) {
         at.modules[id] = darshan_module(id);
-        at.meta_calls[id][0] = darshan_field_index(darshan_module(id), "OPENS");
-        at.meta_calls[id][1] = darshan_field_index(darshan_module(id), "STATS");
+        at.opens[id] = darshan_field_index(darshan_module(id), "OPENS");
+        at.stats[id] = darshan_field_index(darshan_module(id), "STATS");
     }
     at.unaligned_calls = darshan_field_index(posix, "FILE_NOT_ALIGNED");
     at.unaligned_buffers = darshan_field_index(posix, "MEM_NOT_ALIGNED");
@@ -42,47 +31,9 @@ static void find_fields(void)
     at.nonblocking = darshan_field_index(mpiio, "NB_READS");
 }
 
-static int64_t count_at(const struct darshan_record *record, int index)
-{
-    return index < 0 ? 0 : min64(max64(record->values[index].number, 0), LARGEST_COUNT);
-}
-
-static void add(int64_t *total, int64_t count)
-{
-    *total = min64(*total + count, LARGEST_COUNT);
-}
-
-static char *application(const char *word, int64_t uid)
-{
-    char *name = run_text(word, (int)strcspn(word, " \t"));
-    char *app = weir_print("%s_%" PRId64, *name ? name : "unknown", uid);
-
-    free(name);
-    return app;
-}
-
-static const char *after_last_slash(const char *text, size_t length)
-{
-    const char *slash = memrchr(text, '/', length);
-
-    return slash ? slash + 1 : text;
-}
-
-/* Darshan names a log USER_PROGRAM_idJOB..., and both may hold underscores. */
-static char *user_of(const struct run *run)
-{
-    char *marker = weir_print("_%.*s_id", (int)(strrchr(run->app, '_') - run->app), run->app);
-    const char *end = strstr(run->file, marker);
-
-    free(marker);
-    return end && end > run->file ? run_text(run->file, (int)(end - run->file))
-                                  : weir_print("%" PRId64, run->uid);
-}
-
 void digest_start(struct digest *digest, struct run *run, const struct darshan_job *job)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
-    const char *command = job->exe + strspn(job->exe, " ");
 
     pthread_once(&once, find_fields);
     *digest = (struct digest){ .run = run, .job = job };
@@ -94,11 +45,8 @@ void digest_start(struct digest *digest, struct run *run, const struct darshan_j
     run->run_seconds = job->end >= job->start && job->run_seconds > 0 ? job->run_seconds : NAN;
     run->synthetic = strstr(job->metadata, "weir_synthetic=") != NULL;
     if (!run->exe) {
-        run->exe = run_text(command, -1);
+        naming_set(run, job->exe + strspn(job->exe, " "));
         run->version = run_text(job->version, -1);
-        run->app = application(after_last_slash(command, strcspn(command, " \t")), job->uid);
-        run->lion_app = application(after_last_slash(command, strlen(command)), job->uid);
-        run->user = user_of(run);
     }
     memset(run->sides, 0, sizeof(run->sides));
     for (struct run_side *side = run->sides; side < run->sides + 2; side++)
@@ -134,60 +82,70 @@ static void add_counts(struct digest *digest, enum darshan_module_id id,
 {
     const struct darshan_roles *roles = &at.modules[id]->roles;
     struct run_side *side = &digest->run->sides[way];
-    int64_t bytes = count_at(record, roles->bytes[way]),
-            calls = count_at(record, roles->calls[way]);
+    int64_t bytes = digest_count(record, roles->bytes[way]),
+            calls = digest_count(record, roles->calls[way]);
 
     if (bytes == 0 && calls == 0 && id != DARSHAN_DAOS)
         return;
     int64_t ranks = record->rank == DARSHAN_ALL_RANKS ? digest->run->nprocs : 1;
     int64_t bins[DARSHAN_BINS] = { 0 }, binned = 0;
-    int mean_bin = 0;
 
     digest->files_with_bytes += bytes > 0 && file->bytes[0] + file->bytes[1] == 0;
     for (int bin = 0; bin < DARSHAN_BINS && roles->bins[way] >= 0; bin++)
-        add(&binned, bins[bin] = count_at(record, roles->bins[way] + bin));
+        digest_sum(&binned, bins[bin] = digest_count(record, roles->bins[way] + bin));
     /* STDIO keeps no histogram. */
-    while (roles->bins[way] < 0 && bytes / max64(calls, 1) > BIN_LIMITS[mean_bin])
-        mean_bin++;
-    bins[mean_bin] += roles->bins[way] < 0 ? calls : 0;
+    if (roles->bins[way] < 0)
+        bins[darshan_bin_of(bytes / max64(calls, 1))] = calls;
     for (int bin = 0; bin < DARSHAN_BINS; bin++) {
-        add(&side->bins[bin], bins[bin]);
+        digest_sum(&side->bins[bin], bins[bin]);
         if (id == DARSHAN_POSIX)
-            add(&side->posix_bins[bin], bins[bin]);
-        if (id == DARSHAN_POSIX && bin < SMALL_BINS)
-            add(&file->small_calls[way], bins[bin]);
+            digest_sum(&side->posix_bins[bin], bins[bin]);
+        if (id == DARSHAN_POSIX && bin < GRAIN_SMALL_BINS)
+            digest_sum(&file->small_calls[way], bins[bin]);
     }
-    add(&side->bytes, bytes);
-    add(&side->calls, max64(calls, binned));
-    add(&file->bytes[way], bytes);
-    add(&file->users[way], ranks);
-    file->top_offset[way] = max64(file->top_offset[way], count_at(record, roles->top_offset[way]));
-    if (id == DARSHAN_STDIO)
-        add(&digest->run->stdio_bytes, bytes);
+    digest_sum(&side->bytes, bytes);
+    digest_sum(&side->calls, max64(calls, binned));
+    digest_sum(&file->bytes[way], bytes);
+    digest_sum(&file->calls[way], max64(calls, binned));
+    digest_sum(&file->users[way], ranks);
+    file->top_offset[way] =
+        max64(file->top_offset[way], digest_count(record, roles->top_offset[way]));
+    digest_sum(id == DARSHAN_STDIO ? &digest->run->stdio_bytes : &digest->stored_bytes[way], bytes);
     if (id != DARSHAN_POSIX)
         return;
-    add(&side->posix_bytes, bytes);
+    digest_sum(&side->posix_bytes, bytes);
     /* The first access after an open is never counted as sequential. */
-    int64_t firsts = max64(ranks, count_at(record, at.meta_calls[id][0]));
+    int64_t firsts = max64(ranks, digest_count(record, at.opens[id]));
 
-    add(&side->random_calls, max64(calls - count_at(record, roles->sequential[way]) - firsts, 0));
+    digest_sum(&side->random_calls,
+               max64(calls - digest_count(record, roles->sequential[way]) - firsts, 0));
+}
+
+struct mpiio_counts digest_mpiio_counts(const struct darshan_record *record, int way)
+{
+    return (struct mpiio_counts){
+        digest_count(record, at.modules[DARSHAN_MPIIO]->roles.bytes[way]),
+        digest_count(record, at.independent + way),
+        digest_count(record, at.collective + way) + digest_count(record, at.split + way),
+        digest_count(record, at.nonblocking + way),
+    };
 }
 
 static void add_mpiio(struct run *run, const struct darshan_record *record)
 {
     for (int way = 0; way < 2; way++) {
         struct run_side *side = &run->sides[way];
+        struct mpiio_counts counts = digest_mpiio_counts(record, way);
 
-        add(&side->mpiio_bytes, count_at(record, at.modules[DARSHAN_MPIIO]->roles.bytes[way]));
-        add(&side->independent_calls, count_at(record, at.independent + way));
-        add(&side->collective_calls,
-            count_at(record, at.collective + way) + count_at(record, at.split + way));
-        add(&side->nonblocking_calls, count_at(record, at.nonblocking + way));
+        digest_sum(&side->mpiio_bytes, counts.bytes);
+        digest_sum(&side->independent_calls, counts.independent);
+        digest_sum(&side->collective_calls, counts.collective);
+        digest_sum(&side->nonblocking_calls, counts.nonblocking);
     }
 }
 
-void digest_add(struct digest *digest, enum darshan_module_id id,
-                const struct darshan_record *record)
+double digest_add(struct digest *digest, enum darshan_module_id id,
+                  const struct darshan_record *record)
 {
     const struct darshan_roles *roles = &at.modules[id]->roles;
     struct run *run = digest->run;
@@ -195,7 +153,7 @@ void digest_add(struct digest *digest, enum darshan_module_id id,
 
     if (id == DARSHAN_MPIIO) {
         add_mpiio(run, record);
-        return;
+        return slowest;
     }
     struct digest_file *file = file_of(digest, record);
 
@@ -203,13 +161,14 @@ void digest_add(struct digest *digest, enum darshan_module_id id,
         double seconds = record->values[roles->time[way]].real;
 
         add_counts(digest, id, record, way, file);
-        add(&run->meta_calls, count_at(record, at.meta_calls[id][way]));
         run->sides[way].posix_summed_seconds += id == DARSHAN_POSIX ? seconds : 0;
         file->summed_seconds += isnan(slowest) ? 0 : seconds;
     }
+    digest_sum(&run->meta_calls, digest_count(record, at.opens[id]));
+    digest_sum(&run->meta_calls, digest_count(record, at.stats[id]));
     if (id == DARSHAN_POSIX) {
-        add(&run->unaligned_calls, count_at(record, at.unaligned_calls));
-        add(&run->unaligned_buffers, count_at(record, at.unaligned_buffers));
+        digest_sum(&run->unaligned_calls, digest_count(record, at.unaligned_calls));
+        digest_sum(&run->unaligned_buffers, digest_count(record, at.unaligned_buffers));
     }
     if (slowest > file->slowest_seconds)
         file->slowest_seconds = slowest;
@@ -217,6 +176,7 @@ void digest_add(struct digest *digest, enum darshan_module_id id,
         run->costliest_seconds = slowest;
         digest->costliest_id = record->id;
     }
+    return slowest;
 }
 
 static void finish_files(struct digest *digest)
@@ -229,10 +189,11 @@ static void finish_files(struct digest *digest)
             if (file->bytes[way] == 0)
                 continue;
             *(file->shared ? &side->shared_files : &side->unique_files) += 1;
-            add(&side->shared_small_calls, file->shared ? file->small_calls[way] : 0);
+            digest_sum(&side->shared_small_calls, file->shared ? file->small_calls[way] : 0);
             /* Some old releases kept offsets in 32 bits. */
             if (file->top_offset[way] > 0 && file->top_offset[way] != INT32_MAX)
-                add(&side->repeated_bytes, max64(file->bytes[way] - file->top_offset[way] - 1, 0));
+                digest_sum(&side->repeated_bytes,
+                           max64(file->bytes[way] - file->top_offset[way] - 1, 0));
         }
 }
 
@@ -249,7 +210,7 @@ void digest_release(struct digest *digest)
     free(digest->files.at);
 }
 
-const struct digest_file *digest_file(const struct digest *digest, uint64_t id)
+struct digest_file *digest_file(const struct digest *digest, uint64_t id)
 {
     int64_t position = weir_index_find(&digest->file_index, id);
 

@@ -2,23 +2,24 @@
  * the same size, and much longer than the targets differ among themselves. */
 #include "logs/read/placement.h"
 
+#include <fnmatch.h>
 #include <limits.h>
 #include <math.h>
 
+#include "common/staging.h"
 #include "common/units.h"
 #include "darshan/records.h"
 #include "logs/analysis/robust.h"
+#include "logs/analysis/stripes.h"
+#include "logs/read/grouping.h"
 
 #define SLOW_FACTOR 2.0
 #define SLOW_DEVIATIONS 5.0
-/* One more stripe for each of these, up to a modest number, is a common rule of thumb. */
-#define BYTES_FOR_A_STRIPE (1 * GIB)
 
 enum {
     FEWEST_TARGETS = 4,
     FEWEST_FILES = 3,
     WIDEST_COMPARED = 8,
-    MOST_STRIPES_WANTED = 16,
     SIZE_CLASSES = 32
 };
 
@@ -48,12 +49,10 @@ static int64_t stripes_in_use(const struct darshan_layout *layout, const struct 
 static void judge_width(struct run *run, const struct darshan_layout *layout,
                         const struct digest_file *file, uint64_t *narrow_id)
 {
-    int64_t size = max64(file->top_offset[0], file->top_offset[1]) + 1;
-    int64_t wanted = min64(min64(size / BYTES_FOR_A_STRIPE, MOST_STRIPES_WANTED),
-                           max64(file->users[0], file->users[1]));
-    int64_t stripes = stripes_in_use(layout, file);
+    int64_t size = max64(file->top_offset[0], file->top_offset[1]) + 1, stripes = file->stripes;
+    int64_t wanted = stripes_wanted(size, max64(file->users[0], file->users[1]));
 
-    if (!file->shared || stripes < 1 || 2 * stripes > wanted)
+    if (!file->shared || !stripes_are_too_few(stripes, wanted))
         return;
     double seconds = file->slowest_seconds * (1 - (double)stripes / (double)wanted);
 
@@ -124,18 +123,17 @@ static bool could_tell_anything(const struct digest *digest)
     int64_t with_bytes = 0;
 
     WEIR_EACH (file, &digest->files) {
-        if (file->shared && bytes_of(file) >= 2 * BYTES_FOR_A_STRIPE)
+        if (file->shared && bytes_of(file) >= 2 * STRIPES_BYTES_EACH)
             return true;
         with_bytes += bytes_of(file) >= MIB;
     }
-    return with_bytes >= FEWEST_TARGETS + FEWEST_FILES - 1;
+    return digest->grouping.files.count > 0 || with_bytes >= FEWEST_TARGETS + FEWEST_FILES - 1;
 }
 
 const char *placement_read_layouts(const struct darshan_log *log, struct digest *digest,
                                    uint64_t *narrow_id)
 {
     struct darshan_layout layout = { 0 };
-    struct weir_index seen = { 0 };
     placed_files files = { 0 };
     double bytes[SIZE_CLASSES] = { 0 };
 
@@ -143,10 +141,12 @@ const char *placement_read_layouts(const struct darshan_log *log, struct digest 
         return NULL;
     darshan_start_module(log, DARSHAN_LUSTRE);
     while (darshan_layouts_next(log, &layout)) {
-        const struct digest_file *file = digest_file(digest, layout.id);
-        int64_t known = seen.count;
+        struct digest_file *file = digest_file(digest, layout.id);
 
-        if (!file || bytes_of(file) < MIB || weir_index_add(&seen, layout.id) < known)
+        if (!file || file->stripes > 0)
+            continue;
+        file->stripes = (int)min64(max64(stripes_in_use(&layout, file), 0), INT_MAX);
+        if (bytes_of(file) < MIB || file->stripes == 0)
             continue;
         judge_width(digest->run, &layout, file, narrow_id);
         if (layout.targets.count > WIDEST_COMPARED || file->summed_seconds <= 0)
@@ -164,7 +164,6 @@ const char *placement_read_layouts(const struct darshan_log *log, struct digest 
     if (!region_damage(log->region))
         find_slow_target(digest->run, &files);
     darshan_layout_release(&layout);
-    free(seen.slots);
     free(files.at);
     return region_damage(log->region);
 }
@@ -179,6 +178,14 @@ void placement_choose_mount(struct digest *digest, const double *bytes)
         digest->run->mount = run_text(digest->job->mounts[best].point, -1);
 }
 
+static void name_mpiio_file(struct digest *digest, const struct darshan_name *name)
+{
+    char *text = weir_need(strndup(name->text, name->length));
+
+    grouping_name(digest, name->id, text, darshan_mount_of(digest->job, text, true));
+    free(text);
+}
+
 const char *placement_read_names(const struct darshan_log *log, struct digest *digest,
                                  uint64_t narrow_id)
 {
@@ -191,6 +198,8 @@ const char *placement_read_names(const struct darshan_log *log, struct digest *d
     for (int64_t missing = digest->files_with_bytes; darshan_names_next(log, &name);) {
         if (name.id == digest->costliest_id && name.length > 0 && !digest->run->costliest_file)
             digest->run->costliest_file = run_text(name.text, (int)min64(name.length, PATH_MAX));
+        if (name.length > 0 && name.length < PATH_MAX && grouping_wants_name(digest, name.id))
+            name_mpiio_file(digest, &name);
         const struct digest_file *file = missing > 0 ? digest_file(digest, name.id) : NULL;
 
         if (!file || bytes_of(file) == 0 || name.length == 0 || counted[file - digest->files.at])
@@ -202,6 +211,8 @@ const char *placement_read_names(const struct darshan_log *log, struct digest *d
 
         if (mount)
             bytes[mount - log->job.mounts] += (double)bytes_of(file);
+        if (digest->grouping.files.count > 0 && fnmatch(WEIR_STAGING_GLOB, start, 0) == 0)
+            digest_sum(&digest->staged_bytes[DARSHAN_WRITE], file->bytes[DARSHAN_WRITE]);
         if (name.id == narrow_id && digest->run->narrow_seconds > 0)
             digest->run->narrow_file = run_text(start, -1);
     }

@@ -10,6 +10,7 @@
 
 #include "common/fail.h"
 #include "common/memory.h"
+#include "common/same.h"
 #include "logs/read/unpack.h"
 
 /* The folders on the way down, which links could lead back into. */
@@ -36,8 +37,7 @@ static char *absolute(const char *path)
 
 static bool is_on(const struct trail *trail, const struct stat *folder)
 {
-    while (trail &&
-           (trail->folder->st_dev != folder->st_dev || trail->folder->st_ino != folder->st_ino))
+    while (trail && !weir_same_inode(trail->folder, folder))
         trail = trail->above;
     return trail != NULL;
 }
@@ -149,27 +149,39 @@ static bool is_list(FILE *stream, const char *folder)
     return found && fseek(stream, 0, SEEK_SET) == 0;
 }
 
-static void find_under(const struct source_search *search, const char *path)
+/* Its NULs would end an entry at every letter, and one of those is "/". */
+static bool is_utf16(FILE *stream)
+{
+    return ungetc(getc(stream), stream) >= 0xfe;
+}
+
+static int find_under(const struct source_search *search, const char *path, struct weir_error *err)
 {
     struct stat status;
     bool piped = strcmp(path, "-") == 0;
     char *copy = weir_copy(path), *folder = piped ? "." : dirname(copy);
     bool is_file = !piped && stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
     FILE *stream = piped ? stdin : is_file ? fopen(path, "re") : NULL;
+    int rc = 0;
 
-    if (stream && (piped || S_ISFIFO(status.st_mode) || is_list(stream, folder)))
+    if (!stream || !(piped || S_ISFIFO(status.st_mode) || is_list(stream, folder)))
+        walk_tree(search, path);
+    else if (is_utf16(stream))
+        rc = weir_fail(err, -EILSEQ, "%.240s: the list is UTF-16; save it as UTF-8", path);
+    else
         for (char *listed; (listed = next_listed(stream, folder)); free(listed))
             walk_tree(search, listed);
-    else
-        walk_tree(search, path);
     if (stream && !piped)
         fclose(stream);
     free(copy);
+    return rc;
 }
 
 int sources_find(char *const *paths, int count, const struct source_search *search,
                  struct weir_error *err)
 {
+    int rc = 0;
+
     for (int i = 0; i < count; i++) {
         struct stat status = { .st_mode = S_IFIFO };
 
@@ -179,7 +191,7 @@ int sources_find(char *const *paths, int count, const struct source_search *sear
             return weir_fail(err, -ESPIPE,
                              "%s: a pipe reaches only one rank; save the list in a file", paths[i]);
     }
-    for (int i = 0; i < count; i++)
-        find_under(search, paths[i]);
-    return 0;
+    for (int i = 0; i < count && rc == 0; i++)
+        rc = find_under(search, paths[i], err);
+    return rc;
 }

@@ -7,7 +7,9 @@
 #include "darshan/legacy.h"
 #include "darshan/records.h"
 #include "darshan/text.h"
+#include "logs/read/grouping.h"
 #include "logs/read/placement.h"
+#include "logs/read/unseen.h"
 
 enum {
     STORED_NAME_BYTES = 12, /* an id, which does not shrink, and what is new in the name */
@@ -71,10 +73,26 @@ static void add_record(struct digest *digest, struct flaws *flaws, enum darshan_
                        const struct darshan_record *record)
 {
     const struct darshan_roles *roles = &darshan_module(id)->roles;
+    double seconds = digest_add(digest, id, record);
 
-    digest_add(digest, id, record);
+    if (id == DARSHAN_MPIIO)
+        grouping_add(digest, record, seconds);
     for (int way = 0; way < 2 && id != DARSHAN_MPIIO; way++)
         flaws->summed_seconds[way] += record->values[roles->time[way]].real;
+}
+
+static void release(struct digest *digest)
+{
+    grouping_release(digest);
+    digest_release(digest);
+}
+
+/* After the names and layouts, if there are any. */
+static void conclude(struct digest *digest)
+{
+    unseen_add(digest);
+    grouping_finish(digest);
+    release(digest);
 }
 
 /* Returns the first module that turns out to be damaged, or DARSHAN_MODULES. */
@@ -122,7 +140,7 @@ static int read_binary(struct summariser *s, struct darshan_bytes bytes, struct 
             add_to_list(&flaws->partial, ", ", name);
     }
     run->posix_partial = log->modules[DARSHAN_POSIX].partial;
-    for (enum darshan_module_id damaged;; digest_release(&digest)) {
+    for (enum darshan_module_id damaged;; release(&digest)) {
         digest_start(&digest, run, &log->job);
         digest_expect(&digest,
                       min64((int64_t)(log->names.size / STORED_NAME_BYTES), MOST_FILES_EXPECTED));
@@ -135,7 +153,7 @@ static int read_binary(struct summariser *s, struct darshan_bytes bytes, struct 
     if (!left_out[DARSHAN_LUSTRE])
         note_damage(flaws, "LUSTRE", placement_read_layouts(log, &digest, &narrow_id));
     note_damage(flaws, "the file names", placement_read_names(log, &digest, narrow_id));
-    digest_release(&digest);
+    conclude(&digest);
     return 0;
 }
 
@@ -171,7 +189,7 @@ static int read_legacy(struct darshan_legacy *log, struct darshan_bytes bytes, s
     note_damage(flaws, "the records", log->damage);
     digest_finish(&digest);
     placement_choose_mount(&digest, mount_bytes);
-    digest_release(&digest);
+    conclude(&digest);
     free(mount_bytes);
     return 0;
 }
@@ -222,7 +240,7 @@ static int read_text(struct darshan_text *text, struct darshan_bytes bytes, stru
                                           : "the text ends before its totals do");
     }
     digest_finish(&digest);
-    digest_release(&digest);
+    conclude(&digest);
     run->files = RUN_UNKNOWN;
     run->costliest_seconds = NAN;
     for (int way = 0; way < 2; way++) {
@@ -246,11 +264,12 @@ static int64_t fingerprint_of(const struct run *run, const struct flaws *flaws)
     for (int way = 0; way < 2; way++) {
         double posix = run->sides[way].posix_summed_seconds;
 
-        length += snprintf(text + length, sizeof(text) - length, " %lld %.9g %.9g",
-                           (long long)run->sides[way].bytes, rint(posix * 1e6),
-                           rint((flaws->summed_seconds[way] - posix) * 1e6) + 0.0);
+        length +=
+            snprintf(text + length, sizeof(text) - length, " %lld %.9g %.9g",
+                     (long long)(run->sides[way].bytes - run->sides[way].added_bytes),
+                     rint(posix * 1e6), rint((flaws->summed_seconds[way] - posix) * 1e6) + 0.0);
     }
-    return (int64_t)(weir_hash_text(weir_hash_text(0, run->app), text) >> 1);
+    return (int64_t)(weir_hash_text(run->command_hash, text) >> 1);
 }
 
 static void judge(struct run *run, struct flaws *flaws)
@@ -316,7 +335,8 @@ void summarise(struct summariser *s, const struct input *input, struct run *run)
         run_set_status(run, STATUS_DAMAGED, weir_copy(flaws.damage ? flaws.damage : err.text));
     else
         run_set_status(run, STATUS_NOT_LOG,
-                       weir_copy("it is no Darshan log, darshan-parser text or archive of them"));
+                       weir_copy("it is no Darshan log, darshan-parser text or archive of them; "
+                                 "text must be UTF-8"));
     mention_unfinished(run, input);
     free(flaws.damage);
     free(flaws.partial);

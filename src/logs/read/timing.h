@@ -33,8 +33,8 @@ struct timing {
     int64_t slowest_rank;
 };
 
-/* Returns the seconds of the record's slowest rank; or NaN, and flags the run, if they are unsound.
- */
+/* Returns the seconds of the record's slowest rank, or NaN if they are unsound. That also flags the
+ * run, except for DARSHAN_MPIIO. */
 double timing_add(struct timing *timing, struct run *run, enum darshan_module_id id,
                   const struct darshan_module *module, const struct darshan_record *record);
 

@@ -1,5 +1,6 @@
 /* Runs over time: of the whole centre, and of each behaviour. */
 #include <dirent.h>
+#include <fnmatch.h>
 #include <math.h>
 #include <unistd.h>
 
@@ -25,7 +26,7 @@ static void clear_folder(const struct store *store)
     DIR *folder = mkdir(path, 0700) == 0 ? NULL : opendir(path);
 
     for (const struct dirent *entry; folder && (entry = readdir(folder));)
-        if (strncmp(entry->d_name, PREFIX, strlen(PREFIX)) == 0)
+        if (fnmatch(PREFIX "+([0-9]).svg", entry->d_name, FNM_EXTMATCH) == 0)
             unlinkat(dirfd(folder), entry->d_name, 0);
     if (folder)
         closedir(folder);

@@ -1,5 +1,6 @@
 #include "chart/page.h"
 #include "common/memory.h"
+#include "logs/analysis/analysis.h"
 #include "logs/report/report.h"
 
 /* Each row of the query is a lead. A word in braces stands for its next column. */
@@ -20,6 +21,9 @@ static const struct lead {
       "In the worst: {text} Fix: {text}",
       "SELECT title, app, seconds, runs, if(runs = 1, '', 's'), evidence, fix FROM findings "
       "ORDER BY seconds DESC, 2, 1 LIMIT 4" },
+    { "candidates", "{text} lost an estimated {seconds} of core time in fine-grained MPI-IO.",
+      "That is {percent} of its time in {count} runs ({text}). Fix: start it with weir run.",
+      "SELECT * REPLACE (lost * 3600 AS lost) FROM (" ANALYSIS_CANDIDATES("app") " LIMIT 1)" },
     { "slow", "{count} run{text} far slower than the others of the same behaviour.",
       "The costliest, job {id} of {text}, took {factor} as long and lost {seconds}.",
       "SELECT n, if(n = 1, ' was', 's were'), jobid, app, slowdown, "

@@ -1,4 +1,5 @@
 #include "chart/page.h"
+#include "logs/analysis/analysis.h"
 #include "logs/report/parts.h"
 
 enum {
@@ -43,6 +44,14 @@ static const struct table tables[] = {
       { { "Application", UNIT_TEXT }, { "Finding", UNIT_TEXT }, { "Cost", UNIT_SECONDS },
         { "Runs", UNIT_COUNT }, { "Evidence, from the worst run", UNIT_TEXT },
         { "Fix", UNIT_TEXT }, { "Its log", UNIT_TEXT } } },
+    { TABLES_ANSWERS, "candidates", "Where weir run would help most",
+      "By an estimate of the core-hours lost in fine-grained MPI-IO. "
+      "<code>weir logs advise</code> adds settings.",
+      "No application lost a notable time there.",
+      ANALYSIS_CANDIDATES("app"),
+      { { "Application", UNIT_TEXT }, { "Core-hours lost", UNIT_NUMBER },
+        { "Share of those runs", UNIT_PERCENT }, { "Runs", UNIT_COUNT },
+        { "Sign, in the worst run", UNIT_TEXT } } },
     { TABLES_ANSWERS, "slow", "Slow runs",
       "At least 1.5 times slower than their behaviour at the time, and far outside its spread.",
       "None was found.",

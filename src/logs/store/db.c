@@ -12,7 +12,6 @@
 
 #include "common/fail.h"
 #include "common/memory.h"
-#include "common/folder.h"
 #include "common/replace.h"
 
 #define MICROSECONDS 1000000
@@ -39,7 +38,7 @@ static void fail(struct db *db, const char *message)
         (char *)weir_need(length < 0 ? NULL : text);                                               \
     })
 
-struct db *db_open(int threads)
+struct db *db_open(int threads, const char *spill_parent)
 {
     struct db *db = weir_new(struct db, 1);
     unsigned long long token = 0;
@@ -48,7 +47,7 @@ struct db *db_open(int threads)
 
     weir_need(getrandom(&token, sizeof(token), 0) > 0 ? db : NULL);
     char *count = weir_print("%d", threads);
-    char *spill = weir_print("%s/weir-%llx", weir_temporary_folder(), token);
+    char *spill = weir_print("%s/weir-%llx", spill_parent, token);
     /* Left alone, it takes most of the machine and downloads extensions. */
     const char *const settings[][2] = {
         { "threads", count },
@@ -86,7 +85,18 @@ int db_check(const struct db *db, struct weir_error *err)
 {
     if (!db->failure)
         return 0;
-    return weir_fail(err, -EIO, "%.*s", (int)strcspn(db->failure, "\n"), db->failure);
+    if (strstr(db->failure, "Out of Memory"))
+        return weir_fail(err, -ENOMEM,
+                         "the database is out of memory; raise the limit (see ulimit -a, or the "
+                         "job's), lower --jobs, or select fewer runs");
+    int length = (int)strcspn(db->failure, "\n");
+    const char *hint = db->failure + length + (db->failure[length] != '\0');
+
+    /* DuckDB's second line may offer the nearest names. */
+    if (strncmp(hint, "Did you mean", 12) == 0 || strncmp(hint, "Candidate bindings", 18) == 0)
+        return weir_fail(err, -EIO, "%.*s %.*s", length, db->failure, (int)strcspn(hint, "\n"),
+                         hint);
+    return weir_fail(err, -EIO, "%.*s", length, db->failure);
 }
 
 const char *db_failure(const struct db *db)

@@ -23,7 +23,8 @@ enum column_type {
 
 struct db;
 
-struct db *db_open(int threads);
+/* What does not fit into memory goes into a new folder within `spill_parent`. */
+struct db *db_open(int threads, const char *spill_parent);
 void db_close(struct db *db);
 
 int db_check(const struct db *db, struct weir_error *err);
@@ -54,8 +55,9 @@ int rows_width(struct rows *rows);
 const char *rows_name(struct rows *rows, int column);
 enum column_type rows_type(struct rows *rows, int column);
 
-/* Of a BOOLEAN, INTEGER, BIGINT, DOUBLE or TIMESTAMP column. NULL gives -1 or NaN. */
+/* Of a BOOLEAN, INTEGER, BIGINT or TIMESTAMP column. NULL and any other type give -1. */
 int64_t rows_number(const struct rows *rows, int column);
+/* Of those, or of a DOUBLE column. NULL gives NaN. */
 double rows_real(const struct rows *rows, int column);
 /* Of a VARCHAR column. It lasts until the next row. */
 char *rows_text(struct rows *rows, int column);

@@ -79,7 +79,8 @@ static void view_held(struct ledger *ledger, const name_list *chunks)
     weir_need(fclose(out) == 0 ? files : NULL);
     if (length > 0)
         db_run(store->db,
-               "CREATE OR REPLACE VIEW held AS FROM read_parquet([%s]) UNION ALL FROM pending",
+               "CREATE OR REPLACE VIEW held AS FROM read_parquet([%s], union_by_name = true) "
+               "UNION ALL BY NAME FROM pending",
                files);
     else
         db_run(store->db, "CREATE OR REPLACE VIEW held AS FROM pending");
@@ -123,18 +124,19 @@ struct ledger *ledger_open(struct store *store)
 {
     struct ledger *ledger = weir_new(struct ledger, 1);
     name_list chunks = list_chunks(store);
-    struct timespec now;
 
-    clock_gettime(CLOCK_REALTIME, &now);
     ledger->store = store;
-    ledger->opened_us = now.tv_sec * 1000000 + now.tv_nsec / 1000;
+    ledger->opened_us = weir_clock_wall_ns() / 1000;
     ledger->chunk_rows = FIRST_CHUNK_ROWS;
     db_run(store->db, "CREATE TABLE healed (source BIGINT, collected BIGINT)");
     start_chunk(ledger);
     if (chunks.count > 0 || store_has(store, "runs", NULL)) {
         view_held(ledger, &chunks);
-        for (struct rows *rows = db_query(store->db, "SELECT source, stamp, bool_or(ends_source), "
-                                                     "max(ordinal) + 1 FROM held GROUP BY ALL");
+        /* A source is read anew if that tells more than an earlier format could hold. */
+        for (struct rows *rows =
+                 db_query(store->db, "SELECT source, stamp, bool_or(ends_source), "
+                                     "max(ordinal) + 1 FROM held GROUP BY source, stamp "
+                                     "HAVING NOT coalesce(bool_or(" RUN_LACKS_GROUPS "), false)");
              rows_next(rows);)
             if (weir_index_add(&ledger->known,
                                key_of(rows_number(rows, 0), rows_number(rows, 1))) ==

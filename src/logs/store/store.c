@@ -14,7 +14,7 @@
 #define PLAIN_PATH "/proc/self/fd/%d"
 
 enum {
-    VERSION = 1
+    VERSION = 2
 };
 
 char *store_path(const struct store *store, const char *name)
@@ -22,31 +22,54 @@ char *store_path(const struct store *store, const char *name)
     return weir_print("%s/%s", store->path, name);
 }
 
+/* The version; 0 without the file. */
+static long read_format(const char *folder, struct weir_error *err)
+{
+    char *path = weir_print("%s/format", folder), line[32] = "";
+    FILE *stream = fopen(path, "re");
+    long version = 0;
+
+    if (!stream && errno != ENOENT)
+        version = weir_fail_errno(err, -errno, path, "read");
+    else if (stream &&
+             (!fgets(line, sizeof(line), stream) || strncmp(line, MAGIC, strlen(MAGIC)) != 0 ||
+              (version = strtol(line + strlen(MAGIC), NULL, 10)) < 1))
+        version = weir_fail(err, -EINVAL, "%s is not Weir's; choose another folder", path);
+    else if (version > VERSION)
+        version = weir_fail(err, -ENOTSUP, "%s has format '%.*s'; it needs a newer Weir", folder,
+                            (int)strcspn(line, "\n"), line);
+    if (stream)
+        fclose(stream);
+    free(path);
+    return version;
+}
+
+bool store_exists(const char *path)
+{
+    long version = read_format(path, NULL);
+
+    return version > 0 || version == -ENOTSUP;
+}
+
+/* An older format is read as it is, and becomes the present one before rows are added. */
 static int check_format(const struct store *store, bool creates, struct weir_error *err)
 {
-    char *path = store_path(store, "format"), line[32] = "";
-    FILE *stream = fopen(path, "re");
+    long version = read_format(store->path, err);
     struct weir_replacement draft;
-    int rc = 0;
 
-    if (stream) {
-        if (!fgets(line, sizeof(line), stream) || strncmp(line, MAGIC, strlen(MAGIC)) != 0)
-            rc = weir_fail(err, -EINVAL, "%s is not Weir's; choose another folder", path);
-        else if (strtol(line + strlen(MAGIC), NULL, 10) > VERSION)
-            rc = weir_fail(err, -ENOTSUP, "%s has format '%.*s'; it needs a newer Weir",
-                           store->path, (int)strcspn(line, "\n"), line);
-        fclose(stream);
-    } else if (errno != ENOENT) {
-        rc = weir_fail_errno(err, -errno, path, "read");
-    } else if (!creates) {
-        rc = weir_fail(err, -ENOENT, "%s holds no collection; make one with 'weir logs collect'",
-                       store->path);
-    } else if ((rc = weir_replace_begin(&draft, path, err)) == 0) {
-        fprintf(draft.stream, MAGIC "%d\n", VERSION);
-        rc = weir_replace_commit(&draft, true, err);
-    }
+    if (version == 0 && !creates)
+        return weir_fail(err, -ENOENT, "%s holds no collection; make one with 'weir logs collect'",
+                         store->path);
+    if (version < 0 || version == VERSION || !creates)
+        return version < 0 ? (int)version : 0;
+    char *path = store_path(store, "format");
+    int rc = weir_replace_begin(&draft, path, err);
+
     free(path);
-    return rc;
+    if (rc < 0)
+        return rc;
+    fprintf(draft.stream, MAGIC "%d\n", VERSION);
+    return weir_replace_commit(&draft, true, err);
 }
 
 static int make_folders(const char *path)
@@ -64,20 +87,38 @@ static int make_folders(const char *path)
     return rc;
 }
 
+static int open_folder(struct store *store, bool creates, int threads, const char *spill_parent,
+                       struct weir_error *err)
+{
+    int rc;
+
+    if ((store->fd = open(store->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+        return weir_fail_errno(err, -errno, store->path, "open the folder");
+    if ((rc = check_format(store, creates, err)) < 0)
+        return rc;
+    store->db = db_open(threads, spill_parent);
+    return db_check(store->db, err);
+}
+
 int store_open(struct store *store, const char *path, bool creates, int threads,
                struct weir_error *err)
 {
     int rc = creates ? make_folders(path) : 0;
 
-    *store = (struct store){ path, -1, NULL };
+    *store = (struct store){ .path = path, .fd = -1 };
     if (rc < 0)
         return weir_fail_errno(err, rc, path, "make the folder");
-    if ((store->fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
-        return weir_fail_errno(err, -errno, path, "open the folder");
-    if ((rc = check_format(store, creates, err)) < 0)
-        return rc;
-    store->db = db_open(threads);
-    return db_check(store->db, err);
+    return open_folder(store, creates, threads, weir_temporary_folder(), err);
+}
+
+int store_open_temporary(struct store *store, int threads, struct weir_error *err)
+{
+    *store = (struct store){ .fd = -1 };
+
+    int rc = weir_workplace_open(&store->workplace, err);
+
+    store->path = store->workplace.path;
+    return rc < 0 ? rc : open_folder(store, true, threads, store->path, err);
 }
 
 void store_close(struct store *store)
@@ -85,6 +126,16 @@ void store_close(struct store *store)
     db_close(store->db);
     if (store->fd >= 0)
         close(store->fd);
+    weir_workplace_close(&store->workplace);
+}
+
+int store_check_complete(const struct store *store, struct weir_error *err)
+{
+    return store_has(store, "runs", NULL)
+               ? 0
+               : weir_fail(err, -ENOENT,
+                           "%s: its collection was cut short; run 'weir logs collect' again",
+                           store->path);
 }
 
 bool store_has(const struct store *store, const char *table, struct stat *status)

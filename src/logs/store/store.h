@@ -1,6 +1,6 @@
 /* The folder that holds a collection and its analysis.
  *
- *     format           "weir-logs 1"
+ *     format           "weir-logs 2"
  *     runs.parquet     a row for each input
  *     chunks/          rows that are not yet merged into it
  *     *.parquet        the analysis
@@ -12,18 +12,28 @@
 
 #include <sys/stat.h>
 
+#include "common/folder.h"
 #include "logs/store/db.h"
 
 struct store {
     const char *path;
     int fd;
     struct db *db;
+    struct weir_workplace workplace; /* of a temporary store */
 };
+
+/* Whether the folder holds a collection, of whatever format. */
+bool store_exists(const char *path);
 
 /* Close the store even if this fails. */
 int store_open(struct store *store, const char *path, bool creates, int threads,
                struct weir_error *err);
+/* In a new folder, which its close removes. */
+int store_open_temporary(struct store *store, int threads, struct weir_error *err);
 void store_close(struct store *store);
+
+/* Fails if no collection into it has ever ended. */
+int store_check_complete(const struct store *store, struct weir_error *err);
 
 /* For a file in the folder. The caller frees it. */
 char *store_path(const struct store *store, const char *name);

@@ -5,16 +5,22 @@
 
 #include "common/memory.h"
 
+const char *table_type_name(enum column_type type)
+{
+    static const char *const names[] = { "BIGINT", "DOUBLE", "VARCHAR", "TIMESTAMP", "BOOLEAN" };
+
+    return names[type];
+}
+
 static char *list_of(const struct column *columns, bool with_types)
 {
-    static const char *const types[] = { "BIGINT", "DOUBLE", "VARCHAR", "TIMESTAMP", "BOOLEAN" };
     char *list = NULL;
     size_t length;
     FILE *out = weir_need(open_memstream(&list, &length));
 
     for (const struct column *c = columns; c->name[0]; c++)
         fprintf(out, "%s\"%s\" %s", c == columns ? "" : ", ", c->name,
-                with_types ? types[c->type] : "");
+                with_types ? table_type_name(c->type) : "");
     return weir_need(fclose(out) == 0 ? list : NULL);
 }
 

@@ -20,6 +20,9 @@ struct column {
 #define TABLE_TIME(name, row_type, field) { name, COLUMN_TIME, offsetof(row_type, field) }
 /* clang-format on */
 
+/* In SQL. */
+const char *table_type_name(enum column_type type);
+
 /* Makes the table anew, empty, and starts appending to it. */
 struct appender *table_create(struct db *db, const char *name, const struct column *columns);
 void table_append(struct appender *appender, const struct column *columns, const void *row);

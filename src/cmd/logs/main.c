@@ -5,7 +5,8 @@
 #include <stdio.h>
 
 #include "cmd/command.h"
-#include "cmd/logs_request.h"
+#include "cmd/logs/loop.h"
+#include "cmd/logs/request.h"
 #include "common/fail.h"
 #include "common/memory.h"
 #include "common/text.h"
@@ -13,6 +14,7 @@
 #include "logs/collect.h"
 #include "logs/dump/dump.h"
 #include "logs/explain.h"
+#include "logs/file_group.h"
 #include "logs/query.h"
 #include "logs/report/report.h"
 
@@ -72,14 +74,16 @@ static int report(struct store *store, const struct logs_request *request, bool 
 static int gather(struct store *store, const struct logs_request *request,
                   const struct ranks *ranks, int threads, struct weir_error *err)
 {
-    char *synthetic = store_path(store, "synthetic-logs");
+    char *synthetic = store_path(store, DEMO_LOGS);
     bool demo = request->action == LOGS_DEMO;
     struct collect_outcome outcome = { 0 };
     int rc = 0;
 
-    if (demo && (store_has(store, "runs", NULL) || ranks->size > 1))
-        rc = weir_fail(err, -EEXIST,
-                       "demo needs one process, and a folder that holds no collection yet");
+    if (demo && ranks->size > 1)
+        rc = weir_fail(err, -EINVAL, "demo needs one process; leave out mpiexec");
+    else if (demo && store_has(store, "runs", NULL))
+        rc = weir_fail(err, -EEXIST, "%s holds a collection already; demo needs a new folder",
+                       store->path);
     if (rc == 0 && demo)
         rc = demo_generate(store->path, &request->demo, err);
     if (rc == 0)
@@ -103,6 +107,7 @@ static int query(struct store *store, const struct logs_request *request, struct
     for (int i = 0; i < WEIR_COUNT_OF(analysed); i++)
         needs_analysis |= strcasestr(request->words[1], analysed[i]) != NULL;
     (needs_analysis ? analysis_obtain : analysis_view_runs)(store, &request->analysis);
+    file_group_view(store->db);
     query_print(store->db, request->words[1],
                 request->json  ? OUTPUT_JSON
                 : request->csv ? OUTPUT_CSV
@@ -114,12 +119,10 @@ static int query(struct store *store, const struct logs_request *request, struct
 static int use_store(struct store *store, const struct logs_request *request,
                      struct weir_error *err)
 {
-    int rc;
+    int rc = store_check_complete(store, err);
 
-    if (!store_has(store, "runs", NULL))
-        return weir_fail(err, -ENOENT,
-                         "%s: its collection was cut short; run 'weir logs collect' again",
-                         store->path);
+    if (rc < 0)
+        return rc;
     if (request->action == LOGS_REPORT)
         return (rc = analysis_check_selection(store, &request->analysis, err)) < 0
                    ? rc
@@ -135,12 +138,22 @@ static int use_store(struct store *store, const struct logs_request *request,
     return rc;
 }
 
+static int thread_count(const struct logs_request *request, const struct ranks *ranks)
+{
+    cpu_set_t cores;
+
+    if (request->jobs)
+        return (int)request->jobs;
+    return sched_getaffinity(0, sizeof(cores), &cores) == 0
+               ? (int)max64(CPU_COUNT(&cores) / ranks->node_size, 1)
+               : 1;
+}
+
 static int run_on_store(const struct logs_request *request, struct weir_error *err)
 {
-    struct ranks ranks = { .size = 1, .node_size = 1 };
+    struct ranks ranks = ranks_alone;
     struct store store;
     char plugins[PATH_MAX];
-    cpu_set_t cores;
     int rc;
 
     /* Logs tell what people ran, and on which files. */
@@ -148,10 +161,7 @@ static int run_on_store(const struct logs_request *request, struct weir_error *e
     if (request->output && ((rc = command_locate(2, "lib/weir", plugins, err)) < 0 ||
                             (rc = ranks_join(plugins, &ranks, err)) < 0))
         return rc;
-    int threads = request->jobs ? (int)request->jobs
-                  : sched_getaffinity(0, sizeof(cores), &cores) == 0
-                      ? (int)max64(CPU_COUNT(&cores) / ranks.node_size, 1)
-                      : 1;
+    int threads = thread_count(request, &ranks);
     int64_t failed = (rc = store_open(&store, request->output ? request->output : request->words[0],
                                       request->output != NULL, threads, err)) < 0;
 
@@ -168,38 +178,31 @@ static int run_on_store(const struct logs_request *request, struct weir_error *e
     return rc;
 }
 
-static int run(const struct logs_request *request)
+static int run(const struct logs_request *request, struct weir_error *err)
 {
-    struct weir_error err;
-    int rc = 0;
-
-    if (request->version)
-        return command_print_version();
-    if (request->help)
-        logs_request_print_help();
-    else if (request->action == LOGS_DUMP)
-        rc = dump_log(request->words[0], request->parts ? request->parts : DUMP_BASE, &err);
-    else if (request->action == LOGS_EXPLAIN && request->jobid < 0)
-        rc = explain_log(request->words[0], request->json, &err);
-    else
-        rc = run_on_store(request, &err);
-    int status = command_finish_output();
-
-    if (rc < 0)
-        weir_warn("%s", err.text);
-    return rc < 0 ? EXIT_FAILURE : status;
+    if (request->action == LOGS_DUMP)
+        return dump_log(request->words[0], request->parts ? request->parts : DUMP_BASE, err);
+    if (request->action == LOGS_EXPLAIN && request->jobid < 0)
+        return explain_log(request->words[0], request->json, err);
+    if (request->action == LOGS_ADVISE)
+        return logs_loop_advise(request, thread_count(request, &ranks_alone), err);
+    if (request->action == LOGS_COMPARE)
+        return logs_loop_compare(request, thread_count(request, &ranks_alone), err);
+    return run_on_store(request, err);
 }
 
 int main(int argc, char **argv)
 {
     struct logs_request request;
     struct weir_error err;
-    int status = EXIT_USAGE;
+    int status = logs_request_parse(argc, argv, &request);
 
-    if (logs_request_parse(argc, argv, &request, &err) < 0)
-        weir_warn("%s (see 'weir logs --help')", err.text);
-    else
-        status = run(&request);
-    free(request.words);
-    return status;
+    if (status != GRAMMAR_PARSED)
+        return status;
+    int rc = run(&request, &err);
+
+    status = command_finish_output();
+    if (rc < 0)
+        weir_warn("%s", err.text);
+    return rc < 0 ? EXIT_FAILURE : status;
 }
