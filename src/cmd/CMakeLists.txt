@@ -43,3 +43,7 @@ if(WEIR_POOL_FOUND)
   target_link_libraries(weir_pool_command PRIVATE weir_command weir_pool_serve weir_pool_evidence)
   set_target_properties(weir_pool_command PROPERTIES OUTPUT_NAME weir-pool)
 endif()
+
+add_executable(weir_doctor_command doctor.c)
+target_link_libraries(weir_doctor_command PRIVATE weir_command weir_doctor)
+set_target_properties(weir_doctor_command PROPERTIES OUTPUT_NAME weir-doctor)

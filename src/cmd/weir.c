@@ -19,6 +19,7 @@ static const struct part {
     { "logs", "Find slow runs, their causes and fixes in Darshan logs" },
     { "tune", "Tune a Lustre client's RPCs as it runs" },
     { "pool", "Share flash between tenants, lending bandwidth that is idle" },
+    { "doctor", "Say what each part can do on this machine, and what it lacks" },
     { 0 },
 };
 
