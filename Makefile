@@ -5,12 +5,16 @@
 #   make test     the tests; with SANITIZE=1, under ASan and UBSan
 #   make lint     formatters, analysers and a build with -Werror; ANALYSER_STATES=225000 looks deeper
 #   make bench    the benchmarks; with PART=run, mem, logs, tune or pool, that part's
+#   make package  build/weir-VERSION.tar.gz, and a .deb beside it
+#   make fuzz     each fuzz target on libFuzzer for SECONDS (600); with ARGS, those that it names
 #   make model    the default model of weir tune, anew from its samples
 #   make pool-models   the models of weir pool, trained anew
 #
 # ARGS goes to ctest or to the benchmark. MPICC names a site's MPI. BUILD moves the build folder.
+# WERROR=1 makes warnings errors.
 
 BUILD ?= build
+SECONDS ?= 600
 PART ?= $(if $(ARGS),run,run mem logs tune pool)
 ifeq ($(SANITIZE),1)
     folder := $(BUILD)-sanitize
@@ -18,8 +22,11 @@ ifeq ($(SANITIZE),1)
 else
     folder := $(BUILD)
 endif
+ifeq ($(WERROR),1)
+    options += -DWEIR_WERROR=ON
+endif
 
-.PHONY: build run test lint bench model pool-models clean
+.PHONY: build run test lint bench package fuzz model pool-models clean
 .NOTPARALLEL:
 
 build:
@@ -48,6 +55,15 @@ bench:
 	    bash -c '. scripts/env.sh && exec "$$@"' bench "bench/$$part" "$(folder)" $(ARGS) || exit; \
 	done
 
+package:
+	@scripts/setup.sh package
+	@scripts/build.sh "$(BUILD)" --target products
+	@scripts/package.sh "$(BUILD)"
+
+fuzz:
+	@scripts/setup.sh fuzz
+	@scripts/fuzz.sh "$(BUILD)" "$(SECONDS)" $(ARGS)
+
 model: build
 	@scripts/model.sh "$(folder)"
 
@@ -55,8 +71,11 @@ pool-models: build
 	@"$(folder)/bin/weir" pool train -o share/pool
 
 clean:
-	@for folder in "$(BUILD)" "$(BUILD)-sanitize" "$(BUILD)-lint"; do \
-	    if [ -d "$$folder/CMakeFiles" ] && [ ! -e "$$folder/CMakeLists.txt" ]; then \
+	@rm -rf build-ci
+	@for folder in "$(BUILD)" "$(BUILD)-sanitize" "$(BUILD)-lint" "$(BUILD)-fuzz"; do \
+	    if [ -e "$$folder/.only-a-build" ]; then \
 	        rm -rf "$$folder"; \
+	    elif [ -d "$$folder/CMakeFiles" ]; then \
+	        echo "weir: leaving $$folder, which may hold more than a build" >&2; \
 	    fi; \
 	done

@@ -7,6 +7,7 @@ channels:
   - nodefaults
 dependencies:
   - c-compiler
+  - binutils
   - fortran-compiler
   - cmake
   - make

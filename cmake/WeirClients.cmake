@@ -22,6 +22,8 @@ endfunction()
 # Looks where pkg-config, the library's own `tool` and the variables of site modules point.
 function(client_add name abi header tool)
   if(PKG_CONFIG_FOUND)
+    # It may have been the other MPI's, before this one's was installed.
+    unset(${name}_${abi}_FOUND CACHE)
     pkg_search_module(${name}_${abi} QUIET ${name}-${abi} ${name})
   endif()
   string(TOUPPER ${name} upper)

@@ -14,6 +14,8 @@ fi
 # CMake remembers the compiler and the MPI that it found first.
 toolchain="${CC-} ${MPICC-} $(command -v mpicc || true)"
 mkdir -p "$folder"
+# `make clean` removes only a folder that held nothing else.
+[[ -n $(ls -A "$folder") ]] || touch "$folder/.only-a-build"
 if [[ -f $folder/toolchain && $(<"$folder/toolchain") != "$toolchain" ]]; then
     rm -f "$folder/CMakeCache.txt"
 fi

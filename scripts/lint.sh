@@ -10,7 +10,7 @@ failures=()
 
 # The files whose name matches the pattern $1, or whose first line runs the interpreter $2.
 sources() {
-    local tops=(.ci bench examples include scripts src tests)
+    local tops=(.ci bench examples include packaging scripts src tests)
     {
         find "${tops[@]}" -type f -name "$1"
         [[ -z ${2-} ]] || find "${tops[@]}" -type f -not -name '*.*' \
@@ -41,10 +41,10 @@ keep_first_command_of_each_file() {
 
 batching=()
 check clang-format --dry-run -Werror < <(sources '*.[ch]')
-check shellcheck --external-sources --source-path=SCRIPTDIR < <(sources '*.sh' sh)
+check shellcheck --external-sources --source-path=SCRIPTDIR < <(sources '*.*sh' sh)
 check ruff check --quiet --no-cache --line-length 100 < <(sources '*.py' python)
 check mypy --strict --ignore-missing-imports --scripts-are-modules --no-error-summary \
-    --cache-dir "$folder/mypy" < <(sources '*.py' python | grep -v ^tests/)
+    --cache-dir "$folder/mypy" < <(sources '*.py' python | grep -vE '^(tests|packaging)/')
 
 mkdir -p "$folder/tidy"
 keep_first_command_of_each_file <"$folder/compile_commands.json" \

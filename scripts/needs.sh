@@ -56,8 +56,15 @@ have_header() {
     "${CC:-cc}" -E -I "${DUCKDB_ROOT:-/usr}/include" -include "$1" -x c /dev/null >/dev/null 2>&1
 }
 
+have_libfuzzer() {
+    echo 'int LLVMFuzzerTestOneInput(void) { return 0; }' |
+        "${FUZZ_CC:-clang}" -fsanitize=fuzzer,address -x c - -o /dev/null 2>/dev/null
+}
+
 needs_of_weir_run() {
     must 'gcc libc6-dev' have_compiler
+    must binutils have ar
+    must make have make
     must cmake have cmake
     must pkg-config have pkg-config
     must 'mpich libmpich-dev' have_mpi
@@ -79,6 +86,26 @@ needs_of_build() {
     duckdb
 }
 
+needs_of_both_mpis() {
+    [[ -z ${MPICC-} ]] || return 0 # the build is for that MPI alone
+    may 'mpich libmpich-dev' have_headers_for mpicc.mpich
+    may 'openmpi-bin libopenmpi-dev' have_headers_for mpicc.openmpi
+}
+
+needs_of_package() {
+    needs_of_build
+    needs_of_both_mpis
+    may dpkg-dev have dpkg-shlibdeps
+}
+
+needs_of_fuzz() {
+    needs_of_build
+    must libcmocka-dev have_library cmocka
+    may python3 have python3
+    # Not `must`: the conda environment would not help. fuzz.sh says what is missing.
+    may 'clang libclang-rt-dev' have_libfuzzer
+}
+
 needs_of_run() {
     needs_of_weir_run
     if have mpicc.openmpi && ! have mpicc.mpich && have_mpi; then
@@ -93,9 +120,8 @@ needs_of_bench() {
     needs_of_run
     may python3 have python3
     may fio have fio
-    [[ -z ${MPICC-} ]] || return 0 # the build is for that MPI alone
-    may 'mpich libmpich-dev' have_headers_for mpicc.mpich
-    may 'openmpi-bin libopenmpi-dev' have_headers_for mpicc.openmpi
+    needs_of_both_mpis
+    [[ -z ${MPICC-} ]] || return 0
     may libhdf5-mpich-dev have_library hdf5-mpich
     may libhdf5-openmpi-dev have_library hdf5-openmpi
 }
@@ -104,6 +130,9 @@ needs_of_test() {
     needs_of_bench
     must libcmocka-dev have_library cmocka
     may tzdata test -f /usr/share/zoneinfo/Asia/Tokyo
+    may dpkg-dev have dpkg-shlibdeps
+    may environment-modules have modulecmd
+    may systemd have systemd-analyze
     may chromium have chromium
     may fuse3 have fusermount3
     may libnbd-bin have nbdfuse

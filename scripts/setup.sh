@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
-# Usage: setup.sh build|run|bench|test|lint
+# Usage: setup.sh build|run|package|bench|test|fuzz|lint
 #
 # Installs what the goal needs (needs.sh) and this machine lacks, and nothing else: Debian's
 # packages where root can be had, or else a conda-forge environment in $WEIR_ENV_DIR (.env/).
 # What is optional and cannot be had is named and left out; with CI=true that is a failure.
 set -euo pipefail
+made_environment='' site_mpicc=${MPICC-}
+own_make=${MAKELEVEL:-$(command -v make)} || true
 # shellcheck source=scripts/env.sh
 . "$(dirname "$0")/env.sh"
 # shellcheck source=scripts/needs.sh
@@ -12,7 +14,7 @@ set -euo pipefail
 
 goal=${1-}
 if ! declare -F "needs_of_$goal" >/dev/null; then
-    say "usage: setup.sh build|run|bench|test|lint"
+    say "usage: setup.sh build|run|package|bench|test|fuzz|lint"
     exit 2
 fi
 
@@ -29,7 +31,11 @@ linter() {
 }
 
 duckdb() {
-    have_header duckdb.h || conda_duckdb=' libduckdb-devel'
+    have_header duckdb.h && return
+    conda_duckdb=' libduckdb-devel'
+    if have apt-get && { have micromamba || have mamba || have conda; }; then
+        may ca-certificates test -e /etc/ssl/certs/ca-certificates.crt
+    fi
 }
 
 survey() {
@@ -55,19 +61,30 @@ install_with_apt() {
     else
         say "installing Debian's packages: $*"
     fi
-    "${apt[@]}" update && "${apt[@]}" install --yes --no-install-recommends "$@" >/dev/null
+    "${apt[@]}" update || return
+    [[ $* != *openmpi-bin* ]] || ! have mpicc ||
+        say "Open MPI may become the default; 'update-alternatives --config mpi' and" \
+            "'--config mpirun' set that back"
+    # Nothing of a user's is removed to make way, as fuse would be for fuse3.
+    [[ ${CI-} == true ]] || apt+=(--no-remove)
+    "${apt[@]}" install --yes --no-install-recommends "$@" >/dev/null
 }
 
 # Makes the environment in folder $1 hold the conda-forge packages that follow.
 install_with_conda() {
-    local folder=$1 action=create tool
+    local folder=$1 action=create tool log
     shift
     [[ ! -d $folder/conda-meta ]] || action=install
     for tool in micromamba mamba conda; do
         have "$tool" || continue
         say "installing from conda-forge into $folder: $*"
-        "$tool" "$action" --yes --quiet --prefix "$folder" --override-channels \
-            --channel conda-forge "$@" >&2 || return
+        # With --quiet, micromamba does not say why it failed.
+        if ! log=$("$tool" "$action" --yes --prefix "$folder" --override-channels \
+            --channel conda-forge "$@" 2>&1); then
+            tail -n 20 <<<"$log" >&2
+            say "$tool failed; it gave the reason above"
+            return 1
+        fi
         use_environments
         return
     done
@@ -76,14 +93,18 @@ install_with_conda() {
 
 survey
 read -ra packages <<<"$required $optional $debian_linters"
+read -ra essentials <<<"$required"
 if ((${#packages[@]})) && install_with_apt "${packages[@]}"; then
+    survey
+elif ((${#essentials[@]} && ${#essentials[@]} < ${#packages[@]})) &&
+    install_with_apt "${essentials[@]}"; then
     survey
 fi
 
 # An environment brings its own MPI, so it is a last resort for what is required.
 if [[ -n $required && (-z ${MPICC-} || $MPICC == "$build_env"/*) ]]; then
     mapfile -t packages < <(sed -n '/^dependencies:/,$s/^ *- //p' "$root/environment.yml")
-    install_with_conda "$build_env" "${packages[@]}" && survey
+    install_with_conda "$build_env" "${packages[@]}" && made_environment=1 && survey
 fi
 if [[ -n $conda_duckdb ]]; then
     install_with_conda "$duckdb_env" 'libduckdb-devel>=0.10.3' && survey
@@ -95,8 +116,17 @@ fi
 
 [[ -z $required ]] || die "cannot $goal without the equivalent of Debian's$required;" \
     "load your site's modules, or put micromamba, mamba or conda on PATH and unset MPICC"
+if [[ -n $made_environment || (-z $own_make && -x $build_env/bin/make) ]]; then
+    say "make, mpicc and mpiexec are in $build_env/bin; put that on your PATH"
+fi
+if [[ $goal == build && -z $site_mpicc ]] && ! have_headers_for mpicc.openmpi &&
+    { have mpicc.mpich || [[ -x $build_env/bin/mpicc ]]; }; then
+    say "leaving out Open MPI, which is not installed; docs/install.md says how to build for it"
+fi
 lacking=$optional$conda_duckdb$conda_linters
 if [[ -n $lacking ]]; then
     [[ ${CI-} != true ]] || die "CI leaves nothing out, but cannot install:$lacking"
     say "leaving out what needs these, which cannot be installed here:$lacking"
+    [[ -z $conda_duckdb ]] || say "for weir logs, put micromamba, mamba or conda on PATH," \
+        "or set DUCKDB_ROOT to the folder that holds DuckDB's include/ and lib/"
 fi

@@ -24,7 +24,7 @@ test_the_access_example_builds_through_pkg_config() {
 test_the_command_uses_its_own_parts() {
     expect 0 "$prefix/bin/weir" run printenv LD_PRELOAD
     holds out "$prefix/lib/weir/libweir-late.so"
-    diff <(ls "$BUILD_DIR/lib/weir") <(ls "$prefix/lib/weir")
+    diff <(ls "$BUILD_DIR/lib/weir") <(ls --ignore=bundled "$prefix/lib/weir")
 }
 
 test_weir_logs_finds_its_libraries() {
@@ -38,7 +38,7 @@ test_weir_tune_finds_its_model() {
 }
 
 test_nothing_points_back_to_the_build() {
-    expect 0 readelf --dynamic "$prefix"/{bin/*,libexec/weir/*,lib/*.so,lib/weir/*}
+    expect 0 readelf --dynamic "$prefix"/{bin/*,libexec/weir/*,lib/*.so,lib/weir/*.so}
     lacks out "$BUILD_DIR"
 }
 
