@@ -136,13 +136,9 @@ static bool lacks_prefix(const char *word, const char *choice)
 static int refuse_choice(const struct weir_option *option, const char *text, struct weir_error *err)
 {
     const char *nearest = weir_text_nearest(text, option->choices);
-    char values[WEIR_OPTION_TEXT_BYTES] = "", guess[WEIR_OPTION_TEXT_BYTES] = "";
+    char values[WEIR_OPTION_TEXT_BYTES], guess[WEIR_OPTION_TEXT_BYTES] = "";
 
-    for (int i = 0; option->choices[i]; i++) {
-        size_t used = strlen(values);
-
-        snprintf(values + used, sizeof(values) - used, "%s%s", i ? ", " : "", option->choices[i]);
-    }
+    weir_text_join(option->choices, ", ", values, sizeof(values));
     if (!lacks_prefix(text, nearest))
         snprintf(guess, sizeof(guess), "; the nearest is '%s'", nearest);
     return weir_fail(err, -EINVAL, "%s: '%.60s' is not one of its values (%s)%s", option->name,

@@ -43,6 +43,16 @@ int weir_text_width(const char *text)
     return width;
 }
 
+void weir_text_join(const char *const *words, const char *separator, char *text, size_t size_bytes)
+{
+    *text = '\0';
+    for (int i = 0; words[i]; i++) {
+        size_t used = strlen(text);
+
+        snprintf(text + used, size_bytes - used, "%s%s", i ? separator : "", words[i]);
+    }
+}
+
 void weir_text_put_json(FILE *stream, const char *text)
 {
     fputc('"', stream);

@@ -12,6 +12,9 @@ void weir_text_defuse(char *text);
 /* Characters, which is the width of most text. */
 int weir_text_width(const char *text);
 
+/* `words` ends with NULL. What does not fit is cut off. */
+void weir_text_join(const char *const *words, const char *separator, char *text, size_t size_bytes);
+
 /* Writes a JSON string, quotes included. */
 void weir_text_put_json(FILE *stream, const char *text);
 

@@ -104,15 +104,11 @@ static char *caption_of(const struct evidence_request *r, const struct study *st
 /* Warns of each chosen policy that it leaves out, unless --only left it no tenants at all. */
 static void run_experiment(struct study *study, int index)
 {
-    char subjects[256] = "";
+    char subjects[256];
 
     memset(study->offered, 0, sizeof(study->offered));
     experiment_run(study, index);
-    for (const char *const *name = study->offered; *name; name++) {
-        size_t used = strlen(subjects);
-
-        snprintf(subjects + used, sizeof(subjects) - used, "%s%s", used ? "," : "", *name);
-    }
+    weir_text_join(study->offered, ",", subjects, sizeof(subjects));
     for (const char *const *name = study->policies; *name && *subjects && study->rc == 0; name++)
         if (!study_was_offered(study, *name))
             weir_warn("experiment %s has no rows for policy %s, as it studies %s; add one of those "
