@@ -22,6 +22,12 @@ int command_locate(int depth, const char *relative, char path[PATH_MAX], struct 
     return 0;
 }
 
+int command_export(const char *variable, const char *value, struct weir_error *err)
+{
+    return setenv(variable, value, 1) < 0 ? weir_fail(err, -ENOMEM, "%s: out of memory", variable)
+                                          : 0;
+}
+
 int command_print_version(void)
 {
     puts("weir " WEIR_VERSION);
@@ -37,14 +43,18 @@ int command_finish_output(void)
     return EXIT_FAILURE;
 }
 
+int command_refuse(const char *part, const char *form, const struct weir_error *err)
+{
+    weir_warn("%s (see 'weir %s %s --help')", err->text, part, form);
+    return EXIT_USAGE;
+}
+
 int command_conclude(const char *part, const char *form, int rc, const struct weir_error *err)
 {
     if (rc == 0)
         return command_finish_output();
-    if (rc == -EDOM) {
-        weir_warn("%s (see 'weir %s %s --help')", err->text, part, form);
-        return EXIT_USAGE;
-    }
+    if (rc == -EDOM)
+        return command_refuse(part, form, err);
     weir_warn("%s", err->text);
     return EXIT_FAILURE;
 }

@@ -20,6 +20,12 @@ int command_locate(int depth, const char *relative, char path[PATH_MAX], struct 
 int command_print_version(void);
 int command_finish_output(void);
 
+/* Sets a variable of the environment, for the program that this one becomes. */
+int command_export(const char *variable, const char *value, struct weir_error *err);
+
+/* Ends `weir PART FORM` for wrong usage. */
+int command_refuse(const char *part, const char *form, const struct weir_error *err);
+
 /* Ends `weir PART FORM` with the outcome `rc`. -EDOM stands for wrong usage. */
 int command_conclude(const char *part, const char *form, int rc, const struct weir_error *err);
 

@@ -211,10 +211,8 @@ int logs_request_parse(int argc, char **argv, struct logs_request *request)
     typed.request.action = line.form;
     typed.request.words = line.words;
     typed.request.word_count = line.word_count;
-    if (settle(&typed, &err) < 0) {
-        weir_warn("%s (see 'weir logs %s --help')", err.text, FORMS[line.form].name);
-        return EXIT_USAGE;
-    }
+    if (settle(&typed, &err) < 0)
+        return command_refuse("logs", FORMS[line.form].name, &err);
     *request = typed.request;
     request->analysis.user = request->user;
     request->analysis.app = request->app;

@@ -320,6 +320,5 @@ int pool_request_parse(int argc, char **argv, struct pool_request *r)
     r->pool = line.words[0];
     if (read_form(&given, line.words, r, &err) == 0)
         return GRAMMAR_PARSED;
-    weir_warn("%s (see 'weir pool %s --help')", err.text, FORMS[r->form].name);
-    return EXIT_USAGE;
+    return command_refuse("pool", FORMS[r->form].name, &err);
 }

@@ -42,10 +42,13 @@ static int print_library(enum abi abi)
 static int load_settings(const struct run_request *request, struct settings *settings,
                          struct weir_error *err)
 {
-    if (request->stats && setenv("WEIR_STATS", request->json ? "json" : "text", 1) < 0)
-        return weir_fail(err, -ENOMEM, "WEIR_STATS: out of memory");
-    if (request->mem_pattern && setenv("WEIR_MEM_PATTERN", request->mem_pattern, 1) < 0)
-        return weir_fail(err, -ENOMEM, "WEIR_MEM_PATTERN: out of memory");
+    int rc =
+        request->stats ? command_export("WEIR_STATS", request->json ? "json" : "text", err) : 0;
+
+    if (rc == 0 && request->mem_pattern)
+        rc = command_export("WEIR_MEM_PATTERN", request->mem_pattern, err);
+    if (rc < 0)
+        return rc;
     job_warn_of_misspelt_variables();
     return request->action == RUN_PROGRAM ? settings_apply_environment(settings, err)
                                           : settings_load(settings, err);

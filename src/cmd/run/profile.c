@@ -11,12 +11,6 @@
 
 #define SITE_PROFILE "etc/weir/profile"
 
-static int export(const char *variable, const char *path, struct weir_error *err)
-{
-    return setenv(variable, path, 1) < 0 ? weir_fail(err, -ENOMEM, "%s: out of memory", variable)
-                                         : 0;
-}
-
 static int choose_asked(const char *asked, struct weir_error *err)
 {
     struct profile profile = { 0 };
@@ -32,8 +26,8 @@ static int choose_asked(const char *asked, struct weir_error *err)
     profile_release(&profile);
     if (rc == 0 && !realpath(asked, path))
         rc = weir_fail_errno(err, -errno, asked, "resolve the path");
-    if (rc == 0 && (rc = export(PROFILE_VARIABLE, path, err)) == 0)
-        rc = export(PROFILE_ASKED_VARIABLE, path, err);
+    if (rc == 0 && (rc = command_export(PROFILE_VARIABLE, path, err)) == 0)
+        rc = command_export(PROFILE_ASKED_VARIABLE, path, err);
     return rc;
 }
 
@@ -45,9 +39,10 @@ int run_profile_choose(const char *asked, struct weir_error *err)
     if (asked)
         return choose_asked(asked, err);
     if (named)
-        return realpath(named, path) ? export(PROFILE_VARIABLE, path, err) : 0;
+        return realpath(named, path) ? command_export(PROFILE_VARIABLE, path, err) : 0;
     if (command_locate(2, SITE_PROFILE, path, NULL) == 0 && access(path, F_OK) == 0)
-        return export(PROFILE_VARIABLE, path, err);
-    return access("/" SITE_PROFILE, F_OK) == 0 ? export(PROFILE_VARIABLE, "/" SITE_PROFILE, err)
-                                               : 0;
+        return command_export(PROFILE_VARIABLE, path, err);
+    return access("/" SITE_PROFILE, F_OK) == 0
+               ? command_export(PROFILE_VARIABLE, "/" SITE_PROFILE, err)
+               : 0;
 }

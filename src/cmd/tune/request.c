@@ -166,10 +166,8 @@ int tune_request_parse(int argc, char **argv, struct tune_request *r)
 
     if (status != GRAMMAR_PARSED)
         return status;
-    if (check(r, &err) < 0) {
-        weir_warn("%s (see 'weir tune %s --help')", err.text, FORMS[r->line.form].name);
-        return EXIT_USAGE;
-    }
+    if (check(r, &err) < 0)
+        return command_refuse("tune", FORMS[r->line.form].name, &err);
     if (command_locate(2, SHARED "model.json", r->default_model, &err) < 0 ||
         command_locate(2, SHARED "simulated.csv", r->default_samples[0], &err) < 0 ||
         command_locate(2, SHARED "emulated.csv", r->default_samples[1], &err) < 0) {
