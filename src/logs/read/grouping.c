@@ -41,9 +41,10 @@ void grouping_add(struct digest *digest, const struct darshan_record *record, do
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     struct grouping *grouping = &digest->grouping;
+    const struct mpiio_counts counts[2] = { digest_mpiio_counts(record, 0),
+                                            digest_mpiio_counts(record, 1) };
 
-    if (digest_mpiio_counts(record, DARSHAN_READ).bytes == 0 &&
-        digest_mpiio_counts(record, DARSHAN_WRITE).bytes == 0)
+    if (counts[DARSHAN_READ].bytes == 0 && counts[DARSHAN_WRITE].bytes == 0)
         return;
     int64_t position = weir_index_add(&grouping->file_index, record->id);
 
@@ -57,11 +58,10 @@ void grouping_add(struct digest *digest, const struct darshan_record *record, do
     digest_sum(&file->views, digest_count(record, at.views));
     file->seconds = fmax(file->seconds, seconds * transfer_share(record));
     for (int way = 0; way < 2; way++) {
-        struct mpiio_counts counts = digest_mpiio_counts(record, way);
-
-        digest_sum(&file->bytes[way], counts.bytes);
-        digest_sum(&file->independent_calls[way], counts.independent + counts.nonblocking);
-        digest_sum(&file->collective_calls[way], counts.collective);
+        digest_sum(&file->bytes[way], counts[way].bytes);
+        digest_sum(&file->independent_calls[way],
+                   counts[way].independent + counts[way].nonblocking);
+        digest_sum(&file->collective_calls[way], counts[way].collective);
         file->ended[way] = fmax(file->ended[way], record->values[at.ended + way].real);
     }
 }
