@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "common/memory.h"
+#include "logs/run.h"
 
 #define GROUP(field) TABLE_COLUMN(struct file_group, field)
 /* clang-format off */
@@ -83,7 +84,7 @@ void file_group_view(struct db *db)
            "CREATE OR REPLACE VIEW file_groups AS SELECT * EXCLUDE (fields) %s FROM ("
            "    SELECT file, app, uid, jobid, nprocs, start_time, end_time, run_seconds, "
            "    string_split(unnest(string_split(rtrim(packed_groups, chr(10)), chr(10))), chr(9)) "
-           "    AS fields FROM runs WHERE packed_groups <> '' AND status IN ('used', 'partial'))",
+           "    AS fields FROM runs WHERE packed_groups <> '' AND " RUN_COUNTS ")",
            list);
     free(list);
 }

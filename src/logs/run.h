@@ -14,6 +14,9 @@
 #define STATUS_DAMAGED "damaged"
 #define STATUS_NOT_LOG "not_log"
 
+/* SQL for a run that did I/O, and that the analyses count. */
+#define RUN_COUNTS "status IN ('" STATUS_USED "', '" STATUS_PARTIAL "')"
+
 /* SQL for a row from format 1 that has lost something by it. */
 #define RUN_LACKS_GROUPS "(unseen_bytes IS NULL AND read_mpiio_bytes + write_mpiio_bytes > 0)"
 

@@ -195,7 +195,7 @@ static void gather_folders(struct db *db, struct advice *advice)
              db,
              "SELECT narrow_file, narrow_bytes, narrow_stripes, nprocs, " ANALYSIS_PROGRAM
              " FROM runs WHERE narrow_file IS NOT NULL AND write_shared_files > 0 "
-             "AND status IN ('used', 'partial') QUALIFY row_number() OVER (PARTITION BY "
+             "AND " RUN_COUNTS " QUALIFY row_number() OVER (PARTITION BY "
              "regexp_replace(narrow_file, '[^/]*$', '') ORDER BY narrow_seconds * nprocs DESC) = 1 "
              "ORDER BY narrow_seconds * nprocs DESC, 1 LIMIT %d",
              MOST_SECTIONS);
@@ -219,9 +219,9 @@ static void mark_mounts(struct db *db, struct advice *advice)
 void advice_gather(struct db *db, struct advice *advice)
 {
     *advice = (struct advice){ 0 };
-    for (struct rows *rows = db_query(
-             db, "SELECT count(*) FILTER (status IN ('used', 'partial')), count(*) FILTER (status "
-                 "<> 'duplicate' AND " RUN_LACKS_GROUPS "), bool_or(synthetic) FROM runs");
+    for (struct rows *rows =
+             db_query(db, "SELECT count(*) FILTER (" RUN_COUNTS "), count(*) FILTER (status "
+                          "<> 'duplicate' AND " RUN_LACKS_GROUPS "), bool_or(synthetic) FROM runs");
          rows_next(rows);) {
         advice->runs = rows_number(rows, 0);
         advice->unread_runs = rows_number(rows, 1);

@@ -2,6 +2,7 @@
 #ifndef WEIR_LOGS_ANALYSIS_ANALYSIS_H
 #define WEIR_LOGS_ANALYSIS_ANALYSIS_H
 
+#include "logs/run.h"
 #include "logs/store/store.h"
 
 /* SQL for a run's application without its uid. */
@@ -13,7 +14,7 @@
     "SELECT " key ", sum(fine_seconds * nprocs) / 3600 AS lost, "                                  \
     "100 * sum(fine_seconds * nprocs) / sum(run_seconds * nprocs) AS share, count(*), "            \
     "arg_max(fine_sign, fine_seconds * nprocs) FROM runs "                                         \
-    "WHERE fine_seconds > 0 AND run_seconds > 0 AND status IN ('used', 'partial') GROUP BY 1 "     \
+    "WHERE fine_seconds > 0 AND run_seconds > 0 AND " RUN_COUNTS " GROUP BY 1 "                    \
     "HAVING (share >= 1 AND lost >= 1e-4) OR lost >= 1 ORDER BY lost DESC, 1"
 
 enum analysis_method {

@@ -1,6 +1,7 @@
 #include "chart/page.h"
 #include "common/replace.h"
 #include "logs/report/parts.h"
+#include "logs/run.h"
 
 void report_put_figure(struct report *r, const char *name, const char *title, const char *note,
                        struct chart *charts, int count, bool wide)
@@ -30,11 +31,11 @@ static void put_scope(const struct report *r)
     static const char *const tiles[] = { "inputs", "runs in the statistics", "applications",
                                          "behaviours", "incidents" };
     struct rows *rows =
-        db_query(r->db, "SELECT count(*), count(*) FILTER (status IN ('used', 'partial')), "
+        db_query(r->db, "SELECT count(*), count(*) FILTER (" RUN_COUNTS "), "
                         "count(DISTINCT app), (SELECT count(*) FROM behaviours), "
                         "(SELECT count(*) FROM incidents), min(start_time), max(end_time), "
                         "(SELECT method = 'lion' FROM analysis), (SELECT whole FROM analysis), "
-                        "count(*) FILTER (mean_times AND status IN ('used', 'partial')) FROM runs");
+                        "count(*) FILTER (mean_times AND " RUN_COUNTS ") FROM runs");
 
     while (rows_next(rows)) {
         fputs("<div class='tiles'>", r->out);

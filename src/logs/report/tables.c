@@ -67,7 +67,7 @@ static const struct table tables[] = {
       "There are none.",
       "SELECT app, min(\"user\"), count(*), count(DISTINCT jobid), sum(read_bytes::DOUBLE), "
       "sum(write_bytes::DOUBLE), sum(io_seconds) FILTER (bad_timers IS NULL) AS io, "
-      "min(start_time), max(end_time) FROM runs WHERE status IN ('used', 'partial') "
+      "min(start_time), max(end_time) FROM runs WHERE " RUN_COUNTS " "
       "GROUP BY app ORDER BY io DESC, 1",
       { { "Application", UNIT_TEXT }, { "User", UNIT_TEXT }, { "Runs", UNIT_COUNT },
         { "Jobs", UNIT_COUNT }, { "Read", UNIT_BYTES }, { "Written", UNIT_BYTES },
