@@ -41,10 +41,10 @@ static bool check_loads(const char *prefix, const char *relative, const char *la
 {
     const char *search = getenv("LD_LIBRARY_PATH");
 
-    if (install_check_loads(prefix, relative, NULL, listing))
-        return true;
     if (!launcher[0])
         return install_check_loads(prefix, relative, finding, listing);
+    if (install_check_loads(prefix, relative, NULL, listing))
+        return true;
     char *saved = weir_copy(search ? search : "");
     char *widened = weir_print("%.*s../lib%s%s", (int)(basename(launcher) - launcher), launcher,
                                saved[0] ? ":" : "", saved);
