@@ -69,11 +69,12 @@ static void report_profile(const char *name, struct profile_effect effect,
     char list[WEIR_OPTION_TEXT_BYTES] = "", value[WEIR_OPTION_TEXT_BYTES];
 
     for (const struct weir_option *option = settings_options; option->name; option++) {
+        if (!(effect.applied & settings_bit(option)))
+            continue;
         size_t length = strlen(list);
 
         weir_option_format(option, settings, value);
-        if (effect.applied & settings_bit(option))
-            snprintf(list + length, sizeof(list) - length, " %s=%.60s", option->name, value);
+        snprintf(list + length, sizeof(list) - length, " %s=%.60s", option->name, value);
     }
     if (effect.applied)
         weir_warn("%s: the profile sets%s", name, list);

@@ -3,8 +3,6 @@
  * a library that cannot load into a warning instead of a dead job.
  */
 #include "run/launch.h"
-#include "common/launcher.h"
-#include "common/same.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -12,6 +10,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/launcher.h"
+#include "common/same.h"
 #include "run/job.h"
 #include "run/listing.h"
 #include "run/preload.h"
