@@ -6,7 +6,7 @@
 
 #define MOST_GAIN_S 10.0
 #define MOST_LOSS_S 3.0
-#define BARRED_S 300.0
+#define TRADE_BAR_S 300.0
 #define PARTING_S 60.0
 
 static void keep_account(struct partnership *partnership, const struct observation *row)
@@ -19,7 +19,7 @@ static void keep_account(struct partnership *partnership, const struct observati
     partnership->parting_s = PARTING_S;
     if (partnership->gain_s < -MOST_LOSS_S) {
         partnership->gain_s = 0;
-        partnership->barred_s = BARRED_S;
+        partnership->barred_s = TRADE_BAR_S;
     }
 }
 

@@ -15,12 +15,16 @@ int64_t margin_ghost_segments(const struct lane *lane)
     return 1 + divide_up(tick_bytes, (int64_t)layout->segment_blocks * BLOCK_BYTES);
 }
 
+static int64_t data_segments(const struct lane *lane)
+{
+    return lane->quota - lane->log_quota - SPACE_OVERHEAD - lane->squeeze;
+}
+
 int64_t margin_lendable(const struct lane *lane)
 {
     /* Its own data needs some slack, or collection becomes dear. */
     int64_t needed = divide_up(lane->live_blocks * 8 / 7, lane->volume->engine->data_blocks);
-    int64_t spare =
-        max64(lane->quota - lane->log_quota - SPACE_OVERHEAD - lane->squeeze - needed, 0);
+    int64_t spare = max64(data_segments(lane) - needed, 0);
 
     if (lane->volume->id == 0)
         return lane->quota - lane->squeeze;
@@ -49,8 +53,7 @@ int64_t margin_spare_lanes(const struct volume *volume)
     int64_t spare = 0, widest = 0;
 
     EACH_LANE (lane, volume) {
-        int64_t segments = lane->quota - lane->log_quota - SPACE_OVERHEAD - lane->squeeze;
-        int64_t room = lane->guest ? 0 : segments * volume->engine->data_blocks * 7 / 8;
+        int64_t room = lane->guest ? 0 : data_segments(lane) * volume->engine->data_blocks * 7 / 8;
 
         spare += room - lane->live_blocks;
         widest = max64(widest, room);
