@@ -1,8 +1,8 @@
 set(sources
     api.c file.c transfer.c
-    fs/filesystem.c fs/guard.c fs/lustre.c
+    fs/filesystem.c fs/range_lock.c fs/lustre.c
     layout/copy.c layout/copy_portable.c layout/lanes.c layout/layout.c layout/list.c
-    layout/pack.c layout/parcel.c layout/repack.c layout/selection.c layout/skew.c
+    layout/pack.c layout/packed_extents.c layout/repack.c layout/selection.c layout/skew.c
     method/batch.c method/choose.c method/direct.c method/fault.c method/map.c
     method/map_small.c method/mapping.c method/plain.c method/sieve.c method/window.c)
 set(libraries weir_common Threads::Threads)

@@ -48,7 +48,7 @@ int weir_layout_listed(const struct weir_piece *pieces, size_t piece_count,
         if (pieces[i].size_bytes < 0)
             return weir_fail(err, -EINVAL, "layout: piece %zu has a negative size", i);
     for (size_t i = 0; i < piece_count; i++)
-        layout_list_add_piece(&list, pieces[i].offset, pieces[i].size_bytes);
+        layout_list_add_extent(&list, pieces[i].offset, pieces[i].size_bytes);
     return deliver(layout_list_finish(&list), out, err);
 }
 

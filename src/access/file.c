@@ -10,15 +10,15 @@
 #include "access/method/method.h"
 #include "common/fail.h"
 
-/* Sieving, mapping and leases all need to read, even for a caller who only writes. */
+/* Sieving, mapping and marks all need to read, even for a caller who only writes. */
 static int open_descriptor(struct weir_file *file, int flags, unsigned mode,
                            const struct stripe_wish *wish)
 {
     int fd = lustre_open(file->path, file->write_only ? (flags & ~O_ACCMODE) | O_RDWR : flags, mode,
                          wish);
 
-    file->guard.readable = !(file->write_only && fd == -EACCES);
-    return file->guard.readable ? fd : lustre_open(file->path, flags, mode, wish);
+    file->locks.readable = !(file->write_only && fd == -EACCES);
+    return file->locks.readable ? fd : lustre_open(file->path, flags, mode, wish);
 }
 
 static int examine(struct weir_file *file)
@@ -33,9 +33,9 @@ static int examine(struct weir_file *file)
         S_ISREG(status.st_mode) ? filesystem_of(file->fd) : (struct filesystem){ .name = "device" };
     if (!file->filesystem.local)
         file->filesystem.locks = file->filesystem.locks && filesystem_locks_answer(file->fd);
-    file->filesystem.maps &= file->guard.readable;
-    file->guard.fd = file->fd;
-    file->guard.must_lock = file->filesystem.stale_cache;
+    file->filesystem.maps &= file->locks.readable;
+    file->locks.fd = file->fd;
+    file->locks.must_lock = file->filesystem.stale_cache;
     return 0;
 }
 
@@ -75,8 +75,8 @@ int weir_file_close(struct weir_file *file, struct weir_error *err)
         return 0;
     mapping_release(&file->mapping);
     direct_release(file);
-    /* A forked child may keep the open file alive, and with it the lease. */
-    guard_set_policy(&file->guard, LEASE_NEVER);
+    /* A forked child may keep the open file alive, and with it the mark. */
+    range_lock_set_policy(&file->locks, MARK_NEVER);
     if (file->fd >= 0 && close(file->fd) < 0 && errno != EINTR)
         rc = weir_fail_errno(err, -errno, file->path, "close");
     free(file->path);
@@ -103,33 +103,33 @@ void file_configure(struct weir_file *file, const struct file_options *options)
 {
     pthread_mutex_lock(&file->mutex);
     file->options = *options;
-    file->guard.usable = file_traits(file).locks;
+    file->locks.usable = file_traits(file).locks;
     /* Without locks, only bypassing NFS's cache keeps a client from writing back whole pages.
      * NFS asks no alignment for that. */
-    if (file->filesystem.stale_cache && !file->guard.usable)
+    if (file->filesystem.stale_cache && !file->locks.usable)
         fcntl(file->fd, F_SETFL, fcntl(file->fd, F_GETFL) | O_DIRECT);
     mapping_release(&file->mapping);
-    file_expect(file, PROSPECT_UNKNOWN);
+    file_advise(file, ADVICE_UNKNOWN);
     pthread_mutex_unlock(&file->mutex);
 }
 
-static enum lease_policy policy_for(const struct weir_file *file, enum file_prospect prospect)
+static enum mark_policy policy_for(const struct weir_file *file, enum write_advice advice)
 {
-    if (prospect == PROSPECT_TILED)
-        return method_pads(file) ? LEASE_NEVER : LEASE_WHEN_BUSY;
-    if (prospect == PROSPECT_EXACT || !method_pads(file))
-        return LEASE_AT_ONCE;
-    return prospect == PROSPECT_GAPS ? LEASE_NEVER : LEASE_WHEN_BUSY;
+    if (advice == ADVICE_TILED)
+        return method_may_rmw(file) ? MARK_NEVER : MARK_WHEN_BUSY;
+    if (advice == ADVICE_EXACT || !method_may_rmw(file))
+        return MARK_AT_ONCE;
+    return advice == ADVICE_GAPS ? MARK_NEVER : MARK_WHEN_BUSY;
 }
 
-void file_expect(struct weir_file *file, enum file_prospect prospect)
+void file_advise(struct weir_file *file, enum write_advice advice)
 {
     pthread_mutex_lock(&file->mutex);
-    enum lease_policy policy = policy_for(file, prospect);
+    enum mark_policy policy = policy_for(file, advice);
 
-    file->prospect = prospect;
-    if (policy != LEASE_AT_ONCE || file->guard.policy != LEASE_AT_ONCE)
-        guard_set_policy(&file->guard, policy);
+    file->advice = advice;
+    if (policy != MARK_AT_ONCE || file->locks.policy != MARK_AT_ONCE)
+        range_lock_set_policy(&file->locks, policy);
     pthread_mutex_unlock(&file->mutex);
 }
 
@@ -143,10 +143,10 @@ void file_get_striping(const struct weir_file *file, struct striping *striping)
 int file_hold(struct weir_file *file, enum direction direction, int64_t low, int64_t high,
               struct weir_error *err)
 {
-    enum guard_purpose purpose = direction == DIRECTION_READ ? GUARD_SHARED : GUARD_EXCLUSIVE;
+    enum lock_purpose purpose = direction == DIRECTION_READ ? LOCK_FOR_SHARED : LOCK_FOR_EXCLUSIVE;
 
     pthread_mutex_lock(&file->mutex);
-    int rc = guard_enter(&file->guard, purpose, low, high);
+    int rc = range_lock_enter(&file->locks, purpose, low, high);
     if (rc == 0)
         return 0;
     pthread_mutex_unlock(&file->mutex);
@@ -155,7 +155,7 @@ int file_hold(struct weir_file *file, enum direction direction, int64_t low, int
 
 void file_release(struct weir_file *file)
 {
-    guard_leave(&file->guard);
+    range_lock_leave(&file->locks);
     pthread_mutex_unlock(&file->mutex);
 }
 
@@ -217,7 +217,7 @@ void file_reserve(struct weir_file *file, int64_t low, int64_t high)
  * padding; if it is not allowed, only the size can be set. */
 static int allocate(struct weir_file *file, int64_t size_bytes)
 {
-    if (guard_may_pad(&file->guard))
+    if (range_lock_may_rmw(&file->locks))
         return -posix_fallocate(file->fd, 0, size_bytes);
     if (fallocate(file->fd, 0, 0, size_bytes) == 0)
         return 0;

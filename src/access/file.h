@@ -26,14 +26,14 @@ void file_configure(struct weir_file *file, const struct file_options *options);
 struct filesystem file_filesystem(const struct weir_file *file);
 void file_get_striping(const struct weir_file *file, struct striping *striping);
 
-/* What the writers of this file are about to do; see guard.h. */
-enum file_prospect {
-    PROSPECT_UNKNOWN,
-    PROSPECT_GAPS,
-    PROSPECT_TILED, /* gaps that the other ranks fill */
-    PROSPECT_EXACT
+/* What the writers of this file are about to do; see range_lock.h. */
+enum write_advice {
+    ADVICE_UNKNOWN,
+    ADVICE_GAPS,
+    ADVICE_TILED, /* gaps that the other ranks fill */
+    ADVICE_EXACT
 };
-void file_expect(struct weir_file *file, enum file_prospect prospect);
+void file_advise(struct weir_file *file, enum write_advice advice);
 
 int file_transfer(struct weir_file *file, const struct transfer *transfer,
                   struct weir_outcome *outcome, struct weir_error *err);

@@ -5,7 +5,7 @@
 #include <pthread.h>
 
 #include "access/file.h"
-#include "access/fs/guard.h"
+#include "access/fs/range_lock.h"
 #include "access/method/mapping.h"
 
 struct ring;
@@ -20,8 +20,8 @@ struct weir_file {
 
     /* Recursive, and held throughout a request. It protects all that follows. */
     pthread_mutex_t mutex;
-    struct guard guard;
-    enum file_prospect prospect;
+    struct range_lock locks;
+    enum write_advice advice;
 
     /* The contiguous memory that the requests up to this one have passed through, in a row. */
     int64_t buffer_end, buffer_bytes;

@@ -16,26 +16,26 @@ enum {
     PANEL_LANES = 32
 };
 
-static void reserve(const struct job *job)
+static void reserve(const struct io_request *request)
 {
-    if (method_reserves(job))
-        file_reserve(job->file, job->pattern.low, job->pattern.high);
+    if (method_reserves(request))
+        file_reserve(request->file, request->pattern.low, request->pattern.high);
 }
 
 WEIR_SHALLOW int64_t dispatch(struct weir_file *file, const struct transfer *transfer,
                               struct weir_outcome *outcome)
 {
-    struct job job = { file, transfer, selection_pattern(&transfer->file), outcome };
+    struct io_request request = { file, transfer, selection_pattern(&transfer->file), outcome };
 
-    method_choose(&job);
-    reserve(&job);
+    method_choose(&request);
+    reserve(&request);
     switch (outcome->method) {
     case WEIR_METHOD_SIEVE:
-        return sieve_transfer(&job);
+        return sieve_transfer(&request);
     case WEIR_METHOD_MAP:
-        return map_transfer(&job);
+        return map_transfer(&request);
     case WEIR_METHOD_DIRECT:
-        return direct_transfer(&job);
+        return direct_transfer(&request);
     default:
         return plain_transfer(file, transfer);
     }
@@ -90,7 +90,7 @@ static int move_panels(struct weir_file *file, const struct transfer *transfer,
     if (width * lane_bytes <= room)
         stretch = lane_bytes;
     panel.pitch = stretch;
-    reserve(&(struct job){ file, transfer, selection_pattern(&transfer->file), outcome });
+    reserve(&(struct io_request){ file, transfer, selection_pattern(&transfer->file), outcome });
     for (int64_t lane = 0; lane < all->count && rc == 0; lane += width)
         for (int64_t at = 0; at < lane_bytes && rc == 0; at += stretch) {
             panel.lanes = (struct lanes){

@@ -48,7 +48,7 @@ static int64_t patience_ns(const struct mpi_file *file, const struct selection *
         MOST_NS = 1000000000
     };
     struct pattern pattern = in_file->size ? selection_pattern(in_file) : (struct pattern){ 0 };
-    int64_t by_calls = min64(pattern.pieces, MOST_NS / CALL_NS) * CALL_NS;
+    int64_t by_calls = min64(pattern.extents, MOST_NS / CALL_NS) * CALL_NS;
 
     return max64(file->all_lock ? min64(by_calls, pattern.high - pattern.low) : by_calls, LEAST_NS);
 }

@@ -155,7 +155,7 @@ static void configure_engine(struct mpi_file *file)
         options.sieve_limit_bytes[direction] = settings->sieve_bytes[direction];
     }
     file_configure(file->data, &options);
-    mpi_file_expect_views(file);
+    mpi_file_advise_views(file);
 }
 
 static void follow(struct settings *own, const struct settings *leader)

@@ -236,8 +236,8 @@ int medium_preallocate(struct mpi_file *file, int64_t size, struct weir_error *e
                                     : file_preallocate(file->data, size, err));
 }
 
-void medium_expect(struct mpi_file *file, enum file_prospect prospect)
+void medium_advise(struct mpi_file *file, enum write_advice advice)
 {
     if (file->data)
-        file_expect(file->data, prospect);
+        file_advise(file->data, advice);
 }

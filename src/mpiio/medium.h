@@ -47,8 +47,8 @@ int medium_get_size(struct mpi_file *file, int64_t *size, struct weir_error *err
 int medium_set_size(struct mpi_file *file, int64_t size, struct weir_error *err);
 int medium_preallocate(struct mpi_file *file, int64_t size, struct weir_error *err);
 
-/* Like file_expect, which a memory file has no use for. */
-void medium_expect(struct mpi_file *file, enum file_prospect prospect);
+/* Like file_advise, which a memory file has no use for. */
+void medium_advise(struct mpi_file *file, enum write_advice advice);
 
 /* Says that this process's calls of PnetCDF pass through entry/pnetcdf.c. */
 void medium_note_pnetcdf_wrapped(void);

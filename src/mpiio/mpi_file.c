@@ -111,11 +111,11 @@ void mpi_file_destroy(struct mpi_file *file)
     free(file);
 }
 
-void mpi_file_expect_views(struct mpi_file *file)
+void mpi_file_advise_views(struct mpi_file *file)
 {
-    medium_expect(file, file->views_tile ? PROSPECT_TILED
-                        : file->any_gaps ? PROSPECT_GAPS
-                                         : PROSPECT_UNKNOWN);
+    medium_advise(file, file->views_tile ? ADVICE_TILED
+                        : file->any_gaps ? ADVICE_GAPS
+                                         : ADVICE_UNKNOWN);
 }
 
 /* Whether the views with gaps fill each other's, so that the gaps are this open's own. */
@@ -135,7 +135,7 @@ static bool views_tile(struct mpi_file *file)
     }
     double sums[] = { bytes, share };
 
-    medium_expect(file, PROSPECT_TILED);
+    medium_advise(file, ADVICE_TILED);
     team_reduce(file->team, bounds, 2, MPI_INT64_T, MPI_MAX);
     team_reduce(file->team, sums, 2, MPI_DOUBLE, MPI_SUM);
     return sums[0] == (double)(bounds[0] + bounds[1]) && sums[1] > 0.999;
@@ -178,8 +178,8 @@ int mpi_file_set_view(struct mpi_file *file, int64_t displacement, MPI_Datatype 
     int64_t any[FACTS] = { rc == MPI_SUCCESS && view_has_gaps(&view), hints_update(file, info),
                            view.datarep != NULL, view.datarep == NULL };
 
-    /* A lease must be gone before another rank can start to sieve. */
-    medium_expect(file, PROSPECT_UNKNOWN);
+    /* A mark must be gone before another rank can start to sieve. */
+    medium_advise(file, ADVICE_UNKNOWN);
     if ((rc = team_agree(file->team, rc, any, FACTS, err)) == MPI_SUCCESS && any[CONVERTS] &&
         any[NATIVE])
         rc = weir_fail(err, MPI_ERR_NOT_SAME, "the ranks disagree on the data representation");
@@ -196,6 +196,6 @@ int mpi_file_set_view(struct mpi_file *file, int64_t displacement, MPI_Datatype 
     if (any[NEW_HINTS])
         hints_share(file);
     file->views_tile = views_tile(file);
-    mpi_file_expect_views(file);
+    mpi_file_advise_views(file);
     return rc;
 }

@@ -61,7 +61,7 @@ int mpi_file_set_view(struct mpi_file *file, int64_t displacement, MPI_Datatype 
                       struct weir_error *err);
 
 /* Local: tells the engine what the views lead writers to do. */
-void mpi_file_expect_views(struct mpi_file *file);
+void mpi_file_advise_views(struct mpi_file *file);
 
 static inline bool mpi_file_writable(const struct mpi_file *file)
 {

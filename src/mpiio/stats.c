@@ -25,7 +25,7 @@ void stats_note(struct stats *stats, const struct transfer *transfer, const stru
     row->time_ns += time_ns;
     if (transfer->file.size > row->in_file.size) {
         row->in_file = selection_pattern(&transfer->file);
-        row->memory_pieces = selection_pattern(&transfer->memory).pieces;
+        row->memory_extents = selection_pattern(&transfer->memory).extents;
         row->why = report->why;
         row->why_independent = report->why_independent;
     }
@@ -42,17 +42,17 @@ static struct words put_in_words(const struct stats_row *row)
     struct words words = { "", "" };
     int length;
 
-    if (p->pieces == 1)
+    if (p->extents == 1)
         length = snprintf(words.pattern, sizeof(words.pattern), "contiguous, %s",
                           weir_size_format(p->size).text);
     else
         length = snprintf(words.pattern, sizeof(words.pattern), "%" PRId64 " pieces of %s over %s",
-                          p->pieces, weir_size_format(p->size / p->pieces).text,
+                          p->extents, weir_size_format(p->size / p->extents).text,
                           weir_size_format(p->high - p->low).text);
-    if (row->memory_pieces > 1)
+    if (row->memory_extents > 1)
         snprintf(words.pattern + length, sizeof(words.pattern) - length,
-                 "; %" PRId64 " pieces of %s in memory", row->memory_pieces,
-                 weir_size_format(p->size / row->memory_pieces).text);
+                 "; %" PRId64 " pieces of %s in memory", row->memory_extents,
+                 weir_size_format(p->size / row->memory_extents).text);
     snprintf(words.why, sizeof(words.why), "%s%s%s", row->why,
              row->why_independent ? "; not aggregated: " : "",
              row->why_independent ? row->why_independent : "");

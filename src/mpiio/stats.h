@@ -20,7 +20,7 @@ struct stats {
         int64_t calls, bytes, time_ns;
         /* Of the largest call. */
         struct pattern in_file;
-        int64_t memory_pieces;
+        int64_t memory_extents;
         const char *why, *why_independent;
     } rows[2][STATS_METHODS];
 };

@@ -128,7 +128,7 @@ bool view_has_gaps(const struct view *view)
 {
     const struct weir_layout *layout = view->filetype.layout;
 
-    return layout->size > 0 && (layout->pieces > 1 || layout->size != view->filetype.extent);
+    return layout->size > 0 && (layout->extents > 1 || layout->size != view->filetype.extent);
 }
 
 static int out_of_range(int64_t offset, struct weir_error *err)

@@ -65,7 +65,7 @@ static struct model affordable_model(int64_t most_bytes, enum weir_method method
     for (bool ordered = dice(0, 3) > 0;;) {
         struct model model = model_random(most_bytes, ordered);
 
-        if (model.layout->pieces < 1000 || (ordered && method != WEIR_METHOD_PLAIN))
+        if (model.layout->extents < 1000 || (ordered && method != WEIR_METHOD_PLAIN))
             return model;
         model_release(&model);
     }

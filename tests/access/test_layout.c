@@ -87,7 +87,7 @@ static void a_spelt_out_array_becomes_loops(void **state)
     (void)state;
     for (int64_t plane = 0; plane < 30; plane++)
         for (int64_t row = 0; row < 20; row++)
-            layout_list_add_piece(&list, 7 + plane * 5000 + row * 100, 24);
+            layout_list_add_extent(&list, 7 + plane * 5000 + row * 100, 24);
     struct weir_layout *layout = layout_list_finish(&list);
 
     assert_int_equal(layout->kind, LAYOUT_LOOP);
@@ -108,10 +108,10 @@ static void a_list_grown_by_wrapping_stays_shallow(void **state)
         struct layout_list list = { 0 };
 
         layout_list_add(&list, 0, layout);
-        layout_list_add_piece(&list, 10 * i, 1 + i % 3);
+        layout_list_add_extent(&list, 10 * i, 1 + i % 3);
         assert_non_null(layout = layout_list_finish(&list));
     }
-    assert_int_equal(layout->pieces, 1000);
+    assert_int_equal(layout->extents, 1000);
     assert_in_range(layout->depth, 1, 40);
     weir_layout_destroy(layout);
 }

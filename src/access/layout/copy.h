@@ -25,7 +25,7 @@ struct copy_kernels {
     copy_grid_kernel *grid;
     /* Stores past the cache, and so never reads what it overwrites. End with copy_fence. */
     copy_grid_kernel *stream;
-    /* `count` list entries, each one piece at base + offset, to or from packed bytes. */
+    /* `count` list entries, each one extent at base + offset, to or from packed bytes. */
     void (*gather)(char *packed, intptr_t base, const struct layout_entry *entries, int64_t count);
     void (*scatter)(intptr_t base, const char *packed, const struct layout_entry *entries,
                     int64_t count);

@@ -13,7 +13,7 @@ bool lanes_find(const struct selection *selection, struct lanes *lanes)
     const struct weir_layout *loop = selection->layout, *lane = loop->body;
 
     if (loop->kind != LAYOUT_LOOP || loop->stride <= 0 || loop->stride >= CACHE_LINE ||
-        lane->pieces < CELLS_AT_A_TIME || lane->size / lane->pieces > loop->stride ||
+        lane->extents < CELLS_AT_A_TIME || lane->size / lane->extents > loop->stride ||
         selection->first % lane->size != 0 || selection->size % lane->size != 0)
         return false;
     int64_t skipped = selection->first / lane->size;

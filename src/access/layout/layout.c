@@ -9,7 +9,7 @@
 #define BLOCK(offset, bytes)                                                                       \
     {                                                                                              \
         .kind = LAYOUT_BLOCK, .size = (bytes), .low = (offset), .high = (offset) + (bytes),        \
-        .pieces = (bytes) > 0, .last_piece = (offset), .shortest_run = (bytes),                    \
+        .extents = (bytes) > 0, .last_extent = (offset), .shortest_run = (bytes),                  \
         .grain = (offset) | (bytes), .ordered = true, .rising = true,                              \
     }
 
@@ -91,12 +91,12 @@ bool layout_loop_init(struct weir_layout *loop, int64_t count, int64_t stride, i
         .size = size,
         .low = low,
         .high = high,
-        .pieces = count * body->pieces,
-        .last_piece = shift + reach + body->last_piece,
+        .extents = count * body->extents,
+        .last_extent = shift + reach + body->last_extent,
         .shortest_run = body->kind == LAYOUT_BLOCK ? size : body->shortest_run,
         .grain = body->grain | shift | (count > 1 ? stride : 0),
         .ordered = body->ordered && (count == 1 || stride >= body->high - body->low),
-        .rising = body->rising && (count == 1 || stride >= body->last_piece - body->low),
+        .rising = body->rising && (count == 1 || stride >= body->last_extent - body->low),
         .count = count,
         .shift = shift,
         .stride = count > 1 ? stride : 0,

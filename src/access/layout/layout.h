@@ -1,8 +1,8 @@
 /* Layouts: sequences of bytes, kept as a tree of loops whose size follows the description and
- * not the number of pieces.
+ * not the number of extents.
  *
  * An offset is a place in the file or buffer. A position is an index into the sequence.
- * A piece is a stretch of consecutive offsets.
+ * An extent is a stretch of consecutive offsets.
  *
  * Constructors consume the references that they are given and pass NULL on, so that a tree can be
  * built in one expression. NULL comes with errno: ENOMEM, EOVERFLOW or ELOOP (nested too deeply).
@@ -34,8 +34,8 @@ struct layout_entry {
 };
 
 struct layout_branch {
-    struct weir_layout *body; /* NULL: the entry is one piece */
-    int64_t pieces_before;
+    struct weir_layout *body; /* NULL: the entry is one extent */
+    int64_t extents_before;
 };
 
 struct weir_layout {
@@ -45,18 +45,18 @@ struct weir_layout {
 
     int64_t size;
     int64_t low, high; /* the lowest offset, and one past the highest */
-    int64_t pieces;
-    int64_t last_piece;   /* the offset of the last piece */
+    int64_t extents;
+    int64_t last_extent;  /* the offset of the last extent */
     int64_t shortest_run; /* no whole run of selection_walk holds fewer bytes */
     int64_t grain;        /* all offsets and sizes, or-ed: tells their alignment */
     bool ordered;         /* every byte lies above the one before */
-    bool rising;          /* no piece starts below the one before; they may overlap */
+    bool rising;          /* no extent starts below the one before; they may overlap */
 
     int64_t count;
     int64_t shift, stride;
     struct weir_layout *body;
     struct layout_entry *entries;   /* count + 1, so that every entry has an end */
-    struct layout_branch *branches; /* NULL if every entry is one piece */
+    struct layout_branch *branches; /* NULL if every entry is one extent */
 };
 
 /* All bytes from offset 0 on. Not counted: pass it to no constructor. */
@@ -79,7 +79,7 @@ struct layout_list {
     int error;
 };
 
-void layout_list_add_piece(struct layout_list *list, int64_t offset, int64_t size);
+void layout_list_add_extent(struct layout_list *list, int64_t offset, int64_t size);
 void layout_list_add(struct layout_list *list, int64_t offset, struct weir_layout *body);
 
 /* Entries that turn out to be regular become loops. */

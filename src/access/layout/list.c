@@ -58,7 +58,7 @@ static struct weir_layout *body_at(const struct layout_list *list, int64_t index
     return list->branches ? list->branches[index].body : NULL;
 }
 
-void layout_list_add_piece(struct layout_list *list, int64_t offset, int64_t size)
+void layout_list_add_extent(struct layout_list *list, int64_t offset, int64_t size)
 {
     if (size == 0 || !fits(list, offset, 0, size, size))
         return;
@@ -83,7 +83,7 @@ static void take_entries(struct layout_list *list, int64_t offset, const struct 
         if (body)
             layout_list_add(list, offset + entry->offset, layout_retain(body));
         else
-            layout_list_add_piece(list, offset + entry->offset, layout_entry_size(entry));
+            layout_list_add_extent(list, offset + entry->offset, layout_entry_size(entry));
     }
 }
 
@@ -93,7 +93,7 @@ void layout_list_add(struct layout_list *list, int64_t offset, struct weir_layou
         list->error = errno;
     } else if (body->size > 0 && fits(list, offset, body->low, body->high, body->size)) {
         if (body->kind == LAYOUT_BLOCK)
-            layout_list_add_piece(list, offset + body->low, body->size);
+            layout_list_add_extent(list, offset + body->low, body->size);
         else if (body->kind == LAYOUT_LIST && body->depth >= SPLICE_DEPTH)
             take_entries(list, offset, body);
         else if (append(list, offset, body->size, body))
@@ -158,7 +158,7 @@ static struct weir_layout *adopt(struct layout_list *list)
         .size = list->size,
         .low = INT64_MAX,
         .high = INT64_MIN,
-        .last_piece = INT64_MIN,
+        .last_extent = INT64_MIN,
         .shortest_run = INT64_MAX,
         .ordered = true,
         .rising = true,
@@ -173,13 +173,13 @@ static struct weir_layout *adopt(struct layout_list *list)
         int64_t low = offset + (body ? body->low : 0), high = offset + (body ? body->high : size);
 
         if (list->branches)
-            list->branches[i].pieces_before = sum.pieces;
+            list->branches[i].extents_before = sum.extents;
         sum.ordered &= low >= sum.high && (!body || body->ordered);
-        sum.rising &= low >= sum.last_piece && (!body || body->rising);
+        sum.rising &= low >= sum.last_extent && (!body || body->rising);
         sum.low = min64(sum.low, low);
         sum.high = max64(sum.high, high);
-        sum.last_piece = offset + (body ? body->last_piece : 0);
-        sum.pieces += body ? body->pieces : 1;
+        sum.last_extent = offset + (body ? body->last_extent : 0);
+        sum.extents += body ? body->extents : 1;
         sum.shortest_run = min64(sum.shortest_run, body ? body->shortest_run : size);
         sum.grain |= offset | (body ? body->grain : size);
         sum.depth = (int)max64(sum.depth, body ? body->depth + 1 : 1);

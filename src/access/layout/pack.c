@@ -3,14 +3,14 @@
 #include "common/units.h"
 
 enum {
-    FEW_PIECES = 16,
+    FEW_EXTENTS = 16,
     TILE_BYTES = 8192
 };
 
 static void pack(const struct weir_layout *layout, int64_t origin, int64_t position, int64_t size,
                  char *packed, enum pack_way way);
 
-static void pack_piece(int64_t address, int64_t size, char *packed, enum pack_way way)
+static void pack_extent(int64_t address, int64_t size, char *packed, enum pack_way way)
 {
     if (way == PACK)
         copy_kernels_fastest()->block(packed, (const char *)address, size);
@@ -19,7 +19,7 @@ static void pack_piece(int64_t address, int64_t size, char *packed, enum pack_wa
 }
 
 struct few_runs {
-    struct run runs[FEW_PIECES];
+    struct run runs[FEW_EXTENTS];
     int count;
 };
 
@@ -66,7 +66,7 @@ static void pack_iterations(const struct weir_layout *body, int64_t origin, int6
         grid_pack((struct copy_grid){ start, stride, body->stride },
                   (struct copy_grid){ packed, body->size, body->body->size }, body->body->size,
                   count, body->count, way);
-    } else if (body->pieces <= FEW_PIECES && count >= 4) {
+    } else if (body->extents <= FEW_EXTENTS && count >= 4) {
         pack_by_field(body, origin, stride, count, packed, way);
     } else {
         for (int64_t i = 0; i < count; i++)
@@ -127,7 +127,7 @@ static void pack(const struct weir_layout *layout, int64_t origin, int64_t posit
                  char *packed, enum pack_way way)
 {
     if (layout->kind == LAYOUT_BLOCK)
-        pack_piece(origin + layout->low + position, size, packed, way);
+        pack_extent(origin + layout->low + position, size, packed, way);
     else if (layout->kind == LAYOUT_LOOP)
         pack_loop(layout, origin, position, size, packed, way);
     else

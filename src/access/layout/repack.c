@@ -13,7 +13,7 @@ struct cursor {
     int64_t done;
 };
 
-static int64_t rest_of_piece(const struct cursor *cursor)
+static int64_t rest_of_extent(const struct cursor *cursor)
 {
     return cursor->run.size - cursor->done % cursor->run.size;
 }
@@ -22,12 +22,12 @@ static int64_t rest_of_piece(const struct cursor *cursor)
 static int64_t next_blocks(const struct cursor *cursor, int64_t size, struct copy_grid *grid)
 {
     const struct run *run = &cursor->run;
-    int64_t piece = cursor->done / run->size;
+    int64_t extent = cursor->done / run->size;
 
-    grid->start = (char *)(run->offset + piece * run->stride + cursor->done % run->size);
+    grid->start = (char *)(run->offset + extent * run->stride + cursor->done % run->size);
     grid->outer_stride = 0;
     grid->inner_stride = size == run->size ? run->stride : size;
-    return size == run->size ? run->count - piece : rest_of_piece(cursor) / size;
+    return size == run->size ? run->count - extent : rest_of_extent(cursor) / size;
 }
 
 struct lockstep {
@@ -43,7 +43,7 @@ static int copy_source_run(void *context, const struct run *run)
     struct cursor from = { *run, 0 };
 
     while (from.done < run->size * run->count) {
-        int64_t size = min64(rest_of_piece(&from), rest_of_piece(&step->to));
+        int64_t size = min64(rest_of_extent(&from), rest_of_extent(&step->to));
         struct copy_grid source, target;
         int64_t count =
             min64(next_blocks(&from, size, &source), next_blocks(&step->to, size, &target));
@@ -71,12 +71,12 @@ static void copy_in_step(const struct selection *to, const struct selection *fro
     selection_walk(to, fill_target_run, &(struct lockstep){ .kernel = kernel, .from = from });
 }
 
-static bool has_large_pieces(const struct selection *selection)
+static bool has_large_extents(const struct selection *selection)
 {
-    return selection->layout->size / COPY_STREAMED_BYTES >= selection->layout->pieces;
+    return selection->layout->size / COPY_STREAMED_BYTES >= selection->layout->extents;
 }
 
-/* With small pieces, two passes through the first-level cache beat keeping two layouts in step. */
+/* With small extents, two passes through the first-level cache beat keeping two layouts in step. */
 static void copy_by_bounce(const struct selection *to, const struct selection *from, bool streamed)
 {
     _Alignas(64) char bounce[BOUNCE_BYTES];
@@ -98,7 +98,7 @@ static void copy_by_bounce(const struct selection *to, const struct selection *f
 void selection_repack(const struct selection *to, const struct selection *from, enum repack_aim aim)
 {
     const struct copy_kernels *kernels = copy_kernels_fastest();
-    bool streamed = aim == PAST_CACHE && has_large_pieces(to);
+    bool streamed = aim == PAST_CACHE && has_large_extents(to);
 
     if (!streamed && selection_is_block(to) && selection_is_block(from))
         kernels->block((char *)selection_block_offset(to),
@@ -107,7 +107,7 @@ void selection_repack(const struct selection *to, const struct selection *from, 
         selection_pack(from, (char *)selection_block_offset(to), PACK);
     else if (!streamed && selection_is_block(from))
         selection_pack(to, (char *)selection_block_offset(from), UNPACK);
-    else if (has_large_pieces(to) && has_large_pieces(from))
+    else if (has_large_extents(to) && has_large_extents(from))
         copy_in_step(to, from, streamed ? kernels->stream : kernels->grid);
     else
         copy_by_bounce(to, from, streamed);

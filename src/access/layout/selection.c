@@ -20,7 +20,7 @@ int64_t layout_entry_at(const struct weir_layout *list, int64_t position)
 /* One iteration of a loop or one entry of a list. */
 struct child {
     const struct weir_layout *layout;
-    int64_t origin, position, size, pieces_before;
+    int64_t origin, position, size, extents_before;
 };
 
 static struct child child_at(const struct weir_layout *parent, int64_t index)
@@ -29,14 +29,14 @@ static struct child child_at(const struct weir_layout *parent, int64_t index)
         const struct weir_layout *body = parent->body;
 
         return (struct child){ body, parent->shift + index * parent->stride, index * body->size,
-                               body->size, index * body->pieces };
+                               body->size, index * body->extents };
     }
     const struct layout_entry *entry = &parent->entries[index];
     const struct weir_layout *body = layout_entry_body(parent, index);
 
     return (struct child){ body ? body : &layout_stream, entry->offset, entry->position,
                            layout_entry_size(entry),
-                           parent->branches ? parent->branches[index].pieces_before : index };
+                           parent->branches ? parent->branches[index].extents_before : index };
 }
 
 static int64_t child_index(const struct weir_layout *parent, int64_t position)
@@ -63,7 +63,7 @@ struct selection selection_slice(const struct selection *selection, int64_t posi
 }
 
 struct place {
-    int64_t offset, piece;
+    int64_t offset, extent;
 };
 
 static struct place locate(const struct selection *selection, int64_t position)
@@ -75,7 +75,7 @@ static struct place locate(const struct selection *selection, int64_t position)
         struct child child = child_at(layout, child_index(layout, position));
 
         place.offset += child.origin;
-        place.piece += child.pieces_before;
+        place.extent += child.extents_before;
         position -= child.position;
         layout = child.layout;
     }
@@ -101,7 +101,7 @@ struct pattern selection_pattern(const struct selection *selection)
 
     return (struct pattern){
         .size = selection->size,
-        .pieces = last.piece - first.piece + 1,
+        .extents = last.extent - first.extent + 1,
         .low = layout->ordered ? first.offset : selection->origin + layout->low,
         .high = layout->ordered ? last.offset + 1 : selection->origin + layout->high,
         .ordered = layout->ordered,

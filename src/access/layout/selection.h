@@ -23,7 +23,7 @@ static inline struct selection selection_whole(const struct weir_layout *layout,
     return (struct selection){ layout, origin, 0, layout->size };
 }
 
-/* A part, expressed in the smallest subtree that holds it. One piece is always a LAYOUT_BLOCK. */
+/* A part, expressed in the smallest subtree that holds it. One extent is always a LAYOUT_BLOCK. */
 struct selection selection_slice(const struct selection *selection, int64_t position, int64_t size);
 
 static inline bool selection_is_block(const struct selection *selection)
@@ -44,7 +44,7 @@ int64_t selection_position(const struct selection *selection, int64_t offset);
 
 /* What the choice of a method rests on. */
 struct pattern {
-    int64_t size, pieces;
+    int64_t size, extents;
     int64_t low, high; /* exact if ordered; otherwise they may be wider */
     bool ordered;
 };
@@ -52,7 +52,7 @@ struct pattern {
 /* The selection is not empty. */
 struct pattern selection_pattern(const struct selection *selection);
 
-/* `count` pieces of one size at offset, offset + stride, ... */
+/* `count` extents of one size at offset, offset + stride, ... */
 struct run {
     int64_t offset, size, count, stride;
 };

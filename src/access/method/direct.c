@@ -1,6 +1,6 @@
-/* Fine-grained direct I/O: the pages that hold the pieces go down in deep batches, past the cache.
+/* Fine-grained direct I/O: the pages that hold the extents go down in deep batches, past the cache.
  *
- * A page that is written in part is read first, under the guard. Where that is not allowed, and
+ * A page that is written in part is read first, under the lock. Where that is not allowed, and
  * where padding would move the end of the file, its bytes go exactly, through the page cache.
  */
 #include <errno.h>
@@ -26,7 +26,7 @@ void direct_release(struct weir_file *file)
 
 const char *direct_prepare(struct weir_file *file)
 {
-    int access = !file->writable ? O_RDONLY : file->guard.readable ? O_RDWR : O_WRONLY;
+    int access = !file->writable ? O_RDONLY : file->locks.readable ? O_RDWR : O_WRONLY;
     char link[32];
 
     if (file->ring || file->no_direct)
@@ -43,18 +43,18 @@ const char *direct_prepare(struct weir_file *file)
 }
 
 struct flight {
-    const struct job *job;
+    const struct io_request *request;
     char *arena;
     struct batch batch;
-    char *images[RING_DEPTH]; /* where each extent lies in memory; NULL: it goes by plain calls */
+    char *images[RING_DEPTH]; /* where each range lies in memory; NULL: it goes by plain calls */
     struct ring_request requests[RING_DEPTH];
 };
 
 static struct transfer part_in(const struct flight *flight, int index)
 {
-    const struct extent *extent = &flight->batch.extents[index];
+    const struct page_range *range = &flight->batch.ranges[index];
 
-    return transfer_slice(flight->job->transfer, extent->position, extent->size);
+    return transfer_slice(flight->request->transfer, range->position, range->size);
 }
 
 static bool is_in_arena(const struct flight *flight, const char *image)
@@ -68,31 +68,31 @@ static void place_images(struct flight *flight, bool may_use_callers)
     char *next = flight->arena;
 
     for (int i = 0; i < flight->batch.count; i++) {
-        const struct extent *extent = &flight->batch.extents[i];
+        const struct page_range *range = &flight->batch.ranges[i];
         struct selection memory = part_in(flight, i).memory;
 
-        if (may_use_callers && !extent->padded && selection_is_block(&memory) &&
-            selection_block_offset(&memory) % flight->job->file->page_bytes == 0) {
+        if (may_use_callers && !range->partial && selection_is_block(&memory) &&
+            selection_block_offset(&memory) % flight->request->file->page_bytes == 0) {
             flight->images[i] = (char *)selection_block_offset(&memory);
         } else {
             flight->images[i] = next;
-            next += extent->high - extent->low;
+            next += range->high - range->low;
         }
     }
 }
 
-/* Moves whole extents. What a read does not deliver lay past the end, and is cleared. */
-static int submit(struct flight *flight, enum direction direction, bool only_padded)
+/* Moves whole ranges. What a read does not deliver lay past the end, and is cleared. */
+static int submit(struct flight *flight, enum direction direction, bool only_partial)
 {
-    struct weir_file *file = flight->job->file;
+    struct weir_file *file = flight->request->file;
     int count = 0;
 
     for (int i = 0; i < flight->batch.count; i++) {
-        const struct extent *extent = &flight->batch.extents[i];
+        const struct page_range *range = &flight->batch.ranges[i];
 
-        if (flight->images[i] && (extent->padded || !only_padded))
-            flight->requests[count++] = (struct ring_request){ flight->images[i], extent->low,
-                                                               extent->high - extent->low, 0 };
+        if (flight->images[i] && (range->partial || !only_partial))
+            flight->requests[count++] =
+                (struct ring_request){ flight->images[i], range->low, range->high - range->low, 0 };
     }
     if (ring_run(file->ring, file->direct_fd, direction, flight->requests, count) < 0)
         return -EINVAL;
@@ -102,7 +102,7 @@ static int submit(struct flight *flight, enum direction direction, bool only_pad
         /* Only a plain call can tell a short answer from the end of the file or of the disk. */
         int64_t done = max64(r->result, 0);
         int64_t more =
-            plain_piece(file, direction, r->buffer + done, r->size - done, r->offset + done);
+            plain_extent(file, direction, r->buffer + done, r->size - done, r->offset + done);
         if (more < 0)
             return (int)more;
         r->result = done + more;
@@ -115,7 +115,7 @@ static int submit(struct flight *flight, enum direction direction, bool only_pad
 static int64_t read_batch(struct flight *flight)
 {
     int64_t done = 0, file_size;
-    int rc = file_get_size(flight->job->file, &file_size, NULL);
+    int rc = file_get_size(flight->request->file, &file_size, NULL);
 
     /* A direct read may fill the rest of a page past the end of the file. */
     place_images(flight, flight->batch.high <= file_size);
@@ -132,7 +132,7 @@ static int64_t read_batch(struct flight *flight)
         if (is_in_arena(flight, request->buffer))
             transfer_on_image(&part, request->buffer, request->offset, INTO_CACHE);
         done += present;
-        if (present < flight->batch.extents[i].size)
+        if (present < flight->batch.ranges[i].size)
             break;
     }
     return done;
@@ -140,119 +140,120 @@ static int64_t read_batch(struct flight *flight)
 
 static int64_t write_exactly(const struct flight *flight, const struct transfer *part)
 {
-    return part->file.size > 0 ? plain_transfer(flight->job->file, part) : 0;
+    return part->file.size > 0 ? plain_transfer(flight->request->file, part) : 0;
 }
 
 /* Hands to plain calls what must not be padded. */
-static int leave_out_edges(struct flight *flight, bool may_pad, int64_t file_size)
+static int leave_out_edges(struct flight *flight, bool may_rmw, int64_t file_size)
 {
-    int64_t page = flight->job->file->page_bytes;
+    int64_t page = flight->request->file->page_bytes;
 
     for (int i = 0; i < flight->batch.count; i++) {
-        struct extent *extent = &flight->batch.extents[i];
+        struct page_range *range = &flight->batch.ranges[i];
         struct transfer part = part_in(flight, i);
-        int64_t end = selection_offset(&part.file, extent->size - 1) + 1;
+        int64_t end = selection_offset(&part.file, range->size - 1) + 1;
 
-        if (!extent->padded || (may_pad && extent->high <= max64(file_size, end)))
+        if (!range->partial || (may_rmw && range->high <= max64(file_size, end)))
             continue;
-        int64_t cut = may_pad ? extent->high - page : extent->low;
+        int64_t cut = may_rmw ? range->high - page : range->low;
         int64_t kept = selection_position(&part.file, cut);
-        part = transfer_slice(&part, kept, extent->size - kept);
+        part = transfer_slice(&part, kept, range->size - kept);
         int64_t done = write_exactly(flight, &part);
 
         if (done < 0)
             return (int)done;
-        extent->high = cut;
-        extent->size = kept;
+        range->high = cut;
+        range->size = kept;
         if (kept == 0)
             flight->images[i] = NULL;
     }
     return 0;
 }
 
-static int64_t write_batch(struct flight *flight, bool may_pad, int64_t file_size)
+static int64_t write_batch(struct flight *flight, bool may_rmw, int64_t file_size)
 {
-    int64_t size = flight->batch.end - flight->batch.extents[0].position;
+    int64_t size = flight->batch.end - flight->batch.ranges[0].position;
     int rc;
 
     place_images(flight, true);
-    if ((rc = leave_out_edges(flight, may_pad, file_size)) < 0 ||
+    if ((rc = leave_out_edges(flight, may_rmw, file_size)) < 0 ||
         (rc = submit(flight, DIRECTION_READ, true)) < 0)
         return rc;
     for (int i = 0; i < flight->batch.count; i++)
         if (flight->images[i] && is_in_arena(flight, flight->images[i])) {
             struct transfer part = part_in(flight, i);
 
-            transfer_on_image(&part, flight->images[i], flight->batch.extents[i].low, INTO_CACHE);
+            transfer_on_image(&part, flight->images[i], flight->batch.ranges[i].low, INTO_CACHE);
         }
     rc = submit(flight, DIRECTION_WRITE, false);
     return rc < 0 ? rc : size;
 }
 
-static bool wants_padding(const struct flight *flight)
+static bool wants_rmw(const struct flight *flight)
 {
-    bool padded = false;
+    bool partial = false;
 
     for (int i = 0; i < flight->batch.count; i++)
-        padded |= flight->batch.extents[i].padded;
-    /* A single piece has two edges at most. */
-    return padded && flight->job->pattern.pieces > 1 && flight->job->file->guard.readable;
+        partial |= flight->batch.ranges[i].partial;
+    /* A single extent has two edges at most. */
+    return partial && flight->request->pattern.extents > 1 && flight->request->file->locks.readable;
 }
 
-static int64_t write_guarded(struct flight *flight, int64_t position)
+static int64_t write_locked(struct flight *flight, int64_t position)
 {
-    const struct job *job = flight->job;
-    struct guard *guard = &job->file->guard;
+    const struct io_request *request = flight->request;
+    struct range_lock *locks = &request->file->locks;
     /* A local page cache cannot drop part of a folio. If a buffered writer dirties it during a
      * direct write, the stale bytes come back: so there, keep others out of whole folios. */
-    bool shares_folios = job->file->filesystem.local, pads = wants_padding(flight);
+    bool shares_folios = request->file->filesystem.local, rmw = wants_rmw(flight);
     int64_t unit = shares_folios ? LARGEST_FOLIO_BYTES : 1, file_size;
     /* A lock from further out covers only the bytes themselves. */
-    bool exclusive = guard->depth == 0 && (pads || shares_folios);
+    bool exclusive = locks->depth == 0 && (rmw || shares_folios);
     int64_t done =
-        guard_enter(guard, exclusive ? GUARD_EXCLUSIVE : GUARD_EXACT_WRITE,
-                    round_down(flight->batch.low, unit), round_up(flight->batch.high, unit));
+        range_lock_enter(locks, exclusive ? LOCK_FOR_EXCLUSIVE : LOCK_FOR_EXACT_WRITE,
+                         round_down(flight->batch.low, unit), round_up(flight->batch.high, unit));
 
     if (done < 0)
         return done;
-    bool alone = exclusive && guard_may_pad(guard);
+    bool alone = exclusive && range_lock_may_rmw(locks);
     if (shares_folios && !alone) {
         struct transfer part =
-            transfer_slice(job->transfer, position, flight->batch.end - position);
+            transfer_slice(request->transfer, position, flight->batch.end - position);
 
-        done = method_fall_back(job, &part, "buffered writers cannot be locked out");
-    } else if ((done = file_get_size(job->file, &file_size, NULL)) == 0) {
-        done = write_batch(flight, pads && alone, file_size);
+        done = method_fall_back(request, &part, "buffered writers cannot be locked out");
+    } else if ((done = file_get_size(request->file, &file_size, NULL)) == 0) {
+        done = write_batch(flight, rmw && alone, file_size);
     }
-    guard_leave(guard);
+    range_lock_leave(locks);
     return done;
 }
 
 static int64_t run_batches(struct flight *flight)
 {
-    const struct job *job = flight->job;
+    const struct io_request *request = flight->request;
     int64_t position = 0;
 
     do {
-        batch_fill(&flight->batch, job->transfer, position, job->file->page_bytes);
-        int64_t done = job->transfer->direction == DIRECTION_READ ? read_batch(flight)
-                                                                  : write_guarded(flight, position);
+        batch_fill(&flight->batch, request->transfer, position, request->file->page_bytes);
+        int64_t done = request->transfer->direction == DIRECTION_READ
+                           ? read_batch(flight)
+                           : write_locked(flight, position);
         if (done < 0)
             return done;
         position += done;
-    } while (position == flight->batch.end && position < job->pattern.size);
+    } while (position == flight->batch.end && position < request->pattern.size);
     return position;
 }
 
-int64_t direct_transfer(const struct job *job)
+int64_t direct_transfer(const struct io_request *request)
 {
-    struct flight flight = { .job = job, .arena = weir_scratch_take(BATCH_BYTES) };
+    struct flight flight = { .request = request, .arena = weir_scratch_take(BATCH_BYTES) };
     int64_t done = flight.arena ? run_batches(&flight) : -ENOMEM;
 
     weir_scratch_return(flight.arena, BATCH_BYTES);
     if (done != -EINVAL && done != -EOPNOTSUPP)
         return done;
-    direct_release(job->file);
-    job->file->no_direct = "the kernel refused a direct request";
-    return method_fall_back(job, job->transfer, job->file->no_direct);
+    direct_release(request->file);
+    request->file->no_direct = "the kernel refused a direct request";
+    return method_fall_back(request, request->transfer, request->file->no_direct);
 }

@@ -27,10 +27,10 @@ bool map_small_fits(const struct weir_file *file, const struct pattern *pattern)
            probe_offset(file, pattern) < file->known_size;
 }
 
-bool map_small_notice(const struct job *job)
+bool map_small_notice(const struct io_request *request)
 {
-    struct weir_file *file = job->file;
-    const struct pattern *pattern = &job->pattern;
+    struct weir_file *file = request->file;
+    const struct pattern *pattern = &request->pattern;
     int64_t distance = pattern->low - file->previous_end, probe = probe_offset(file, pattern);
 
     file->previous_end = pattern->high;
@@ -43,23 +43,24 @@ bool map_small_notice(const struct job *job)
     if (++file->nearby_requests < NEARBY_REQUESTS)
         return false;
     /* Just short of the end, a fault would cost more than the few requests could gain. */
-    bool inside = file_size_for_mapping(file, job->transfer->direction, &file->known_size) == 0 &&
-                  probe + SPAN_BYTES < file->known_size;
+    bool inside =
+        file_size_for_mapping(file, request->transfer->direction, &file->known_size) == 0 &&
+        probe + SPAN_BYTES < file->known_size;
 
     file->known_size = inside ? file->known_size : 0;
     file->nearby_requests = inside ? 0 : -REQUESTS_AFTER_REFUSAL;
     return inside;
 }
 
-bool map_small_transfer(const struct job *job)
+bool map_small_transfer(const struct io_request *request)
 {
-    struct weir_file *file = job->file;
-    int64_t probe = probe_offset(file, &job->pattern);
+    struct weir_file *file = request->file;
+    int64_t probe = probe_offset(file, &request->pattern);
 
-    if (!mapping_covers(&file->mapping, job->pattern.low, probe + 1)) {
+    if (!mapping_covers(&file->mapping, request->pattern.low, probe + 1)) {
         file->mapped_requests = 0;
         if (!mapping_move(&file->mapping, file->fd, file->writable,
-                          round_down(job->pattern.low, HUGE_PAGE_BYTES), MAPPING_BYTES))
+                          round_down(request->pattern.low, HUGE_PAGE_BYTES), MAPPING_BYTES))
             return false;
     }
     if (!pthread_equal(file->armed_thread, pthread_self()))
@@ -67,5 +68,5 @@ bool map_small_transfer(const struct job *job)
     file->armed_thread = pthread_self();
     if (file->mapped_requests++ % REQUESTS_BETWEEN_ARMING == 0 && !fault_arm())
         return false;
-    return mapping_copy(&file->mapping, job->transfer, INTO_CACHE, probe);
+    return mapping_copy(&file->mapping, request->transfer, INTO_CACHE, probe);
 }

@@ -1,4 +1,4 @@
-/* One system call for each piece of the file. Scattered memory is packed first. */
+/* One system call for each extent of the file. Scattered memory is packed first. */
 #include <errno.h>
 #include <unistd.h>
 
@@ -71,8 +71,8 @@ static bool is_skewed(enum direction direction, const char *buffer, int64_t offs
                                        : skew_is_slow(offset, (intptr_t)buffer);
 }
 
-WEIR_SHALLOW int64_t move_piece(const struct weir_file *file, enum direction direction,
-                                char *buffer, int64_t size, int64_t offset)
+WEIR_SHALLOW int64_t move_extent(const struct weir_file *file, enum direction direction,
+                                 char *buffer, int64_t size, int64_t offset)
 {
     int64_t bounce_bytes =
         file->filesystem.local && !file->options.shared ? LOCAL_BOUNCE_BYTES : REMOTE_BOUNCE_BYTES;
@@ -87,10 +87,10 @@ WEIR_SHALLOW int64_t move_piece(const struct weir_file *file, enum direction dir
     return done;
 }
 
-int64_t plain_piece(const struct weir_file *file, enum direction direction, char *buffer,
-                    int64_t size, int64_t offset)
+int64_t plain_extent(const struct weir_file *file, enum direction direction, char *buffer,
+                     int64_t size, int64_t offset)
 {
-    return move_piece(file, direction, buffer, size, offset);
+    return move_extent(file, direction, buffer, size, offset);
 }
 
 struct progress {
@@ -106,8 +106,8 @@ static int move_run(void *context, const struct run *run)
 
     for (int64_t i = 0; i < run->count; i++) {
         int64_t done =
-            move_piece(progress->file, progress->direction, progress->packed + progress->done,
-                       run->size, run->offset + i * run->stride);
+            move_extent(progress->file, progress->direction, progress->packed + progress->done,
+                        run->size, run->offset + i * run->stride);
         if (done < 0)
             return (int)done;
         progress->done += done;
@@ -160,9 +160,9 @@ static int64_t move_staged(const struct weir_file *file, const struct transfer *
 WEIR_SHALLOW int64_t move(const struct weir_file *file, const struct transfer *transfer)
 {
     if (selection_is_block(&transfer->memory) && selection_is_block(&transfer->file))
-        return move_piece(file, transfer->direction,
-                          (char *)selection_block_offset(&transfer->memory), transfer->file.size,
-                          selection_block_offset(&transfer->file));
+        return move_extent(file, transfer->direction,
+                           (char *)selection_block_offset(&transfer->memory), transfer->file.size,
+                           selection_block_offset(&transfer->file));
     if (selection_is_block(&transfer->memory))
         return move_packed(file, transfer, (char *)selection_block_offset(&transfer->memory));
     char *stage = weir_scratch_take(STAGE_BYTES);
@@ -176,19 +176,20 @@ int64_t plain_transfer(struct weir_file *file, const struct transfer *transfer)
 {
     struct pattern pattern = selection_pattern(&transfer->file);
     bool reading = transfer->direction == DIRECTION_READ;
-    int rc = guard_enter(&file->guard, reading ? GUARD_READ : GUARD_EXACT_WRITE, pattern.low,
-                         pattern.high);
+    int rc = range_lock_enter(&file->locks, reading ? LOCK_FOR_READ : LOCK_FOR_EXACT_WRITE,
+                              pattern.low, pattern.high);
 
     if (rc < 0)
         return rc;
     int64_t done = move(file, transfer);
-    guard_leave(&file->guard);
+    range_lock_leave(&file->locks);
     return done;
 }
 
-int64_t method_fall_back(const struct job *job, const struct transfer *part, const char *why)
+int64_t method_fall_back(const struct io_request *request, const struct transfer *part,
+                         const char *why)
 {
-    job->outcome->method = WEIR_METHOD_PLAIN;
-    job->outcome->why = why;
-    return plain_transfer(job->file, part);
+    request->outcome->method = WEIR_METHOD_PLAIN;
+    request->outcome->why = why;
+    return plain_transfer(request->file, part);
 }

@@ -22,8 +22,9 @@ enum verb {
     VERB_GROW,   /* number: a size -> number: the size */
     VERB_LENGTH, /* index -> number */
     VERB_RESIZE, /* flags, number: the size */
-    VERB_READ,   /* flags, index, low, high; a parcel's head if strided -> bytes; number, sum */
-    VERB_WRITE,  /* flags, index, low, high; the bytes, or a parcel */
+    VERB_READ,   /* flags, index, low, high; the head of packed extents if strided -> bytes; number,
+                    sum */
+    VERB_WRITE,  /* flags, index, low, high; the bytes, or packed extents */
     VERB_SIGHT,  /* index: the block -> struct sighting[] */
     VERB_READ_PARITY, /* index: its number -> struct group, then the bytes */
     /* These ask other nodes in turn, so the service thread must not be the one to wait. */

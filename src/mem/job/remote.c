@@ -2,12 +2,12 @@
 
 #include <errno.h>
 
-#include "access/layout/parcel.h"
+#include "access/layout/packed_extents.h"
 #include "common/fail.h"
 #include "common/scratch.h"
 #include "mem/base/codec.h"
 
-#define PARCEL_BYTES (2 * FRAGMENT_BYTES)
+#define PACKED_BYTES (2 * FRAGMENT_BYTES)
 
 static struct inquiry inquiry_for(const struct mem_file *file, int node, uint32_t index,
                                   const struct transfer *part, unsigned flags)
@@ -96,20 +96,21 @@ static int move_block(struct mem_file *file, struct inquiry inquiry, const struc
 static int move_packed(struct mem_file *file, struct inquiry inquiry, const struct transfer *part,
                        char *buffer, struct weir_error *err)
 {
-    struct parcel *parcel = (struct parcel *)buffer;
+    struct packed_extents *packed = (struct packed_extents *)buffer;
     bool strided = !selection_is_block(&part->file), writes = part->direction == DIRECTION_WRITE;
     int rc;
 
     if (strided) {
-        parcel_describe(parcel, &part->file, fragment_start(inquiry.request.index));
-        buffer = parcel_data(parcel);
+        packed_extents_describe(packed, &part->file, fragment_start(inquiry.request.index));
+        buffer = packed_extents_data(packed);
     }
     if (writes)
         selection_pack(&part->memory, buffer, PACK);
     if (strided) {
         inquiry.request.flags |= STRIDED;
-        inquiry.request.payload_bytes = writes ? parcel_bytes(parcel) : parcel_head_bytes(parcel);
-        inquiry.payload = parcel;
+        inquiry.request.payload_bytes =
+            writes ? packed_extents_bytes(packed) : packed_extents_head_bytes(packed);
+        inquiry.payload = packed;
         inquiry.body = buffer;
         inquiry.room = part->file.size;
         rc = cluster_ask(file->cluster, &inquiry, 1, err);
@@ -127,8 +128,8 @@ int remote_transfer(struct mem_file *file, int node, uint32_t index, const struc
     if (selection_is_block(&part->file) && selection_is_block(&part->memory))
         return move_block(file, inquiry_for(file, node, index, part, flags), part,
                           (char *)selection_block_offset(&part->memory), err);
-    char *buffer = weir_scratch_take(PARCEL_BYTES);
-    int64_t most = parcel_budget(&part->file, PARCEL_BYTES, 1);
+    char *buffer = weir_scratch_take(PACKED_BYTES);
+    int64_t most = packed_extents_budget(&part->file, PACKED_BYTES, 1);
     int rc = buffer ? 0 : mem_no_memory(err);
 
     for (int64_t done = 0; done < part->file.size && rc == 0; done += most) {
@@ -136,6 +137,6 @@ int remote_transfer(struct mem_file *file, int node, uint32_t index, const struc
 
         rc = move_packed(file, inquiry_for(file, node, index, &slice, flags), &slice, buffer, err);
     }
-    weir_scratch_return(buffer, PARCEL_BYTES);
+    weir_scratch_return(buffer, PACKED_BYTES);
     return rc;
 }

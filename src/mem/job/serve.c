@@ -2,7 +2,7 @@
 
 #include <errno.h>
 
-#include "access/layout/parcel.h"
+#include "access/layout/packed_extents.h"
 #include "common/fail.h"
 #include "mem/job/tasks.h"
 #include "mem/node/directory.h"
@@ -27,12 +27,12 @@ static int serve_read(struct seat *seat, const struct request *request, const vo
             request->flags & TRIMMED ? image->length : request->high - request->low;
         return 0;
     }
-    const struct parcel *parcel = payload;
+    const struct packed_extents *packed = payload;
 
-    if (!(answer->list.at = malloc(parcel->data_bytes)))
+    if (!(answer->list.at = malloc(packed->data_bytes)))
         return mem_no_memory(&answer->reply.err);
-    answer->list.count = parcel->data_bytes;
-    parcel_pack(parcel, image->bytes, answer->list.at, PACK);
+    answer->list.count = packed->data_bytes;
+    packed_extents_pack(packed, image->bytes, answer->list.at, PACK);
     fragment_close(image);
     return 0;
 }
@@ -53,7 +53,7 @@ static int serve_write(struct seat *seat, const struct request *request, const v
                                     &image, err);
 
     if (rc == 0)
-        parcel_pack(payload, image.bytes, parcel_data(payload), UNPACK);
+        packed_extents_pack(payload, image.bytes, packed_extents_data(payload), UNPACK);
     fragment_close(&image);
     return rc;
 }

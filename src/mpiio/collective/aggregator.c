@@ -76,14 +76,14 @@ void aggregator_destroy(struct aggregator *aggregator)
     free(aggregator);
 }
 
-static void exchange_parcel(struct aggregator *a, const struct parcel *parcel, char *data)
+static void exchange_extents(struct aggregator *a, const struct packed_extents *packed, char *data)
 {
     if (a->own->direction == DIRECTION_READ) {
-        parcel_pack(parcel, a->image, data, PACK);
+        packed_extents_pack(packed, a->image, data, PACK);
         return;
     }
-    parcel_pack(parcel, a->image, data, UNPACK);
-    for (const struct parcel_run *r = parcel->runs; r < parcel->runs + parcel->run_count; r++)
+    packed_extents_pack(packed, a->image, data, UNPACK);
+    for (const struct packed_run *r = packed->runs; r < packed->runs + packed->run_count; r++)
         coverage_mark(&a->coverage, &(struct run){ r->offset, r->size, r->count, r->stride });
 }
 
@@ -99,34 +99,34 @@ static void exchange_within_node(struct aggregator *a, const struct chunk *chunk
     if (own.direction == DIRECTION_WRITE)
         selection_walk(&own.file, coverage_mark, &a->coverage);
     for (int member = 0; member < a->file->team->node_size; member++) {
-        const struct parcel *parcel =
-            slot_parcel(outboxes_slot(a->outboxes, member, round_number), index);
+        const struct packed_extents *packed =
+            slot_extents(outboxes_slot(a->outboxes, member, round_number), index);
 
-        if (parcel)
-            exchange_parcel(a, parcel, parcel_data(parcel));
+        if (packed)
+            exchange_extents(a, packed, packed_extents_data(packed));
     }
 }
 
 static void take_in(struct aggregator *a, const struct message *message)
 {
     for (int64_t at = 0; at < message->size;) {
-        const struct parcel *parcel = (const struct parcel *)(message->bytes + at);
+        const struct packed_extents *packed = (const struct packed_extents *)(message->bytes + at);
 
-        exchange_parcel(a, parcel, parcel_data(parcel));
-        at += parcel_bytes(parcel);
+        exchange_extents(a, packed, packed_extents_data(packed));
+        at += packed_extents_bytes(packed);
     }
 }
 
-static const struct parcel *head_at(const struct message *message, int64_t at)
+static const struct packed_extents *head_at(const struct message *message, int64_t at)
 {
-    return (const struct parcel *)(message->bytes + at);
+    return (const struct packed_extents *)(message->bytes + at);
 }
 
 static void answer(struct aggregator *a, const struct message *message)
 {
     int64_t size = 0;
 
-    for (int64_t at = 0; at < message->size; at += parcel_head_bytes(head_at(message, at)))
+    for (int64_t at = 0; at < message->size; at += packed_extents_head_bytes(head_at(message, at)))
         size += head_at(message, at)->data_bytes;
     if (size == 0)
         return;
@@ -134,8 +134,9 @@ static void answer(struct aggregator *a, const struct message *message)
         wait_for_replies(a);
     char *reply = a->replies + a->replies_used;
 
-    for (int64_t at = 0; at < message->size; at += parcel_head_bytes(head_at(message, at))) {
-        exchange_parcel(a, head_at(message, at), a->replies + a->replies_used);
+    for (int64_t at = 0; at < message->size;
+         at += packed_extents_head_bytes(head_at(message, at))) {
+        exchange_extents(a, head_at(message, at), a->replies + a->replies_used);
         a->replies_used += head_at(message, at)->data_bytes;
     }
     MPI_Isend(reply, (int)size, MPI_BYTE, message->source, TAG_REPLY, a->file->team->comm,
@@ -166,7 +167,7 @@ static int write_chunk(struct aggregator *a, const struct chunk *chunk, struct w
         struct layout_list list = { 0 };
 
         for (int i = 0; i < STRETCHES_AT_A_TIME && stretch.size_bytes > 0; i++) {
-            layout_list_add_piece(&list, stretch.offset, stretch.size_bytes);
+            layout_list_add_extent(&list, stretch.offset, stretch.size_bytes);
             stretch = coverage_next(&a->coverage, stretch.offset + stretch.size_bytes);
         }
         struct weir_layout *covered = layout_list_finish(&list);

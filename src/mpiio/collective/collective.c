@@ -10,14 +10,14 @@
 /* Writers closer than this get in each other's way, where no stripe size is known. */
 #define CONTENDED_BYTES (128 * KIB)
 #define OWN_REGION_BYTES (16 * MIB)
-#define FEWEST_PIECES 16
+#define FEWEST_EXTENTS 16
 #define STREAK_CALLS 4
 
 /* All ranks' requests together. */
 struct census {
     struct footprint footprint;
-    int64_t pieces, spans, ranks; /* sums over the ranks that have data */
-    int64_t read_cost;            /* of all reading on their own */
+    int64_t extents, spans, ranks; /* sums over the ranks that have data */
+    int64_t read_cost;             /* of all reading on their own */
     int64_t failed, unordered, more;
 };
 
@@ -37,7 +37,7 @@ static void merge(void *from, void *into, int *count, MPI_Datatype *type)
         b->footprint.high = max64(a->footprint.high, b->footprint.high);
         b->footprint.size = add(a->footprint.size, b->footprint.size);
         b->footprint.grain |= a->footprint.grain;
-        b->pieces = add(a->pieces, b->pieces);
+        b->extents = add(a->extents, b->extents);
         b->spans = add(a->spans, b->spans);
         b->ranks += a->ranks;
         b->read_cost = add(a->read_cost, b->read_cost);
@@ -73,12 +73,12 @@ static struct census take_census(const struct team *team, const struct selection
         census.footprint =
             (struct footprint){ pattern.low, pattern.high, pattern.size,
                                 own->layout->grain | own->origin | own->first | own->size };
-        census.pieces = pattern.pieces;
+        census.extents = pattern.extents;
         census.spans = span;
         census.ranks = 1;
-        census.read_cost = span / pattern.pieces <= TRANSFER_CALL_BYTES
+        census.read_cost = span / pattern.extents <= TRANSFER_CALL_BYTES
                                ? span + TRANSFER_CALL_BYTES
-                               : add(pattern.size, pattern.pieces * TRANSFER_CALL_BYTES);
+                               : add(pattern.size, pattern.extents * TRANSFER_CALL_BYTES);
         census.unordered = !pattern.ordered;
     }
     merge_all(team, &census);
@@ -120,16 +120,17 @@ static const char *why_write_alone(const struct census *census, const struct mpi
     int64_t contended = domains_stripe_bytes(&file->settings, &file->striping, all->high - 1);
 
     contended = contended ? contended : CONTENDED_BYTES;
-    if (census->pieces < FEWEST_PIECES && !file->striping.count)
-        return "few pieces";
-    if (span / census->pieces >= contended)
-        return "the pieces are large or far apart";
+    if (census->extents < FEWEST_EXTENTS && !file->striping.count)
+        return "few extents";
+    if (span / census->extents >= contended)
+        return "the extents are large or far apart";
     if (census->spans <= span && census->spans / census->ranks >= contended)
         return "each rank has a large region of its own";
-    /* Where a stripe's lock would go back and forth, even scattered pieces gain from one writer. */
+    /* Where a stripe's lock would go back and forth, even scattered extents gain from one writer.
+     */
     if (!file->striping.count && all->size < span / 2 &&
-        (!file->all_lock || span / census->pieces > TRANSFER_CALL_BYTES))
-        return "the pieces would still be written one by one";
+        (!file->all_lock || span / census->extents > TRANSFER_CALL_BYTES))
+        return "the extents would still be written one by one";
     return NULL;
 }
 
@@ -139,10 +140,10 @@ static const char *why_alone(const struct census *census, const struct mpi_file 
     if (census->ranks == 0)
         return "nothing to move";
     if (census->unordered)
-        return "some pieces overlap or go backwards";
+        return "some extents overlap or go backwards";
     /* Only the few aggregators of one rank's region could work at a time, whatever the hints say.
      */
-    if (census->pieces == census->ranks && census->ranks > 1 &&
+    if (census->extents == census->ranks && census->ranks > 1 &&
         census->spans <= census->footprint.high - census->footprint.low &&
         census->spans / census->ranks >= OWN_REGION_BYTES)
         return "each rank has a large region of its own";
@@ -193,7 +194,7 @@ static int count_then_transfer(struct mpi_file *file, const struct transfer *tra
         report->method = METHOD_AGGREGATE;
         report->why = asked_for(&file->settings, direction) ? "asked for"
                       : direction == DIRECTION_READ ? "the ranks would each read the same bytes"
-                                                    : "the ranks' pieces lie close together";
+                                                    : "the ranks' extents lie close together";
         class = two_phase_transfer(file, outboxes, transfer, &census.footprint, &report->done_bytes,
                                    err);
         outboxes_close(outboxes, file->team);

@@ -111,20 +111,20 @@ static void send_chunk(struct courier *courier, int64_t round_number, int index,
     int64_t load = 0;
 
     for (int member = 0; member < courier->team->node_size; member++) {
-        struct parcel *parcel =
-            slot_parcel(outboxes_slot(courier->outboxes, member, round_number), index);
+        struct packed_extents *packed =
+            slot_extents(outboxes_slot(courier->outboxes, member, round_number), index);
 
-        if (!parcel)
+        if (!packed)
             continue;
-        if ((load += parcel_bytes(parcel)) > MESSAGE_BYTES) {
+        if ((load += packed_extents_bytes(packed)) > MESSAGE_BYTES) {
             flush(courier, peer, TAG_MORE, turn);
-            load = parcel_bytes(parcel);
+            load = packed_extents_bytes(packed);
         }
         if (courier->direction == DIRECTION_WRITE) {
-            add(&courier->message, (char *)parcel, parcel_bytes(parcel));
+            add(&courier->message, (char *)packed, packed_extents_bytes(packed));
         } else {
-            add(&courier->message, (char *)parcel, parcel_head_bytes(parcel));
-            add(&courier->reply, parcel_data(parcel), parcel->data_bytes);
+            add(&courier->message, (char *)packed, packed_extents_head_bytes(packed));
+            add(&courier->reply, packed_extents_data(packed), packed->data_bytes);
         }
     }
     flush(courier, peer, TAG_LAST, turn);

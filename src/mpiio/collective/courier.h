@@ -1,9 +1,10 @@
-/* Carries parcels between nodes. For each aggregator one rank of a node, its courier, sends the
- * parcels of all that node's ranks straight from their outboxes, in as few messages as fit. */
+/* Carries packed extents between nodes. For each aggregator one rank of a node, its courier, sends
+ * the packed extents of all that node's ranks straight from their outboxes, in as few messages as
+ * fit. */
 #ifndef WEIR_MPIIO_COLLECTIVE_COURIER_H
 #define WEIR_MPIIO_COLLECTIVE_COURIER_H
 
-#include "access/layout/parcel.h"
+#include "access/layout/packed_extents.h"
 #include "access/transfer.h"
 #include "mpiio/collective/outbox.h"
 

@@ -136,9 +136,9 @@ struct slot *outboxes_slot(const struct outboxes *outboxes, int node_rank, int64
     return (struct slot *)(outboxes->start + index * outboxes->slot_bytes);
 }
 
-struct parcel *slot_parcel(const struct slot *slot, int chunk_index)
+struct packed_extents *slot_extents(const struct slot *slot, int chunk_index)
 {
     if (slot->starts[chunk_index] == slot->starts[chunk_index + 1])
         return NULL;
-    return (struct parcel *)(slot->bytes + slot->starts[chunk_index]);
+    return (struct packed_extents *)(slot->bytes + slot->starts[chunk_index]);
 }

@@ -1,8 +1,9 @@
-/* Each rank's outbox: slots that hold its parcels of a round, and that its whole node can reach. */
+/* Each rank's outbox: slots that hold its packed extents of a round, and that its whole node can
+ * reach. */
 #ifndef WEIR_MPIIO_COLLECTIVE_OUTBOX_H
 #define WEIR_MPIIO_COLLECTIVE_OUTBOX_H
 
-#include "access/layout/parcel.h"
+#include "access/layout/packed_extents.h"
 #include "common/units.h"
 #include "mpiio/collective/domains.h"
 
@@ -14,7 +15,7 @@ enum {
 #define LARGEST_SLOT_BYTES (4 * MIB)
 
 struct slot {
-    uint32_t starts[MOST_AGGREGATORS + 1]; /* of each chunk's parcel, in `bytes` */
+    uint32_t starts[MOST_AGGREGATORS + 1]; /* of each chunk's extents, in `bytes` */
     _Alignas(64) char bytes[];
 };
 
@@ -29,6 +30,6 @@ int64_t outboxes_capacity(const struct outboxes *outboxes);
 struct slot *outboxes_slot(const struct outboxes *outboxes, int node_rank, int64_t round_number);
 
 /* NULL if the slot's rank has nothing for the chunk. */
-struct parcel *slot_parcel(const struct slot *slot, int chunk_index);
+struct packed_extents *slot_extents(const struct slot *slot, int chunk_index);
 
 #endif

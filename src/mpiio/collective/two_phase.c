@@ -1,8 +1,8 @@
 /* Two-phase I/O as a pipeline, in memory that does not depend on the request. In step n a rank
  *
  *   learns round n, and starts agreeing on round n + 1;
- *   fills a slot of its outbox with its parcels of round n, and meets its node at a barrier;
- *   as a courier, sends the node's parcels of round n;
+ *   fills a slot of its outbox with its packed extents of round n, and meets its node at a barrier;
+ *   as a courier, sends the node's packed extents of round n;
  *   as an aggregator, serves round n - 1, from its node's outboxes and its inbox;
  *   waits for its messages of round n - 1 and, in a read, unpacks round n - 2.
  *
@@ -42,7 +42,8 @@ static void start_planning(struct pipeline *p, int64_t from, bool healthy)
 {
     const struct selection *in_file = &p->transfer.file;
     int64_t next = selection_position(in_file, from);
-    int64_t last = next + parcel_budget(in_file, outboxes_capacity(p->outboxes), p->domains.count);
+    int64_t last =
+        next + packed_extents_budget(in_file, outboxes_capacity(p->outboxes), p->domains.count);
 
     p->plan[PLAN_LOW] = next < in_file->size ? selection_offset(in_file, next) : p->end;
     p->plan[PLAN_LIMIT] = last < in_file->size ? selection_offset(in_file, last) : p->end;
@@ -73,15 +74,15 @@ static void fill_slot(struct pipeline *p, int64_t number)
     for (int index = 0; index < round->chunks; index++) {
         struct chunk chunk = round_chunk(round, index);
         struct transfer part = transfer_within(&p->transfer, chunk.low, chunk.high);
-        struct parcel *parcel = (struct parcel *)(slot->bytes + used);
+        struct packed_extents *packed = (struct packed_extents *)(slot->bytes + used);
 
         slot->starts[index] = (uint32_t)used;
         if (part.file.size == 0 || chunk.aggregator == p->domains.own)
             continue;
-        parcel_describe(parcel, &part.file, chunk.low);
+        packed_extents_describe(packed, &part.file, chunk.low);
         if (part.direction == DIRECTION_WRITE)
-            selection_pack(&part.memory, parcel_data(parcel), PACK);
-        used += parcel_bytes(parcel);
+            selection_pack(&part.memory, packed_extents_data(packed), PACK);
+        used += packed_extents_bytes(packed);
     }
     slot->starts[round->chunks] = (uint32_t)used;
 }
@@ -92,13 +93,13 @@ static void unpack_slot(struct pipeline *p, int64_t number)
     const struct slot *slot = outboxes_slot(p->outboxes, p->team->node_rank, number);
 
     for (int index = 0; index < round->chunks; index++) {
-        const struct parcel *parcel = slot_parcel(slot, index);
+        const struct packed_extents *packed = slot_extents(slot, index);
 
-        if (parcel) {
+        if (packed) {
             struct chunk chunk = round_chunk(round, index);
             struct transfer part = transfer_within(&p->transfer, chunk.low, chunk.high);
 
-            selection_pack(&part.memory, parcel_data(parcel), UNPACK);
+            selection_pack(&part.memory, packed_extents_data(packed), UNPACK);
         }
     }
 }
@@ -165,14 +166,14 @@ int two_phase_transfer(struct mpi_file *file, const struct outboxes *outboxes,
     p.courier = courier_create(p.team, &p.domains, outboxes, transfer->direction);
     if (!p.courier || (p.domains.own >= 0 && !p.aggregator))
         class = error_no_memory(err);
-    /* Without holes nobody pads, so aggregators can write under a lease and take no locks. */
+    /* Without holes nobody pads, so aggregators can write under a mark and take no locks. */
     if (!reading)
-        medium_expect(file, fills_range ? PROSPECT_EXACT : PROSPECT_GAPS);
+        medium_advise(file, fills_range ? ADVICE_EXACT : ADVICE_GAPS);
     if (fills_range && p.domains.own == 0 && file->data)
         file_reserve(file->data, all->low, all->high);
     class = run(&p, class, err);
     if (!reading)
-        mpi_file_expect_views(file);
+        mpi_file_advise_views(file);
     aggregator_destroy(p.aggregator);
     courier_destroy(p.courier);
     *done_bytes = p.transfer.file.size;

@@ -119,7 +119,7 @@ static void add_block(struct blocks *blocks, int64_t offset, int64_t length)
     blocks->upper =
         max64(blocks->upper, bounded(bounded(lower + element->extent) + max64(reach, 0)));
     if (layout->kind == LAYOUT_BLOCK && layout->size == element->extent && layout->low == 0) {
-        layout_list_add_piece(&blocks->list, offset, reach + layout->size);
+        layout_list_add_extent(&blocks->list, offset, reach + layout->size);
         return;
     }
     if (!blocks->repeated || length != blocks->repeats) {

@@ -3,7 +3,7 @@
 
 #include <pthread.h>
 
-#include "access/fs/guard.h"
+#include "access/fs/range_lock.h"
 
 enum {
     WRITERS = 5,
@@ -37,7 +37,7 @@ static void interleaved_writers_lose_nothing(void **state)
 
         fill_file(*state, "", 0);
         for (int i = 0; i < WRITERS; i++) {
-            /* Every other round without mapping, whose lease would keep all others from padding. */
+            /* Every other round without mapping, whose mark would keep all others from padding. */
             static const enum weir_method methods[] = { WEIR_METHOD_SIEVE, WEIR_METHOD_DIRECT,
                                                         WEIR_METHOD_PLAIN, WEIR_METHOD_MAP };
 
@@ -68,7 +68,7 @@ static enum weir_method method_of_a_write(struct weir_file *file)
     return outcome.method;
 }
 
-static void a_lease_stops_padding_while_it_lasts(void **state)
+static void a_mark_stops_padding_while_it_lasts(void **state)
 {
     struct weir_file *sieving = open_with(*state, WEIR_METHOD_SIEVE);
     struct weir_file *exact = open_with(*state, WEIR_METHOD_PLAIN);
@@ -94,27 +94,29 @@ static void the_programs_own_lock_is_not_waited_for(void **state)
 static void the_rest_of_a_range_is_locked_all_the_same(void **state)
 {
     const struct scratch_file *scratch = *state;
-    struct guard guard = { .fd = open(scratch->path, O_RDWR), .usable = true, .readable = true };
+    struct range_lock locks = { .fd = open(scratch->path, O_RDWR),
+                                .usable = true,
+                                .readable = true };
     struct flock own = { .l_type = F_WRLCK, .l_start = 50, .l_len = 1 };
 
     assert_int_equal(fcntl(scratch->fd, F_SETLK, &own), 0);
-    assert_int_equal(guard_enter(&guard, GUARD_EXCLUSIVE, 0, 100), 0);
-    assert_false(guard_may_pad(&guard));
+    assert_int_equal(range_lock_enter(&locks, LOCK_FOR_EXCLUSIVE, 0, 100), 0);
+    assert_false(range_lock_may_rmw(&locks));
     for (int offset = 49; offset <= 51; offset += 2) {
         struct flock probe = { .l_type = F_RDLCK, .l_start = offset, .l_len = 1 };
 
         assert_int_equal(fcntl(scratch->fd, F_OFD_GETLK, &probe), 0);
         assert_int_equal(probe.l_type, F_WRLCK);
     }
-    guard_leave(&guard);
-    close(guard.fd);
+    range_lock_leave(&locks);
+    close(locks.fd);
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         file_test(interleaved_writers_lose_nothing),
-        file_test(a_lease_stops_padding_while_it_lasts),
+        file_test(a_mark_stops_padding_while_it_lasts),
         file_test(the_programs_own_lock_is_not_waited_for),
         file_test(the_rest_of_a_range_is_locked_all_the_same),
     };
