@@ -1,8 +1,8 @@
 set(sources
-    background.c call.c error.c handle.c handler.c hints.c host.c medium.c mpi_file.c name.c
-    order_execute.c order_prepare.c runtime.c shared_pointer.c sidecar.c stats.c team.c team_talk.c
+    background.c call.c error.c handle.c handler.c hints.c native.c medium.c mpi_file.c name.c
+    request_execute.c request_prepare.c runtime.c shared_pointer.c shared_pointer_file.c stats.c team.c team_talk.c
     view.c
-    collective/aggregator.c collective/collective.c collective/courier.c collective/coverage.c
+    collective/aggregator.c collective/collective.c collective/node_sender.c collective/coverage.c
     collective/domains.c collective/inbox.c collective/outbox.c
     collective/rendezvous.c collective/two_phase.c
     entry/data.c entry/datarep.c entry/errors.c entry/finish.c entry/manage.c entry/pnetcdf.c

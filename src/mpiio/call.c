@@ -5,7 +5,7 @@
 #include "common/units.h"
 #include "mpiio/collective/collective.h"
 #include "mpiio/error.h"
-#include "mpiio/order.h"
+#include "mpiio/request.h"
 
 /* A smaller request is done sooner than a thread starts. */
 #define BACKGROUND_BYTES (64 * KIB)
@@ -13,23 +13,23 @@
 int call_blocking(struct mpi_file *file, const struct call *call, int64_t *done_bytes,
                   struct weir_error *err)
 {
-    struct order order;
+    struct file_request io;
 
-    return order_execute(file, &order, order_prepare(file, call, &order, err), done_bytes, err);
+    return request_execute(file, &io, request_prepare(file, call, &io, err), done_bytes, err);
 }
 
-struct errand {
+struct async_request {
     struct mpi_file *file;
-    struct order order;
+    struct file_request io;
 };
 
-static int run_errand(void *context, int64_t *done_bytes, struct weir_error *err)
+static int run_async(void *context, int64_t *done_bytes, struct weir_error *err)
 {
-    struct errand *errand = context;
-    int rc = order_execute(errand->file, &errand->order, MPI_SUCCESS, done_bytes, err);
+    struct async_request *async = context;
+    int rc = request_execute(async->file, &async->io, MPI_SUCCESS, done_bytes, err);
 
-    weir_layout_destroy(errand->order.item);
-    free(errand);
+    weir_layout_destroy(async->io.item);
+    free(async);
     return rc;
 }
 
@@ -53,39 +53,38 @@ static int64_t patience_ns(const struct mpi_file *file, const struct selection *
     return max64(file->all_lock ? min64(by_calls, pattern.high - pattern.low) : by_calls, LEAST_NS);
 }
 
-static bool suits_a_thread(const struct mpi_file *file, const struct order *order)
+static bool suits_a_thread(const struct mpi_file *file, const struct file_request *io)
 {
-    return file->settings.background && !file->atomic && !order_needs_stage(file) &&
-           order->transfer.file.size >= BACKGROUND_BYTES;
+    return file->settings.background && !file->atomic && !request_needs_stage(file) &&
+           io->transfer.file.size >= BACKGROUND_BYTES;
 }
 
 int call_nonblocking(struct mpi_file *file, const struct call *call, MPI_Request *request,
                      struct weir_error *err)
 {
-    struct errand *errand = malloc(sizeof(*errand));
-    int rc = errand ? order_prepare(file, call, &errand->order, err) : error_no_memory(err);
+    struct async_request *async = malloc(sizeof(*async));
+    int rc = async ? request_prepare(file, call, &async->io, err) : error_no_memory(err);
     int64_t done_bytes;
 
     *request = MPI_REQUEST_NULL;
-    if (!errand || rc != MPI_SUCCESS) {
+    if (!async || rc != MPI_SUCCESS) {
         if (may_meet(file, call))
             rendezvous_try(&file->rendezvous, file->team, 0);
-        free(errand);
+        free(async);
         return rc;
     }
-    struct order *order = &errand->order;
-    bool threaded = suits_a_thread(file, order);
+    struct file_request *io = &async->io;
+    bool threaded = suits_a_thread(file, io);
 
-    errand->file = file;
-    order->call.collective =
-        may_meet(file, call) &&
-        rendezvous_try(&file->rendezvous, file->team,
-                       threaded ? 0 : patience_ns(file, &order->transfer.file));
+    async->file = file;
+    io->call.collective = may_meet(file, call) &&
+                          rendezvous_try(&file->rendezvous, file->team,
+                                         threaded ? 0 : patience_ns(file, &io->transfer.file));
     /* The program may free the datatype as soon as this returns. */
-    layout_retain(order->item);
-    if (threaded && background_start(&file->background, run_errand, errand, request))
+    layout_retain(io->item);
+    if (threaded && background_start(&file->background, run_async, async, request))
         return MPI_SUCCESS;
-    rc = run_errand(errand, &done_bytes, err);
+    rc = run_async(async, &done_bytes, err);
     return rc == MPI_SUCCESS ? background_completed(done_bytes, request, err) : rc;
 }
 

@@ -67,7 +67,7 @@ int error_raise(MPI_File handle, const char *name, int class, const struct weir_
     else
         weir_error_format(&last.sentence, "%.200s: %s", name, err->text);
     MPI_File_get_errhandler(handle, &handler);
-    /* The host's own last words give only the class. */
+    /* The native MPI-IO's own last words give only the class. */
     if (ends_the_job(handler))
         weir_warn("%s", last.sentence.text);
     if (handler != MPI_ERRORS_RETURN)

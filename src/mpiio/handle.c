@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "mpiio/host.h"
+#include "mpiio/native.h"
 
 enum {
     BUCKETS = 509,
@@ -44,7 +44,7 @@ static void close_slot(struct slot *slot)
     MPI_File handle = slot->handle;
 
     slot->handle = MPI_FILE_NULL;
-    host()->File_close(&handle);
+    native()->File_close(&handle);
 }
 
 static void drain(void)
@@ -60,10 +60,10 @@ static struct slot *open_slot(void)
 {
     MPI_File handle;
 
-    if (host()->File_open(MPI_COMM_SELF, "/dev/null", MPI_MODE_RDONLY, MPI_INFO_NULL, &handle))
+    if (native()->File_open(MPI_COMM_SELF, "/dev/null", MPI_MODE_RDONLY, MPI_INFO_NULL, &handle))
         return NULL;
     if (!pool.hooked)
-        host_at_finalize(drain);
+        native_at_finalize(drain);
     pool.hooked = true;
 
     struct slot *slot = search(*bucket_of(handle), MPI_FILE_NULL);
@@ -73,7 +73,7 @@ static struct slot *open_slot(void)
         *slot = (struct slot){ handle, NULL, *bucket_of(handle) };
         *bucket_of(handle) = slot;
     } else {
-        host()->File_close(&handle);
+        native()->File_close(&handle);
     }
     return slot;
 }

@@ -1,8 +1,9 @@
 /* The MPI_File values that programs hold.
  *
- * Each is a real handle of the host, /dev/null opened on MPI_COMM_SELF. The host thereby keeps the
- * error handlers and the Fortran handles, which cannot be done from outside: a handler made in
- * Fortran never passes through C. Handles are pooled, since the host's open can take milliseconds.
+ * Each is a real handle of the native MPI-IO, /dev/null opened on MPI_COMM_SELF. The native MPI-IO
+ * thereby keeps the error handlers and the Fortran handles, which cannot be done from outside: a
+ * handler made in Fortran never passes through C. Handles are pooled, since the native MPI-IO's
+ * open can take milliseconds.
  */
 #ifndef WEIR_MPIIO_HANDLE_H
 #define WEIR_MPIIO_HANDLE_H

@@ -99,19 +99,21 @@ static int open_other(struct mpi_file *file, const char *path, const struct find
     return error_class(mem_join(runtime_cluster(), found->ticket, &options, &file->memory, err));
 }
 
-static int place_sidecar(struct mpi_file *file, uint64_t token, struct weir_error *err)
+static int place_pointer_file(struct mpi_file *file, uint64_t token, struct weir_error *err)
 {
     if (file->memory) {
-        sidecar_init_latch(&file->sidecar, file->team->size > 1 ? runtime_cluster() : NULL, token);
+        pointer_file_init_latch(&file->pointer_file,
+                                file->team->size > 1 ? runtime_cluster() : NULL, token);
         return MPI_SUCCESS;
     }
     if (file->team->node_count == 1)
-        return sidecar_init(&file->sidecar, file->team->size > 1 ? "/dev/shm" : NULL, token, true,
-                            err);
+        return pointer_file_init(&file->pointer_file, file->team->size > 1 ? "/dev/shm" : NULL,
+                                 token, true, err);
     /* Ranks may reach one file through different links. */
     char *real = realpath(file->path, NULL);
-    int rc = real ? sidecar_init(&file->sidecar, dirname(real), token, file->all_lock, err)
-                  : error_class(weir_fail_errno(err, -errno, file->path, "resolve the path"));
+    int rc = real
+                 ? pointer_file_init(&file->pointer_file, dirname(real), token, file->all_lock, err)
+                 : error_class(weir_fail_errno(err, -errno, file->path, "resolve the path"));
 
     free(real);
     return rc;
@@ -134,10 +136,10 @@ int medium_open(struct mpi_file *file, const char *path, struct weir_error *err)
         mem_set_share(file->memory, (double)team->rank / team->size);
     file->striping = found.striping;
     file->pointer = found.size;
-    file->shared.sidecar = &file->sidecar;
+    file->shared.pointer_file = &file->pointer_file;
     shared_pointer_reset(&file->shared, found.size);
     hints_share(file);
-    return team_agree(team, place_sidecar(file, found.token, err), NULL, 0, err);
+    return team_agree(team, place_pointer_file(file, found.token, err), NULL, 0, err);
 }
 
 void medium_note_pnetcdf_wrapped(void)
@@ -162,12 +164,12 @@ int medium_close(struct mpi_file *file, int class, struct weir_error *err)
 {
     const struct team *team = file->team;
     bool in_memory = file->memory, removes = file->amode & MPI_MODE_DELETE_ON_CLOSE;
-    int64_t sidecar_used = file->sidecar.used;
+    int64_t pointer_file_used = file->pointer_file.used;
     int rc = error_class(weir_file_close(file->data, class == MPI_SUCCESS ? err : NULL));
 
     file->data = NULL;
-    class = team_agree(team, class == MPI_SUCCESS ? rc : class, &sidecar_used, 1, err);
-    sidecar_release(&file->sidecar, sidecar_used && team->rank == 0);
+    class = team_agree(team, class == MPI_SUCCESS ? rc : class, &pointer_file_used, 1, err);
+    pointer_file_release(&file->pointer_file, pointer_file_used && team->rank == 0);
     if (!in_memory && !removes)
         return class;
     if (in_memory && !removes && mpi_file_writable(file)) {

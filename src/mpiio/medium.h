@@ -8,7 +8,8 @@
 #include "mpiio/error.h"
 #include "mpiio/mpi_file.h"
 
-/* Collective. Rank 0 decides on the medium. Also readies the sidecar and the file pointers. */
+/* Collective. Rank 0 decides on the medium. Also readies the shared pointer file and the file
+ * pointers. */
 int medium_open(struct mpi_file *file, const char *path, struct weir_error *err);
 
 /* Collective. `class` is this rank's outcome so far. */

@@ -100,7 +100,7 @@ int mpi_file_close(struct mpi_file *file, struct weir_error *err)
 void mpi_file_destroy(struct mpi_file *file)
 {
     medium_abandon(file);
-    sidecar_release(&file->sidecar, false);
+    pointer_file_release(&file->pointer_file, false);
     view_release(&file->view);
     if (file->group != MPI_GROUP_NULL)
         MPI_Group_free(&file->group);

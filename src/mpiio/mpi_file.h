@@ -36,7 +36,7 @@ struct mpi_file {
     bool views_tile;    /* and the gaps of each view belong to the others */
     int calls_alone[2]; /* by direction: collective calls in a row that were not aggregated */
     atomic_llong pointer;
-    struct sidecar sidecar;
+    struct shared_pointer_file pointer_file;
     struct shared_pointer shared;
 
     struct split_call {
@@ -48,7 +48,7 @@ struct mpi_file {
     struct stats stats;
 };
 
-/* With *out NULL and MPI_SUCCESS, the file is the host's to open. */
+/* With *out NULL and MPI_SUCCESS, the file is the native MPI-IO's to open. */
 int mpi_file_open(MPI_Comm comm, const char *name, int amode, MPI_Info info, struct mpi_file **out,
                   struct weir_error *err);
 

@@ -99,7 +99,7 @@ const char *name_served_path(const char *name, const char *disabled)
 {
     const char *path = strip_prefix(name);
 
-    /* The host would not know what to make of the prefix. */
+    /* The native MPI-IO would not know what to make of the prefix. */
     return path && *disabled && !has_memory_prefix(name) && name_matches(disabled, name) ? NULL
                                                                                          : path;
 }

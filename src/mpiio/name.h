@@ -6,8 +6,8 @@
 
 #include "settings/settings.h"
 
-/* The path within `name`, or NULL if the file is left to the host: it has a prefix that we do not
- * serve, or matches `disabled`, a shell pattern. */
+/* The path within `name`, or NULL if the file is left to the native MPI-IO: it has a prefix that we
+ * do not serve, or matches `disabled`, a shell pattern. */
 const char *name_served_path(const char *name, const char *disabled);
 
 /* What a pattern may match: the name, its last part, and its absolute path. */

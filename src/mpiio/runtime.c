@@ -5,7 +5,7 @@
 #include "common/fail.h"
 #include "mem/mpi/world.h"
 #include "mem/site.h"
-#include "mpiio/host.h"
+#include "mpiio/native.h"
 
 static struct settings settings;
 static struct cluster cluster;
@@ -67,7 +67,7 @@ void runtime_start(int provided)
         return;
     world_start(&settings, provided == MPI_THREAD_MULTIPLE, &cluster);
     started = true;
-    host_at_finalize(stop);
+    native_at_finalize(stop);
 }
 
 bool runtime_spans_nodes(void)
@@ -81,7 +81,7 @@ static void start_alone(void)
 
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     site_alone(process_settings(), cluster_random(), &cluster);
-    host_at_finalize(stop);
+    native_at_finalize(stop);
     if (size > 1)
         weir_error_format(&cluster.refusal, "the ranks cannot share memory files, as %s",
                           settings.mem_transport == TRANSPORT_NONE

@@ -4,10 +4,10 @@
 
 #include "mem/job/mem.h"
 
-/* The thread level to ask the host for, if the program asks for `required`. */
+/* The thread level to ask the MPI for, if the program asks for `required`. */
 int runtime_thread_level(int required);
 
-/* Collective, once the host has started with the level `provided`. */
+/* Collective, once the MPI has started with the level `provided`. */
 void runtime_start(int provided);
 
 /* Whether a service thread runs in the job. */

@@ -12,17 +12,17 @@ void shared_pointer_reset(struct shared_pointer *pointer, int64_t value)
 int shared_pointer_advance(struct shared_pointer *pointer, int64_t distance, int64_t *before,
                            struct weir_error *err)
 {
-    struct sidecar_record *record = &pointer->sidecar->record;
-    int rc = sidecar_lock(pointer->sidecar, err);
+    struct pointer_file_record *record = &pointer->pointer_file->record;
+    int rc = pointer_file_lock(pointer->pointer_file, err);
 
     if (rc != MPI_SUCCESS)
         return rc;
     *before = record->epoch == pointer->epoch ? record->value : pointer->at_epoch_start;
     if (distance > 0) {
-        *record = (struct sidecar_record){ pointer->epoch, *before + distance };
+        *record = (struct pointer_file_record){ pointer->epoch, *before + distance };
         pointer->moved = true;
     }
-    return sidecar_unlock(pointer->sidecar, distance > 0, err);
+    return pointer_file_unlock(pointer->pointer_file, distance > 0, err);
 }
 
 int shared_pointer_settle(struct shared_pointer *pointer, const struct team *team, int class,

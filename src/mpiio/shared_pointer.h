@@ -1,16 +1,17 @@
 /* The shared file pointer, in etypes.
  *
- * Collective calls set it with no help from the sidecar: each starts a new epoch, whose value all
- * ranks know. Only independent calls keep it in the sidecar, under the number of the epoch.
+ * Collective calls set it with no help from the shared pointer file: each starts a new epoch, whose
+ * value all ranks know. Only independent calls keep it in the shared pointer file, under the number
+ * of the epoch.
  */
 #ifndef WEIR_MPIIO_SHARED_POINTER_H
 #define WEIR_MPIIO_SHARED_POINTER_H
 
-#include "mpiio/sidecar.h"
+#include "mpiio/shared_pointer_file.h"
 #include "mpiio/team.h"
 
 struct shared_pointer {
-    struct sidecar *sidecar;
+    struct shared_pointer_file *pointer_file;
     int64_t epoch, at_epoch_start;
     bool moved; /* by this rank, in this epoch */
 };

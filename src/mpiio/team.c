@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "mpiio/error.h"
-#include "mpiio/host.h"
+#include "mpiio/native.h"
 
 /* The attribute on a program's communicator. It lives while that does, or any team from it. */
 struct home {
@@ -76,7 +76,7 @@ static void clear_world(void)
 static void create_key(void)
 {
     MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_comm_free, &home_key, NULL);
-    host_at_finalize(clear_world);
+    native_at_finalize(clear_world);
 }
 
 /* Takes one use of the communicator's home, and its idle team. */

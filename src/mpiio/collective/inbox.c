@@ -16,7 +16,7 @@ static bool start_one(struct inbox *inbox)
 
     if (all_heard(inbox) || inbox->count == INBOX_MESSAGES)
         return false;
-    message->source = courier_rank(team, node, inbox->aggregator);
+    message->source = node_sender_rank(team, node, inbox->aggregator);
     MPI_Iprobe(message->source, MPI_ANY_TAG, team->comm, &arrived, &status);
     if (!arrived)
         return false;

@@ -2,7 +2,7 @@
 #ifndef WEIR_MPIIO_COLLECTIVE_INBOX_H
 #define WEIR_MPIIO_COLLECTIVE_INBOX_H
 
-#include "mpiio/collective/courier.h"
+#include "mpiio/collective/node_sender.h"
 
 enum {
     INBOX_MESSAGES = 64

@@ -2,7 +2,7 @@
  *
  *   learns round n, and starts agreeing on round n + 1;
  *   fills a slot of its outbox with its packed extents of round n, and meets its node at a barrier;
- *   as a courier, sends the node's packed extents of round n;
+ *   as a node sender, sends the node's packed extents of round n;
  *   as an aggregator, serves round n - 1, from its node's outboxes and its inbox;
  *   waits for its messages of round n - 1 and, in a read, unpacks round n - 2.
  *
@@ -15,7 +15,7 @@
 #include "mpiio/collective/two_phase.h"
 
 #include "mpiio/collective/aggregator.h"
-#include "mpiio/collective/courier.h"
+#include "mpiio/collective/node_sender.h"
 #include "mpiio/medium.h"
 
 enum {
@@ -31,7 +31,7 @@ struct pipeline {
     struct transfer transfer;
     int64_t end; /* of all ranks' data */
     struct domains domains;
-    struct courier *courier;
+    struct node_sender *node_sender;
     struct aggregator *aggregator; /* NULL if this rank is none */
     struct round rounds[OUTBOX_SLOTS];
     int64_t plan[PLAN_VALUES];
@@ -126,11 +126,11 @@ static int run(struct pipeline *p, int class, struct weir_error *err)
             steps_left--;
         }
         team_node_barrier(p->team);
-        courier_send(p->courier, round, n);
+        node_sender_send(p->node_sender, round, n);
         if (n >= 1 && p->aggregator)
             class = aggregator_serve(p->aggregator, round_of(p, n - 1), n - 1, round, class, err);
         if (n >= 1)
-            courier_wait(p->courier, n - 1);
+            node_sender_wait(p->node_sender, n - 1);
         if (n >= 2 && reading)
             unpack_slot(p, n - 2);
     }
@@ -163,8 +163,8 @@ int two_phase_transfer(struct mpi_file *file, const struct outboxes *outboxes,
     domains_init(&p.domains, &file->settings, &file->striping, p.team);
     if (p.domains.own >= 0)
         p.aggregator = aggregator_create(file, &p.domains, outboxes, &p.transfer, all->grain);
-    p.courier = courier_create(p.team, &p.domains, outboxes, transfer->direction);
-    if (!p.courier || (p.domains.own >= 0 && !p.aggregator))
+    p.node_sender = node_sender_create(p.team, &p.domains, outboxes, transfer->direction);
+    if (!p.node_sender || (p.domains.own >= 0 && !p.aggregator))
         class = error_no_memory(err);
     /* Without holes nobody pads, so aggregators can write under a mark and take no locks. */
     if (!reading)
@@ -175,7 +175,7 @@ int two_phase_transfer(struct mpi_file *file, const struct outboxes *outboxes,
     if (!reading)
         mpi_file_advise_views(file);
     aggregator_destroy(p.aggregator);
-    courier_destroy(p.courier);
+    node_sender_destroy(p.node_sender);
     *done_bytes = p.transfer.file.size;
     return class;
 }

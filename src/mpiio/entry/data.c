@@ -48,7 +48,7 @@ static int split_end(struct mpi_file *file, const struct call *call, MPI_Status 
 #define BLOCKING(name, way, form, where, all, count_type)                                          \
     int PMPI_##name(PARAMETERS(way, form, count_type), MPI_Status *status)                         \
     {                                                                                              \
-        FILE_OR_HOST(fh, name, ARGUMENTS(form), status);                                           \
+        FILE_OR_NATIVE(fh, name, ARGUMENTS(form), status);                                         \
         return blocking(file, CALL(way, form, where, all), status, &err);                          \
     }                                                                                              \
     EXPORT(name)
@@ -56,7 +56,7 @@ static int split_end(struct mpi_file *file, const struct call *call, MPI_Status 
 #define NONBLOCKING(name, way, form, where, all, count_type)                                       \
     int PMPI_##name(PARAMETERS(way, form, count_type), MPI_Request *request)                       \
     {                                                                                              \
-        FILE_OR_HOST(fh, name, ARGUMENTS(form), request);                                          \
+        FILE_OR_NATIVE(fh, name, ARGUMENTS(form), request);                                        \
         NEED(request);                                                                             \
         return entry_result(                                                                       \
             file, call_nonblocking(file, CALL(way, form, where, all), request, &err), &err);       \
@@ -66,7 +66,7 @@ static int split_end(struct mpi_file *file, const struct call *call, MPI_Status 
 #define SPLIT_BEGIN(name, way, form, where, count_type)                                            \
     int PMPI_##name(PARAMETERS(way, form, count_type))                                             \
     {                                                                                              \
-        FILE_OR_HOST(fh, name, ARGUMENTS(form));                                                   \
+        FILE_OR_NATIVE(fh, name, ARGUMENTS(form));                                                 \
         return entry_result(file, call_split_begin(file, CALL(way, form, where, true), &err),      \
                             &err);                                                                 \
     }                                                                                              \
@@ -75,7 +75,7 @@ static int split_end(struct mpi_file *file, const struct call *call, MPI_Status 
 #define SPLIT_END(name, way, where)                                                                \
     int PMPI_##name(MPI_File fh, BUFFER_##way buf, MPI_Status *status)                             \
     {                                                                                              \
-        FILE_OR_HOST(fh, name, fh, buf, status);                                                   \
+        FILE_OR_NATIVE(fh, name, fh, buf, status);                                                 \
         return split_end(file,                                                                     \
                          &(struct call){ .direction = DIRECTION_##way, .positioning = where },     \
                          status, &err);                                                            \

@@ -16,7 +16,7 @@ static int extent_in_file(const struct mpi_file *file, MPI_Datatype type, int64_
 #define DEFINE_DATAREP_CALLS(suffix, extent_type, has_large_counts)                                \
     int PMPI_File_get_type_extent##suffix(MPI_File fh, MPI_Datatype datatype, extent_type *extent) \
     {                                                                                              \
-        FILE_OR_HOST(fh, File_get_type_extent##suffix, fh, datatype, extent);                      \
+        FILE_OR_NATIVE(fh, File_get_type_extent##suffix, fh, datatype, extent);                    \
         NEED(extent);                                                                              \
         int64_t found;                                                                             \
         int rc = extent_in_file(file, datatype, &found, &err);                                     \

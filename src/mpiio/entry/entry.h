@@ -5,17 +5,18 @@
 
 #include "mpiio/error.h"
 #include "mpiio/handle.h"
-#include "mpiio/host.h"
 #include "mpiio/mpi_file.h"
+#include "mpiio/native.h"
 
 #define EXPORT(name) extern __typeof__(PMPI_##name) MPI_##name __attribute__((alias("PMPI_" #name)))
 
-/* Declares `file` and `err`, or returns what the host makes of a handle that is not ours. */
-#define FILE_OR_HOST(handle, name, ...)                                                            \
+/* Declares `file` and `err`, or returns what the native MPI-IO makes of a handle that is not ours.
+ */
+#define FILE_OR_NATIVE(handle, name, ...)                                                          \
     struct mpi_file *file;                                                                         \
     struct weir_error err;                                                                         \
     if (!handle_find(handle, &file))                                                               \
-        return host()->name(__VA_ARGS__);                                                          \
+        return native()->name(__VA_ARGS__);                                                        \
     if (!file)                                                                                     \
     return error_raise(MPI_FILE_NULL, NULL, weir_fail(&err, MPI_ERR_FILE, "the file is closed"),   \
                        &err)

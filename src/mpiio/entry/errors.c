@@ -8,13 +8,13 @@
 int PMPI_File_create_errhandler(MPI_File_errhandler_function *file_errhandler_fn,
                                 MPI_Errhandler *errhandler)
 {
-    return host()->File_create_errhandler(handler_relay_for(file_errhandler_fn), errhandler);
+    return native()->File_create_errhandler(handler_relay_for(file_errhandler_fn), errhandler);
 }
 EXPORT(File_create_errhandler);
 
 int PMPI_Error_string(int errorcode, char *string, int *resultlen)
 {
-    int rc = host()->Error_string(errorcode, string, resultlen);
+    int rc = native()->Error_string(errorcode, string, resultlen);
     const char *sentence = error_last_sentence(errorcode);
 
     if (rc == MPI_SUCCESS && sentence) {

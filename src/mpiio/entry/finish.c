@@ -12,7 +12,7 @@ static LIST(int) keys;
 
 int PMPI_Comm_set_attr(MPI_Comm comm, int key, void *value)
 {
-    int rc = host()->Comm_set_attr(comm, key, value);
+    int rc = native()->Comm_set_attr(comm, key, value);
 
     if (rc == MPI_SUCCESS && comm == MPI_COMM_SELF && runtime_spans_nodes()) {
         pthread_mutex_lock(&mutex);
@@ -49,6 +49,6 @@ int PMPI_Finalize(void)
     }
     free(keys.at);
     memset(&keys, 0, sizeof(keys));
-    return host()->Finalize();
+    return native()->Finalize();
 }
 EXPORT(Finalize);

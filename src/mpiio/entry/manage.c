@@ -6,7 +6,7 @@
 #include "mpiio/medium.h"
 #include "mpiio/name.h"
 
-/* The host has the words for a bad communicator, and alone can serve MPI sessions. */
+/* The native MPI-IO has the words for a bad communicator, and alone can serve MPI sessions. */
 static bool can_serve(MPI_Comm comm)
 {
     int initialized, inter = 1;
@@ -26,7 +26,7 @@ int PMPI_File_open(MPI_Comm comm, const char *filename, int amode, MPI_Info info
     if (filename && fh && can_serve(comm))
         rc = mpi_file_open(comm, filename, amode, info, &file, &err);
     if (rc == MPI_SUCCESS && !file)
-        return host()->File_open(comm, filename, amode, info, fh);
+        return native()->File_open(comm, filename, amode, info, fh);
     *fh = file ? file->handle : MPI_FILE_NULL;
     return error_raise(MPI_FILE_NULL, filename, rc, &err);
 }
@@ -34,7 +34,7 @@ EXPORT(File_open);
 
 int PMPI_File_close(MPI_File *fh)
 {
-    FILE_OR_HOST(fh ? *fh : MPI_FILE_NULL, File_close, fh);
+    FILE_OR_NATIVE(fh ? *fh : MPI_FILE_NULL, File_close, fh);
     int rc = mpi_file_close(file, &err);
 
     /* The error handler may try to use the file. */
@@ -53,12 +53,12 @@ int PMPI_File_delete(const char *filename, MPI_Info info)
     struct weir_error err;
 
     if (!filename || !can_serve(MPI_COMM_SELF))
-        return host()->File_delete(filename, info);
+        return native()->File_delete(filename, info);
     hints_initial(filename, info, false, &settings);
     const char *path = name_served_path(filename, settings.disable);
 
     if (!path)
-        return host()->File_delete(filename, info);
+        return native()->File_delete(filename, info);
     return error_raise(MPI_FILE_NULL, filename, medium_delete(filename, path, &settings, &err),
                        &err);
 }
@@ -84,21 +84,21 @@ static int resize(struct mpi_file *file, int64_t size,
 
 int PMPI_File_set_size(MPI_File fh, MPI_Offset size)
 {
-    FILE_OR_HOST(fh, File_set_size, fh, size);
+    FILE_OR_NATIVE(fh, File_set_size, fh, size);
     return entry_result(file, resize(file, size, medium_set_size, &err), &err);
 }
 EXPORT(File_set_size);
 
 int PMPI_File_preallocate(MPI_File fh, MPI_Offset size)
 {
-    FILE_OR_HOST(fh, File_preallocate, fh, size);
+    FILE_OR_NATIVE(fh, File_preallocate, fh, size);
     return entry_result(file, resize(file, size, medium_preallocate, &err), &err);
 }
 EXPORT(File_preallocate);
 
 int PMPI_File_get_size(MPI_File fh, MPI_Offset *size)
 {
-    FILE_OR_HOST(fh, File_get_size, fh, size);
+    FILE_OR_NATIVE(fh, File_get_size, fh, size);
     NEED(size);
     int64_t found;
     int rc = medium_get_size(file, &found, &err);
@@ -110,7 +110,7 @@ EXPORT(File_get_size);
 
 int PMPI_File_get_group(MPI_File fh, MPI_Group *group)
 {
-    FILE_OR_HOST(fh, File_get_group, fh, group);
+    FILE_OR_NATIVE(fh, File_get_group, fh, group);
     NEED(group);
     return MPI_Group_union(file->group, MPI_GROUP_EMPTY, group);
 }
@@ -118,7 +118,7 @@ EXPORT(File_get_group);
 
 int PMPI_File_get_amode(MPI_File fh, int *amode)
 {
-    FILE_OR_HOST(fh, File_get_amode, fh, amode);
+    FILE_OR_NATIVE(fh, File_get_amode, fh, amode);
     NEED(amode);
     *amode = file->amode;
     return MPI_SUCCESS;
@@ -127,7 +127,7 @@ EXPORT(File_get_amode);
 
 int PMPI_File_set_info(MPI_File fh, MPI_Info info)
 {
-    FILE_OR_HOST(fh, File_set_info, fh, info);
+    FILE_OR_NATIVE(fh, File_set_info, fh, info);
     background_wait(&file->background);
     hints_update(file, info);
     hints_share(file);
@@ -137,7 +137,7 @@ EXPORT(File_set_info);
 
 int PMPI_File_get_info(MPI_File fh, MPI_Info *info_used)
 {
-    FILE_OR_HOST(fh, File_get_info, fh, info_used);
+    FILE_OR_NATIVE(fh, File_get_info, fh, info_used);
     NEED(info_used);
     *info_used = hints_in_use(file);
     return MPI_SUCCESS;
@@ -146,7 +146,7 @@ EXPORT(File_get_info);
 
 int PMPI_File_set_atomicity(MPI_File fh, int flag)
 {
-    FILE_OR_HOST(fh, File_set_atomicity, fh, flag);
+    FILE_OR_NATIVE(fh, File_set_atomicity, fh, flag);
     background_wait(&file->background);
     int rc = team_agree_on(file->team, MPI_SUCCESS, flag != 0, "atomicity", &err);
 
@@ -158,7 +158,7 @@ EXPORT(File_set_atomicity);
 
 int PMPI_File_get_atomicity(MPI_File fh, int *flag)
 {
-    FILE_OR_HOST(fh, File_get_atomicity, fh, flag);
+    FILE_OR_NATIVE(fh, File_get_atomicity, fh, flag);
     NEED(flag);
     *flag = file->atomic;
     return MPI_SUCCESS;
@@ -167,7 +167,7 @@ EXPORT(File_get_atomicity);
 
 int PMPI_File_sync(MPI_File fh)
 {
-    FILE_OR_HOST(fh, File_sync, fh);
+    FILE_OR_NATIVE(fh, File_sync, fh);
     int rc = background_finish(&file->background, &err);
 
     return entry_result(file, medium_sync(file, rc, &err), &err);

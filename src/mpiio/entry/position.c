@@ -8,7 +8,7 @@
 int PMPI_File_set_view(MPI_File fh, MPI_Offset disp, MPI_Datatype etype, MPI_Datatype filetype,
                        const char *datarep, MPI_Info info)
 {
-    FILE_OR_HOST(fh, File_set_view, fh, disp, etype, filetype, datarep, info);
+    FILE_OR_NATIVE(fh, File_set_view, fh, disp, etype, filetype, datarep, info);
     return entry_result(file, mpi_file_set_view(file, disp, etype, filetype, datarep, info, &err),
                         &err);
 }
@@ -17,7 +17,7 @@ EXPORT(File_set_view);
 int PMPI_File_get_view(MPI_File fh, MPI_Offset *disp, MPI_Datatype *etype, MPI_Datatype *filetype,
                        char *datarep)
 {
-    FILE_OR_HOST(fh, File_get_view, fh, disp, etype, filetype, datarep);
+    FILE_OR_NATIVE(fh, File_get_view, fh, disp, etype, filetype, datarep);
     NEED(disp);
     NEED(etype);
     NEED(filetype);
@@ -64,7 +64,7 @@ static int seek(struct mpi_file *file, int64_t offset, int whence, int64_t *posi
 
 int PMPI_File_seek(MPI_File fh, MPI_Offset offset, int whence)
 {
-    FILE_OR_HOST(fh, File_seek, fh, offset, whence);
+    FILE_OR_NATIVE(fh, File_seek, fh, offset, whence);
     int64_t position = file->pointer;
     int rc = seek(file, offset, whence, &position, &err);
 
@@ -76,7 +76,7 @@ EXPORT(File_seek);
 
 int PMPI_File_get_position(MPI_File fh, MPI_Offset *offset)
 {
-    FILE_OR_HOST(fh, File_get_position, fh, offset);
+    FILE_OR_NATIVE(fh, File_get_position, fh, offset);
     NEED(offset);
     *offset = file->pointer;
     return entry_result(file, refuse_sequential(file, &err), &err);
@@ -85,7 +85,7 @@ EXPORT(File_get_position);
 
 int PMPI_File_get_byte_offset(MPI_File fh, MPI_Offset offset, MPI_Offset *disp)
 {
-    FILE_OR_HOST(fh, File_get_byte_offset, fh, offset, disp);
+    FILE_OR_NATIVE(fh, File_get_byte_offset, fh, offset, disp);
     NEED(disp);
     int64_t byte_offset;
     int rc = view_byte_offset(&file->view, offset, &byte_offset, &err);
@@ -97,7 +97,7 @@ EXPORT(File_get_byte_offset);
 
 int PMPI_File_seek_shared(MPI_File fh, MPI_Offset offset, int whence)
 {
-    FILE_OR_HOST(fh, File_seek_shared, fh, offset, whence);
+    FILE_OR_NATIVE(fh, File_seek_shared, fh, offset, whence);
     int64_t position;
     int rc = team_agree_on(file->team, MPI_SUCCESS, offset, "the offset", &err);
 
@@ -117,7 +117,7 @@ EXPORT(File_seek_shared);
 
 int PMPI_File_get_position_shared(MPI_File fh, MPI_Offset *offset)
 {
-    FILE_OR_HOST(fh, File_get_position_shared, fh, offset);
+    FILE_OR_NATIVE(fh, File_get_position_shared, fh, offset);
     NEED(offset);
     int64_t position = 0;
     int rc = shared_pointer_advance(&file->shared, 0, &position, &err);

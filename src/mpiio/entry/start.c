@@ -8,7 +8,7 @@ static int highest_shown = MPI_THREAD_MULTIPLE;
 int PMPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
     int wanted = runtime_thread_level(required);
-    int rc = host()->Init_thread(argc, argv, wanted, provided);
+    int rc = native()->Init_thread(argc, argv, wanted, provided);
 
     if (rc != MPI_SUCCESS)
         return rc;
@@ -20,15 +20,15 @@ int PMPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 }
 EXPORT(Init_thread);
 
-/* The host's own MPI_Init takes a level from its environment variables. */
+/* The MPI's own MPI_Init takes a level from its environment variables. */
 int PMPI_Init(int *argc, char ***argv)
 {
     int level = MPI_THREAD_SINGLE;
     int rc = runtime_thread_level(level) == level
-                 ? host()->Init(argc, argv)
-                 : host()->Init_thread(argc, argv, MPI_THREAD_MULTIPLE, &level);
+                 ? native()->Init(argc, argv)
+                 : native()->Init_thread(argc, argv, MPI_THREAD_MULTIPLE, &level);
 
-    if (rc == MPI_SUCCESS && (rc = host()->Query_thread(&level)) == MPI_SUCCESS)
+    if (rc == MPI_SUCCESS && (rc = native()->Query_thread(&level)) == MPI_SUCCESS)
         runtime_start(level);
     return rc;
 }
@@ -36,7 +36,7 @@ EXPORT(Init);
 
 int PMPI_Query_thread(int *provided)
 {
-    int rc = host()->Query_thread(provided);
+    int rc = native()->Query_thread(provided);
 
     if (rc == MPI_SUCCESS && *provided > highest_shown)
         *provided = highest_shown;

@@ -280,7 +280,8 @@ static int compile(struct compiler *compiler, MPI_Datatype type, struct shape *s
     } else if (compiler->signature) {
         shape->lower_bound = shape->extent = 0;
     } else if (!compiler->datarep) {
-        /* Only the host knows how it pads and how it treats bounds that were set by hand. */
+        /* Only the MPI knows how it pads and how it treats bounds that were set by hand.
+         */
         MPI_Type_get_extent_x(type, &lower_bound, &extent);
         shape->lower_bound = bounded(lower_bound);
         shape->extent = bounded(extent);

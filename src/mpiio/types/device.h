@@ -1,4 +1,4 @@
-/* Buffers that may lie in a GPU's memory, which only the host MPI can reach. */
+/* Buffers that may lie in a GPU's memory, which only the MPI can reach. */
 #ifndef WEIR_MPIIO_TYPES_DEVICE_H
 #define WEIR_MPIIO_TYPES_DEVICE_H
 

@@ -1,10 +1,10 @@
 #include "common/clock.h"
 #include "mpiio/collective/collective.h"
 #include "mpiio/error.h"
-#include "mpiio/order.h"
+#include "mpiio/request.h"
 #include "mpiio/types/stage.h"
 
-/* Without file locks, the ranks of an atomic file take turns at the sidecar instead. */
+/* Without file locks, the ranks of an atomic file take turns at the shared pointer file instead. */
 static bool takes_turns(const struct mpi_file *file)
 {
     return file->memory || (!file->all_lock && file->team->size > 1);
@@ -14,13 +14,13 @@ static int begin_atomic(struct mpi_file *file, const struct transfer *transfer,
                         struct weir_error *err)
 {
     struct pattern pattern = selection_pattern(&transfer->file);
-    int rc = takes_turns(file) ? sidecar_lock(&file->sidecar, err) : MPI_SUCCESS;
+    int rc = takes_turns(file) ? pointer_file_lock(&file->pointer_file, err) : MPI_SUCCESS;
 
     if (rc != MPI_SUCCESS || file->memory)
         return rc;
     rc = error_class(file_hold(file->data, transfer->direction, pattern.low, pattern.high, err));
     if (rc != MPI_SUCCESS && takes_turns(file))
-        sidecar_unlock(&file->sidecar, false, NULL);
+        pointer_file_unlock(&file->pointer_file, false, NULL);
     return rc;
 }
 
@@ -30,7 +30,7 @@ static int end_atomic(struct mpi_file *file, int class, struct weir_error *err)
         file_release(file->data);
     if (!takes_turns(file))
         return class;
-    int rc = sidecar_unlock(&file->sidecar, false, class == MPI_SUCCESS ? err : NULL);
+    int rc = pointer_file_unlock(&file->pointer_file, false, class == MPI_SUCCESS ? err : NULL);
 
     return class == MPI_SUCCESS ? rc : class;
 }
@@ -44,23 +44,23 @@ WEIR_SHALLOW int move(struct mpi_file *file, const struct transfer *transfer, in
     return class == MPI_SUCCESS ? medium_transfer(file, transfer, report, err) : class;
 }
 
-static int move_staged(struct mpi_file *file, const struct order *order, int class, bool together,
-                       struct report *report, struct weir_error *err)
+static int move_staged(struct mpi_file *file, const struct file_request *io, int class,
+                       bool together, struct report *report, struct weir_error *err)
 {
-    const struct transfer *whole = &order->transfer;
+    const struct transfer *whole = &io->transfer;
     struct stage stage = {
         .direction = whole->direction,
         .datarep = file->view.datarep,
         .device = file->stages_device,
-        .buffer = order->call.buffer,
-        .type = order->call.type,
+        .buffer = io->call.buffer,
+        .type = io->call.type,
         .memory = whole->memory,
     };
     bool mine = class == MPI_SUCCESS && whole->file.size > 0, more;
     struct report step;
 
     if (mine)
-        class = stage_open(&stage, order->call.count, err);
+        class = stage_open(&stage, io->call.count, err);
     do {
         mine =
             mine && class == MPI_SUCCESS && (class = stage_begin_slice(&stage, err)) == MPI_SUCCESS;
@@ -85,13 +85,13 @@ static int move_staged(struct mpi_file *file, const struct order *order, int cla
     return together ? team_agree(file->team, class, NULL, 0, err) : class;
 }
 
-int order_execute(struct mpi_file *file, const struct order *order, int class, int64_t *done_bytes,
-                  struct weir_error *err)
+int request_execute(struct mpi_file *file, const struct file_request *io, int class,
+                    int64_t *done_bytes, struct weir_error *err)
 {
-    const struct transfer *transfer = &order->transfer;
+    const struct transfer *transfer = &io->transfer;
     int64_t start_ns = file->settings.stats != STATS_OFF ? weir_clock_ns() : 0;
     struct report report = { .method = WEIR_METHOD_PLAIN };
-    bool collective = order->call.collective, more = false;
+    bool collective = io->call.collective, more = false;
 
     if (collective)
         report.why_independent = collective_ruled_out(file, transfer->direction);
@@ -99,8 +99,8 @@ int order_execute(struct mpi_file *file, const struct order *order, int class, i
     bool atomic = file->atomic && mpi_file_writable(file) && transfer->file.size > 0 &&
                   (class = begin_atomic(file, transfer, err)) == MPI_SUCCESS;
 
-    if (order_needs_stage(file))
-        class = move_staged(file, order, class, together, &report, err);
+    if (request_needs_stage(file))
+        class = move_staged(file, io, class, together, &report, err);
     else
         class = move(file, transfer, class, together ? &more : NULL, &report, err);
     if (atomic)

@@ -1,10 +1,10 @@
-#include "mpiio/host.h"
+#include "mpiio/native.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stddef.h>
 
-static struct host functions;
+static struct native functions;
 
 static void resolve(void)
 {
@@ -13,7 +13,7 @@ static void resolve(void)
 #undef SYMBOL
 }
 
-const struct host *host(void)
+const struct native *native(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
@@ -28,7 +28,7 @@ static int run_cleanup(MPI_Comm comm, int key, void *cleanup, void *unused)
     return MPI_SUCCESS;
 }
 
-void host_at_finalize(void (*cleanup)(void))
+void native_at_finalize(void (*cleanup)(void))
 {
     int key;
 

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
 #include "mpiio/error.h"
-#include "mpiio/order.h"
+#include "mpiio/request.h"
 
 static int check_mode(const struct mpi_file *file, const struct call *call, struct weir_error *err)
 {
@@ -15,12 +15,12 @@ static int check_mode(const struct mpi_file *file, const struct call *call, stru
     return MPI_SUCCESS;
 }
 
-static int select_memory(struct order *order, struct weir_error *err)
+static int select_memory(struct file_request *io, struct weir_error *err)
 {
     enum {
         LOWEST_ADDRESS = 4096
     };
-    const struct call *call = &order->call;
+    const struct call *call = &io->call;
     const struct shape *shape;
     int64_t size, low;
     int rc;
@@ -29,40 +29,40 @@ static int select_memory(struct order *order, struct weir_error *err)
         return weir_fail(err, MPI_ERR_COUNT, "the count %" PRId64 " is negative", call->count);
     if ((rc = type_shape(call->type, &shape, err)) != MPI_SUCCESS)
         return rc;
-    order->item = shape->layout;
-    bool packed = order->item->kind == LAYOUT_BLOCK && order->item->size == shape->extent;
+    io->item = shape->layout;
+    bool packed = io->item->kind == LAYOUT_BLOCK && io->item->size == shape->extent;
 
-    if (call->count == 0 || order->item->size == 0)
+    if (call->count == 0 || io->item->size == 0)
         return MPI_SUCCESS;
-    if (__builtin_mul_overflow(call->count, order->item->size, &size) || size >= LAYOUT_LIMIT ||
-        (!packed && !layout_loop_init(&order->items, call->count, shape->extent, 0, order->item)))
+    if (__builtin_mul_overflow(call->count, io->item->size, &size) || size >= LAYOUT_LIMIT ||
+        (!packed && !layout_loop_init(&io->items, call->count, shape->extent, 0, io->item)))
         return weir_fail(err, MPI_ERR_COUNT, "%" PRId64 " items reach 2^62 bytes", call->count);
-    low = packed ? order->item->low : order->items.low;
+    low = packed ? io->item->low : io->items.low;
     /* A null buffer is MPI_BOTTOM, which is sound only with a type that holds addresses. */
     if (!call->buffer && low < LOWEST_ADDRESS)
         return weir_fail(err, MPI_ERR_BUFFER, "the buffer is null");
-    order->transfer.memory = packed ? selection_contiguous((intptr_t)call->buffer + low, size)
-                                    : selection_whole(&order->items, (intptr_t)call->buffer);
+    io->transfer.memory = packed ? selection_contiguous((intptr_t)call->buffer + low, size)
+                                 : selection_whole(&io->items, (intptr_t)call->buffer);
     return MPI_SUCCESS;
 }
 
-static int measure_in_file(const struct view *view, const struct order *order, int64_t *size,
+static int measure_in_file(const struct view *view, const struct file_request *io, int64_t *size,
                            struct weir_error *err)
 {
     struct shape stored;
     int rc;
 
-    *size = order->transfer.memory.size;
+    *size = io->transfer.memory.size;
     if (view->datarep && *size > 0) {
-        if ((rc = view_shape_of(view, order->call.type, &stored, err)) != MPI_SUCCESS)
+        if ((rc = view_shape_of(view, io->call.type, &stored, err)) != MPI_SUCCESS)
             return rc;
-        bool overflows = __builtin_mul_overflow(order->call.count, stored.layout->size, size);
+        bool overflows = __builtin_mul_overflow(io->call.count, stored.layout->size, size);
 
         weir_layout_destroy(stored.layout);
         if (overflows || *size >= LAYOUT_LIMIT)
             return weir_fail(err, MPI_ERR_COUNT, "the items reach 2^62 bytes in the file");
     }
-    if (*size > 0 && view->filetype.layout->size == 0 && order->call.direction == DIRECTION_WRITE)
+    if (*size > 0 && view->filetype.layout->size == 0 && io->call.direction == DIRECTION_WRITE)
         return weir_fail(err, MPI_ERR_IO, "%" PRId64 " bytes do not fit into an empty view", *size);
     if (*size % view->etype_bytes != 0)
         return weir_fail(err, MPI_ERR_IO, "%" PRId64 " bytes are not whole etypes of %" PRId64,
@@ -89,22 +89,21 @@ static int take_position(struct mpi_file *file, struct call *call, int class, in
     return MPI_SUCCESS;
 }
 
-int order_prepare(struct mpi_file *file, const struct call *call, struct order *order,
-                  struct weir_error *err)
+int request_prepare(struct mpi_file *file, const struct call *call, struct file_request *io,
+                    struct weir_error *err)
 {
     struct selection nothing = selection_contiguous(0, 0);
     int64_t size = 0;
     int rc;
 
-    order->call = *call;
-    order->transfer = (struct transfer){ call->direction, nothing, nothing };
+    io->call = *call;
+    io->transfer = (struct transfer){ call->direction, nothing, nothing };
     if ((rc = check_mode(file, call, err)) == MPI_SUCCESS &&
-        (rc = select_memory(order, err)) == MPI_SUCCESS)
-        rc = measure_in_file(&file->view, order, &size, err);
-    if ((rc = take_position(file, &order->call, rc, size, err)) == MPI_SUCCESS)
-        rc = view_select(&file->view, order->call.offset, size, &order->tiles,
-                         &order->transfer.file, err);
-    if (order->transfer.file.size == 0)
-        order->transfer.memory = nothing;
+        (rc = select_memory(io, err)) == MPI_SUCCESS)
+        rc = measure_in_file(&file->view, io, &size, err);
+    if ((rc = take_position(file, &io->call, rc, size, err)) == MPI_SUCCESS)
+        rc = view_select(&file->view, io->call.offset, size, &io->tiles, &io->transfer.file, err);
+    if (io->transfer.file.size == 0)
+        io->transfer.memory = nothing;
     return rc;
 }
