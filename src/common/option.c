@@ -203,3 +203,12 @@ void weir_option_format(const struct weir_option *option, const void *settings,
     else if (option->fallback || *(const int64_t *)field != 0)
         snprintf(text, WEIR_OPTION_TEXT_BYTES, "%" PRId64, *(const int64_t *)field);
 }
+
+void weir_option_copy(const struct weir_option *option, const void *from, void *to)
+{
+    size_t size = option->type == WEIR_OPT_TEXT     ? WEIR_OPTION_TEXT_BYTES
+                  : option->type == WEIR_OPT_CHOICE ? sizeof(int)
+                                                    : sizeof(int64_t);
+
+    memcpy((char *)to + option->offset, (const char *)from + option->offset, size);
+}

@@ -49,6 +49,7 @@ struct weir_option {
     const char *const *choices; /* NULL-terminated */
     int64_t min, max;
     const char *help;
+    int scope; /* where and when it may be set, in the terms of the table's owner */
 };
 
 void weir_options_reset(const struct weir_option *table, void *settings);
@@ -60,6 +61,9 @@ const struct weir_option *weir_options_nearest(const struct weir_option *table, 
 /* Leaves the setting alone if `text` is not a value of it. */
 int weir_option_parse(const struct weir_option *option, const char *text, void *settings,
                       struct weir_error *err);
+
+/* Copies one setting, which is not one for command lines, between two structs. */
+void weir_option_copy(const struct weir_option *option, const void *from, void *to);
 
 /* The value as weir_option_parse reads it; empty if the setting is unset. */
 void weir_option_format(const struct weir_option *option, const void *settings,

@@ -60,6 +60,7 @@ static void apply(MPI_Info info, bool speaks, struct settings *settings)
         if (found && settings_set(settings, key, value, &problem) < 0 && speaks)
             warn_ignored(&problem);
     }
+    settings_copy(settings, &process.settings, SCOPE_JOB);
     apply_implied(settings);
 }
 
@@ -121,12 +122,7 @@ bool hints_update(struct mpi_file *file, MPI_Info info)
         return false;
     memcpy(&before, &file->settings, sizeof(before));
     apply(info, file->team->rank == 0, &file->settings);
-    /* These were settled at open. */
-    file->settings.ranks_per_node = before.ranks_per_node;
-    file->settings.no_locks = before.no_locks;
-    file->settings.mem_writeback = before.mem_writeback;
-    file->settings.mem_redundancy = before.mem_redundancy;
-    file->settings.mem_round_robin = before.mem_round_robin;
+    settings_copy(&file->settings, &before, SCOPE_OPEN);
     return memcmp((const char *)&before, (const char *)&file->settings, sizeof(before)) != 0;
 }
 
@@ -158,17 +154,6 @@ static void configure_engine(struct mpi_file *file)
     mpi_file_advise_views(file);
 }
 
-static void follow(struct settings *own, const struct settings *leader)
-{
-    own->stats = leader->stats;
-    own->no_independent = leader->no_independent;
-    own->cb_buffer_bytes = leader->cb_buffer_bytes;
-    own->cb_nodes = leader->cb_nodes;
-    own->striping_unit = leader->striping_unit;
-    memcpy(own->aggregate, leader->aggregate, sizeof(own->aggregate));
-    memcpy(own->cb_config_list, leader->cb_config_list, sizeof(own->cb_config_list));
-}
-
 void hints_share(struct mpi_file *file)
 {
     enum {
@@ -193,7 +178,7 @@ void hints_share(struct mpi_file *file)
 
     team_broadcast(file->team, &leader, sizeof(leader), 0);
     team_reduce(file->team, any, OBJECTIONS, MPI_INT64_T, MPI_MAX);
-    follow(own, &leader);
+    settings_copy(own, &leader, SCOPE_FILE);
     own->network = (int)any[NETWORK];
     file->all_lock = !any[NO_LOCKS];
     file->all_map = !any[NO_MAPPING] && !own->network && file->team->node_count == 1;
@@ -212,10 +197,6 @@ MPI_Info hints_in_use(const struct mpi_file *file)
     used.cb_nodes = domains_aggregator_count(&file->settings, file->team);
     used.striping_factor = 0;
     used.mem = file->memory != NULL;
-    used.mem_transport = process.settings.mem_transport;
-    used.mem_budget_bytes = process.settings.mem_budget_bytes;
-    used.mem_expiry_ns = process.settings.mem_expiry_ns;
-    strcpy(used.mem_dir, process.settings.mem_dir);
     if (file->striping.count > 0) {
         /* The last component of a progressive file holds the bulk of it. */
         used.striping_unit = file->striping.components[file->striping.count - 1].stripe_bytes;

@@ -20,14 +20,11 @@ enum {
 
 #define FOR_A_JOB "holds for a whole job; set it in the environment"
 
-/* The last two would outweigh other settings that the user has chosen. */
+/* Beside those of SCOPE_JOB. The last two would outweigh other settings that the user has chosen.
+ */
 static const struct {
     const char *key, *reason;
 } refused[] = {
-    { "weir_mem_dir", FOR_A_JOB },
-    { "weir_mem_budget", FOR_A_JOB },
-    { "weir_mem_expiry", FOR_A_JOB },
-    { "weir_mem_transport", FOR_A_JOB },
     { "weir_ranks_per_node", FOR_A_JOB },
     { "weir_mem_pattern", "is not for a profile; name the files in a heading, and set weir_mem" },
     { "romio_no_indep_rw", "is not for a profile; set romio_cb_read and romio_cb_write" },
@@ -114,6 +111,8 @@ static int take_setting(struct parser *parser, char *line, struct weir_error *er
     if (!option)
         return weir_fail(err, -EINVAL, "'%.60s' is no setting; the nearest is %s", key,
                          weir_options_nearest(settings_options, key)->name);
+    if (option->scope == SCOPE_JOB)
+        return weir_fail(err, -EINVAL, "%s " FOR_A_JOB, option->name);
     for (size_t i = 0; i < sizeof(refused) / sizeof(*refused); i++)
         if (strcmp(option->name, refused[i].key) == 0)
             return weir_fail(err, -EINVAL, "%s %s", option->name, refused[i].reason);

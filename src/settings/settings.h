@@ -26,6 +26,14 @@ enum transport {
     TRANSPORT_NONE
 };
 
+/* The table's column `scope`. */
+enum scope {
+    SCOPE_RANK, /* each rank's own, which it may change while the file is open */
+    SCOPE_FILE, /* likewise, but rank 0's holds for all */
+    SCOPE_OPEN, /* settled when the file is opened */
+    SCOPE_JOB,  /* the process's; neither a hint nor a profile sets it */
+};
+
 /* Plain data, which one rank broadcasts. Arrays of two are for reads, then writes. */
 struct settings {
     int method; /* enum weir_method */
@@ -71,6 +79,9 @@ static inline uint64_t settings_bit(const struct weir_option *option)
  * key that starts with weir_, changes nothing and gives -EINVAL. */
 int settings_set(struct settings *settings, const char *key, const char *value,
                  struct weir_error *err);
+
+/* Copies the settings of one scope. */
+void settings_copy(struct settings *to, const struct settings *from, enum scope scope);
 
 /* The lines of a hints file, which it cuts up. Errors are as for settings_load. */
 int settings_apply_text(struct settings *settings, const char *origin, char *text,
