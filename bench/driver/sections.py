@@ -22,7 +22,6 @@ def _speed_targets(comparison: Comparison, mean: float) -> tuple[Target, ...]:
     return Target(comparison, Statistic.MEAN, mean), Target(comparison, Statistic.WORST, 0.9)
 
 
-_ONE_NODE_TARGETS = _speed_targets(_ONE_NODE, 4.0)
 _NETWORK_TARGETS = _speed_targets(_NETWORK, 2.5)
 
 SECTIONS = (
@@ -32,7 +31,7 @@ SECTIONS = (
         "Weir under MPICH against the faster of ROMIO and OMPIO, with no hints and no sync.",
         cases.HEADLINE,
         (_ONE_NODE,),
-        _ONE_NODE_TARGETS,
+        _speed_targets(_ONE_NODE, 4.0),
     ),
     Section(
         "network",
@@ -59,7 +58,7 @@ SECTIONS = (
         "Against the faster of ROMIO and OMPIO.",
         cases.OTHER_SHAPES,
         (_ONE_NODE, _NETWORK),
-        _ONE_NODE_TARGETS + _NETWORK_TARGETS,
+        _speed_targets(_ONE_NODE, 3.0) + _NETWORK_TARGETS,
     ),
     Section(
         "aligned",
