@@ -14,6 +14,7 @@ from .launch import Launcher
 from .measure import measure
 from .model import Section
 from .sections import SECTIONS
+from .selection import narrowed
 
 _INTERRUPTED_STATUS = 128 + signal.SIGINT
 
@@ -43,6 +44,8 @@ def _parser() -> argparse.ArgumentParser:
     add = parser.add_argument
     add("build", type=Path, metavar="BUILD_DIR", help="the folder in which Weir was built")
     add("sections", type=_section, nargs="*", metavar="SECTION", help="default: all of them")
+    add("--case", action="append", metavar="GLOB", help="only these rows, such as 'strided 64,*'")
+    add("--step", action="append", metavar="GLOB", help="only these steps, such as '*-write'")
     add("--rounds", type=_positive, default=3, metavar="N", help="default: %(default)s")
     add("--ranks", type=_positive, default=2, metavar="N", help="default: %(default)s")
     add("--dir", type=Path, help="where the files go, up to 256 MiB; default: BUILD_DIR")
@@ -56,7 +59,12 @@ def main() -> int:
     parser = _parser()
     options = parser.parse_intermixed_args()
     folder = options.dir or options.build
-    sections = list(dict.fromkeys(options.sections or SECTIONS))
+    named = dict.fromkeys(options.sections or SECTIONS)
+    chosen = (narrowed(section, options.case or (), options.step or ()) for section in named)
+    sections = [section for section in chosen if section.cases]
+    if not sections:
+        labels = dict.fromkeys(case.label for section in named for case in section.cases)
+        parser.error(f"--case and --step match nothing; the rows are: {'; '.join(labels)}")
     try:
         launcher = Launcher(options.build, folder, options.ranks)
     except OSError as error:
