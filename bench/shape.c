@@ -14,8 +14,9 @@ enum {
     IRREGULAR_FIELDS = 16,
 };
 
-const char *const shape_names[] = { "contiguous", "strided",   "sparse",    "tiny",    "tiles",
-                                    "cubes",      "variables", "irregular", "structs", NULL };
+const char *const shape_names[] = { "contiguous", "strided", "sparse",    "tiny",
+                                    "tiles",      "cubes",   "variables", "irregular",
+                                    "structs",    "records", NULL };
 
 static int count_fitting(int64_t total, int64_t each)
 {
@@ -80,6 +81,21 @@ static struct shape tiny(const struct shape_request *request, int rank, int rank
 
     shape.call_bytes = block_bytes;
     shape.call_stride_bytes = block_bytes * ranks;
+    return shape;
+}
+
+/* One record variable of a netCDF file, between whose records lie those of the others. */
+static struct shape records(const struct shape_request *request, int rank, int ranks)
+{
+    int count = count_fitting(request->file_bytes, request->stride_bytes);
+    struct shape shape =
+        dealt(request->fill_bytes, request->block_bytes, request->block_bytes, rank, ranks);
+
+    if (request->stride_bytes < request->fill_bytes)
+        program_stop(PROGRAM_MISUSED, "the stride must be at least the fill");
+    shape.in_file = commit(with_extent(shape.in_file.type, request->stride_bytes), count);
+    shape.has_holes = shape.file_bytes < request->stride_bytes;
+    shape.file_bytes = request->stride_bytes * count;
     return shape;
 }
 
@@ -224,6 +240,8 @@ static struct shape describe(const struct shape_request *request, int rank, int 
         return variables(request, rank, ranks);
     case SHAPE_IRREGULAR:
         return irregular(request, rank, ranks);
+    case SHAPE_RECORDS:
+        return records(request, rank, ranks);
     default:
         return structs(request, rank, ranks);
     }

@@ -15,6 +15,7 @@ enum shape_kind {
     SHAPE_VARIABLES,  /* a block holds a cell's doubles, which the file keeps apart */
     SHAPE_IRREGULAR,  /* pieces of random owner and length; the mean is a block */
     SHAPE_STRUCTS,    /* some members of an array of structs, packed into strided blocks */
+    SHAPE_RECORDS,    /* strided at the start of each record; the rest is a hole */
 };
 
 extern const char *const shape_names[];
@@ -23,7 +24,8 @@ struct shape_request {
     int kind;
     int64_t file_bytes; /* rounded down to fit the shape */
     int64_t block_bytes;
-    int64_t stride_bytes; /* of a sparse shape */
+    int64_t stride_bytes; /* of a sparse shape's blocks, or of records */
+    int64_t fill_bytes;   /* of each record */
 };
 
 struct shape_items {
