@@ -36,8 +36,8 @@ fuzz() {
     cd "$work"
     fuzzer=$(program "$guided" "$name") || return
     # As a test, which also runs whatever makes the target's sound inputs.
-    if ! FUZZ_CORPUS=$work/corpus "$root/scripts/test.sh" "$plain" -R "\.fuzz_$name\$" \
-        >log 2>&1; then
+    if ! (cd "$plain" && FUZZ_CORPUS=$work/corpus ctest --output-on-failure --no-tests=error \
+        --timeout 300 -R "\.fuzz_$name\$") >log 2>&1; then
         say "$name: fails without libFuzzer; see $work/log"
         return 1
     fi

@@ -6,7 +6,7 @@ set -euo pipefail
 
 folder=$(cd "$1" && pwd)
 cd "$root"
-failures=()
+failures=() skipped=()
 
 # The files whose name matches the pattern $1, or whose first line runs the interpreter $2.
 sources() {
@@ -23,7 +23,7 @@ check() {
     local tool=$1
     shift
     if ! command -v "$tool" >/dev/null; then
-        say "left out: $tool"
+        skipped+=("$tool")
         return
     fi
     say "$tool"
@@ -56,4 +56,6 @@ depth=(-Xclang -analyzer-config -Xclang "max-nodes=${ANALYSER_STATES:-30000}")
 check clang-tidy --quiet -p "$folder/tidy" --extra-arg=-fno-caret-diagnostics \
     "${depth[@]/#/--extra-arg=}" < <(sources '*.c')
 
+((${#skipped[@]} == 0)) || say "skipped, since they are not installed: ${skipped[*]}"
 ((${#failures[@]} == 0)) || die "lint failed: ${failures[*]}"
+[[ ${#skipped[@]} == 0 || ${CI-} != true ]] || die "no linter may be skipped in CI"

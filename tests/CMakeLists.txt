@@ -16,6 +16,24 @@ function(weir_add_unit_test part name)
   target_include_directories(test_${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
   target_link_libraries(test_${name} PRIVATE PkgConfig::CMOCKA ${ARGN})
   add_test(NAME ${part}.${name} COMMAND test_${name})
+  set_tests_properties(${part}.${name} PROPERTIES SKIP_RETURN_CODE 77)
+endfunction()
+
+# A file of unittest's cases. Further arguments are VARIABLE=value.
+find_program(WEIR_PYTHON python3)
+function(weir_add_python_test name file)
+  add_test(NAME ${name} COMMAND ${WEIR_PYTHON} -B ${PROJECT_SOURCE_DIR}/tests/unit.py
+                                ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300
+                       ENVIRONMENT "BUILD_DIR=${PROJECT_BINARY_DIR};${ARGN}")
+endfunction()
+
+# Unless the further arguments hold, absent.NAME skips for the tests that then go undefined.
+function(weir_note_absence name reason)
+  if(NOT (${ARGN}))
+    add_test(NAME absent.${name} COMMAND sh -c "echo 'skipped: ${reason}' && exit 77")
+    set_tests_properties(absent.${name} PROPERTIES SKIP_RETURN_CODE 77)
+  endif()
 endfunction()
 
 # fuzz_NAME.c; see fuzz.h. Further arguments are libraries.
@@ -33,6 +51,16 @@ function(weir_add_fuzz_target part name)
   endif()
 endfunction()
 
+weir_note_absence(cmocka "no cmocka, so no unit tests" TARGET PkgConfig::CMOCKA)
+weir_note_absence(python "no Python 3, so no tests in Python" WEIR_PYTHON)
+foreach(abi mpich openmpi)
+  weir_note_absence(${abi} "this build has no weir run or weir mem for ${abi}"
+                    ${abi} IN_LIST WEIR_MPIS)
+endforeach()
+weir_note_absence(logs "this build has no weir logs" TARGET weir_logs_command)
+weir_note_absence(tune "this build has no weir tune" TARGET weir_tune_command)
+weir_note_absence(pool "this build has no weir pool" WEIR_POOL_FOUND)
+
 if(TARGET PkgConfig::CMOCKA)
   if(CMOCKA_VERSION VERSION_GREATER_EQUAL 2) # deprecates macros whose successors 1 lacks
     target_compile_options(PkgConfig::CMOCKA INTERFACE -Wno-deprecated-declarations)
@@ -46,6 +74,7 @@ else()
   message(STATUS "Leaving out the unit tests: install cmocka")
 endif()
 add_subdirectory(layers)
+add_subdirectory(runner)
 if(WEIR_RUN)
   if(TARGET PkgConfig::CMOCKA)
     add_subdirectory(settings)

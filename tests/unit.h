@@ -4,6 +4,7 @@
 
 #include <setjmp.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -11,6 +12,27 @@
 #include <cmocka.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Weak, so that the files of a program share it. */
+__attribute__((weak)) bool a_case_skipped;
+
+/* Takes the place of cmocka's skip(), which gives no reason and leaves the exit status 0. */
+#undef skip
+#define skip_because(reason)                                                                       \
+    do {                                                                                           \
+        print_message("skipped %s: %s\n", __func__, reason);                                       \
+        a_case_skipped = true;                                                                     \
+        _skip(__FILE__, __LINE__);                                                                 \
+    } while (0)
+
+static inline int exit_status_of_cases(int failures)
+{
+    return failures ? EXIT_FAILURE : a_case_skipped ? 77 : EXIT_SUCCESS;
+}
+
+#undef cmocka_run_group_tests
+#define cmocka_run_group_tests(tests, setup, teardown)                                             \
+    exit_status_of_cases(cmocka_run_group_tests_name(#tests, tests, setup, teardown))
 
 static inline void dice_seed(void)
 {

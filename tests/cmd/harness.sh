@@ -18,8 +18,15 @@ trap 'rm -rf "$work"' EXIT
 # Open MPI 4 fails to start if another mpiexec removes their common folder at that moment.
 export OMPI_MCA_orte_tmpdir_base=$work
 
+# Marks the case as skipped, for the reason given, and lets it go on with what it still can test.
+skip_in_part() {
+    echo "skipped${running_case:+ $running_case}: $*"
+    echo "${running_case-}" >>"$work/skipped"
+}
+
+# Ends the case; or the script, before run_tests.
 skip() {
-    echo "skipped: $*"
+    skip_in_part "$@"
     exit 77
 }
 
@@ -50,21 +57,25 @@ equals() {
     [[ $(<"$1") == "$2" ]] || fail "$1 is not: $2"
 }
 
-# Each case runs in its own process and folder.
+# Each case runs in its own process and folder. Returns 1 if one failed, else 77 if one skipped.
 run_tests() {
-    local name failures=0
-    for name in $(compgen -A function test_); do
-        mkdir "$work/$name"
+    local running_case status failures=0
+    for running_case in $(compgen -A function test_); do
+        mkdir "$work/$running_case"
         (
             set -e
-            cd "$work/$name"
-            "$name"
+            cd "$work/$running_case"
+            "$running_case"
         )
-        case $? in
-        0) echo "ok $name" ;;
-        77) echo "left out $name" ;;
-        *) echo "FAILED $name" && failures=$((failures + 1)) ;;
-        esac
+        status=$?
+        if ((status == 0 || status == 77)) && grep -qsxF "$running_case" "$work/skipped"; then
+            continue
+        elif ((status == 0)); then
+            echo "ok $running_case"
+        else
+            echo "FAILED $running_case" && failures=$((failures + 1))
+        fi
     done
-    ((failures == 0))
+    ((failures == 0)) || return 1
+    [[ ! -e $work/skipped ]] || return 77
 }

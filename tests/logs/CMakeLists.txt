@@ -1,4 +1,3 @@
-find_program(WEIR_PYTHON python3)
 if(NOT WEIR_PYTHON)
   message(STATUS "Leaving out the tests of weir logs: install Python 3")
   return()
@@ -13,9 +12,8 @@ foreach(abi IN LISTS WEIR_MPIS)
 endforeach()
 
 foreach(name readers collect behaviours answers advise compare formats report usage public)
-  add_test(NAME logs.${name} COMMAND ${WEIR_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
-  set_tests_properties(logs.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300 ENVIRONMENT
-    "WEIR=${WEIR_BIN_DIR}/weir;NO_LOCKS=$<TARGET_FILE:no_locks>;LAUNCHERS=${launchers}")
+  weir_add_python_test(logs.${name} test_${name}.py WEIR=${WEIR_BIN_DIR}/weir
+                       NO_LOCKS=$<TARGET_FILE:no_locks> "LAUNCHERS=${launchers}")
 endforeach()
 set_property(TEST logs.formats APPEND PROPERTY ENVIRONMENT KEEP_COLUMNS=$<TARGET_FILE:keep_columns>)
 

@@ -5,7 +5,6 @@ import gzip
 import json
 import os
 import re
-import sys
 import tarfile
 import unittest
 from collections import defaultdict
@@ -130,8 +129,10 @@ class Public(Case):
         self.assertNotIn("stdio", [finding["kind"] for finding in run["findings"]])
 
 
-if __name__ == "__main__":
+def setUpModule():
     if not (PUBLIC / "expected").is_dir():
-        print(f"skipped: the public logs are not in {PUBLIC}; set DARSHAN_DATA")
-        sys.exit(77)
+        raise unittest.SkipTest(f"the public logs are not in {PUBLIC}; set DARSHAN_DATA")
+
+
+if __name__ == "__main__":
     unittest.main()

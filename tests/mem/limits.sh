@@ -56,7 +56,7 @@ test_a_planted_folder_is_refused() {
     job 3 1 create mem:data
     holds err 'must be a folder of your own'
     chmod 700 "$folder"
-    chown 12345 "$folder" 2>/dev/null || return 0
+    chown 12345 "$folder" 2>/dev/null || skip "not root, so no folder of another user"
     mem 1 ls
 }
 

@@ -250,7 +250,7 @@ static void write_back_widens_no_access(void **state)
     close(creat("plain", 0600));
     assert_int_equal(chmod("plain", 04740), 0);
     if (setxattr("listed", NAME, LIST, sizeof(LIST) - 1, 0) < 0)
-        skip();
+        skip_because("this file system has no ACLs");
     run_writer("listed", 'a', WRITEBACK_CLOSE, REDUNDANCY_NONE);
     assert_int_equal(getxattr("listed", NAME, bytes, sizeof(LIST)), sizeof(LIST) - 1);
     assert_memory_equal(bytes, LIST, sizeof(LIST) - 1);
@@ -266,7 +266,7 @@ static void a_planted_staging_file_gets_no_bytes(void **state)
 {
     (void)state;
     if (geteuid() != 0)
-        skip();
+        skip_because("not root");
     struct cluster *job = job_start("0");
     struct mem_file *file = open_to_write(job, "data", WRITEBACK_CLOSE, REDUNDANCY_NONE);
     const struct head *head = &file->seat.file->file.head;
@@ -454,7 +454,7 @@ static void a_file_that_changes_its_group_shuts_nobody_out(void **state)
     close(creat("data", 0600));
     SUCCEEDS(chmod("data", 0676) || chmod(".", 0777));
     if (geteuid() != 0 || chown("data", 0, 12346) < 0 || seteuid(12345) < 0)
-        skip();
+        skip_because("cannot act as another user");
     run_writer("data", 'a', WRITEBACK_CLOSE, REDUNDANCY_NONE);
     SUCCEEDS(seteuid(0));
     SUCCEEDS(stat("data", &status));

@@ -17,7 +17,10 @@ test_commands_options_and_values() {
     while IFS='|' read -r line wanted; do
         read -ra words <<<"$line"
         [[ $line != *' ' ]] || words+=('')
-        ((${#words[@]} == 1)) || [[ -e $BUILD_DIR/libexec/weir/weir-${words[0]} ]] || continue
+        if ((${#words[@]} > 1)) && [[ ! -e $BUILD_DIR/libexec/weir/weir-${words[0]} ]]; then
+            skip_in_part "this build has no weir ${words[0]}"
+            continue
+        fi
         complete_words "${words[@]}"
         [[ $(<out) == "$wanted" ]] || fail "weir $line: wanted '$wanted'"
     done <<'CASES'

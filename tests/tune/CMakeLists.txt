@@ -6,7 +6,6 @@ if(TARGET PkgConfig::CMOCKA)
 endif()
 weir_add_fuzz_target(tune parsers weir_tune)
 
-find_program(WEIR_PYTHON python3)
 if(NOT WEIR_PYTHON)
   message(STATUS "Leaving out the tests of weir tune's commands: install Python 3")
   return()
@@ -16,7 +15,5 @@ add_executable(replay replay.c)
 target_link_libraries(replay PRIVATE weir_tune)
 
 foreach(name daemon learn sim usage public)
-  add_test(NAME tune.${name} COMMAND ${WEIR_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
-  set_tests_properties(tune.${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300
-    ENVIRONMENT "BUILD_DIR=${PROJECT_BINARY_DIR};PYTHONPATH=${PROJECT_SOURCE_DIR}/bench")
+  weir_add_python_test(tune.${name} test_${name}.py PYTHONPATH=${PROJECT_SOURCE_DIR}/bench)
 endforeach()

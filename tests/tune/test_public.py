@@ -5,7 +5,6 @@ import gzip
 import json
 import os
 import subprocess
-import sys
 import unittest
 from pathlib import Path
 
@@ -63,8 +62,10 @@ class Captures(Case):
         self.assertLess(held_out["median"], 0.1)
 
 
-if __name__ == "__main__":
+def setUpModule():
     if not DATA.is_dir():
-        print(f"skipped: the captures are not in {DATA}; set LUSTRE_DATA")
-        sys.exit(77)
+        raise unittest.SkipTest(f"the captures are not in {DATA}; set LUSTRE_DATA")
+
+
+if __name__ == "__main__":
     unittest.main()

@@ -72,7 +72,6 @@ static bool is_selected(char **patterns, const char *name, const char *full_name
 
 static int run_case(const struct test *world, const struct test_case *row, char **patterns)
 {
-    static const char *const words[] = { "ok", "skipped", "FAILED" };
     char full_name[256];
 
     snprintf(full_name, sizeof(full_name), "%s/%s/%s", row->name, world->method->name,
@@ -88,8 +87,10 @@ static int run_case(const struct test *world, const struct test_case *row, char 
     int mine = check_failures() ? FAILED : skip_reason ? SKIPPED : PASSED;
     int verdict;
     MPI_Allreduce(&mine, &verdict, 1, MPI_INT, MPI_MAX, world->comm);
-    if (world->rank == 0)
-        printf("%s %s %s\n", words[verdict], full_name, skip_reason ? skip_reason : "");
+    if (verdict == SKIPPED && skip_reason)
+        printf("skipped %s: %s\n", full_name, skip_reason);
+    if (verdict != SKIPPED && world->rank == 0)
+        printf("%s %s\n", verdict == PASSED ? "ok" : "FAILED", full_name);
     return verdict;
 }
 
@@ -154,5 +155,8 @@ int test_main(int argc, char **argv, const struct test_case *cases, int case_cou
     MPI_Finalize();
     /* Also proves that the library leaves no side files behind. */
     REQUIRE(world.rank != 0 || rmdir(folder) == 0);
-    return worst == FAILED ? EXIT_FAILURE : worst == SKIPPED ? EXIT_SKIPPED : EXIT_SUCCESS;
+    if (worst == FAILED)
+        return EXIT_FAILURE;
+    /* MPICH ORs the ranks' statuses, so another rank's 77 would hide a failure of that check. */
+    return worst == SKIPPED && world.rank == 0 ? EXIT_SKIPPED : EXIT_SUCCESS;
 }

@@ -198,10 +198,8 @@ static int make_drive(const char *file, char path[32])
 
     close(control);
     close(backing);
-    if (!made) {
-        print_message("no loop device is to be had\n");
-        skip();
-    }
+    if (!made)
+        skip_because("no loop device is to be had");
     ioctl(drive, LOOP_SET_STATUS64, &(struct loop_info64){ .lo_flags = LO_FLAGS_AUTOCLEAR });
     return drive;
 }

@@ -4,6 +4,5 @@ if(TARGET PkgConfig::CMOCKA)
 endif()
 
 if(WEIR_PYTHON)
-  add_test(NAME pool.classify COMMAND ${WEIR_PYTHON} -B ${CMAKE_CURRENT_SOURCE_DIR}/test_classify.py)
-  set_tests_properties(pool.classify PROPERTIES TIMEOUT 60 ENVIRONMENT BUILD_DIR=${PROJECT_BINARY_DIR})
+  weir_add_python_test(pool.classify test_classify.py)
 endif()

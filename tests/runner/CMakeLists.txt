@@ -1,0 +1,6 @@
+if(TARGET PkgConfig::CMOCKA)
+  add_executable(skipping skipping.c)
+  target_include_directories(skipping PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(skipping PRIVATE PkgConfig::CMOCKA)
+endif()
+weir_add_script_test(runner.skips skips.sh)
