@@ -9,7 +9,7 @@ endif()
 # The driver finds the programs by their paths in the build folder, and each MPI's launcher here.
 set(launchers "")
 foreach(abi IN LISTS WEIR_MPIS)
-  add_executable(workload-${abi} footprint.c shape.c transfer.c workload.c)
+  add_executable(workload-${abi} climate.c footprint.c shape.c transfer.c workload.c)
   target_link_libraries(workload-${abi} PRIVATE bench_support mpi::${abi} Threads::Threads m)
   add_executable(checkpoints-${abi} checkpoints.c)
   target_link_libraries(checkpoints-${abi} PRIVATE bench_support mpi::${abi})

@@ -74,16 +74,14 @@ void image_evict(const char *path, int64_t size_bytes)
     close(fd);
 }
 
-static void compare(const char *expected, const char *found, int64_t size_bytes, const char *where,
-                    int64_t start)
+static void compare(const char *expected, const char *found, int64_t size_bytes, int skips_zeros,
+                    const char *where, int64_t start)
 {
-    int64_t same = 0;
-
     if (memcmp(expected, found, size_bytes) == 0)
         return;
-    while (expected[same] == found[same])
-        same++;
-    program_stop(PROGRAM_FAILED, "%s: wrong byte at offset %" PRId64, where, start + same);
+    for (int64_t at = 0; at < size_bytes; at++)
+        if (expected[at] != found[at] && (expected[at] || !skips_zeros))
+            program_stop(PROGRAM_FAILED, "%s: wrong byte at offset %" PRId64, where, start + at);
 }
 
 void image_verify_file(const char *image, int64_t size_bytes, const char *path)
@@ -99,12 +97,12 @@ void image_verify_file(const char *image, int64_t size_bytes, const char *path)
     for (int64_t done = 0, step; done < size_bytes; done += step) {
         step = pread(fd, window, min64(size_bytes - done, sizeof(window)), done);
         require(step > 0, path, "read");
-        compare(image + done, window, step, path, done);
+        compare(image + done, window, step, 1, path, done);
     }
     close(fd);
 }
 
 void image_verify_buffer(const char *expected, const char *buffer, int64_t size_bytes)
 {
-    compare(expected, buffer, size_bytes, "the buffer", 0);
+    compare(expected, buffer, size_bytes, 0, "the buffer", 0);
 }

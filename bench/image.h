@@ -14,6 +14,7 @@ void image_store(const char *image, int64_t size_bytes, const char *path, int du
 /* Drops a durable file from the page cache; skips the measurement where that has no effect. */
 void image_evict(const char *path, int64_t size_bytes);
 
+/* A zero in the image stands for a byte that was never written, and may be anything. */
 void image_verify_file(const char *image, int64_t size_bytes, const char *path);
 void image_verify_buffer(const char *expected, const char *buffer, int64_t size_bytes);
 

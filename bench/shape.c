@@ -4,6 +4,7 @@
 #include <stddef.h>
 #include <stdlib.h>
 
+#include "climate.h"
 #include "program.h"
 
 enum {
@@ -14,9 +15,9 @@ enum {
     IRREGULAR_FIELDS = 16,
 };
 
-const char *const shape_names[] = { "contiguous", "strided", "sparse",    "tiny",
-                                    "tiles",      "cubes",   "variables", "irregular",
-                                    "structs",    "records", NULL };
+const char *const shape_names[] = { "contiguous", "strided",   "sparse",    "tiny",    "tiles",
+                                    "cubes",      "variables", "irregular", "structs", "records",
+                                    "e3sm-f",     "e3sm-g",    "e3sm-i",    NULL };
 
 static int count_fitting(int64_t total, int64_t each)
 {
@@ -60,7 +61,7 @@ static struct shape dealt(int64_t file_bytes, int64_t block_bytes, int64_t slot_
         program_stop(PROGRAM_MISUSED, "the stride must be at least the block");
     shape.displacement = slot_bytes * rank;
     shape.file_bytes = slot_bytes * ranks * count;
-    shape.has_holes = slot_bytes > block_bytes;
+    shape.holes = slot_bytes > block_bytes ? HOLES_KEPT : HOLES_NONE;
     return shape;
 }
 
@@ -94,7 +95,7 @@ static struct shape records(const struct shape_request *request, int rank, int r
     if (request->stride_bytes < request->fill_bytes)
         program_stop(PROGRAM_MISUSED, "the stride must be at least the fill");
     shape.in_file = commit(with_extent(shape.in_file.type, request->stride_bytes), count);
-    shape.has_holes = shape.file_bytes < request->stride_bytes;
+    shape.holes = shape.file_bytes < request->stride_bytes ? HOLES_KEPT : HOLES_NONE;
     shape.file_bytes = request->stride_bytes * count;
     return shape;
 }
@@ -242,6 +243,10 @@ static struct shape describe(const struct shape_request *request, int rank, int 
         return irregular(request, rank, ranks);
     case SHAPE_RECORDS:
         return records(request, rank, ranks);
+    case SHAPE_E3SM_F:
+    case SHAPE_E3SM_G:
+    case SHAPE_E3SM_I:
+        return climate_describe(request, rank, ranks);
     default:
         return structs(request, rank, ranks);
     }

@@ -16,6 +16,16 @@ enum shape_kind {
     SHAPE_IRREGULAR,  /* pieces of random owner and length; the mean is a block */
     SHAPE_STRUCTS,    /* some members of an array of structs, packed into strided blocks */
     SHAPE_RECORDS,    /* strided at the start of each record; the rest is a hole */
+    SHAPE_E3SM_F,     /* very short irregular pieces that fill the file */
+    SHAPE_E3SM_G,     /* longer ones */
+    SHAPE_E3SM_I,     /* irregular pieces that leave holes in a new file */
+};
+
+/* Bytes that no rank accesses. */
+enum shape_holes {
+    HOLES_NONE,
+    HOLES_KEPT,      /* hold older data, which must survive a write */
+    HOLES_UNWRITTEN, /* lie in a new file, where MPI leaves their content undefined */
 };
 
 extern const char *const shape_names[];
@@ -38,7 +48,7 @@ struct shape {
     int64_t file_bytes, buffer_bytes, data_bytes;
     int64_t displacement;
     struct shape_items in_file, in_buffer;
-    int has_holes;             /* bytes that no rank accesses */
+    enum shape_holes holes;
     int64_t call_bytes;        /* 0: one call through a view */
     int64_t call_stride_bytes; /* in the file */
 };

@@ -59,7 +59,8 @@ struct workload {
     struct shape shape;
     MPI_Info hints;
     char *full_file;    /* after a write and before a read */
-    char *partial_file; /* before a write that leaves holes; only on rank 0 */
+    char *partial_file; /* before a write that keeps holes; only on rank 0 */
+    char *sparse_file;  /* after a write that leaves holes unwritten; only on rank 0 */
     char *full_buffer;  /* before a write and after a read */
     char *buffer;
     struct footprint *footprint;
@@ -94,20 +95,29 @@ static struct shape_request as_contiguous(const struct shape_request *request, i
                                    .block_bytes = total_bytes / ranks };
 }
 
-/* The full file, with zeros wherever some rank is going to write. */
-static char *create_partial_file(const struct workload *workload)
+/* Copies every byte that some rank accesses. */
+static void copy_accessed(const struct workload *workload, const char *from, char *to)
 {
-    char *image = image_create(workload->shape.file_bytes);
-
     for (int rank = 0; rank < workload->ranks; rank++) {
         struct shape part = shape_create(&workload->settings.shape, rank, workload->ranks);
-        char *zeros = program_allocate(part.buffer_bytes);
 
-        shape_copy(zeros, part.in_buffer, image + part.displacement, part.in_file);
-        free(zeros);
+        shape_copy(from + part.displacement, part.in_file, to + part.displacement, part.in_file);
         shape_destroy(&part);
     }
-    return image;
+}
+
+static void create_images_with_holes(struct workload *workload)
+{
+    char *zeros = program_allocate(workload->shape.file_bytes);
+
+    if (workload->shape.holes == HOLES_KEPT) {
+        workload->partial_file = image_create(workload->shape.file_bytes);
+        copy_accessed(workload, zeros, workload->partial_file);
+        free(zeros);
+    } else {
+        workload->sparse_file = zeros;
+        copy_accessed(workload, workload->full_file, workload->sparse_file);
+    }
 }
 
 /* An MPI loads its I/O components and connects its ranks during the first open. */
@@ -134,8 +144,8 @@ static void workload_init(struct workload *workload)
     *shape = shape_create(&settings->shape, workload->rank, workload->ranks);
 
     workload->full_file = image_create(shape->file_bytes);
-    if (shape->has_holes && workload->rank == 0)
-        workload->partial_file = create_partial_file(workload);
+    if (shape->holes != HOLES_NONE && workload->rank == 0)
+        create_images_with_holes(workload);
     workload->full_buffer = program_allocate(shape->buffer_bytes);
     workload->buffer =
         settings->aligned ? program_allocate(shape->buffer_bytes) : malloc(shape->buffer_bytes);
@@ -161,6 +171,7 @@ static void workload_exit(struct workload *workload)
     shape_destroy(&workload->shape);
     free(workload->full_file);
     free(workload->partial_file);
+    free(workload->sparse_file);
     free(workload->full_buffer);
     free(workload->buffer);
 }
@@ -177,6 +188,14 @@ static void prepare_file(const struct workload *workload, int writes)
     image_store(content, workload->shape.file_bytes, PATH, settings->syncs || settings->cold);
     if (settings->cold)
         image_evict(PATH, workload->shape.file_bytes);
+}
+
+static void verify_file(const struct workload *workload, int writes)
+{
+    const char *content =
+        writes && workload->sparse_file ? workload->sparse_file : workload->full_file;
+
+    image_verify_file(content, workload->shape.file_bytes, PATH);
 }
 
 static void measure(const struct workload *workload, int step)
@@ -205,7 +224,7 @@ static void measure(const struct workload *workload, int step)
 
     MPI_Allreduce(&elapsed_ns, &slowest_ns, 1, MPI_INT64_T, MPI_MAX, MPI_COMM_WORLD);
     if (workload->rank == 0)
-        image_verify_file(workload->full_file, shape->file_bytes, PATH);
+        verify_file(workload, transfer.writes);
     image_verify_buffer(workload->full_buffer, workload->buffer, shape->buffer_bytes);
     if (workload->footprint)
         growth_bytes = footprint_peak_growth_bytes(workload->footprint);
