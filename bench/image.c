@@ -46,11 +46,21 @@ void image_store(const char *image, int64_t size_bytes, const char *path, int du
     require(close(fd) == 0, path, "close");
 }
 
+int image_open_as_writer(const char *image, const char *path)
+{
+    int fd = open(path, O_WRONLY);
+
+    require(fd >= 0, path, "open");
+    require(pwrite(fd, image, 1, 0) == 1 && fsync(fd) == 0, path, "write");
+    return fd;
+}
+
 static int is_mostly_cached(int fd, int64_t size_bytes, const char *path)
 {
     int64_t pages = divide_up(size_bytes, getpagesize()), cached = 0;
     unsigned char *residency = program_allocate(pages);
-    void *mapping = mmap(NULL, size_bytes, PROT_READ, MAP_SHARED, fd, 0);
+    /* FUSE refuses a shared mapping where it bypasses the page cache. */
+    void *mapping = mmap(NULL, size_bytes, PROT_READ, MAP_PRIVATE, fd, 0);
 
     require(mapping != MAP_FAILED && mincore(mapping, size_bytes, residency) == 0, path,
             "see what is cached");
@@ -81,7 +91,7 @@ static void compare(const char *expected, const char *found, int64_t size_bytes,
         return;
     for (int64_t at = 0; at < size_bytes; at++)
         if (expected[at] != found[at] && (expected[at] || !skips_zeros))
-            program_stop(PROGRAM_FAILED, "%s: wrong byte at offset %" PRId64, where, start + at);
+            program_stop(PROGRAM_WRONG, "%s: wrong byte at offset %" PRId64, where, start + at);
 }
 
 void image_verify_file(const char *image, int64_t size_bytes, const char *path)
@@ -92,7 +102,7 @@ void image_verify_file(const char *image, int64_t size_bytes, const char *path)
     require(fd >= 0, path, "open");
     int64_t found_bytes = lseek(fd, 0, SEEK_END);
     if (found_bytes != size_bytes)
-        program_stop(PROGRAM_FAILED, "%s: has %" PRId64 " bytes instead of %" PRId64, path,
+        program_stop(PROGRAM_WRONG, "%s: has %" PRId64 " bytes instead of %" PRId64, path,
                      found_bytes, size_bytes);
     for (int64_t done = 0, step; done < size_bytes; done += step) {
         step = pread(fd, window, min64(size_bytes - done, sizeof(window)), done);

@@ -11,6 +11,9 @@ char *image_create(int64_t size_bytes);
 /* Replaces the file. With `durable`, a later sync has none of these bytes left to write. */
 void image_store(const char *image, int64_t size_bytes, const char *path, int durable);
 
+/* Rewrites the first byte, durably, and returns the descriptor for the caller to close. */
+int image_open_as_writer(const char *image, const char *path);
+
 /* Drops a durable file from the page cache; skips the measurement where that has no effect. */
 void image_evict(const char *path, int64_t size_bytes);
 

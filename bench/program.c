@@ -75,3 +75,13 @@ void program_report(const char *step, int64_t elapsed_ns, int64_t extra_memory_b
 {
     printf("timed %s %.9f %" PRId64 "\n", step, (double)elapsed_ns / 1e9, extra_memory_bytes);
 }
+
+void program_pause(void)
+{
+    char line[16];
+
+    puts("paused");
+    fflush(stdout);
+    if (!fgets(line, sizeof(line), stdin))
+        clearerr(stdin);
+}

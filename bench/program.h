@@ -11,6 +11,7 @@
 enum program_status {
     PROGRAM_FAILED = 1,
     PROGRAM_MISUSED = 2,
+    PROGRAM_WRONG = 3,    /* a step ended, but left wrong bytes */
     PROGRAM_SKIPPED = 77, /* this machine cannot make the measurement */
 };
 
@@ -37,5 +38,8 @@ int program_find_step(const char *step, const char *const *names);
 
 /* One line for each repetition, which the driver reads. */
 void program_report(const char *step, int64_t elapsed_ns, int64_t extra_memory_bytes);
+
+/* Prints the line "paused", and waits for a line of input or its end. */
+void program_pause(void);
 
 #endif

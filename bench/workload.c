@@ -19,7 +19,7 @@
 struct settings {
     struct shape_request shape;
     int64_t repetitions;
-    int syncs, cold, aligned, posix, watches_memory;
+    int syncs, cold, aligned, posix, watches_memory, pauses;
     char hints[WEIR_OPTION_TEXT_BYTES];
 };
 
@@ -35,12 +35,15 @@ static const struct weir_option options[] = {
       .help = "The part of each record that is accessed" },
     { "repetitions", FIELD(repetitions), SIZE_OPTION, .fallback = "3", .help = "Of each step" },
     { "sync", FIELD(syncs), SWITCH_OPTION, .help = "Sync writes before closing" },
-    { "cold", FIELD(cold), SWITCH_OPTION, .help = "Drop the file from the page cache first" },
+    { "cold", FIELD(cold), SWITCH_OPTION,
+      .help = "Drop the file from the caches before a step, and before its check" },
     { "aligned", FIELD(aligned), SWITCH_OPTION,
       .help = "Align the buffer to a page, as malloc does not" },
     { "posix", FIELD(posix), SWITCH_OPTION,
       .help = "Move as many bytes contiguously, with plain system calls" },
     { "memory", FIELD(watches_memory), SWITCH_OPTION, .help = "Measure the extra memory" },
+    { "pause", FIELD(pauses), SWITCH_OPTION,
+      .help = "Wait for a line of input before and after each timed part" },
     { "hints", FIELD(hints), .type = WEIR_OPT_TEXT, .help = "KEY=VALUE,KEY=VALUE" },
     { 0 },
 };
@@ -176,18 +179,34 @@ static void workload_exit(struct workload *workload)
     free(workload->buffer);
 }
 
+/* A network file system's client may have a cache of its own, out of the kernel's reach. It must
+ * give that up while other clients write the file. */
+static void evict_everywhere(const struct workload *workload, const char *content)
+{
+    char first_byte = *(workload->rank == 0 ? content : "");
+
+    MPI_Bcast(&first_byte, 1, MPI_CHAR, 0, MPI_COMM_WORLD);
+    int fd = image_open_as_writer(&first_byte, PATH);
+
+    MPI_Barrier(MPI_COMM_WORLD);
+    close(fd);
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (workload->rank == 0)
+        image_evict(PATH, workload->shape.file_bytes);
+}
+
 static void prepare_file(const struct workload *workload, int writes)
 {
     const struct settings *settings = &workload->settings;
     const char *content = writes ? workload->partial_file : workload->full_file;
+    int exists = !writes || workload->shape.holes == HOLES_KEPT;
 
-    if (!content) {
+    if (workload->rank == 0 && exists)
+        image_store(content, workload->shape.file_bytes, PATH, settings->syncs || settings->cold);
+    else if (workload->rank == 0)
         unlink(PATH);
-        return;
-    }
-    image_store(content, workload->shape.file_bytes, PATH, settings->syncs || settings->cold);
-    if (settings->cold)
-        image_evict(PATH, workload->shape.file_bytes);
+    if (exists && settings->cold)
+        evict_everywhere(workload, content);
 }
 
 static void verify_file(const struct workload *workload, int writes)
@@ -195,7 +214,21 @@ static void verify_file(const struct workload *workload, int writes)
     const char *content =
         writes && workload->sparse_file ? workload->sparse_file : workload->full_file;
 
+    /* A client's page cache can be stale after other clients have written. */
+    if (workload->settings.cold)
+        image_evict(PATH, workload->shape.file_bytes);
     image_verify_file(content, workload->shape.file_bytes, PATH);
+}
+
+/* No rank touches the file meanwhile, so the driver can read the servers' counters. */
+static void pause_for_driver(const struct workload *workload)
+{
+    if (!workload->settings.pauses)
+        return;
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (workload->rank == 0)
+        program_pause();
+    MPI_Barrier(MPI_COMM_WORLD);
 }
 
 static void measure(const struct workload *workload, int step)
@@ -209,13 +242,13 @@ static void measure(const struct workload *workload, int step)
                                        .collective = step & STEP_COLLECTIVE,
                                        .syncs = workload->settings.syncs };
 
-    if (workload->rank == 0)
-        prepare_file(workload, transfer.writes);
+    prepare_file(workload, transfer.writes);
     if (transfer.writes)
         memcpy(workload->buffer, workload->full_buffer, shape->buffer_bytes);
     else
         memset(workload->buffer, 0, shape->buffer_bytes);
 
+    pause_for_driver(workload);
     MPI_Barrier(MPI_COMM_WORLD);
     int64_t start_ns = weir_clock_ns();
     (workload->settings.posix ? transfer_with_posix : transfer_with_mpi)(&transfer);
@@ -223,14 +256,17 @@ static void measure(const struct workload *workload, int step)
     int64_t growth_bytes = 0, most_bytes;
 
     MPI_Allreduce(&elapsed_ns, &slowest_ns, 1, MPI_INT64_T, MPI_MAX, MPI_COMM_WORLD);
-    if (workload->rank == 0)
-        verify_file(workload, transfer.writes);
-    image_verify_buffer(workload->full_buffer, workload->buffer, shape->buffer_bytes);
     if (workload->footprint)
         growth_bytes = footprint_peak_growth_bytes(workload->footprint);
     MPI_Allreduce(&growth_bytes, &most_bytes, 1, MPI_INT64_T, MPI_MAX, MPI_COMM_WORLD);
     if (workload->rank == 0)
         program_report(step_names[step], slowest_ns, most_bytes);
+    pause_for_driver(workload);
+
+    if (workload->rank == 0)
+        verify_file(workload, transfer.writes);
+    image_verify_buffer(workload->full_buffer, workload->buffer, shape->buffer_bytes);
+    MPI_Barrier(MPI_COMM_WORLD);
 }
 
 int main(int argc, char **argv)
