@@ -13,7 +13,7 @@ from pathlib import Path
 
 from .model import Case, Contender, Program
 
-_DEADLINE_S = 300
+DEADLINE_S = 300
 _SKIPPED_STATUS = 77
 # Settings of the caller's that would change what a contender is.
 _HIDDEN_VARIABLES = ("WEIR_", "ROMIO_", "LD_PRELOAD", "OMPI_MCA_io", "MPIR_CVAR_NOLOCAL")
@@ -62,7 +62,7 @@ class Launcher:
         command = self._command(case, contender)
         with tempfile.TemporaryDirectory(prefix="weir-bench-", dir=self._folder) as folder:
             output = output_of(command, folder)
-        read = _read_checkpoint if case.program is Program.CHECKPOINT else _read_samples
+        read = _read_checkpoint if case.program is Program.CHECKPOINT else read_samples
         samples = read(output)
         if set(case.steps) - set(samples):
             raise RunFailed(f"figures are missing from the output of {shlex.join(command)}")
@@ -73,25 +73,43 @@ class Launcher:
             raise RunSkipped(f"{relative} has not been built")
         return str(self._build / relative)
 
-    def _command(self, case: Case, contender: Contender) -> list[str]:
+    def mpiexec_of(self, contender: Contender) -> str:
+        assert contender.mpi
+        return self._mpiexec[contender.mpi][0]
+
+    def rank_command(self, case: Case, contender: Contender) -> list[str]:
         program = self._built(case.program.value.format(mpi=contender.mpi))
         steps = () if case.program is Program.CHECKPOINT else case.steps
         command = [program, *contender.arguments, *case.arguments, *steps]
-        if contender.mpi is None:
-            return command
         if contender.preloads_weir:
             library = self._built(f"lib/weir/libweir-{contender.mpi}.so")
             command = ["env", f"LD_PRELOAD={library}", *command]
+        return command
+
+    def _command(self, case: Case, contender: Contender) -> list[str]:
+        command = self.rank_command(case, contender)
+        if contender.mpi is None:
+            return command
         launcher = self._mpiexec[contender.mpi]
         return ["env", *contender.environment, *launcher, "-n", str(self._ranks), *command]
 
 
+def clean_environment() -> dict[str, str]:
+    return {k: v for k, v in os.environ.items() if not k.startswith(_HIDDEN_VARIABLES)}
+
+
+def require_success(command: list[str], status: int, complaints: str) -> None:
+    if status == _SKIPPED_STATUS:
+        raise RunSkipped(complaints.strip().partition("\n")[0])
+    if status != 0:
+        raise RunFailed(f"status {status}: {shlex.join(command)}\n{complaints.strip()}")
+
+
 def output_of(command: list[str], folder: str) -> str:
-    environment = {k: v for k, v in os.environ.items() if not k.startswith(_HIDDEN_VARIABLES)}
     with subprocess.Popen(
         command,
         cwd=folder,
-        env=environment,
+        env=clean_environment(),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
@@ -99,16 +117,13 @@ def output_of(command: list[str], folder: str) -> str:
         errors="replace",
     ) as process:
         try:
-            output, complaints = process.communicate(timeout=_DEADLINE_S)
+            output, complaints = process.communicate(timeout=DEADLINE_S)
         except subprocess.TimeoutExpired:
-            raise RunFailed(f"no end after {_DEADLINE_S} s: {shlex.join(command)}") from None
+            raise RunFailed(f"no end after {DEADLINE_S} s: {shlex.join(command)}") from None
         finally:
             # Unlike SIGKILL, this lets mpiexec take its ranks with it.
             process.terminate()
-    if process.returncode == _SKIPPED_STATUS:
-        raise RunSkipped(complaints.strip().partition("\n")[0])
-    if process.returncode != 0:
-        raise RunFailed(f"status {process.returncode}: {shlex.join(command)}\n{complaints.strip()}")
+    require_success(command, process.returncode, complaints)
     return output
 
 
@@ -118,7 +133,7 @@ def _read_checkpoint(output: str) -> dict[str, Sample]:
     return {steps[phase]: Sample(float(seconds), 0) for phase, seconds in timings}
 
 
-def _read_samples(output: str) -> dict[str, Sample]:
+def read_samples(output: str) -> dict[str, Sample]:
     repetitions: dict[str, list[Sample]] = {}
     for line in output.splitlines():
         if line.startswith("timed "):
