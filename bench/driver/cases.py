@@ -34,6 +34,25 @@ def _varied(case: Case, *arguments: str, only: str = "") -> Case:
     return replace(case, arguments=case.arguments + arguments, steps=steps)
 
 
+def _e3sm(letter: str, size: str) -> Case:
+    arguments = (f"shape=e3sm-{letter.lower()}", f"size={size}", "hints=romio_cb_write=enable")
+    return Case(
+        f"E3SM {letter}, {size}",
+        Program.WORKLOAD,
+        (*arguments, "repetitions=1"),
+        ("collective-write",),
+    )
+
+
+def _records(block: str, fill: str, stride: str, size: str) -> Case:
+    case = _varied(_workload("records", block, size, stride), f"fill={fill}")
+    return replace(case, label=f"records {block}, {fill} in {stride}, {size}")
+
+
+def _synced(*cases: Case) -> tuple[Case, ...]:
+    return tuple(_varied(case, "sync=yes") for case in cases)
+
+
 STRIDED_8 = _workload("strided", "8", "4M")
 
 # Sizes are chosen so that the slowest peer takes about a second.
@@ -89,3 +108,34 @@ CHECKPOINTS = tuple(
     Case(f"{side}^3 cells", Program.CHECKPOINT, ("checkpoint.h5", str(side)), _COLLECTIVE)
     for side in (64, 128)
 )
+
+CEPHFS = _synced(
+    _workload("contiguous", "1M", "32M"),
+    _workload("strided", "64", "8M"),
+    _workload("strided", "4K", "16M"),
+    _workload("tiles", "8", "16M"),
+    _workload("cubes", "8", "16M"),
+    _workload("variables", "192", "12M"),
+    _workload("irregular", "64", "8M"),
+    _records("64", "512K", "16M", "64M"),
+    _workload("tiny", "200", "1M"),
+    _workload("tiny", "4000", "16M"),  # rows, as HDF5 sends them by default
+    _workload("tiny", "47008", "32M"),  # IO500's ior-hard
+)
+
+CEPHFS_CACHED = _synced(
+    _workload("contiguous", "1M", "32M"),
+    _workload("strided", "64", "8M"),
+    _workload("cubes", "8", "16M"),
+    _workload("tiny", "47008", "32M"),
+)
+
+CEPHFS_WIDE = _synced(
+    _workload("strided", "1000", "24M"),
+    _workload("cubes", "24", "10M"),
+    _workload("irregular", "256", "4M"),
+    _workload("tiny", "10000", "12M"),
+)
+
+E3SM = _e3sm("F", "128M"), _e3sm("G", "64M"), _e3sm("I", "176M")
+E3SM_SMALL = _e3sm("F", "32M"), _e3sm("G", "24M"), _e3sm("I", "44M")

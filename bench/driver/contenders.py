@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from .model import Contender
+from .model import Cluster, Contender
 
 
 def _with_environment(contender: Contender, name: str, *variables: str) -> Contender:
@@ -56,3 +56,14 @@ LIST_AUTO, LIST_DIRECT, LIST_PLAIN, LIST_SIEVE, LIST_MAP = (
     Contender(f"{method} list I/O", arguments=(f"method={method}",))
     for method in ("auto", "direct", "plain", "sieve", "map")
 )
+
+
+def weir_on(cluster: Cluster) -> Contender:
+    nodes = f"WEIR_RANKS_PER_NODE={cluster.ranks_per_client}"
+    return replace(_with_environment(OMPIO, "Weir", nodes), preloads_weir=True, cluster=cluster)
+
+
+def stock_on(cluster: Cluster) -> tuple[Contender, ...]:
+    """All under Open MPI, since MPICH's ranks spin. Its ROMIO is named after the version."""
+    romio = Contender("ROMIO", "openmpi", environment=("OMPI_MCA_io=^ompio",), cluster=cluster)
+    return romio, replace(OMPIO, cluster=cluster)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import statistics
 from dataclasses import dataclass
 
+from .launch import Requests
 from .measure import Measurements
 from .model import Case, Comparison, Section, Statistic, Target
 
@@ -17,6 +18,9 @@ class Cell:
     step: str
     value: float
     seconds: dict[str, list[float]]  # of each contender, in each round
+    requests: dict[str, Requests]  # of each contender whose requests were counted
+    cut_off: list[str]  # the contenders that were, in some round
+    wrong: list[str]  # the peers that gave wrong bytes, in some round
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,11 @@ class Series:
     comparison: Comparison
     cells: list[Cell]
     complete: bool
+
+    @property
+    def is_upper_bound(self) -> bool:
+        """A subject that was cut off counts at its limit, which flatters it."""
+        return any(self.comparison.subject.name in cell.cut_off for cell in self.cells)
 
     @property
     def mean(self) -> float:
@@ -60,7 +69,15 @@ def _cell(results: Measurements, comparison: Comparison, case: Case, step: str) 
         value = statistics.median(min(theirs) / ours for ours, *theirs in zip(*seconds.values()))
     else:
         return None
-    return Cell(case.label, step, value, seconds)
+    return Cell(
+        case.label,
+        step,
+        value,
+        seconds,
+        requests={c.name: s.requests for c in contenders for s in samples[c] if s.requests},
+        cut_off=[c.name for c in contenders if any(s.cut_off for s in samples[c])],
+        wrong=[c.name for c in contenders if any(s.wrong for s in samples[c])],
+    )
 
 
 def series_of(results: Measurements, comparison: Comparison, cases: tuple[Case, ...]) -> Series:
@@ -77,7 +94,7 @@ def judge(results: Measurements, section: Section, target: Target) -> Verdict:
         measured = series.mean if target.statistic is Statistic.MEAN else series.worst.value
         if series.complete:
             is_met = measured < target.bound if is_ceiling else measured >= target.bound
-            outcome = "met" if is_met else "missed"
+            outcome = "met" if is_met and not series.is_upper_bound else "missed"
     scope = f" of {target.case.label}" if target.case else ""
     return Verdict(
         section.name,

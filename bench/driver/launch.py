@@ -34,11 +34,25 @@ class RunSkipped(Exception):
 
 
 @dataclass(frozen=True)
+class Requests:
+    """What a file system's servers have served."""
+
+    data: int
+    metadata: int
+
+    def since(self, earlier: Requests) -> Requests:
+        return Requests(self.data - earlier.data, self.metadata - earlier.metadata)
+
+
+@dataclass(frozen=True)
 class Sample:
     """A step's median time over its repetitions, and its peak of extra memory."""
 
     seconds: float
     memory_bytes: int
+    requests: Requests | None = None
+    cut_off: bool = False  # it would have taken longer than `seconds`
+    wrong: bool = False
 
 
 def mpi_launchers(build: Path) -> dict[str, list[str]]:

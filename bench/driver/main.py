@@ -7,9 +7,11 @@ import difflib
 import os
 import signal
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from . import machine, report
+from .bed import STOP_SIGNALS
 from .launch import Launcher
 from .measure import measure
 from .model import Section
@@ -34,11 +36,12 @@ def _section(name: str) -> Section:
 
 
 def _parser() -> argparse.ArgumentParser:
-    listing = "".join(f"  {section.name:9}{section.title}\n" for section in SECTIONS)
+    listing = "".join(f"  {section.name:15}{section.title}\n" for section in SECTIONS)
     parser = argparse.ArgumentParser(
         description="Measure Weir against ROMIO and OMPIO on this host, which should be idle.",
         epilog=f"sections:\n{listing}\n"
-        "The exit status is 1 if a run fails or gives wrong data, but not for a missed target.",
+        "The exit status is 1 if a run fails or gives wrong data, but not for a missed target,\n"
+        "nor for a peer's wrong data on CephFS.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
@@ -47,15 +50,26 @@ def _parser() -> argparse.ArgumentParser:
     add("--case", action="append", metavar="GLOB", help="only these rows, such as 'strided 64,*'")
     add("--step", action="append", metavar="GLOB", help="only these steps, such as '*-write'")
     add("--rounds", type=_positive, default=3, metavar="N", help="default: %(default)s")
-    add("--ranks", type=_positive, default=2, metavar="N", help="default: %(default)s")
+    add("--ranks", type=_positive, default=2, metavar="N", help="not on CephFS; default: 2")
     add("--dir", type=Path, help="where the files go, up to 256 MiB; default: BUILD_DIR")
     add("--json", action="store_true", help="print JSON, with every round's times")
     return parser
 
 
+def _on_stop_signals(handler: Callable[..., None]) -> None:
+    for number in STOP_SIGNALS:
+        if signal.getsignal(number) is not signal.SIG_IGN:
+            signal.signal(number, handler)
+
+
+def _interrupt(*_: object) -> None:
+    """Only once, so that a second Ctrl-C does not cut the cleanup short."""
+    _on_stop_signals(lambda *_: None)
+    raise KeyboardInterrupt
+
+
 def main() -> int:
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    _on_stop_signals(_interrupt)
     parser = _parser()
     options = parser.parse_intermixed_args()
     folder = options.dir or options.build
@@ -78,5 +92,7 @@ def main() -> int:
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         return _INTERRUPTED_STATUS
+    # Not before, when a closed pipe would leave a test bed running.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     print((report.as_json if options.json else report.as_markdown)(results, sections, setup))
     return 1 if results.failures else 0

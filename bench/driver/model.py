@@ -25,6 +25,23 @@ class Case:
 
 
 @dataclass(frozen=True)
+class Cluster:
+    """Ranks on the clients of a CephFS, whose mounts are cached or uncached by the kernel."""
+
+    mount: str
+    clients: int
+    ranks_per_client: int
+
+    @property
+    def ranks(self) -> int:
+        return self.clients * self.ranks_per_client
+
+    @property
+    def title(self) -> str:
+        return f"CephFS on one host, {self.mount}, {self.ranks} ranks on {self.clients} clients"
+
+
+@dataclass(frozen=True)
 class Contender:
     """One way to serve a case."""
 
@@ -33,6 +50,7 @@ class Contender:
     preloads_weir: bool = False
     environment: tuple[str, ...] = ()
     arguments: tuple[str, ...] = ()
+    cluster: Cluster | None = None  # None: the local file system
 
 
 @dataclass(frozen=True)

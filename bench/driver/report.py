@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import json
+import statistics
 import textwrap
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 
-from .figures import Series, Verdict, judge, series_of
+from .figures import Cell, Series, Verdict, judge, series_of
 from .measure import Measurements
 from .model import Section
 
@@ -16,6 +17,10 @@ _METHOD = (
     "close on the slowest rank, and every byte is checked. The contenders take turns; a cell is "
     "the median of the rounds' ratios. A row names the shape, its block and the file's size, in "
     "bytes."
+)
+_CEPHFS_LEGEND = (
+    "Seconds come with the data+metadata requests that the servers got in the first round's timed "
+    "step. A peer that was cut off counts at its limit, and one that gave wrong bytes at its time."
 )
 
 
@@ -55,17 +60,44 @@ def _notes(results: Measurements) -> list[str]:
 def _summary(series: Series) -> str:
     worst = series.worst
     mean = "" if series.comparison.measures_memory else f"geometric mean {_number(series.mean)}, "
+    caveat = " (at most, since Weir was cut off)" if series.is_upper_bound else ""
     return (
-        f"- {series.comparison.title}{'' if series.complete else ' (incomplete)'}: "
+        f"- {series.comparison.title}{'' if series.complete else ' (incomplete)'}{caveat}: "
         f"{mean}worst {_number(worst.value)} ({worst.case}, {worst.step.replace('-', ' ')})"
     )
 
 
-def _section_blocks(results: Measurements, section: Section) -> list[str]:
-    heading = f"### {section.title}"
-    all_series = _all_series(results, section)
-    if not all_series:
-        return [heading, "Nothing could be measured."]
+def _effort(cell: Cell, name: str) -> str:
+    seconds = f"{statistics.median(cell.seconds[name]):.3f}"
+    served = cell.requests.get(name)
+    counts = f" ({served.data}+{served.metadata})" if served else ""
+    return f"over {seconds}" if name in cell.cut_off else seconds + counts
+
+
+def _request_row(cell: Cell, subject: str) -> list[str]:
+    peers = (name for name in cell.seconds if name != subject)
+    best = min(peers, key=lambda name: statistics.median(cell.seconds[name]))
+    bound = "under " if subject in cell.cut_off else "over " if best in cell.cut_off else ""
+    remarks = [f"{name} cut off at {max(cell.seconds[name]):.1f} s" for name in cell.cut_off]
+    remarks += [f"{name} gave wrong bytes" for name in cell.wrong]
+    return [
+        cell.case,
+        cell.step.replace("-", " "),
+        bound + _number(cell.value),
+        _effort(cell, subject),
+        f"{best} {_effort(cell, best)}",
+        "; ".join(remarks),
+    ]
+
+
+def _request_table(series: Series) -> str:
+    subject = series.comparison.subject.name
+    rows = (_request_row(cell, subject) for cell in series.cells)
+    header = (series.comparison.title, "Step", "Ratio", subject, "Faster peer", "")
+    return table(header, rows)
+
+
+def _ratio_blocks(section: Section, all_series: Sequence[Series]) -> list[str]:
     steps = [step.split("-") for case in section.cases for step in case.steps]
     variants, operations = (list(dict.fromkeys(parts)) for parts in zip(*steps))
 
@@ -79,12 +111,19 @@ def _section_blocks(results: Measurements, section: Section) -> list[str]:
                 found = (values.get((row[0], f"{variant}-{name}")) for name in operations)
                 row.append(" / ".join(map(_number, found)))
     legend = f" Cells give {' / '.join(operations)}." if len(operations) > 1 else ""
-    return [
-        heading,
-        _paragraph(section.explanation + legend),
-        table(header, rows),
-        "\n".join(map(_summary, all_series)),
-    ]
+    return [_paragraph(section.explanation + legend), table(header, rows)]
+
+
+def _section_blocks(results: Measurements, section: Section) -> list[str]:
+    heading = f"### {section.title}"
+    all_series = _all_series(results, section)
+    if not all_series:
+        return [heading, "Nothing could be measured."]
+    local = [series for series in all_series if not series.comparison.subject.cluster]
+    blocks = _ratio_blocks(section, local) if local else [_paragraph(section.explanation)]
+    if on_cephfs := [series for series in all_series if series.comparison.subject.cluster]:
+        blocks += [_paragraph(_CEPHFS_LEGEND), *map(_request_table, on_cephfs)]
+    return [heading, *blocks, "\n".join(map(_summary, all_series))]
 
 
 def as_markdown(results: Measurements, sections: Sequence[Section], setup: dict[str, str]) -> str:
@@ -105,6 +144,7 @@ def _series_record(series: Series) -> dict[str, object]:
         "title": series.comparison.title,
         "unit": "MiB" if is_memory else "ratio",
         "complete": series.complete,
+        "upper_bound": series.is_upper_bound,
         "geometric_mean": None if is_memory else series.mean,
         "worst": series.worst.value,
         "cells": [asdict(cell) for cell in series.cells],

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from . import cases
 from . import contenders as who
-from .model import Comparison, Section, Statistic, Target
+from .model import Case, Cluster, Comparison, Section, Statistic, Target
 
 _ONE_NODE = Comparison("One node", who.WEIR, who.STOCK)
 _NETWORK = Comparison("Simulated network", who.WEIR_NETWORK, who.STOCK_NETWORK)
@@ -22,6 +22,19 @@ def _speed_targets(comparison: Comparison, mean: float) -> tuple[Target, ...]:
     return Target(comparison, Statistic.MEAN, mean), Target(comparison, Statistic.WORST, 0.9)
 
 
+def _on_cephfs(mount: str, clients: int) -> Comparison:
+    cluster = Cluster(mount, clients, ranks_per_client=2)
+    return Comparison(cluster.title, who.weir_on(cluster), who.stock_on(cluster))
+
+
+def _e3sm_targets(comparison: Comparison, f_g_i: tuple[Case, ...]) -> tuple[Target, ...]:
+    bounds = zip(f_g_i, (2.5, 1.1, 2))
+    return tuple(Target(comparison, Statistic.WORST, bound, case) for case, bound in bounds)
+
+
+_UNCACHED = _on_cephfs("uncached", clients=2)
+_CACHED = _on_cephfs("cached", clients=2)
+_WIDE = _on_cephfs("uncached", clients=4)
 _NETWORK_TARGETS = _speed_targets(_NETWORK, 2.5)
 
 SECTIONS = (
@@ -130,5 +143,48 @@ SECTIONS = (
         cases.LARGE,
         _MEMORY,
         tuple(Target(comparison, Statistic.WORST, 64) for comparison in _MEMORY),
+    ),
+    Section(
+        "cephfs",
+        "CephFS on one host",
+        "Each client is a ceph-fuse mount without the kernel's page cache. Writes include a sync, "
+        "and reads are cold. Weir, ROMIO and OMPIO all run under Open MPI.",
+        cases.CEPHFS,
+        (_UNCACHED,),
+        _speed_targets(_UNCACHED, 1.2),
+    ),
+    Section(
+        "cephfs-cached",
+        "CephFS on one host, with the kernel's page cache",
+        "Here a lock does not make a read fresh, so data sieving can lose other ranks' writes.",
+        cases.CEPHFS_CACHED,
+        (_CACHED,),
+        _speed_targets(_CACHED, 1.2),
+    ),
+    Section(
+        "cephfs-wide",
+        "CephFS on one host, with more clients and other sizes",
+        "Writes include a sync, and reads are cold.",
+        cases.CEPHFS_WIDE,
+        (_WIDE,),
+        _speed_targets(_WIDE, 1.2),
+    ),
+    Section(
+        "e3sm",
+        "A replay of E3SM's kind of pattern",
+        "Synthetic history files, each written by one collective call with E3SM-IO's hint "
+        "`romio_cb_write=enable` and no sync. F has pieces of about 76 bytes and G of 24 KiB; "
+        "those of I have 145 bytes and leave holes, which are not checked.",
+        cases.E3SM,
+        (_ONE_NODE, _UNCACHED),
+        _e3sm_targets(_UNCACHED, cases.E3SM),
+    ),
+    Section(
+        "e3sm-small",
+        "The E3SM replay in smaller files, with the page cache or more clients",
+        "The same pieces, in fewer variables.",
+        cases.E3SM_SMALL,
+        (_CACHED, _WIDE),
+        _e3sm_targets(_CACHED, cases.E3SM_SMALL) + _e3sm_targets(_WIDE, cases.E3SM_SMALL),
     ),
 )
