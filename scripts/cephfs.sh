@@ -86,6 +86,8 @@ mon_data_avail_crit = 0
 # A quick start.
 paxos_propose_interval = 0.05
 mds_beacon_interval = 1
+# A client that waits for the journal waits for the next tick, which is otherwise 5 s away.
+mds_tick_interval = 0.1
 [mon]
 mon_data = mon
 admin_socket = mon.socket
