@@ -115,11 +115,21 @@ needs_of_run() {
     fi
 }
 
+# Debian's packages enable system services, so they are left out where cephfs.sh cannot use them.
+needs_of_cephfs() {
+    [[ $EUID == 0 && -c /dev/fuse ]] || return 0
+    local package
+    for package in ceph-mon ceph-osd ceph-mds ceph-fuse; do
+        may $package have $package
+    done
+}
+
 needs_of_bench() {
     needs_of_build
     needs_of_run
     may python3 have python3
     may fio have fio
+    needs_of_cephfs
     needs_of_both_mpis
     [[ -z ${MPICC-} ]] || return 0
     may libhdf5-mpich-dev have_library hdf5-mpich
