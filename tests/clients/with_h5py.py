@@ -1,5 +1,6 @@
 """Usage: with_h5py.py FILE. Writes by columns through MPI-IO, and reads back with and without."""
 
+import os
 import sys
 
 import h5py
@@ -20,7 +21,14 @@ with h5py.File(path, "w", driver="mpio", comm=world) as file:
     with collective.collective:
         collective[:, share] = -grid[:, share]
 
-for name, options in (path, {"driver": "mpio", "comm": world}), (path.removeprefix("mem:"), {}):
+
+def check(name, **options):
     with h5py.File(name, "r", **options) as file:
         assert (file["independent"][share] == grid[share]).all()
         assert (file["collective"][share] == -grid[share]).all()
+
+
+check(path, driver="mpio", comm=world)
+with open(path.removeprefix("mem:"), "rb") as stream:
+    os.posix_fadvise(stream.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)  # pages may be stale
+    check(stream.name)

@@ -1,5 +1,6 @@
 """Usage: with_mpi4py.py FILE. Python loads its MPI long after the program has started."""
 
+import os
 import sys
 from array import array
 
@@ -33,4 +34,5 @@ file.Close()
 
 world.Barrier()
 with open(path.removeprefix("mem:"), "rb") as stream:
+    os.posix_fadvise(stream.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)  # pages may be stale
     assert array("i", stream.read()) == array("i", range(COUNT * world.size))

@@ -5,9 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "harness/harness.h"
+
+enum {
+    FUSE_MAGIC = 0x65735546
+};
 
 MPI_Info info_from(const char *hints)
 {
@@ -255,12 +260,22 @@ int64_t disk_size(const struct test *test)
     return stat(test->path, &facts) == 0 ? facts.st_size : -1;
 }
 
+int disk_open(const struct test *test, int flags)
+{
+    int fd = open(test->path, flags);
+    struct statfs facts;
+
+    REQUIRE(fd >= 0 && fstatfs(fd, &facts) == 0);
+    /* FUSE asks for no alignment. Dropping the stale pages instead would hide them from Weir. */
+    if (facts.f_type == FUSE_MAGIC)
+        REQUIRE(fcntl(fd, F_SETFL, O_DIRECT) == 0);
+    return fd;
+}
+
 uint8_t *disk_get(const struct test *test, int64_t *size_bytes)
 {
     *size_bytes = disk_size(test);
-    int fd = open(test->path, O_RDONLY);
-
-    REQUIRE(fd >= 0);
+    int fd = disk_open(test, O_RDONLY);
     uint8_t *bytes = bytes_repeated(*size_bytes, UNTOUCHED);
     REQUIRE(read(fd, bytes, *size_bytes) == *size_bytes && close(fd) == 0);
     return bytes;
