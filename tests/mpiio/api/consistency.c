@@ -50,13 +50,14 @@ static void a_barrier_makes_writes_visible(const struct test *test)
 
     neighbour.rank = (test->rank + 1) % test->ranks;
     for (int round = 1; round <= 2; round++) {
-        uint8_t *image = bytes_pattern(test->ranks * 24 * 300 * round, round);
+        int count = affordable(300, 100) * round;
+        uint8_t *image = bytes_pattern(test->ranks * 24 * count, round);
 
-        CHECK_OK(file_write_blocks(test, file, blocks_in_turn(test, 24, 300 * round), image));
+        CHECK_OK(file_write_blocks(test, file, blocks_in_turn(test, 24, count), image));
         MPI_Barrier(test->comm);
-        CHECK_EQUAL(file_size(other_open), test->ranks * 24 * 300 * round);
-        file_check_blocks(test, file, blocks_in_turn(&neighbour, 24, 300 * round), image);
-        file_check_blocks(test, other_open, blocks_in_turn(&neighbour, 24, 300 * round), image);
+        CHECK_EQUAL(file_size(other_open), test->ranks * 24 * count);
+        file_check_blocks(test, file, blocks_in_turn(&neighbour, 24, count), image);
+        file_check_blocks(test, other_open, blocks_in_turn(&neighbour, 24, count), image);
         MPI_Barrier(test->comm);
         free(image);
     }
@@ -67,8 +68,9 @@ static void a_barrier_makes_writes_visible(const struct test *test)
 static void a_rank_sees_its_own_tiny_writes_at_once(const struct test *test)
 {
     MPI_File file = file_open(test, CREATE_RDWR, "");
+    int writes = affordable(100, 40);
 
-    for (int64_t i = 0; i < 100; i++) {
+    for (int64_t i = 0; i < writes; i++) {
         MPI_Offset offset = (i * test->ranks + test->rank) * 50;
         int64_t seen = -1;
 
@@ -79,7 +81,7 @@ static void a_rank_sees_its_own_tiny_writes_at_once(const struct test *test)
     }
     file_close(&file);
     MPI_Barrier(test->comm);
-    CHECK_EQUAL(disk_size(test), (100 * test->ranks - 1) * 50 + 8);
+    CHECK_EQUAL(disk_size(test), (writes * test->ranks - 1) * 50 + 8);
 }
 
 static void holes_read_as_zeros(const struct test *test)
@@ -137,7 +139,7 @@ static void race_in_atomic_mode(const struct test *test, struct strided blocks, 
 
 static void atomic_strided_calls_do_not_mix(const struct test *test)
 {
-    race_in_atomic_mode(test, (struct strided){ 3, 64, 200, 2000 }, 3);
+    race_in_atomic_mode(test, (struct strided){ 3, 64, 200, affordable(2000, 100) }, 3);
 }
 
 static void atomic_contiguous_calls_do_not_mix(const struct test *test)

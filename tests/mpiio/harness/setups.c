@@ -1,5 +1,7 @@
 #include "harness/setups.h"
 
+#include <stdlib.h>
+
 #define INDEPENDENT " romio_cb_read=disable romio_cb_write=disable"
 #define AGGREGATED " romio_cb_read=enable romio_cb_write=enable"
 
@@ -28,3 +30,8 @@ const struct site sites[SITE_COUNT] = {
                                 "weir_fs=network weir_ranks_per_node=1 weir_locks=none",
                                 .has_locks = false },
 };
+
+int affordable(int count, int slow_count)
+{
+    return getenv("TEST_SLOW_CALLS") ? slow_count : count;
+}

@@ -41,4 +41,7 @@ struct site {
 extern const struct method methods[METHOD_COUNT];
 extern const struct site sites[SITE_COUNT];
 
+/* The second count if TEST_SLOW_CALLS says that each system call goes to a server. */
+int affordable(int count, int slow_count);
+
 #endif

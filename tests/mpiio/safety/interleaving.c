@@ -5,14 +5,13 @@
 
 enum {
     INDEPENDENT_METHODS = METHOD_AGGREGATE,
-    ROUNDS = 4,
 };
 
 /* Rank 0 writes 64 bytes of every 128 through a view, over and over, while rank 1 fills the gaps
  * once, call by call. A gap that is rewritten with stale bytes stays wrong. */
 static void contiguous_writes_survive_a_strided_writer(const struct test *test)
 {
-    struct strided blocks = blocks_in_turn(test, 64, 500);
+    struct strided blocks = blocks_in_turn(test, 64, affordable(500, 100));
     uint8_t *image = bytes_pattern(128 * blocks.count, 1);
     uint8_t *mine = strided_gather(blocks, image);
     MPI_File file = file_open(test, CREATE_RDWR, "");
@@ -45,7 +44,7 @@ static void race(const struct test *test, MPI_File file, int block_bytes, int co
 
     disk_put(test, "", 0);
     file_view_strided(file, blocks);
-    for (int round = 0; round < ROUNDS; round++) {
+    for (int round = 0; round < affordable(4, 2); round++) {
         uint8_t *image = bytes_pattern(size_bytes, round);
         uint8_t *mine = strided_gather(blocks, image);
 
@@ -63,7 +62,7 @@ static void writers_of_one_open_all_survive(const struct test *test)
 {
     MPI_File file = file_open(test, CREATE_RDWR, "");
 
-    race(test, file, 1, 100);
+    race(test, file, 1, affordable(100, 10));
     race(test, file, 5001, 2);
     file_close(&file);
 }
@@ -77,7 +76,7 @@ static void writers_of_every_two_methods_both_survive(const struct test *test)
             check_step("%s and %s", methods[first].name, methods[second].name);
             alone.method = &methods[test->rank ? second : first];
             MPI_File file = file_open(&alone, CREATE_RDWR, "");
-            race(test, file, 7, 200);
+            race(test, file, 7, affordable(200, 10));
             file_close(&file);
         }
 }
@@ -85,7 +84,7 @@ static void writers_of_every_two_methods_both_survive(const struct test *test)
 /* Ranks 0 and 1 aggregate, and their holes belong to rank 2, which has an open of its own. */
 static void an_aggregator_spares_an_outsider(const struct test *test)
 {
-    struct strided blocks = blocks_in_turn(test, 24, 2000);
+    struct strided blocks = blocks_in_turn(test, 24, affordable(2000, 200));
     int64_t size_bytes = (int64_t)test->ranks * strided_size(blocks);
     struct test side = *test;
 
@@ -109,7 +108,7 @@ static void an_aggregator_spares_an_outsider(const struct test *test)
  * aggregator that only counts bytes would miss the holes. */
 static void overlapping_collective_writes_keep_the_holes(const struct test *test)
 {
-    struct strided blocks = { 0, 50, 100, 600 };
+    struct strided blocks = { 0, 50, 100, affordable(600, 100) };
     uint8_t *expected = bytes_pattern(100 * blocks.count, 1);
     uint8_t *written = bytes_pattern(50 * blocks.count, 2);
 
