@@ -74,6 +74,7 @@ foreach(abi IN LISTS WEIR_MPIS)
   mpiio_test(gpu_aware gpu 2 ENVIRONMENT TEST_GPU_AWARE=1 CASES */auto/*)
   mpiio_suite(safety/interleaving.c 3)
   mpiio_suite(safety/memory.c 2 ENVIRONMENT WEIR_MEM_WRITEBACK=never)
+  mpiio_suite(safety/sharing.c 3 ON_DISK_ONLY)
   mpiio_suite(safety/threads.c 2)
 
   mpiio_suite(lustre/lustre.c 4 PRELOAD mpiio_mock_lustre)
