@@ -4,11 +4,14 @@ set(ranks 3)
 math(EXPR grid_bytes "240 * 240 * 4")
 math(EXPR list_bytes "50000 * ${ranks} * 4")
 
-# `bytes` is an expression for how much the client writes, and reads back.
+# `bytes` is an expression for how much the client writes, and reads back. The global property
+# CLIENT_<abi>_<name> lets ../cephfs run the same client.
 function(client_test name bytes)
   math(EXPR bytes ${bytes})
-  set(test clients.${abi}.${name} ${abi} RANKS ${ranks} OPTIONS --stats --json ${ARGN}
+  set(arguments RANKS ${ranks} OPTIONS --stats --json ${ARGN}
       WRAPPER ${CMAKE_CURRENT_SOURCE_DIR}/through-weir.sh ${bytes})
+  set_property(GLOBAL PROPERTY CLIENT_${abi}_${name} ${arguments})
+  set(test clients.${abi}.${name} ${abi} ${arguments})
   mpi_test(${test})
   if(NOT name MATCHES _cluster$)
     mpi_test_in_memory(${test})

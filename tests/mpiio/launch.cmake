@@ -1,4 +1,4 @@
-# How the tests of this folder and of ../clients start an MPI program under Weir.
+# How the tests of this folder, ../clients and ../cephfs start an MPI program under Weir.
 
 set(MPI_TEST_DIR ${CMAKE_CURRENT_LIST_DIR})
 
@@ -21,11 +21,12 @@ if(WEIR_SANITIZE)
 endif()
 
 # mpi_test(NAME ABI RANKS n COMMAND program argument... [WRAPPER command...] [OPTIONS of weir run]
-#          [ENVIRONMENT variable=value...] [PRELOAD target...] [ONLY_IN_FULL])
-# The last leaves it to `ctest -C full`.
+#          [ENVIRONMENT variable=value...] [PRELOAD target...] [RANK_WRAPPER command...]
+#          [ONLY_IN_FULL])
+# WRAPPER runs mpiexec, and RANK_WRAPPER each rank. The last leaves it to `ctest -C full`.
 function(mpi_test name abi)
   cmake_parse_arguments(PARSE_ARGV 2 test ONLY_IN_FULL RANKS
-                        "COMMAND;WRAPPER;OPTIONS;ENVIRONMENT;PRELOAD")
+                        "COMMAND;WRAPPER;RANK_WRAPPER;OPTIONS;ENVIRONMENT;PRELOAD")
   if(NOT WEIR_MPIEXEC_${abi})
     mpi_test_skipped(${name} "${abi} has no mpiexec")
     return()
@@ -43,7 +44,7 @@ function(mpi_test name abi)
     set(configurations CONFIGURATIONS full)
   endif()
   add_test(NAME ${name} ${configurations} COMMAND ${test_WRAPPER}
-           ${WEIR_MPIEXEC_${abi}} ${MPI_TEST_OPTIONS_${abi}} -n ${test_RANKS}
+           ${WEIR_MPIEXEC_${abi}} ${MPI_TEST_OPTIONS_${abi}} -n ${test_RANKS} ${test_RANK_WRAPPER}
            env LD_PRELOAD=${preload} ${MPI_TEST_SANITIZER_ENVIRONMENT} ${test_ENVIRONMENT}
            ${WEIR_BIN_DIR}/weir run ${test_OPTIONS} -- ${test_COMMAND})
   # Open MPI 4 fails to start if another mpiexec removes their common folder at that moment.
