@@ -3,6 +3,7 @@
 #   make run      an HDF5 checkpoint on the stock MPI-IO, then under Weir
 #   make build    build/bin/weir
 #   make test     the tests; with SANITIZE=1, under ASan and UBSan
+#   make check    the quick tests, under a minute for each part; with PART=, of those that it names
 #   make lint     formatters, analysers and a build with -Werror; ANALYSER_STATES=225000 looks deeper
 #   make bench    the benchmarks; with PART=run, mem, logs, tune or pool, that part's
 #   make package  build/weir-VERSION.tar.gz, and a .deb beside it
@@ -26,7 +27,7 @@ ifeq ($(WERROR),1)
     options += -DWEIR_WERROR=ON
 endif
 
-.PHONY: build run test lint bench package fuzz model pool-models clean
+.PHONY: build run test check lint bench package fuzz model pool-models clean
 .NOTPARALLEL:
 
 build:
@@ -42,6 +43,14 @@ test:
 	@scripts/setup.sh test
 	@scripts/build.sh "$(folder)" $(options)
 	@scripts/test.sh "$(folder)" $(ARGS)
+
+# PART's default is for the benchmarks.
+check: parts := $(if $(filter file,$(origin PART)),,$(PART))
+check:
+	@scripts/quick.sh $(parts) >/dev/null
+	@scripts/setup.sh test
+	@scripts/build.sh "$(folder)" $(options)
+	@scripts/test.sh "$(folder)" --tests-regex "$$(scripts/quick.sh $(parts))" $(ARGS)
 
 lint:
 	@scripts/setup.sh lint
