@@ -4,7 +4,7 @@
 #   make build    build/bin/weir
 #   make test     the tests; with SANITIZE=1, under ASan and UBSan
 #   make check    the quick tests, under a minute for each part; with PART=, of those that it names
-#   make lint     formatters, analysers and a build with -Werror; ANALYSER_STATES=225000 looks deeper
+#   make lint     formatters, analysers and a build with -Werror; ANALYSER_STATES=30000 is quicker
 #   make bench    the benchmarks; with PART=run, mem, logs, tune or pool, that part's
 #   make package  build/weir-VERSION.tar.gz, and a .deb beside it
 #   make fuzz     each fuzz target on libFuzzer for SECONDS (600); with ARGS, those that it names

@@ -50,9 +50,8 @@ mkdir -p "$folder/tidy"
 keep_first_command_of_each_file <"$folder/compile_commands.json" \
     >"$folder/tidy/compile_commands.json"
 batching=(--max-args=1 --max-procs="${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}")
-# The analyser explores so many states of each function. Its own default, 225000, takes 7 times as
-# long, which is more than CI has.
-depth=(-Xclang -analyzer-config -Xclang "max-nodes=${ANALYSER_STATES:-30000}")
+# The analyser explores so many states of each function. 225000 is its own default.
+depth=(-Xclang -analyzer-config -Xclang "max-nodes=${ANALYSER_STATES:-225000}")
 check clang-tidy --quiet -p "$folder/tidy" --extra-arg=-fno-caret-diagnostics \
     "${depth[@]/#/--extra-arg=}" < <(sources '*.c')
 
