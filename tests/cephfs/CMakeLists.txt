@@ -32,10 +32,11 @@ function(cephfs_test name abis cached_abi per_node)
   endforeach()
 endfunction()
 
-# Further arguments are CASE/METHOD globs. The site called local is the one without hints, so the
-# nodes that Weir sees are the real ones.
+# Further arguments are CASE/METHOD globs, and ONLY_IN_FULL. The site called local is the one
+# without hints, so the nodes that Weir sees are the real ones.
 function(cephfs_suite name program cached_abi ranks per_node)
-  list(TRANSFORM ARGN APPEND /local OUTPUT_VARIABLE cases)
+  set(cases ${ARGN})
+  list(TRANSFORM cases REPLACE ".+/.+" "\\0/local")
   cephfs_test(${name} "${WEIR_MPIS}" ${cached_abi} ${per_node} RANKS ${ranks}
               ENVIRONMENT TEST_SLOW_CALLS=1
               COMMAND $<TARGET_FILE:${program}-${abi}> ${cases})
@@ -61,7 +62,7 @@ endfunction()
 foreach(abi IN LISTS WEIR_MPIS)
   cephfs_suite(consistency consistency mpich 3 1 */auto */sieve */aggregate)
   cephfs_suite(interleaving interleaving openmpi 3 1 */auto */sieve */aggregate)
-  cephfs_suite(pointers pointers mpich 4 2 */auto)
+  cephfs_suite(pointers pointers mpich 4 2 */auto ONLY_IN_FULL)
   cephfs_suite(sharing sharing openmpi 3 1 */auto */sieve */direct */aggregate a_posix_writer*/*)
 
   cephfs_client(hdf5 mpich 1)
