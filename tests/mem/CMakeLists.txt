@@ -20,7 +20,7 @@ foreach(abi IN LISTS WEIR_MPIS)
   string(JOIN " " options ${MPI_TEST_OPTIONS_${abi}})
   foreach(script life loss limits)
     # Only a file's life depends on the MPI.
-    if(abi STREQUAL first_abi OR (script STREQUAL life AND NOT WEIR_SANITIZE))
+    if(abi STREQUAL first_abi OR script STREQUAL life)
       set(when "")
     else()
       set(when ONLY_IN_FULL)
