@@ -48,7 +48,7 @@ enum weir_method {
     WEIR_METHOD_PLAIN,  /* one pread or pwrite for each piece */
     WEIR_METHOD_SIEVE,  /* whole windows through a buffer, holes included */
     WEIR_METHOD_MAP,    /* loads and stores through a mapping */
-    WEIR_METHOD_DIRECT, /* O_DIRECT, in deep io_uring batches */
+    WEIR_METHOD_DIRECT, /* O_DIRECT, in deep batches */
 };
 
 const char *weir_method_name(enum weir_method method);

@@ -1,10 +1,14 @@
 set(sources
-    api.c file.c transfer.c
-    fs/filesystem.c fs/range_lock.c fs/lustre.c
-    layout/copy.c layout/copy_portable.c layout/lanes.c layout/layout.c layout/list.c
-    layout/pack.c layout/packed_extents.c layout/repack.c layout/selection.c layout/skew.c
-    method/batch.c method/choose.c method/direct.c method/fault.c method/map.c
-    method/map_small.c method/mapping.c method/plain.c method/sieve.c method/window.c)
+    api.c dispatch.c file.c size.c transfer.c
+    fs/filesystem.c fs/learned.c fs/lustre.c fs/mark_timer.c fs/range_lock.c
+    layout/cluster.c layout/copy.c layout/copy_portable.c layout/lanes.c layout/layout.c
+    layout/list.c layout/pack.c layout/packed_extents.c layout/repack.c layout/selection.c
+    layout/skew.c
+    method/batch.c method/call.c method/direct.c method/fault.c method/map.c method/map_small.c
+    method/mapping.c method/plain.c method/prefill.c method/queue.c method/sieve.c method/spans.c
+    method/window.c
+    plan/collective_plan.c plan/costs.c plan/domains.c plan/method_plan.c plan/schedule.c
+    plan/summary.c)
 set(libraries weir_common Threads::Threads)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

@@ -69,11 +69,30 @@ int weir_file_open(const char *path, int flags, enum weir_method method, struct 
                          path);
     if ((unsigned)method > WEIR_METHOD_DIRECT)
         return weir_fail(err, -EINVAL, "%.200s: %d is not a method", path, (int)method);
-    int rc = file_open(path, flags, 0666, NULL, out, err);
+    struct store_options options = { .hints = { { .method = method }, { .method = method } },
+                                     .ranks = 1 };
+    struct store *store;
+    int rc = file_store_open(path, NULL, flags, 0666, NULL, &store, err);
 
-    if (rc == 0)
-        file_configure(*out, &(struct file_options){ .method = { method, method } });
+    if (rc < 0)
+        return rc;
+    store->ops->configure(store, &options);
+    store_invalidate(store);
+    *out = file_of(store);
+    return 0;
+}
+
+int weir_file_sync(struct weir_file *file, struct weir_error *err)
+{
+    int rc = file->store.ops->sync(&file->store, err);
+
+    store_invalidate(&file->store);
     return rc;
+}
+
+int weir_file_close(struct weir_file *file, struct weir_error *err)
+{
+    return file ? store_close(&file->store, false, err) : 0;
 }
 
 static int move(struct weir_file *file, enum direction direction, const struct weir_layout *in_file,
@@ -86,7 +105,7 @@ static int move(struct weir_file *file, enum direction direction, const struct w
         in_buffer ? selection_whole(in_buffer, (intptr_t)buffer)
                   : selection_contiguous((intptr_t)buffer, in_file->size),
     };
-    struct weir_outcome unwanted;
+    struct store_outcome result;
 
     if (direction == DIRECTION_WRITE ? !file->writable : file->write_only)
         return weir_fail(err, -EBADF, "%.200s: not opened to %s", file->path,
@@ -99,7 +118,11 @@ static int move(struct weir_file *file, enum direction direction, const struct w
                          "%.200s: the layouts differ in size: %" PRId64
                          " bytes in the file, %" PRId64 " in the buffer",
                          file->path, in_file->size, transfer.memory.size);
-    return file_transfer(file, &transfer, outcome ? outcome : &unwanted, err);
+    int rc = file_transfer(&file->store, &transfer, &result, err);
+
+    if (outcome)
+        *outcome = (struct weir_outcome){ result.done_bytes, result.method, result.why };
+    return rc;
 }
 
 int weir_file_read(struct weir_file *file, const struct weir_layout *in_file, void *buffer,

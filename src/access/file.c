@@ -1,4 +1,4 @@
-/* Opening, sizing and closing a file. */
+/* Opening, configuring and closing a file, and the file store's table of operations. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "access/handle.h"
+#include "access/fs/learned.h"
 #include "access/method/method.h"
 #include "common/fail.h"
 
@@ -29,18 +29,210 @@ static int examine(struct weir_file *file)
         return -errno;
     if (S_ISDIR(status.st_mode))
         return -EISDIR;
-    file->filesystem =
-        S_ISREG(status.st_mode) ? filesystem_of(file->fd) : (struct filesystem){ .name = "device" };
-    if (!file->filesystem.local)
-        file->filesystem.locks = file->filesystem.locks && filesystem_locks_answer(file->fd);
-    file->filesystem.maps &= file->locks.readable;
+    file->filesystem = filesystem_of_file(file->fd, &status);
+    file->device = status.st_dev;
     file->locks.fd = file->fd;
-    file->locks.must_lock = file->filesystem.stale_cache;
+    file->locks.owner_mutex = &file->mutex;
+    file->locks.must_lock = file->filesystem.coherence == FRESH_UNDER_LOCK;
+    file->locks.remote = !file->filesystem.local;
     return 0;
 }
 
-int file_open(const char *path, int flags, unsigned mode, const struct stripe_wish *wish,
-              struct weir_file **out, struct weir_error *err)
+static int bypass_cache(struct weir_file *file)
+{
+    if (!file->bypasses_cache && fcntl(file->fd, F_SETFL, fcntl(file->fd, F_GETFL) | O_DIRECT) < 0)
+        return -errno;
+    file->bypasses_cache = true;
+    return 0;
+}
+
+int file_read_fresh(struct weir_file *file)
+{
+    return file_has_stale_pages(file) ? bypass_cache(file) : 0;
+}
+
+static void file_invalidate(struct store *store)
+{
+    struct weir_file *file = file_of(store);
+
+    pthread_mutex_lock(&file->mutex);
+    if (file_has_stale_pages(file) && !file->bypasses_cache)
+        posix_fadvise(file->fd, 0, 0, POSIX_FADV_DONTNEED);
+    pthread_mutex_unlock(&file->mutex);
+}
+
+static enum mark_policy policy_for(const struct weir_file *file, enum write_advice advice)
+{
+    enum weir_method forced = file->options.hints[DIRECTION_WRITE].method;
+    bool sieves = forced == WEIR_METHOD_SIEVE || forced == WEIR_METHOD_DIRECT ||
+                  (forced == WEIR_METHOD_AUTO && file->storage.no_map);
+
+    if (sieves)
+        return advice == ADVICE_UNKNOWN || advice == ADVICE_EXACT ? MARK_WHEN_BUSY : MARK_NEVER;
+    if (advice == ADVICE_TILED)
+        return MARK_WHEN_BUSY;
+    return advice == ADVICE_UNKNOWN || advice == ADVICE_GAPS ? MARK_AT_ONCE : file->locks.policy;
+}
+
+/* The mark of a collective write is left to expire, since the next one is likely to follow. */
+static void file_advise(struct store *store, enum write_advice advice)
+{
+    struct weir_file *file = file_of(store);
+
+    pthread_mutex_lock(&file->mutex);
+    enum mark_policy policy = policy_for(file, advice);
+    bool wrote_alone = file->locks.wrote && file->advice != ADVICE_EXACT;
+    bool rewrites_gaps = advice == ADVICE_GAPS || advice == ADVICE_TILED;
+
+    if (policy != MARK_AT_ONCE && (advice == ADVICE_RMW || (rewrites_gaps && wrote_alone)))
+        range_lock_unmark(&file->locks);
+    range_lock_set_policy(&file->locks, policy);
+    file->advice = advice;
+    pthread_mutex_unlock(&file->mutex);
+}
+
+static void save_costs(const struct weir_file *file)
+{
+    if (file->calls_made > 0)
+        learned_save(file->device, &file->storage.costs);
+}
+
+static void settle_storage(struct weir_file *file)
+{
+    const struct filesystem *filesystem = &file->filesystem;
+    struct storage *storage = &file->storage;
+
+    save_costs(file);
+    file->calls_made = 0;
+    storage->costs = filesystem->costs;
+    storage->local = filesystem->local && !file->options.shared;
+    if (!storage->local)
+        learned_recall(file->device, &storage->costs);
+    storage->reserves = filesystem->reserves;
+    storage->no_map =
+        storage->local && filesystem->maps && file->locks.readable
+            ? NULL
+            : "mapping needs a readable file on a local file system, used from one node";
+    storage->no_rmw = !file->locks.usable
+                          ? "no locks that hold across nodes, so only the exact bytes are written"
+                      : !file->locks.readable ? "the file may not be read"
+                                              : NULL;
+}
+
+static void file_configure(struct store *store, const struct store_options *options)
+{
+    struct weir_file *file = file_of(store);
+
+    pthread_mutex_lock(&file->mutex);
+    file->options = *options;
+    file->locks.usable = (file->filesystem.locks || options->proven) && !options->no_locks;
+    file->locks.advisory = file->filesystem.coherence == FRESH_UNKNOWN && !options->no_locks;
+    settle_storage(file);
+    /* Without locks, only bypassing NFS's cache keeps a client from writing back whole pages. */
+    if (file->filesystem.coherence == FRESH_UNDER_LOCK && !file->locks.usable)
+        bypass_cache(file);
+    /* A rank then sees another node's write as soon as that has returned. */
+    if (options->shared && file->writable)
+        file_read_fresh(file);
+    mapping_release(&file->mapping);
+    file_advise(store, ADVICE_UNKNOWN);
+    pthread_mutex_unlock(&file->mutex);
+}
+
+static void file_describe(struct store *store, struct store_traits *traits)
+{
+    struct weir_file *file = file_of(store);
+
+    pthread_mutex_lock(&file->mutex);
+    *traits = (struct store_traits){
+        .name = file->filesystem.name,
+        .storage = file->storage,
+        .hints = { file->options.hints[0], file->options.hints[1] },
+        .locks = file->locks.usable,
+        .untried = file->filesystem.coherence == FRESH_UNKNOWN,
+        .stale_pages = file_has_stale_pages(file),
+    };
+    pthread_mutex_unlock(&file->mutex);
+}
+
+static void file_get_striping(struct store *store, struct striping *striping)
+{
+    striping->count = 0;
+    if (file_of(store)->filesystem.lustre)
+        lustre_get_striping(file_of(store)->fd, striping);
+}
+
+static int file_lock(struct store *store, enum direction direction, int64_t low, int64_t high,
+                     struct weir_error *err)
+{
+    struct weir_file *file = file_of(store);
+    enum lock_purpose purpose = direction == DIRECTION_READ ? LOCK_FOR_SHARED : LOCK_FOR_EXCLUSIVE;
+
+    pthread_mutex_lock(&file->mutex);
+    int rc = file_read_fresh(file);
+
+    if (rc == 0 && (rc = range_lock_enter(&file->locks, purpose, low, high)) == 0)
+        return 0;
+    pthread_mutex_unlock(&file->mutex);
+    return weir_fail_errno(err, rc, file->path, "lock");
+}
+
+static void file_unlock(struct store *store)
+{
+    range_lock_leave(&file_of(store)->locks);
+    pthread_mutex_unlock(&file_of(store)->mutex);
+}
+
+static int file_sync(struct store *store, struct weir_error *err)
+{
+    /* EINVAL: a device such as /dev/null, with nothing to flush. */
+    if (fsync(file_of(store)->fd) < 0 && errno != EINVAL)
+        return weir_fail_errno(err, -errno, file_of(store)->path, "sync");
+    return 0;
+}
+
+static int file_close(struct store *store, bool removes, struct weir_error *err)
+{
+    struct weir_file *file = file_of(store);
+    int rc = 0;
+
+    save_costs(file);
+    map_small_release(file);
+    if (file->direct_fd >= 0)
+        close(file->direct_fd);
+    /* A forked child may keep the open file alive, and with it the mark. */
+    pthread_mutex_lock(&file->mutex);
+    range_lock_unmark(&file->locks);
+    pthread_mutex_unlock(&file->mutex);
+    if (file->fd >= 0 && close(file->fd) < 0 && errno != EINTR)
+        rc = weir_fail_errno(err, -errno, file->path, "close");
+    if (removes && unlink(file->lasting_path) < 0 && errno != ENOENT && rc == 0)
+        rc = weir_fail_errno(err, -errno, file->lasting_path, "delete");
+    free(file->lasting_path);
+    free(file->path);
+    free(file);
+    return rc;
+}
+
+static const struct store_ops FILE_OPS = {
+    .describe = file_describe,
+    .configure = file_configure,
+    .transfer = file_transfer,
+    .sync = file_sync,
+    .get_size = file_get_size,
+    .set_size = file_set_size,
+    .preallocate = file_preallocate,
+    .lock = file_lock,
+    .unlock = file_unlock,
+    .close = file_close,
+    .invalidate = file_invalidate,
+    .advise = file_advise,
+    .reserve = file_reserve,
+    .get_striping = file_get_striping,
+};
+
+int file_store_open(const char *path, const char *lasting_path, int flags, unsigned mode,
+                    const struct stripe_wish *wish, struct store **out, struct weir_error *err)
 {
     struct weir_file *file = malloc(sizeof(*file));
     int rc = -ENOMEM;
@@ -48,7 +240,9 @@ int file_open(const char *path, int flags, unsigned mode, const struct stripe_wi
     if (!file)
         return weir_fail_errno(err, rc, path, "open");
     *file = (struct weir_file){
+        .store.ops = &FILE_OPS,
         .path = strdup(path),
+        .lasting_path = strdup(lasting_path ? lasting_path : path),
         .fd = -1,
         .direct_fd = -1,
         .writable = (flags & O_ACCMODE) != O_RDONLY,
@@ -56,187 +250,14 @@ int file_open(const char *path, int flags, unsigned mode, const struct stripe_wi
         .page_bytes = sysconf(_SC_PAGESIZE),
         .mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP,
     };
-    if (!file->path || (rc = file->fd = open_descriptor(file, flags | O_CLOEXEC, mode, wish)) < 0 ||
+    if (!file->path || !file->lasting_path ||
+        (rc = file->fd = open_descriptor(file, flags | O_CLOEXEC, mode, wish)) < 0 ||
         (rc = examine(file)) < 0) {
-        weir_file_close(file, NULL);
+        file_close(&file->store, false, NULL);
         weir_fail_errno(err, rc, path, "open");
         return rc;
     }
-    file_configure(file, &file->options);
-    *out = file;
+    file_configure(&file->store, &(struct store_options){ .ranks = 1 });
+    *out = &file->store;
     return 0;
-}
-
-int weir_file_close(struct weir_file *file, struct weir_error *err)
-{
-    int rc = 0;
-
-    if (!file)
-        return 0;
-    mapping_release(&file->mapping);
-    direct_release(file);
-    /* A forked child may keep the open file alive, and with it the mark. */
-    range_lock_set_policy(&file->locks, MARK_NEVER);
-    if (file->fd >= 0 && close(file->fd) < 0 && errno != EINTR)
-        rc = weir_fail_errno(err, -errno, file->path, "close");
-    free(file->path);
-    free(file);
-    return rc;
-}
-
-struct filesystem file_filesystem(const struct weir_file *file)
-{
-    return file->filesystem;
-}
-
-struct filesystem file_traits(const struct weir_file *file)
-{
-    struct filesystem traits = file->filesystem;
-
-    traits.local &= !file->options.shared;
-    traits.maps &= traits.local;
-    traits.locks &= !file->options.no_locks;
-    return traits;
-}
-
-void file_configure(struct weir_file *file, const struct file_options *options)
-{
-    pthread_mutex_lock(&file->mutex);
-    file->options = *options;
-    file->locks.usable = file_traits(file).locks;
-    /* Without locks, only bypassing NFS's cache keeps a client from writing back whole pages.
-     * NFS asks no alignment for that. */
-    if (file->filesystem.stale_cache && !file->locks.usable)
-        fcntl(file->fd, F_SETFL, fcntl(file->fd, F_GETFL) | O_DIRECT);
-    mapping_release(&file->mapping);
-    file_advise(file, ADVICE_UNKNOWN);
-    pthread_mutex_unlock(&file->mutex);
-}
-
-static enum mark_policy policy_for(const struct weir_file *file, enum write_advice advice)
-{
-    if (advice == ADVICE_TILED)
-        return method_may_rmw(file) ? MARK_NEVER : MARK_WHEN_BUSY;
-    if (advice == ADVICE_EXACT || !method_may_rmw(file))
-        return MARK_AT_ONCE;
-    return advice == ADVICE_GAPS ? MARK_NEVER : MARK_WHEN_BUSY;
-}
-
-void file_advise(struct weir_file *file, enum write_advice advice)
-{
-    pthread_mutex_lock(&file->mutex);
-    enum mark_policy policy = policy_for(file, advice);
-
-    file->advice = advice;
-    if (policy != MARK_AT_ONCE || file->locks.policy != MARK_AT_ONCE)
-        range_lock_set_policy(&file->locks, policy);
-    pthread_mutex_unlock(&file->mutex);
-}
-
-void file_get_striping(const struct weir_file *file, struct striping *striping)
-{
-    striping->count = 0;
-    if (file->filesystem.lustre)
-        lustre_get_striping(file->fd, striping);
-}
-
-int file_hold(struct weir_file *file, enum direction direction, int64_t low, int64_t high,
-              struct weir_error *err)
-{
-    enum lock_purpose purpose = direction == DIRECTION_READ ? LOCK_FOR_SHARED : LOCK_FOR_EXCLUSIVE;
-
-    pthread_mutex_lock(&file->mutex);
-    int rc = range_lock_enter(&file->locks, purpose, low, high);
-    if (rc == 0)
-        return 0;
-    pthread_mutex_unlock(&file->mutex);
-    return weir_fail_errno(err, rc, file->path, "lock");
-}
-
-void file_release(struct weir_file *file)
-{
-    range_lock_leave(&file->locks);
-    pthread_mutex_unlock(&file->mutex);
-}
-
-int weir_file_sync(struct weir_file *file, struct weir_error *err)
-{
-    /* EINVAL: a device such as /dev/null, with nothing to flush. */
-    if (fsync(file->fd) < 0 && errno != EINVAL)
-        return weir_fail_errno(err, -errno, file->path, "sync");
-    return 0;
-}
-
-int file_get_size(struct weir_file *file, int64_t *size_bytes, struct weir_error *err)
-{
-    /* Unlike fstat, this has NFS ask its server, and knows the size of a block device. */
-    *size_bytes = lseek(file->fd, 0, SEEK_END);
-    return *size_bytes < 0 ? weir_fail_errno(err, -errno, file->path, "get the size") : 0;
-}
-
-bool file_is_hole(const struct weir_file *file, int64_t low, int64_t high)
-{
-    if (!file->filesystem.local)
-        return false;
-    int64_t data = lseek(file->fd, low, SEEK_DATA);
-
-    return data < 0 ? errno == ENXIO : data >= high;
-}
-
-int file_size_for_mapping(struct weir_file *file, enum direction direction, int64_t *size_bytes)
-{
-    struct stat status;
-
-    if (fstat(file->fd, &status) < 0)
-        return -errno;
-    *size_bytes = status.st_size;
-    /* Some ext4 releases clear the old last block only after they have published a new size. This
-     * call waits for the lock that they hold until then. */
-    if (direction == DIRECTION_WRITE)
-        lseek(file->fd, status.st_size, SEEK_DATA);
-    else if (file->filesystem.fills_mapped_holes && status.st_blocks * S_BLKSIZE < status.st_size)
-        return -ENODATA;
-    return 0;
-}
-
-int file_set_size(struct weir_file *file, int64_t size_bytes, struct weir_error *err)
-{
-    if (ftruncate(file->fd, size_bytes) < 0)
-        return weir_fail_errno(err, -errno, file->path, "set the size");
-    return 0;
-}
-
-void file_reserve(struct weir_file *file, int64_t low, int64_t high)
-{
-    /* If this fails, the writes will say why. */
-    if (file->filesystem.reserves)
-        fallocate(file->fd, FALLOC_FL_KEEP_SIZE, low, high - low);
-}
-
-/* Where the file system cannot allocate, the C library rewrites a byte of every block. That is
- * padding; if it is not allowed, only the size can be set. */
-static int allocate(struct weir_file *file, int64_t size_bytes)
-{
-    if (range_lock_may_rmw(&file->locks))
-        return -posix_fallocate(file->fd, 0, size_bytes);
-    if (fallocate(file->fd, 0, 0, size_bytes) == 0)
-        return 0;
-    if (errno != EOPNOTSUPP)
-        return -errno;
-    return lseek(file->fd, 0, SEEK_END) >= size_bytes || ftruncate(file->fd, size_bytes) == 0
-               ? 0
-               : -errno;
-}
-
-int file_preallocate(struct weir_file *file, int64_t size_bytes, struct weir_error *err)
-{
-    int rc;
-
-    if (size_bytes == 0)
-        return 0;
-    if ((rc = file_hold(file, DIRECTION_WRITE, 0, size_bytes, err)) < 0)
-        return rc;
-    rc = allocate(file, size_bytes);
-    file_release(file);
-    return rc < 0 ? weir_fail_errno(err, rc, file->path, "preallocate") : 0;
 }

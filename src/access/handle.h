@@ -1,32 +1,38 @@
-/* The inside of an open file, for the engine's own use. */
+/* The inside of an open file, for the file store's own use. */
 #ifndef WEIR_ACCESS_HANDLE_H
 #define WEIR_ACCESS_HANDLE_H
 
 #include <pthread.h>
+#include <sys/types.h>
 
 #include "access/file.h"
+#include "access/fs/filesystem.h"
 #include "access/fs/range_lock.h"
 #include "access/method/mapping.h"
 
-struct ring;
-
 struct weir_file {
-    char *path;
+    struct store store; /* first, so that either pointer gives the other */
+    char *path, *lasting_path;
     int fd;
     bool writable, write_only; /* as the caller asked */
     int64_t page_bytes;
+    dev_t device;
     struct filesystem filesystem;
-    struct file_options options;
 
     /* Recursive, and held throughout a request. It protects all that follows. */
     pthread_mutex_t mutex;
+    struct store_options options;
+    struct storage storage; /* what the file system allows, less what the options forbid */
     struct range_lock locks;
     enum write_advice advice;
+    bool bypasses_cache; /* `fd` has O_DIRECT, on a file system that asks no alignment for it */
+    unsigned calls_made;
 
     /* The contiguous memory that the requests up to this one have passed through, in a row. */
     int64_t buffer_end, buffer_bytes;
 
     struct mapping mapping;
+    bool keeps_mapping;   /* it has one of the process's few places for a lasting mapping */
     int64_t previous_end; /* of the last small request */
     int nearby_requests;  /* small ones in a row, each close to the one before */
     unsigned mapped_requests;
@@ -35,12 +41,33 @@ struct weir_file {
     int64_t known_size; /* a guess: others may have changed it */
 
     int direct_fd; /* -1: not open */
-    struct ring *ring;
-    const char *no_direct; /* why direct I/O cannot be had, once that is known */
 };
 
-/* What the file system allows, less what the options forbid. */
-struct filesystem file_traits(const struct weir_file *file);
+static inline struct weir_file *file_of(struct store *store)
+{
+    return (struct weir_file *)store;
+}
+
+/* The operations that transfer.c and size.c contribute to the table. */
+int file_transfer(struct store *store, const struct transfer *transfer,
+                  struct store_outcome *outcome, struct weir_error *err);
+int file_get_size(struct store *store, int64_t *size_bytes, struct weir_error *err);
+int file_set_size(struct store *store, int64_t size_bytes, struct weir_error *err);
+int file_preallocate(struct store *store, int64_t size_bytes, struct weir_error *err);
+void file_reserve(struct store *store, int64_t low, int64_t high);
+
+static inline bool file_has_stale_pages(const struct weir_file *file)
+{
+    return file->filesystem.coherence == FRESH_PAST_CACHE || file->options.proven;
+}
+
+static inline bool file_has_stale_size(const struct weir_file *file)
+{
+    return file->filesystem.stale_size || file->options.proven;
+}
+
+/* Before a read that must see what other nodes have just written. 0 or a negative errno. */
+int file_read_fresh(struct weir_file *file);
 
 /* Whether the file surely holds no data in a range. Only a local file system is asked. */
 bool file_is_hole(const struct weir_file *file, int64_t low, int64_t high);

@@ -1,8 +1,8 @@
-/* The path of a request: transpose interleaved memory if need be, choose a method, run it. */
+/* The path of a request: transpose interleaved memory if need be, then dispatch it. */
 #include <errno.h>
 
+#include "access/dispatch.h"
 #include "access/layout/lanes.h"
-#include "access/method/method.h"
 #include "common/fail.h"
 #include "common/scratch.h"
 #include "common/shallow.h"
@@ -16,31 +16,6 @@ enum {
     PANEL_LANES = 32
 };
 
-static void reserve(const struct io_request *request)
-{
-    if (method_reserves(request))
-        file_reserve(request->file, request->pattern.low, request->pattern.high);
-}
-
-WEIR_SHALLOW int64_t dispatch(struct weir_file *file, const struct transfer *transfer,
-                              struct weir_outcome *outcome)
-{
-    struct io_request request = { file, transfer, selection_pattern(&transfer->file), outcome };
-
-    method_choose(&request);
-    reserve(&request);
-    switch (outcome->method) {
-    case WEIR_METHOD_SIEVE:
-        return sieve_transfer(&request);
-    case WEIR_METHOD_MAP:
-        return map_transfer(&request);
-    case WEIR_METHOD_DIRECT:
-        return direct_transfer(&request);
-    default:
-        return plain_transfer(file, transfer);
-    }
-}
-
 /* Some lanes, or the same stretch of each, packed side by side in a buffer. */
 struct panel {
     struct lanes lanes;
@@ -51,7 +26,7 @@ struct panel {
 
 /* 0, a negative errno, or 1 if a read came short. */
 static int move_panel(struct weir_file *file, const struct transfer *transfer,
-                      const struct panel *panel, struct weir_outcome *outcome)
+                      const struct panel *panel, struct store_outcome *outcome)
 {
     bool joined = panel->pitch == panel->lane_bytes && panel->lanes.first.size == panel->lane_bytes;
     int64_t parts = joined ? 1 : panel->lanes.count;
@@ -76,21 +51,22 @@ static int move_panel(struct weir_file *file, const struct transfer *transfer,
 }
 
 static int move_panels(struct weir_file *file, const struct transfer *transfer,
-                       const struct lanes *all, char *buffer, struct weir_outcome *outcome)
+                       const struct lanes *all, char *buffer, struct store_outcome *outcome)
 {
     int64_t lane_bytes = all->first.size;
     /* Only local calls are cheap enough to be cut to what the processor's cache holds. */
-    int64_t room = file_traits(file).local ? CACHED_PANEL_BYTES : PANEL_BYTES;
+    int64_t room = file->storage.local ? CACHED_PANEL_BYTES : PANEL_BYTES;
     int64_t width = min64(all->count, max64(PANEL_LANES, room / lane_bytes));
     /* A power of two, which suits the page cache. */
     int64_t stretch = min64(lane_bytes, INT64_C(1) << (63 - __builtin_clzll(room / width)));
+    struct pattern in_file = selection_pattern(&transfer->file);
     struct panel panel = { .lane_bytes = lane_bytes, .buffer = buffer };
     int rc = 0;
 
     if (width * lane_bytes <= room)
         stretch = lane_bytes;
     panel.pitch = stretch;
-    reserve(&(struct io_request){ file, transfer, selection_pattern(&transfer->file), outcome });
+    dispatch_reserve(file, transfer->direction, &in_file);
     for (int64_t lane = 0; lane < all->count && rc == 0; lane += width)
         for (int64_t at = 0; at < lane_bytes && rc == 0; at += stretch) {
             panel.lanes = (struct lanes){
@@ -111,12 +87,12 @@ static bool may_reorder(struct weir_file *file, const struct transfer *transfer)
     int64_t size;
 
     return transfer->direction == DIRECTION_WRITE ||
-           (file_get_size(file, &size, NULL) == 0 &&
+           (file_get_size(&file->store, &size, NULL) == 0 &&
             selection_pattern(&transfer->file).high <= size);
 }
 
 WEIR_SHALLOW int64_t move(struct weir_file *file, const struct transfer *transfer,
-                          struct weir_outcome *outcome)
+                          struct store_outcome *outcome)
 {
     struct lanes lanes;
     char *buffer;
@@ -141,10 +117,12 @@ static void follow_buffer(struct weir_file *file, const struct selection *memory
     file->buffer_end = start + memory->size;
 }
 
-int file_transfer(struct weir_file *file, const struct transfer *transfer,
-                  struct weir_outcome *outcome, struct weir_error *err)
+int file_transfer(struct store *store, const struct transfer *transfer,
+                  struct store_outcome *outcome, struct weir_error *err)
 {
-    *outcome = (struct weir_outcome){ 0, WEIR_METHOD_PLAIN, "nothing to move" };
+    struct weir_file *file = file_of(store);
+
+    *outcome = (struct store_outcome){ .method = WEIR_METHOD_PLAIN, .why = "nothing to move" };
     if (transfer->file.size == 0)
         return 0;
     struct transfer narrowed;

@@ -6,9 +6,6 @@
 #include "access/layout/repack.h"
 #include "common/units.h"
 
-/* What a system call costs, as the bytes that could be sieved in the same time. */
-#define TRANSFER_CALL_BYTES (8 * KIB)
-
 enum direction {
     DIRECTION_READ,
     DIRECTION_WRITE

@@ -2,8 +2,8 @@ set(sources
     site.c
     base/extents.c base/home.c base/list.c base/patience.c
     job/close.c job/cluster.c job/file.c job/flush.c job/flusher.c job/open.c job/redundancy.c
-    job/remote.c job/remove.c job/resize.c job/serve.c job/survey.c job/tasks.c job/transfer.c
-    job/turn.c job/writeback.c
+    job/remote.c job/remove.c job/resize.c job/serve.c job/store.c job/survey.c job/tasks.c
+    job/transfer.c job/turn.c job/writeback.c
     node/arena.c node/backing.c node/directory.c node/folder.c node/fragment.c node/headroom.c
     node/manifest.c node/node.c node/parity.c node/report.c node/room.c node/seat.c
     node/session.c node/table.c)

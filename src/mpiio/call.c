@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "access/plan/summary.h"
 #include "common/units.h"
 #include "mpiio/collective/collective.h"
 #include "mpiio/error.h"
@@ -33,24 +34,23 @@ static int run_async(void *context, int64_t *done_bytes, struct weir_error *err)
     return rc;
 }
 
+/* Ranks that share a page cache have too little to gain by waiting for each other. */
 static bool may_meet(const struct mpi_file *file, const struct call *call)
 {
     return call->collective && call->direction == DIRECTION_WRITE && file->any_gaps &&
-           !collective_ruled_out(file, DIRECTION_WRITE);
+           !collective_ruled_out(file, DIRECTION_WRITE) &&
+           (!file->all_map || file->settings.aggregate[DIRECTION_WRITE] == TRISTATE_ENABLE);
 }
 
 /* About as long as the write would take without the others. */
-static int64_t patience_ns(const struct mpi_file *file, const struct selection *in_file)
+static int64_t patience_ns(struct mpi_file *file, const struct transfer *transfer)
 {
-    enum {
-        CALL_NS = 2000,
-        LEAST_NS = 1000000,
-        MOST_NS = 1000000000
-    };
-    struct pattern pattern = in_file->size ? selection_pattern(in_file) : (struct pattern){ 0 };
-    int64_t by_calls = min64(pattern.extents, MOST_NS / CALL_NS) * CALL_NS;
+    struct store_traits traits = store_describe(file->store);
+    struct circumstances how = { DIRECTION_WRITE, traits.hints[DIRECTION_WRITE],
+                                 .ranks = file->team->size };
 
-    return max64(file->all_lock ? min64(by_calls, pattern.high - pattern.low) : by_calls, LEAST_NS);
+    return max64(min64(summary_of(&traits.storage, &how, transfer).most_alone_ns, SECOND_NS),
+                 MILLISECOND_NS);
 }
 
 static bool suits_a_thread(const struct mpi_file *file, const struct file_request *io)
@@ -77,9 +77,9 @@ int call_nonblocking(struct mpi_file *file, const struct call *call, MPI_Request
     bool threaded = suits_a_thread(file, io);
 
     async->file = file;
-    io->call.collective = may_meet(file, call) &&
-                          rendezvous_try(&file->rendezvous, file->team,
-                                         threaded ? 0 : patience_ns(file, &io->transfer.file));
+    io->call.collective =
+        may_meet(file, call) && rendezvous_try(&file->rendezvous, file->team,
+                                               threaded ? 0 : patience_ns(file, &io->transfer));
     /* The program may free the datatype as soon as this returns. */
     layout_retain(io->item);
     if (threaded && background_start(&file->background, run_async, async, request))

@@ -2,11 +2,11 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "access/plan/domains.h"
 #include "common/fail.h"
-#include "mpiio/collective/domains.h"
-#include "mpiio/medium.h"
 #include "mpiio/name.h"
 #include "mpiio/types/device.h"
 #include "settings/profile.h"
@@ -126,38 +126,35 @@ bool hints_update(struct mpi_file *file, MPI_Info info)
     return memcmp((const char *)&before, (const char *)&file->settings, sizeof(before)) != 0;
 }
 
-static void configure_engine(struct mpi_file *file)
+static void configure_store(struct mpi_file *file, bool no_locks)
 {
     const struct settings *settings = &file->settings;
-    struct file_options options = {
+    struct store_options options = {
         .shared = settings->network || file->team->node_count > 1,
-        .no_locks = !file->all_lock,
-        .neighbour_index = file->team->node_rank,
-        .neighbour_count = file->team->node_size,
+        .no_locks = no_locks,
+        .proven = file->proven,
+        .rank = file->team->rank,
+        .ranks = file->team->size,
     };
 
-    /* Ranks that are alone on their nodes still queue for the same locks. */
-    if (options.shared) {
-        options.neighbour_index = file->team->rank;
-        options.neighbour_count = file->team->size;
-    }
     for (int direction = 0; direction < 2; direction++) {
         bool sieve =
             settings->method == WEIR_METHOD_AUTO && settings->sieve[direction] == TRISTATE_ENABLE;
 
-        options.method[direction] = sieve ? WEIR_METHOD_SIEVE : settings->method;
-        options.no_sieving[direction] =
-            settings->sieve[direction] == TRISTATE_DISABLE && settings->method != WEIR_METHOD_SIEVE;
-        options.sieve_limit_bytes[direction] = settings->sieve_bytes[direction];
+        options.hints[direction] = (struct method_hints){
+            sieve ? WEIR_METHOD_SIEVE : settings->method,
+            settings->sieve[direction] == TRISTATE_DISABLE && settings->method != WEIR_METHOD_SIEVE,
+            settings->sieve_bytes[direction],
+        };
     }
-    file_configure(file->data, &options);
-    mpi_file_advise_views(file);
+    file->store->ops->configure(file->store, &options);
 }
 
 void hints_share(struct mpi_file *file)
 {
     enum {
         NO_LOCKS,
+        LOCKS_FORBIDDEN,
         NO_MAPPING,
         NO_RESERVING,
         NETWORK,
@@ -165,12 +162,16 @@ void hints_share(struct mpi_file *file)
         OBJECTIONS
     };
     struct settings *own = &file->settings, leader = *own;
-    struct filesystem traits = medium_traits(file);
+
+    /* First on this rank's own terms, to see what it could do. */
+    configure_store(file, own->no_locks);
+    struct store_traits traits = store_describe(file->store);
     int64_t any[OBJECTIONS] = {
-        [NO_LOCKS] = !traits.locks || own->no_locks,
-        [NO_MAPPING] =
-            !traits.maps || (own->method != WEIR_METHOD_AUTO && own->method != WEIR_METHOD_MAP),
-        [NO_RESERVING] = !traits.reserves,
+        [NO_LOCKS] = !traits.locks,
+        [LOCKS_FORBIDDEN] = own->no_locks || (!traits.locks && !traits.untried),
+        [NO_MAPPING] = traits.storage.no_map ||
+                       (own->method != WEIR_METHOD_AUTO && own->method != WEIR_METHOD_MAP),
+        [NO_RESERVING] = !traits.storage.reserves,
         [NETWORK] = own->network,
         [DEVICE] =
             own->gpu == TRISTATE_AUTOMATIC ? process.device_aware : own->gpu == TRISTATE_ENABLE,
@@ -181,11 +182,24 @@ void hints_share(struct mpi_file *file)
     settings_copy(own, &leader, SCOPE_FILE);
     own->network = (int)any[NETWORK];
     file->all_lock = !any[NO_LOCKS];
-    file->all_map = !any[NO_MAPPING] && !own->network && file->team->node_count == 1;
+    file->all_map = !any[NO_MAPPING];
     file->all_reserve = !any[NO_RESERVING];
     file->stages_device = any[DEVICE];
-    if (file->data)
-        configure_engine(file);
+    configure_store(file, any[LOCKS_FORBIDDEN]);
+    mpi_file_advise_views(file);
+}
+
+/* Host names in cb_config_list are not honoured, only its wildcard. */
+int hints_aggregators(const struct mpi_file *file)
+{
+    const char *list = file->settings.cb_config_list, *wildcard = strstr(list, "*:");
+    int64_t wanted = file->settings.cb_nodes, per_node = *list != '\0';
+
+    if (wildcard)
+        per_node = wildcard[2] == '*' ? MOST_AGGREGATORS : max64(strtol(wildcard + 2, NULL, 10), 1);
+    if (wanted == 0)
+        wanted = file->team->node_count * min64(per_node, MOST_AGGREGATORS);
+    return (int)min64(min64(wanted, file->team->size), MOST_AGGREGATORS);
 }
 
 MPI_Info hints_in_use(const struct mpi_file *file)
@@ -194,9 +208,11 @@ MPI_Info hints_in_use(const struct mpi_file *file)
     char value[WEIR_OPTION_TEXT_BYTES];
     MPI_Info info;
 
-    used.cb_nodes = domains_aggregator_count(&file->settings, file->team);
+    used.cb_nodes = hints_aggregators(file);
+    if (used.cb_nodes == 0)
+        used.cb_nodes = min64(file->team->node_count, MOST_AGGREGATORS);
     used.striping_factor = 0;
-    used.mem = file->memory != NULL;
+    used.mem = store_describe(file->store).in_memory;
     if (file->striping.count > 0) {
         /* The last component of a progressive file holds the bulk of it. */
         used.striping_unit = file->striping.components[file->striping.count - 1].stripe_bytes;

@@ -7,8 +7,8 @@
 #include "mpiio/error.h"
 #include "mpiio/handle.h"
 #include "mpiio/hints.h"
-#include "mpiio/medium.h"
 #include "mpiio/name.h"
+#include "mpiio/store_life.h"
 
 static int check_amode(int amode, struct weir_error *err)
 {
@@ -78,7 +78,7 @@ int mpi_file_open(MPI_Comm comm, const char *name, int amode, MPI_Info info, str
         .stats.mutex = PTHREAD_MUTEX_INITIALIZER,
     };
     rc = team_agree_on(team, prepare(file, comm, name, path, err), amode, "the mode", err);
-    if (rc != MPI_SUCCESS || (rc = medium_open(file, path, err)) != MPI_SUCCESS) {
+    if (rc != MPI_SUCCESS || (rc = store_open_together(file, path, err)) != MPI_SUCCESS) {
         mpi_file_destroy(file);
         return rc;
     }
@@ -92,14 +92,14 @@ int mpi_file_close(struct mpi_file *file, struct weir_error *err)
 
     rendezvous_finish(&file->rendezvous);
     if (file->settings.stats != STATS_OFF)
-        stats_print(&file->stats, file->team, file->name, medium_traits(file).name,
+        stats_print(&file->stats, file->team, file->name, store_describe(file->store).name,
                     file->settings.stats == STATS_JSON);
-    return medium_close(file, rc, err);
+    return store_close_together(file, rc, err);
 }
 
 void mpi_file_destroy(struct mpi_file *file)
 {
-    medium_abandon(file);
+    store_close(file->store, false, NULL);
     pointer_file_release(&file->pointer_file, false);
     view_release(&file->view);
     if (file->group != MPI_GROUP_NULL)
@@ -113,9 +113,9 @@ void mpi_file_destroy(struct mpi_file *file)
 
 void mpi_file_advise_views(struct mpi_file *file)
 {
-    medium_advise(file, file->views_tile ? ADVICE_TILED
-                        : file->any_gaps ? ADVICE_GAPS
-                                         : ADVICE_UNKNOWN);
+    store_advise(file->store, file->views_tile ? ADVICE_TILED
+                              : file->any_gaps ? ADVICE_GAPS
+                                               : ADVICE_UNKNOWN);
 }
 
 /* Whether the views with gaps fill each other's, so that the gaps are this open's own. */
@@ -135,7 +135,7 @@ static bool views_tile(struct mpi_file *file)
     }
     double sums[] = { bytes, share };
 
-    medium_advise(file, ADVICE_TILED);
+    store_advise(file->store, ADVICE_TILED);
     team_reduce(file->team, bounds, 2, MPI_INT64_T, MPI_MAX);
     team_reduce(file->team, sums, 2, MPI_DOUBLE, MPI_SUM);
     return sums[0] == (double)(bounds[0] + bounds[1]) && sums[1] > 0.999;
@@ -178,8 +178,6 @@ int mpi_file_set_view(struct mpi_file *file, int64_t displacement, MPI_Datatype 
     int64_t any[FACTS] = { rc == MPI_SUCCESS && view_has_gaps(&view), hints_update(file, info),
                            view.datarep != NULL, view.datarep == NULL };
 
-    /* A mark must be gone before another rank can start to sieve. */
-    medium_advise(file, ADVICE_UNKNOWN);
     if ((rc = team_agree(file->team, rc, any, FACTS, err)) == MPI_SUCCESS && any[CONVERTS] &&
         any[NATIVE])
         rc = weir_fail(err, MPI_ERR_NOT_SAME, "the ranks disagree on the data representation");

@@ -4,9 +4,11 @@
 
 #include <stdatomic.h>
 
-#include "access/file.h"
+#include "access/store.h"
+#include "common/shallow.h"
 #include "mpiio/background.h"
 #include "mpiio/collective/rendezvous.h"
+#include "mpiio/error.h"
 #include "mpiio/shared_pointer.h"
 #include "mpiio/stats.h"
 #include "mpiio/view.h"
@@ -19,12 +21,14 @@ struct mpi_file {
     int amode;
     MPI_Group group;
     struct team *team;
-    struct weir_file *data; /* one of these two is NULL; see medium.h */
-    struct mem_file *memory;
+    struct store *store;
+    atomic_bool unsynced; /* this rank has changed the file since the last sync */
+    bool ever_synced;
 
-    /* Those that steer collective calls are rank 0's; the others may differ between ranks. */
+    /* See enum scope for which may differ between ranks. */
     struct settings settings;
     struct striping striping;
+    bool proven;      /* a trial between the nodes has shown that locks are safe */
     bool all_lock;    /* every rank has locks that hold across nodes */
     bool all_map;     /* every rank may map the file */
     bool all_reserve; /* every rank has a file system on which tiling views make a difference */
@@ -60,8 +64,24 @@ int mpi_file_set_view(struct mpi_file *file, int64_t displacement, MPI_Datatype 
                       MPI_Datatype filetype, const char *datarep, MPI_Info info,
                       struct weir_error *err);
 
-/* Local: tells the engine what the views lead writers to do. */
+/* Local: tells the store what the views lead writers to do. */
 void mpi_file_advise_views(struct mpi_file *file);
+
+/* Local, and so are the next two. */
+WEIR_SHALLOW int mpi_file_transfer(struct mpi_file *file, const struct transfer *transfer,
+                                   struct store_outcome *outcome, struct weir_error *err)
+{
+    int rc = file->store->ops->transfer(file->store, transfer, outcome, err);
+
+    if (transfer->direction == DIRECTION_WRITE && transfer->file.size > 0)
+        atomic_store_explicit(&file->unsynced, true, memory_order_release);
+    return rc == 0 ? MPI_SUCCESS : error_class(rc);
+}
+
+static inline int mpi_file_get_size(struct mpi_file *file, int64_t *size, struct weir_error *err)
+{
+    return error_class(file->store->ops->get_size(file->store, size, err));
+}
 
 static inline bool mpi_file_writable(const struct mpi_file *file)
 {

@@ -7,7 +7,7 @@
 /* Without file locks, the ranks of an atomic file take turns at the shared pointer file instead. */
 static bool takes_turns(const struct mpi_file *file)
 {
-    return file->memory || (!file->all_lock && file->team->size > 1);
+    return !file->all_lock && file->team->size > 1;
 }
 
 static int begin_atomic(struct mpi_file *file, const struct transfer *transfer,
@@ -16,9 +16,10 @@ static int begin_atomic(struct mpi_file *file, const struct transfer *transfer,
     struct pattern pattern = selection_pattern(&transfer->file);
     int rc = takes_turns(file) ? pointer_file_lock(&file->pointer_file, err) : MPI_SUCCESS;
 
-    if (rc != MPI_SUCCESS || file->memory)
+    if (rc != MPI_SUCCESS)
         return rc;
-    rc = error_class(file_hold(file->data, transfer->direction, pattern.low, pattern.high, err));
+    rc = error_class(
+        file->store->ops->lock(file->store, transfer->direction, pattern.low, pattern.high, err));
     if (rc != MPI_SUCCESS && takes_turns(file))
         pointer_file_unlock(&file->pointer_file, false, NULL);
     return rc;
@@ -26,8 +27,7 @@ static int begin_atomic(struct mpi_file *file, const struct transfer *transfer,
 
 static int end_atomic(struct mpi_file *file, int class, struct weir_error *err)
 {
-    if (!file->memory)
-        file_release(file->data);
+    file->store->ops->unlock(file->store);
     if (!takes_turns(file))
         return class;
     int rc = pointer_file_unlock(&file->pointer_file, false, class == MPI_SUCCESS ? err : NULL);
@@ -41,7 +41,7 @@ WEIR_SHALLOW int move(struct mpi_file *file, const struct transfer *transfer, in
 {
     if (more)
         return collective_transfer(file, transfer, class, more, report, err);
-    return class == MPI_SUCCESS ? medium_transfer(file, transfer, report, err) : class;
+    return class == MPI_SUCCESS ? mpi_file_transfer(file, transfer, &report->outcome, err) : class;
 }
 
 static int move_staged(struct mpi_file *file, const struct file_request *io, int class,
@@ -58,6 +58,7 @@ static int move_staged(struct mpi_file *file, const struct file_request *io, int
     };
     bool mine = class == MPI_SUCCESS && whole->file.size > 0, more;
     struct report step;
+    double predicted_ns = 0;
 
     if (mine)
         class = stage_open(&stage, io->call.count, err);
@@ -73,13 +74,15 @@ static int move_staged(struct mpi_file *file, const struct file_request *io, int
         step = *report;
         class = move(file, &part, class, together ? &more : NULL, &step, err);
         if (mine && class == MPI_SUCCESS) {
+            predicted_ns += step.outcome.predicted_ns;
             if (stage.done.file_bytes == 0)
                 *report = step;
-            class = stage_end_slice(&stage, step.done_bytes, err);
+            class = stage_end_slice(&stage, step.outcome.done_bytes, err);
         }
-        mine = mine && step.done_bytes == size && stage.done.file_bytes < whole->file.size;
+        mine = mine && step.outcome.done_bytes == size && stage.done.file_bytes < whole->file.size;
     } while (together ? more : mine && class == MPI_SUCCESS);
-    report->done_bytes = stage.done.native_bytes;
+    report->outcome.done_bytes = stage.done.native_bytes;
+    report->outcome.predicted_ns = predicted_ns;
     stage_close(&stage);
     /* Delivering the last slice may have failed. */
     return together ? team_agree(file->team, class, NULL, 0, err) : class;
@@ -90,7 +93,7 @@ int request_execute(struct mpi_file *file, const struct file_request *io, int cl
 {
     const struct transfer *transfer = &io->transfer;
     int64_t start_ns = file->settings.stats != STATS_OFF ? weir_clock_ns() : 0;
-    struct report report = { .method = WEIR_METHOD_PLAIN };
+    struct report report = { .outcome.method = WEIR_METHOD_PLAIN };
     bool collective = io->call.collective, more = false;
 
     if (collective)
@@ -107,7 +110,7 @@ int request_execute(struct mpi_file *file, const struct file_request *io, int cl
         class = end_atomic(file, class, err);
     if (collective && !together)
         class = team_agree(file->team, class, NULL, 0, err);
-    *done_bytes = class == MPI_SUCCESS ? report.done_bytes : 0;
+    *done_bytes = class == MPI_SUCCESS ? report.outcome.done_bytes : 0;
     if (file->settings.stats != STATS_OFF && class == MPI_SUCCESS)
         stats_note(&file->stats, transfer, &report, weir_clock_ns() - start_ns);
     return class;

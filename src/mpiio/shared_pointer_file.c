@@ -22,28 +22,27 @@ static char *name_in(const char *folder, uint64_t token, const char *ending)
     return asprintf(&path, "%s/.weir-%016" PRIx64 "%s", folder, token, ending) < 0 ? NULL : path;
 }
 
-int pointer_file_init(struct shared_pointer_file *pointer_file, const char *folder, uint64_t token,
-                      bool has_locks, struct weir_error *err)
+int pointer_file_init(struct shared_pointer_file *pointer_file,
+                      const struct pointer_file_place *place, struct weir_error *err)
 {
-    *pointer_file = (struct shared_pointer_file){ .mutex = PTHREAD_MUTEX_INITIALIZER, .fd = -1 };
-    if (folder && (!(pointer_file->path = name_in(folder, token, "")) ||
-                   (!has_locks && !(pointer_file->lock_path = name_in(folder, token, ".lock")))))
+    *pointer_file = (struct shared_pointer_file){ .mutex = PTHREAD_MUTEX_INITIALIZER,
+                                                  .store = place->store,
+                                                  .token = place->token,
+                                                  .fd = -1,
+                                                  .stale_pages = place->stale_pages };
+    if (place->folder && (!(pointer_file->path = name_in(place->folder, place->token, "")) ||
+                          (!place->has_locks && !(pointer_file->lock_path = name_in(
+                                                      place->folder, place->token, ".lock")))))
         return error_no_memory(err);
     return MPI_SUCCESS;
 }
 
-void pointer_file_init_latch(struct shared_pointer_file *pointer_file, struct cluster *cluster,
-                             uint64_t token)
-{
-    *pointer_file = (struct shared_pointer_file){ PTHREAD_MUTEX_INITIALIZER, .cluster = cluster,
-                                                  .token = token };
-}
-
 void pointer_file_release(struct shared_pointer_file *pointer_file, bool remove)
 {
-    if (pointer_file->cluster && remove)
-        cluster_give_latch(pointer_file->cluster, pointer_file->token,
-                           &(struct pointer_file_record){ 0 }, sizeof(pointer_file->record));
+    if (pointer_file->store && remove)
+        pointer_file->store->ops->give_latch(pointer_file->store, pointer_file->token,
+                                             &(struct pointer_file_record){ 0 },
+                                             sizeof(pointer_file->record));
     if (pointer_file->path && pointer_file->fd >= 0)
         close(pointer_file->fd);
     if (pointer_file->path && remove)
@@ -91,8 +90,10 @@ static int take(struct shared_pointer_file *pointer_file)
     if (rc < 0)
         return rc;
     if (pointer_file->fd < 0)
-        pointer_file->fd =
-            open(pointer_file->path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
+        pointer_file->fd = open(pointer_file->path,
+                                O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC |
+                                    (pointer_file->stale_pages ? O_DIRECT : 0),
+                                0600);
     if (pointer_file->fd < 0 ||
         (!pointer_file->lock_path && set_lock(pointer_file->fd, F_WRLCK) < 0) ||
         pread(pointer_file->fd, &pointer_file->record, sizeof(pointer_file->record), 0) < 0) {
@@ -105,9 +106,10 @@ static int take(struct shared_pointer_file *pointer_file)
 int pointer_file_lock(struct shared_pointer_file *pointer_file, struct weir_error *err)
 {
     pthread_mutex_lock(&pointer_file->mutex);
-    int rc = pointer_file->cluster
-                 ? cluster_take_latch(pointer_file->cluster, pointer_file->token,
-                                      &pointer_file->record, sizeof(pointer_file->record), err)
+    int rc = pointer_file->store
+                 ? pointer_file->store->ops->take_latch(pointer_file->store, pointer_file->token,
+                                                        &pointer_file->record,
+                                                        sizeof(pointer_file->record), err)
              : pointer_file->path ? take(pointer_file)
                                   : 0;
 
@@ -125,9 +127,9 @@ int pointer_file_unlock(struct shared_pointer_file *pointer_file, bool changed,
 {
     int rc = 0;
 
-    if (pointer_file->cluster)
-        cluster_give_latch(pointer_file->cluster, pointer_file->token, &pointer_file->record,
-                           sizeof(pointer_file->record));
+    if (pointer_file->store)
+        pointer_file->store->ops->give_latch(pointer_file->store, pointer_file->token,
+                                             &pointer_file->record, sizeof(pointer_file->record));
     if (pointer_file->path) {
         ssize_t size = sizeof(pointer_file->record);
         ssize_t written = changed ? pwrite(pointer_file->fd, &pointer_file->record, size, 0) : size;

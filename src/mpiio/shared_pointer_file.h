@@ -1,6 +1,6 @@
 /* A small hidden file through which the ranks of one open exclude each other and share a record,
- * without any of them having to be inside MPI. It is made only when first needed. A memory file
- * has a latch instead. */
+ * without any of them having to be inside MPI. It is made only when first needed. A store with a
+ * latch serves instead. */
 #ifndef WEIR_MPIIO_SHARED_POINTER_FILE_H
 #define WEIR_MPIIO_SHARED_POINTER_FILE_H
 
@@ -8,7 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#include "mem/job/cluster.h"
+#include "access/store.h"
 
 /* Lasts only while the file is open, in the ranks' own byte order. All zero at first. */
 struct pointer_file_record {
@@ -17,20 +17,25 @@ struct pointer_file_record {
 
 struct shared_pointer_file {
     pthread_mutex_t mutex;
-    char *path;              /* NULL for a single rank, which needs only the mutex and `record` */
-    char *lock_path;         /* a folder whose existence is the lock; NULL where file locks serve */
-    struct cluster *cluster; /* if it has the latch, which `token` names */
+    char *path;          /* NULL for a single rank, which needs only the mutex and `record` */
+    char *lock_path;     /* a folder whose existence is the lock; NULL where file locks serve */
+    struct store *store; /* if it has the latch, which `token` names */
     uint64_t token;
     int fd;
-    bool used;
+    bool stale_pages, used;
     struct pointer_file_record record;
 };
 
-/* `folder` is one that all ranks see, or NULL for a single rank. `token` is the same on all. */
-int pointer_file_init(struct shared_pointer_file *pointer_file, const char *folder, uint64_t token,
-                      bool has_locks, struct weir_error *err);
-void pointer_file_init_latch(struct shared_pointer_file *pointer_file, struct cluster *cluster,
-                             uint64_t token);
+/* With neither a store nor a folder, it is for a single rank. */
+struct pointer_file_place {
+    struct store *store; /* with a latch; it must stay open on the rank that removes the record */
+    const char *folder;  /* which all ranks see */
+    uint64_t token;      /* the same on all */
+    bool has_locks, stale_pages;
+};
+
+int pointer_file_init(struct shared_pointer_file *pointer_file,
+                      const struct pointer_file_place *place, struct weir_error *err);
 void pointer_file_release(struct shared_pointer_file *pointer_file, bool remove);
 
 /* In between, `record` is current. */

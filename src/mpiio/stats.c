@@ -9,24 +9,26 @@
 #include "common/units.h"
 
 enum {
-    ROWS = 2 * STATS_METHODS
+    ROWS = 2 * METHOD_KINDS
 };
 
 void stats_note(struct stats *stats, const struct transfer *transfer, const struct report *report,
                 int64_t time_ns)
 {
-    struct stats_row *row = &stats->rows[transfer->direction][report->method];
+    struct stats_row *row = &stats->rows[transfer->direction][report->outcome.method];
 
     if (transfer->file.size == 0)
         return;
     pthread_mutex_lock(&stats->mutex);
     row->calls++;
-    row->bytes += report->done_bytes;
+    row->bytes += report->outcome.done_bytes;
     row->time_ns += time_ns;
+    row->predicted_ns += report->outcome.predicted_ns;
     if (transfer->file.size > row->in_file.size) {
         row->in_file = selection_pattern(&transfer->file);
         row->memory_extents = selection_pattern(&transfer->memory).extents;
-        row->why = report->why;
+        row->why = report->outcome.why;
+        row->aggregators = report->aggregators;
         row->why_independent = report->why_independent;
     }
     pthread_mutex_unlock(&stats->mutex);
@@ -53,15 +55,19 @@ static struct words put_in_words(const struct stats_row *row)
         snprintf(words.pattern + length, sizeof(words.pattern) - length,
                  "; %" PRId64 " pieces of %s in memory", row->memory_extents,
                  weir_size_format(p->size / row->memory_extents).text);
-    snprintf(words.why, sizeof(words.why), "%s%s%s", row->why,
-             row->why_independent ? "; not aggregated: " : "",
-             row->why_independent ? row->why_independent : "");
+    if (row->aggregators > 0)
+        snprintf(words.why, sizeof(words.why), "%s; %d aggregator%s", row->why, row->aggregators,
+                 row->aggregators == 1 ? "" : "s");
+    else
+        snprintf(words.why, sizeof(words.why), "%s%s%s", row->why,
+                 row->why_independent ? "; not aggregated: " : "",
+                 row->why_independent ? row->why_independent : "");
     return words;
 }
 
 struct totals {
     int64_t sums[2][ROWS];     /* calls and bytes */
-    int64_t greatest[2][ROWS]; /* time and the largest call */
+    int64_t greatest[3][ROWS]; /* time, the largest call and predicted time */
 };
 
 /* From the first rank that made the largest call. */
@@ -78,30 +84,40 @@ static struct words fetch_words(const struct stats_row *row, const struct team *
     return words;
 }
 
+/* No %f: the program may have set a locale with a decimal comma. */
+static struct weir_size_text in_seconds(int64_t ns)
+{
+    struct weir_size_text seconds;
+
+    snprintf(seconds.text, sizeof(seconds.text), "%" PRId64 ".%06d", ns / SECOND_NS,
+             (int)(ns % SECOND_NS / 1000));
+    return seconds;
+}
+
 static void put_row(FILE *out, const struct totals *totals, int index, const struct words *words,
                     bool json)
 {
-    int method = index % STATS_METHODS;
+    int method = index % METHOD_KINDS;
     const char *method_name = method == METHOD_AGGREGATE ? "aggregate"
                               : method == METHOD_MEMORY  ? "memory"
                                                          : weir_method_name(method);
-    const char *operation = direction_name(index / STATS_METHODS);
+    const char *operation = direction_name(index / METHOD_KINDS);
     int64_t calls = totals->sums[0][index], bytes = totals->sums[1][index];
-    int64_t us = totals->greatest[0][index] / 1000;
+    struct weir_size_text took = in_seconds(totals->greatest[0][index]);
+    struct weir_size_text predicted = in_seconds(totals->greatest[2][index]);
 
-    /* No %f: the program may have set a locale with a decimal comma. */
     if (json)
         fprintf(out,
                 "{\"op\":\"%s\",\"method\":\"%s\",\"calls\":%" PRId64 ",\"bytes\":%" PRId64
-                ",\"seconds\":%" PRId64 ".%06" PRId64 ",\"pattern\":\"%s\",\"why\":\"%s\"}",
-                operation, method_name, calls, bytes, us / 1000000, us % 1000000, words->pattern,
+                ",\"seconds\":%s,\"predicted_seconds\":%s,\"pattern\":\"%s\",\"why\":\"%s\"}",
+                operation, method_name, calls, bytes, took.text, predicted.text, words->pattern,
                 words->why);
     else
         fprintf(out,
-                "  %-5s %s in %" PRId64 " call%s, %" PRId64 ".%06" PRId64 " s\n"
+                "  %-5s %s in %" PRId64 " call%s, %s s (predicted %s s)\n"
                 "        pattern: %s\n        method:  %s (%s)\n",
-                operation, weir_size_format(bytes).text, calls, calls == 1 ? "" : "s", us / 1000000,
-                us % 1000000, words->pattern, method_name, words->why);
+                operation, weir_size_format(bytes).text, calls, calls == 1 ? "" : "s", took.text,
+                predicted.text, words->pattern, method_name, words->why);
 }
 
 static void put_heading(FILE *out, const struct team *team, const char *name,
@@ -133,21 +149,22 @@ void stats_print(const struct stats *stats, const struct team *team, const char 
     FILE *out = team->rank == 0 ? open_memstream(&text, &length) : NULL;
 
     for (int i = 0; i < ROWS; i++) {
-        const struct stats_row *row = &stats->rows[i / STATS_METHODS][i % STATS_METHODS];
+        const struct stats_row *row = &stats->rows[i / METHOD_KINDS][i % METHOD_KINDS];
 
         totals.sums[0][i] = row->calls;
         totals.sums[1][i] = row->bytes;
         totals.greatest[0][i] = row->time_ns;
         totals.greatest[1][i] = row->in_file.size;
+        totals.greatest[2][i] = (int64_t)cost_min(row->predicted_ns, (double)LAYOUT_LIMIT);
     }
     team_reduce(team, totals.sums, 2 * ROWS, MPI_INT64_T, MPI_SUM);
-    team_reduce(team, totals.greatest, 2 * ROWS, MPI_INT64_T, MPI_MAX);
+    team_reduce(team, totals.greatest, 3 * ROWS, MPI_INT64_T, MPI_MAX);
     if (out)
         put_heading(out, team, name, file_system, json);
     for (int i = 0, shown = 0; i < ROWS; i++) {
         if (totals.sums[0][i] == 0)
             continue;
-        struct words words = fetch_words(&stats->rows[i / STATS_METHODS][i % STATS_METHODS], team,
+        struct words words = fetch_words(&stats->rows[i / METHOD_KINDS][i % METHOD_KINDS], team,
                                          totals.greatest[1][i]);
         if (out && json && shown++ > 0)
             fputc(',', out);

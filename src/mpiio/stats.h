@@ -4,32 +4,26 @@
 
 #include <pthread.h>
 
-#include "access/transfer.h"
+#include "access/store.h"
 #include "mpiio/team.h"
-
-/* The engine's methods, and two more. */
-enum {
-    METHOD_AGGREGATE = WEIR_METHOD_DIRECT + 1,
-    METHOD_MEMORY,
-    STATS_METHODS
-};
 
 struct stats {
     pthread_mutex_t mutex;
     struct stats_row {
         int64_t calls, bytes, time_ns;
+        double predicted_ns;
         /* Of the largest call. */
         struct pattern in_file;
         int64_t memory_extents;
+        int aggregators;
         const char *why, *why_independent;
-    } rows[2][STATS_METHODS];
+    } rows[2][METHOD_KINDS];
 };
 
 /* How one call went. */
 struct report {
-    int64_t done_bytes;
-    int method;
-    const char *why;
+    struct store_outcome outcome;
+    int aggregators;
     const char *why_independent; /* of a collective call that was not aggregated */
 };
 

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+#include "common/units.h"
 #include "mpiio/error.h"
 #include "mpiio/native.h"
 
@@ -27,8 +28,6 @@ static void disband(struct team *team)
 {
     if (!team)
         return;
-    if (team->keepsake)
-        team->free_keepsake(team->keepsake);
     if (team->node != MPI_COMM_NULL && team->node != team->comm)
         MPI_Comm_free(&team->node);
     if (team->comm != MPI_COMM_NULL)
@@ -141,6 +140,9 @@ static void list_members(struct team *team, int *node_of)
     for (int rank = 0; rank < team->size; rank++)
         team->members[team->node_starts[node_of[rank] + 1]++] = rank;
     team->node_index = node_of[team->rank];
+    for (int node = 0; node < team->node_count; node++)
+        team->largest_node =
+            (int)max64(team->largest_node, team->node_starts[node + 1] - team->node_starts[node]);
 }
 
 static int form(struct team *team, MPI_Comm comm, struct weir_error *err)
@@ -172,7 +174,7 @@ static struct team *allocate(MPI_Comm comm)
         return NULL;
     struct team *team = &housed->team;
     team->comm = team->node = MPI_COMM_NULL;
-    team->node_size = team->node_count = 1;
+    team->node_size = team->node_count = team->largest_node = 1;
     MPI_Comm_rank(comm, &team->rank);
     MPI_Comm_size(comm, &team->size);
     if (!(team->members = calloc(3 * (size_t)team->size + 2, sizeof(int)))) {

@@ -18,16 +18,14 @@ struct team {
     MPI_Comm node; /* likewise for a single rank on the node */
     int rank, size;
     int node_rank, node_size;
-    int node_count;
+    int node_count, largest_node;
     int *members;     /* the ranks, node by node */
     int *node_starts; /* node_count + 1 indices into members */
     int node_index;
 
     int64_t id; /* the same on all ranks */
     int ranks_per_node;
-    /* Memory that outlives a call, and how to free that without other ranks. */
-    void *keepsake;
-    void (*free_keepsake)(void *);
+    int64_t segment_token; /* of the outboxes that its node used last; 0: none */
 };
 
 /* On the program's communicator. If any rank `declines`, all get NULL and MPI_SUCCESS. */
@@ -37,9 +35,15 @@ int team_join(MPI_Comm comm, int ranks_per_node, bool declines, struct team **ou
 /* Accepts NULL. */
 void team_leave(struct team *team);
 
+/* How long a wait has lasted. Start from { 0 }. */
+struct team_pause {
+    int spins;
+    int64_t since_ns;
+};
+
 /* Local. */
 void team_wait(MPI_Request *requests, int count);
-void team_relax(int *spins);
+void team_relax(struct team_pause *pause);
 
 void team_reduce(const struct team *team, void *values, int count, MPI_Datatype type, MPI_Op op);
 void team_broadcast(const struct team *team, void *bytes, int size, int root);

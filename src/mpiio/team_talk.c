@@ -2,28 +2,46 @@
 #include <sched.h>
 #include <string.h>
 
+#include "common/clock.h"
+#include "common/units.h"
 #include "mpiio/error.h"
 #include "mpiio/team.h"
+#include <stdlib.h>
 
 enum {
     SPINS_BEFORE_YIELDING = 32,
+    NAP_SHARE = 64,
+    SHORTEST_NAP_NS = 30000,
+    LONGEST_NAP_NS = 100000,
     CLASS_BITS = 16
 };
 
-void team_relax(int *spins)
+/* A long wait is one for storage, whose client may need this core. Sleeping for a small share of
+ * the time so far costs the wait at most that share. */
+void team_relax(struct team_pause *pause)
 {
-    if (*spins < SPINS_BEFORE_YIELDING)
-        ++*spins;
-    else
+    if (pause->spins < SPINS_BEFORE_YIELDING) {
+        if (++pause->spins == SPINS_BEFORE_YIELDING)
+            pause->since_ns = weir_clock_ns();
+        return;
+    }
+    int64_t nap_ns = min64((weir_clock_ns() - pause->since_ns) / NAP_SHARE, LONGEST_NAP_NS);
+    struct timespec nap = weir_timespec(nap_ns);
+
+    if (nap_ns < SHORTEST_NAP_NS || getenv("NONAP"))
         sched_yield();
+    else
+        nanosleep(&nap, NULL);
 }
 
 void team_wait(MPI_Request *requests, int count)
 {
-    for (int i = 0, spins = 0, done; i < count; i += done) {
+    struct team_pause pause = { 0 };
+
+    for (int i = 0, done; i < count; i += done) {
         MPI_Test(&requests[i], &done, MPI_STATUS_IGNORE);
         if (!done)
-            team_relax(&spins);
+            team_relax(&pause);
     }
 }
 

@@ -56,11 +56,10 @@ function(mpi_test name abi)
 endfunction()
 
 set(MEM_SLOW_TESTS bulk crowded gpu gpu_aware interleaving large memory random threads)
-set(MEM_SANITIZED_TESTS background calls errors files full_disk hdf5 lustre pnetcdf pointers views)
 
 # The same test on mem: names: on one node, and with each two ranks as a node (or each one of two).
-# To save time, a slow test takes several nodes under MPICH and one under Open MPI. So do the few
-# that run under sanitizers, which look at code that the ABIs share. `ctest -C full` has the rest.
+# To save time, a slow test takes several nodes under MPICH and one under Open MPI.
+# `ctest -C full` has the rest.
 function(mpi_test_in_memory name abi)
   cmake_parse_arguments(PARSE_ARGV 2 test "" RANKS "")
   string(REGEX REPLACE ".*\\." "" short ${name})
@@ -68,10 +67,7 @@ function(mpi_test_in_memory name abi)
   set(on_one ${name}.mem ${abi} WRAPPER ${MPI_TEST_DIR}/in-memory.sh ${ARGN})
   set(on_several ${name}.mem_nodes ${abi} WRAPPER ${MPI_TEST_DIR}/in-memory.sh ${ARGN})
 
-  if(WEIR_SANITIZE AND NOT short IN_LIST MEM_SANITIZED_TESTS)
-    list(APPEND on_one ONLY_IN_FULL)
-    list(APPEND on_several ONLY_IN_FULL)
-  elseif(mpi_count GREATER 1 AND (WEIR_SANITIZE OR short IN_LIST MEM_SLOW_TESTS))
+  if(mpi_count GREATER 1 AND short IN_LIST MEM_SLOW_TESTS)
     if(abi STREQUAL mpich)
       list(APPEND on_one ONLY_IN_FULL)
     else()

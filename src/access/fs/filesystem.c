@@ -26,27 +26,100 @@ bool filesystem_nfs_locks(const char *options)
            !has_option(options, "local_lock=posix");
 }
 
-#define LOCAL .local = true, .locks = true
+#define FUSE_MAGIC 0x65735546
+#define LARGEST_BLOCK_BYTES (64 * MIB)
+#define US 1000.0
 
+/* Measured on ext4 and a virtual SSD, on CephFS on one host, and on an emulated Lustre. The others
+ * are estimates for a server on the same network, which the first calls correct. */
+#define PAGE_CACHE_COSTS                                                                           \
+    {                                                                                              \
+        .call_ns = { 600, 3 * US }, .byte_ns = { 0.07, 0.15 }, .lock_ns = 1.5 * US,                \
+        .depth = { 8, 8 }, .block_bytes = 4 * KIB, .device_call_ns = 100 * US,                     \
+        .device_byte_ns = 0.5, .device_depth = 8                                                   \
+    }
+/* FUSE lets one write at a time into a file. */
+#define CEPH_FUSE_COSTS                                                                            \
+    {                                                                                              \
+        .call_ns = { 300 * US, 400 * US }, .byte_ns = { 2, 3.5 }, .lock_ns = 500 * US,             \
+        .depth = { 4, 1 }, .block_bytes = 4 * MIB                                                  \
+    }
+/* Calls go to the client's cache, which keeps its own RPCs in flight. */
+#define LUSTRE_COSTS                                                                               \
+    {                                                                                              \
+        .call_ns = { 10 * US, 10 * US }, .byte_ns = { 1, 1 }, .lock_ns = 1000 * US,                \
+        .depth = { 1, 1 }, .block_bytes = MIB, .handover_ns = 2000 * US,                           \
+        .device_call_ns = 600 * US, .device_byte_ns = 1, .device_depth = 8,                        \
+        .partial_page_ns = 600 * US, .follows_strides = true                                       \
+    }
+#define SERVER_COSTS(handover)                                                                     \
+    {                                                                                              \
+        .call_ns = { 200 * US, 300 * US }, .byte_ns = { 1, 1 }, .lock_ns = 400 * US,               \
+        .depth = { 8, 8 }, .block_bytes = MIB, .handover_ns = (handover)                           \
+    }
+
+#define COHERENT .locks = true, .coherence = FRESH_ALWAYS
+#define LOCAL .local = true, COHERENT, .costs = PAGE_CACHE_COSTS
+
+static const struct filesystem UNKNOWN = { "unknown", .costs = SERVER_COSTS(500 * US) };
+static const struct filesystem DEVICE = { "device", .coherence = FRESH_ALWAYS,
+                                          .costs = PAGE_CACHE_COSTS };
+
+/* Of rows with one magic, the last serves where the mount's type matches none. */
 static const struct known {
     uint32_t magic;
+    const char *mount_type; /* if the magic does not say all */
     struct filesystem traits;
     bool (*mount_locks)(const char *options);
 } KNOWN[] = {
-    { EXT4_SUPER_MAGIC, { "ext4", LOCAL, .maps = true, .reserves = true }, NULL },
-    { 0x58465342, { "xfs", LOCAL, .maps = true, .reserves = true }, NULL },
-    { TMPFS_MAGIC, { "tmpfs", LOCAL, .maps = true, .fills_mapped_holes = true }, NULL },
-    { BTRFS_SUPER_MAGIC, { "btrfs", LOCAL, .maps = true }, NULL },
-    { F2FS_SUPER_MAGIC, { "f2fs", LOCAL, .maps = true }, NULL },
-    { OVERLAYFS_SUPER_MAGIC, { "overlay", LOCAL, .maps = true }, NULL },
-    { 0x2fc12fc1, { "zfs", LOCAL }, NULL }, /* would cache a mapped page twice */
-    { FILESYSTEM_LUSTRE_MAGIC, { "lustre", .lustre = true }, filesystem_lustre_locks },
-    { NFS_SUPER_MAGIC, { "nfs", .stale_cache = true }, filesystem_nfs_locks },
-    { 0x47504653, { "gpfs", .locks = true }, NULL },
-    { 0x00c36400, { "ceph", .locks = true }, NULL },
-    { 0x19830326, { "beegfs", .locks = false }, NULL }, /* its locks are local by default */
-    { 0x65735546, { "fuse", .locks = false }, NULL },
+    { EXT4_SUPER_MAGIC, .traits = { "ext4", LOCAL, .maps = true, .reserves = true } },
+    { 0x58465342, .traits = { "xfs", LOCAL, .maps = true, .reserves = true } },
+    { TMPFS_MAGIC, .traits = { "tmpfs", LOCAL, .maps = true, .fills_mapped_holes = true } },
+    { BTRFS_SUPER_MAGIC, .traits = { "btrfs", LOCAL, .maps = true } },
+    { F2FS_SUPER_MAGIC, .traits = { "f2fs", LOCAL, .maps = true } },
+    { OVERLAYFS_SUPER_MAGIC, .traits = { "overlay", LOCAL, .maps = true } },
+    { 0x2fc12fc1, .traits = { "zfs", LOCAL } }, /* would cache a mapped page twice */
+    { FILESYSTEM_LUSTRE_MAGIC,
+      "lustre",
+      { "lustre", .lustre = true, .coherence = FRESH_ALWAYS, .costs = LUSTRE_COSTS },
+      filesystem_lustre_locks },
+    { NFS_SUPER_MAGIC,
+      "nfs",
+      { "nfs", .coherence = FRESH_UNDER_LOCK, .costs = SERVER_COSTS(0) },
+      filesystem_nfs_locks },
+    { 0x47504653, .traits = { "gpfs", COHERENT, .costs = SERVER_COSTS(1000 * US) } },
+    { 0x00c36400, .traits = { "ceph", COHERENT, .stale_size = true, .costs = SERVER_COSTS(0) } },
+    /* Its locks are local by default. */
+    { 0x19830326, .traits = { "beegfs", .costs = SERVER_COSTS(0) } },
+    /* Whether the page cache is on cannot be seen from outside, and both kinds are served alike. */
+    { FUSE_MAGIC, "fuse.ceph-fuse",
+      .traits = { "ceph-fuse", .locks = true, .stale_size = true, .coherence = FRESH_PAST_CACHE,
+                  .costs = CEPH_FUSE_COSTS } },
+    { FUSE_MAGIC, "fuse", .traits = { "fuse", .costs = SERVER_COSTS(0) } },
 };
+
+enum {
+    KNOWN_COUNT = sizeof(KNOWN) / sizeof(KNOWN[0])
+};
+
+/* A version may follow, as in nfs4, or a subtype, as in fuse.glusterfs. */
+static bool is_of_type(const struct known *known, const char *type)
+{
+    const char *name = known->mount_type ? known->mount_type : known->traits.name;
+    size_t length = strlen(name);
+
+    return strncmp(type, name, length) == 0 &&
+           strchr(".", type[length + strspn(type + length, "34")]);
+}
+
+static struct filesystem as_mounted(const struct known *known, const char *options)
+{
+    struct filesystem found = known->traits;
+
+    if (known->mount_locks)
+        found.locks = known->mount_locks(options);
+    return found;
+}
 
 static bool lies_under(const char *path, const char *folder)
 {
@@ -57,27 +130,30 @@ static bool lies_under(const char *path, const char *folder)
 }
 
 /* Goes by name: a stat of every mount point would hang on any server that is down. */
-static bool mount_has_locks(int fd, const struct known *known)
+static struct filesystem look_up_mount(int fd, const struct known *last)
 {
     char link[32], path[PATH_MAX] = "", line[2 * PATH_MAX];
     struct mntent mount;
     size_t longest = 0;
-    bool locks = false;
+    struct filesystem found = last->traits;
 
     snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
     if (readlink(link, path, sizeof(path) - 1) < 0)
-        return false;
+        return found;
     FILE *mounts = setmntent("/proc/self/mounts", "re");
     if (!mounts)
-        return false;
+        return found;
     while (getmntent_r(mounts, &mount, line, sizeof(line)))
         if (strlen(mount.mnt_dir) >= longest && lies_under(path, mount.mnt_dir)) {
             longest = strlen(mount.mnt_dir);
-            locks = strstr(mount.mnt_type, known->traits.name) == mount.mnt_type &&
-                    known->mount_locks(mount.mnt_opts);
+            found = last->traits;
+            for (const struct known *known = last; known >= KNOWN && known->magic == last->magic;
+                 known--)
+                if (is_of_type(known, mount.mnt_type))
+                    found = as_mounted(known, mount.mnt_opts);
         }
     endmntent(mounts);
-    return locks;
+    return found;
 }
 
 struct filesystem filesystem_of(int fd)
@@ -85,32 +161,31 @@ struct filesystem filesystem_of(int fd)
     struct statfs status;
 
     if (fstatfs(fd, &status) == 0)
-        for (size_t i = 0; i < sizeof(KNOWN) / sizeof(KNOWN[0]); i++)
-            if (KNOWN[i].magic == (uint32_t)status.f_type) {
-                struct filesystem found = KNOWN[i].traits;
+        for (int i = KNOWN_COUNT - 1; i >= 0; i--)
+            if (KNOWN[i].magic == (uint32_t)status.f_type)
+                return KNOWN[i].mount_type ? look_up_mount(fd, &KNOWN[i]) : KNOWN[i].traits;
+    return UNKNOWN;
+}
 
-                if (KNOWN[i].mount_locks)
-                    found.locks = mount_has_locks(fd, &KNOWN[i]);
-                return found;
-            }
-    return (struct filesystem){ .name = "unknown" };
+struct filesystem filesystem_of_file(int fd, const struct stat *status)
+{
+    struct filesystem found = S_ISREG(status->st_mode) ? filesystem_of(fd) : DEVICE;
+
+    if (found.local)
+        return found;
+    found.locks = found.locks && filesystem_locks_answer(fd);
+    /* It is Ceph's stripe unit and GPFS's block. Where it is only a page, it says nothing. */
+    if (status->st_blksize >= 64 * KIB && status->st_blksize <= LARGEST_BLOCK_BYTES)
+        found.costs.block_bytes = status->st_blksize;
+    return found;
 }
 
 struct filesystem filesystem_of_mount(const char *type, const char *options)
 {
-    for (size_t i = 0; i < sizeof(KNOWN) / sizeof(KNOWN[0]); i++) {
-        struct filesystem found = KNOWN[i].traits;
-        size_t length = strlen(found.name);
-
-        /* A version may follow, as in nfs4, or a subtype, as in fuse.glusterfs. */
-        if (strncmp(type, found.name, length) != 0 ||
-            !strchr(".", type[length + strspn(type + length, "34")]))
-            continue;
-        if (KNOWN[i].mount_locks)
-            found.locks = KNOWN[i].mount_locks(options);
-        return found;
-    }
-    return (struct filesystem){ .name = "unknown" };
+    for (const struct known *known = KNOWN; known < KNOWN + KNOWN_COUNT; known++)
+        if (is_of_type(known, type))
+            return as_mounted(known, options);
+    return UNKNOWN;
 }
 
 bool filesystem_may_be_local(const struct filesystem *traits)

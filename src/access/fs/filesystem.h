@@ -1,11 +1,22 @@
-/* What a file system allows. */
+/* A file system as a row of a table: what it allows, and what it costs. */
 #ifndef WEIR_ACCESS_FS_FILESYSTEM_H
 #define WEIR_ACCESS_FS_FILESYSTEM_H
 
 #include <stdbool.h>
+#include <sys/stat.h>
+
+#include "access/plan/costs.h"
 
 /* As statfs gives it. */
 #define FILESYSTEM_LUSTRE_MAGIC 0x0bd00bd0
+
+/* When a read gives the bytes that another node has written. */
+enum coherence {
+    FRESH_UNKNOWN,
+    FRESH_ALWAYS,
+    FRESH_UNDER_LOCK, /* a client sees and publishes changes only around a lock */
+    FRESH_PAST_CACHE, /* its page cache lags, even under a lock; O_DIRECT needs no alignment */
+};
 
 struct filesystem {
     const char *name;
@@ -13,15 +24,21 @@ struct filesystem {
     bool maps;               /* mapping its files is safe and fast */
     bool reserves;           /* allocating a range at once makes writing it faster */
     bool fills_mapped_holes; /* a load from a hole allocates memory for good */
-    bool locks;              /* byte-range locks hold between all nodes */
-    bool stale_cache;        /* a client sees and publishes changes only around a lock */
+    bool locks;              /* range locks hold between all nodes; never with FRESH_UNKNOWN */
+    bool stale_size;         /* a read can end before bytes that another node has appended */
     bool lustre;
+    enum coherence coherence;
+    struct costs costs;
 };
 
 /* What is not known is taken to be shared between nodes, and without locks. */
 struct filesystem filesystem_of(int fd);
 
-/* The same from a line of /proc/mounts, without asking a server that may be down. */
+/* The same for a file that is about to be used: with its block, and with locks only if its server
+ * answers for them. A device has a row of its own. */
+struct filesystem filesystem_of_file(int fd, const struct stat *status);
+
+/* From a line of /proc/mounts, without asking a server that may be down. */
 struct filesystem filesystem_of_mount(const char *type, const char *options);
 
 /* Local, or not known to be shared. */

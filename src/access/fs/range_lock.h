@@ -1,41 +1,55 @@
-/* Keeps a writer that rewrites gaps from undoing another writer's bytes.
+/* Keeps a read-modify-write from undoing another writer's bytes.
  *
- * A padded write reads a range, changes some of it and writes all of it back, under an exclusive
- * lock. An exact write must keep out of that range meanwhile, in one of two ways. It can lock its
- * own range, which triples the system calls of a small write. Or its file can hold a mark: a
- * lasting shared lock on one byte past any real offset, which says that someone writes unlocked.
+ * A read-modify-write reads a range, changes some of it and writes all of it back, under an
+ * exclusive lock. An exact write must keep out of that range meanwhile, in one of two ways. It can
+ * lock its own range, which triples the calls of a small write. Or its file can hold the
+ * unlocked-writer mark: a shared lock on one byte past any real offset.
  *
- *     padding:  lock the range, then look for marks; pad only if there is none
- *     marking:  take the mark, then look for exclusive locks; stop locking once there is none
+ *     to rewrite gaps:     lock the range, then look for marks; go on only if there is none
+ *     to write unlocked:   take the mark, then look for exclusive locks; go on only if there is
+ * none
  *
- * Each side announces itself before it looks, so at least one sees the other, and neither
- * waits for a mark. The locks belong to the open file, not to the process, so this holds between
- * opens within a process as it does between nodes and jobs. The caller serialises its threads.
+ * Each side announces itself before it looks, so at least one sees the other, and each can do
+ * without what it asked for. The locks belong to the open file, not to the process, so this holds
+ * between opens within a process as it does between nodes and jobs. Every call needs the owner's
+ * mutex.
  */
 #ifndef WEIR_ACCESS_FS_RANGE_LOCK_H
 #define WEIR_ACCESS_FS_RANGE_LOCK_H
 
+#include <pthread.h>
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "common/units.h"
+
 enum mark_policy {
-    MARK_AT_ONCE,   /* nobody is expected to pad */
-    MARK_WHEN_BUSY, /* after several exact writes in a row */
-    MARK_NEVER,     /* others are expected to pad, and a mark would stop them */
+    MARK_AT_ONCE,   /* and until the close: nobody is expected to rewrite gaps */
+    MARK_WHEN_BUSY, /* after a few exact writes, and until the file is idle */
+    MARK_NEVER,     /* others are expected to rewrite gaps, and a mark would stop them */
 };
 
 struct range_lock {
     int fd;
-    bool usable;     /* if not, nothing is locked and nothing may be padded */
-    bool readable;   /* a shared lock needs that */
-    bool must_lock;  /* the file system keeps its caches coherent only around locks */
-    bool marked;     /* the mark is held */
-    bool unhindered; /* and no padded write from before it is still under way */
-    bool sheltered;  /* part of the section lies under a lock of the program instead of ours */
+    pthread_mutex_t *owner_mutex;
+    bool usable;    /* if not, nothing is locked and no gap may be rewritten */
+    bool advisory;  /* exact writes lock all the same, for opens that have found locks usable */
+    bool readable;  /* a shared lock needs that */
+    bool must_lock; /* the file system keeps its caches coherent only around locks */
+    bool remote;    /* its server does not say whose a lock is */
+
     enum mark_policy policy;
+    bool wrote;      /* exactly, since the policy was set */
+    bool marked;     /* the mark is held */
+    bool unhindered; /* and no read-modify-write from before it is still under way */
+    bool timed;      /* the mark timer has it on its list */
+    bool used;       /* since the timer last looked */
     int exact_writes;
+    struct range_lock *next_marked;
+
     int depth; /* of nested sections; only the outermost locks, and it covers the others */
     int64_t low, high;
+    bool sheltered; /* part of the section lies under a lock of the program instead of ours */
 };
 
 enum lock_purpose {
@@ -53,7 +67,14 @@ void range_lock_leave(struct range_lock *locks);
 /* Within a LOCK_FOR_EXCLUSIVE section: whether its gaps may be rewritten. */
 bool range_lock_may_rmw(struct range_lock *locks);
 
-/* Gives the mark up. */
+/* Waits until the others' marks are gone: for `patience_ns` at most, and no longer than an idle one
+ * takes to expire. */
+void range_lock_await_marks(const struct range_lock *locks, int64_t patience_ns);
+
 void range_lock_set_policy(struct range_lock *locks, enum mark_policy policy);
+void range_lock_unmark(struct range_lock *locks);
+
+/* For the mark timer. True if the mark was idle, and is now gone. */
+bool range_lock_expire(struct range_lock *locks);
 
 #endif

@@ -9,8 +9,8 @@
 #define BLOCK(offset, bytes)                                                                       \
     {                                                                                              \
         .kind = LAYOUT_BLOCK, .size = (bytes), .low = (offset), .high = (offset) + (bytes),        \
-        .extents = (bytes) > 0, .last_extent = (offset), .shortest_run = (bytes),                  \
-        .grain = (offset) | (bytes), .ordered = true, .rising = true,                              \
+        .extents = (bytes) > 0, .last_extent = (offset), .grain = (offset) | (bytes), .runs = 1,   \
+        .narrowest_gap = LAYOUT_LIMIT, .ordered = true, .rising = true,                            \
     }
 
 const struct weir_layout layout_stream = BLOCK(0, LAYOUT_LIMIT);
@@ -85,6 +85,9 @@ bool layout_loop_init(struct weir_layout *loop, int64_t count, int64_t stride, i
         *loop = (struct weir_layout)BLOCK(low, size);
         return true;
     }
+    /* Negative where the loop is not ordered. */
+    int64_t gap = max64(stride, 0) - (body->high - body->low);
+
     *loop = (struct weir_layout){
         .kind = LAYOUT_LOOP,
         .depth = body->depth + 1,
@@ -93,7 +96,9 @@ bool layout_loop_init(struct weir_layout *loop, int64_t count, int64_t stride, i
         .high = high,
         .extents = count * body->extents,
         .last_extent = shift + reach + body->last_extent,
-        .shortest_run = body->kind == LAYOUT_BLOCK ? size : body->shortest_run,
+        .runs = body->kind == LAYOUT_BLOCK ? 1 : count * body->runs,
+        .widest_gap = count > 1 ? max64(body->widest_gap, gap) : body->widest_gap,
+        .narrowest_gap = count > 1 ? min64(body->narrowest_gap, gap) : body->narrowest_gap,
         .grain = body->grain | shift | (count > 1 ? stride : 0),
         .ordered = body->ordered && (count == 1 || stride >= body->high - body->low),
         .rising = body->rising && (count == 1 || stride >= body->last_extent - body->low),

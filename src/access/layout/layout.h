@@ -46,11 +46,13 @@ struct weir_layout {
     int64_t size;
     int64_t low, high; /* the lowest offset, and one past the highest */
     int64_t extents;
-    int64_t last_extent;  /* the offset of the last extent */
-    int64_t shortest_run; /* no whole run of selection_walk holds fewer bytes */
-    int64_t grain;        /* all offsets and sizes, or-ed: tells their alignment */
-    bool ordered;         /* every byte lies above the one before */
-    bool rising;          /* no extent starts below the one before; they may overlap */
+    int64_t last_extent; /* the offset of the last extent */
+    int64_t runs;        /* of selection_walk */
+    int64_t grain;       /* all offsets and sizes, or-ed: tells their alignment */
+    /* If ordered, between one extent and the next; 0 and LAYOUT_LIMIT if there is only one. */
+    int64_t widest_gap, narrowest_gap;
+    bool ordered; /* every byte lies above the one before */
+    bool rising;  /* no extent starts below the one before; they may overlap */
 
     int64_t count;
     int64_t shift, stride;

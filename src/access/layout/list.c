@@ -150,6 +150,12 @@ static struct weir_layout *fold(const struct layout_list *list, int64_t length)
     return layout_list_finish(&outer);
 }
 
+static void note_gaps(struct weir_layout *sum, int64_t widest, int64_t narrowest)
+{
+    sum->widest_gap = max64(sum->widest_gap, widest);
+    sum->narrowest_gap = min64(sum->narrowest_gap, narrowest);
+}
+
 /* Takes the arrays over, unless it fails. */
 static struct weir_layout *adopt(struct layout_list *list)
 {
@@ -159,7 +165,7 @@ static struct weir_layout *adopt(struct layout_list *list)
         .low = INT64_MAX,
         .high = INT64_MIN,
         .last_extent = INT64_MIN,
-        .shortest_run = INT64_MAX,
+        .narrowest_gap = LAYOUT_LIMIT,
         .ordered = true,
         .rising = true,
         .count = list->count,
@@ -174,13 +180,17 @@ static struct weir_layout *adopt(struct layout_list *list)
 
         if (list->branches)
             list->branches[i].extents_before = sum.extents;
+        if (i > 0)
+            note_gaps(&sum, low - sum.high, low - sum.high);
+        if (body)
+            note_gaps(&sum, body->widest_gap, body->narrowest_gap);
+        sum.runs += body ? body->runs : 1;
         sum.ordered &= low >= sum.high && (!body || body->ordered);
         sum.rising &= low >= sum.last_extent && (!body || body->rising);
         sum.low = min64(sum.low, low);
         sum.high = max64(sum.high, high);
         sum.last_extent = offset + (body ? body->last_extent : 0);
         sum.extents += body ? body->extents : 1;
-        sum.shortest_run = min64(sum.shortest_run, body ? body->shortest_run : size);
         sum.grain |= offset | (body ? body->grain : size);
         sum.depth = (int)max64(sum.depth, body ? body->depth + 1 : 1);
     }

@@ -2,39 +2,48 @@
 
 #include "common/units.h"
 
-/* The head, padding, and the runs that a cut at either end leaves short. */
 enum {
-    PACKED_OVERHEAD_BYTES = 16 + 6 * sizeof(struct packed_run),
-    GRAIN_BYTES = 4096
+    FULL = 1,
+    PADDING_BYTES = 8
 };
 
-int64_t packed_extents_budget(const struct selection *in_file, int64_t room, int chunks)
-{
-    int64_t run_bytes = min64(in_file->layout->shortest_run, room);
-
-    room -= chunks * PACKED_OVERHEAD_BYTES;
-    return round_down(room * run_bytes / (run_bytes + (int64_t)sizeof(struct packed_run)),
-                      GRAIN_BYTES);
-}
+struct description {
+    struct packed_extents *packed;
+    int64_t room;
+};
 
 static int add_run(void *context, const struct run *run)
 {
-    struct packed_extents *packed = context;
+    struct description *d = context;
+    int64_t size = run->size, count = run->count;
+    bool fits = size * count <= (d->room -= (int64_t)sizeof(struct packed_run));
 
-    packed->runs[packed->run_count++] =
-        (struct packed_run){ (uint32_t)run->offset, (uint32_t)run->size, (uint32_t)run->count,
+    if (d->room <= 0)
+        return FULL;
+    if (!fits) {
+        size = min64(size, d->room);
+        count = d->room / size;
+    }
+    d->packed->runs[d->packed->run_count++] =
+        (struct packed_run){ (uint32_t)run->offset, (uint32_t)size, (uint32_t)count,
                              (uint32_t)run->stride };
-    return 0;
+    d->packed->data_bytes += (uint32_t)(size * count);
+    d->room -= size * count;
+    return fits ? 0 : FULL;
 }
 
-void packed_extents_describe(struct packed_extents *packed, const struct selection *in_file,
-                             int64_t chunk_low)
+int64_t packed_extents_describe(struct packed_extents *packed, const struct selection *in_file,
+                                int64_t chunk_low, int64_t room)
 {
+    struct description d = { packed, room - (int64_t)sizeof(*packed) - PADDING_BYTES };
     struct selection in_chunk = *in_file;
 
+    if (d.room <= 0)
+        return 0;
     in_chunk.origin -= chunk_low;
-    *packed = (struct packed_extents){ .data_bytes = (uint32_t)in_file->size };
-    selection_walk(&in_chunk, add_run, packed);
+    *packed = (struct packed_extents){ 0 };
+    selection_walk(&in_chunk, add_run, &d);
+    return packed->data_bytes;
 }
 
 void packed_extents_pack(const struct packed_extents *packed, char *image, char *data,

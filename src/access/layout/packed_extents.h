@@ -13,12 +13,10 @@ struct packed_extents {
     } runs[];
 };
 
-/* How many bytes of a selection surely fit in `room`, as packed extents for so many chunks. */
-int64_t packed_extents_budget(const struct selection *in_file, int64_t room, int chunks);
-
-/* Describes a part of an ordered selection. Leaves the data alone. */
-void packed_extents_describe(struct packed_extents *packed, const struct selection *in_file,
-                             int64_t chunk_low);
+/* Describes the start of an ordered selection: as much as fits in `room` with its data, which is
+ * left alone. Returns how many bytes that is; if none, `packed` may be untouched. */
+int64_t packed_extents_describe(struct packed_extents *packed, const struct selection *in_file,
+                                int64_t chunk_low, int64_t room);
 
 static inline int64_t packed_extents_head_bytes(const struct packed_extents *packed)
 {

@@ -1,5 +1,6 @@
 #include "access/layout/selection.h"
 
+#include "access/layout/child.h"
 #include "common/units.h"
 
 int64_t layout_entry_at(const struct weir_layout *list, int64_t position)
@@ -15,34 +16,6 @@ int64_t layout_entry_at(const struct weir_layout *list, int64_t position)
             high = middle;
     }
     return low;
-}
-
-/* One iteration of a loop or one entry of a list. */
-struct child {
-    const struct weir_layout *layout;
-    int64_t origin, position, size, extents_before;
-};
-
-static struct child child_at(const struct weir_layout *parent, int64_t index)
-{
-    if (parent->kind == LAYOUT_LOOP) {
-        const struct weir_layout *body = parent->body;
-
-        return (struct child){ body, parent->shift + index * parent->stride, index * body->size,
-                               body->size, index * body->extents };
-    }
-    const struct layout_entry *entry = &parent->entries[index];
-    const struct weir_layout *body = layout_entry_body(parent, index);
-
-    return (struct child){ body ? body : &layout_stream, entry->offset, entry->position,
-                           layout_entry_size(entry),
-                           parent->branches ? parent->branches[index].extents_before : index };
-}
-
-static int64_t child_index(const struct weir_layout *parent, int64_t position)
-{
-    return parent->kind == LAYOUT_LOOP ? position / parent->body->size
-                                       : layout_entry_at(parent, position);
 }
 
 struct selection selection_slice(const struct selection *selection, int64_t position, int64_t size)
@@ -108,12 +81,19 @@ struct pattern selection_pattern(const struct selection *selection)
     };
 }
 
+int64_t selection_runs(const struct selection *selection)
+{
+    const struct weir_layout *layout = selection->layout;
+
+    return 1 +
+           (int64_t)((double)(layout->runs - 1) * (double)selection->size / (double)layout->size);
+}
+
 static bool reaches(const struct weir_layout *parent, int64_t index, int64_t offset)
 {
     struct child child = child_at(parent, index);
-    int64_t high = child.layout == &layout_stream ? child.size : child.layout->high;
 
-    return child.origin + high > offset;
+    return child_high(&child) > offset;
 }
 
 /* The first child from `index` on with a byte at or above `offset`, or the count. */

@@ -49,8 +49,22 @@ struct pattern {
     bool ordered;
 };
 
+static inline int64_t pattern_span(const struct pattern *pattern)
+{
+    return pattern->high - pattern->low;
+}
+
 /* The selection is not empty. */
 struct pattern selection_pattern(const struct selection *selection);
+
+/* Likewise. About how many runs selection_walk visits. */
+int64_t selection_runs(const struct selection *selection);
+
+/* See struct weir_layout. */
+static inline int64_t selection_grain(const struct selection *selection)
+{
+    return selection->layout->grain | selection->origin | selection->first | selection->size;
+}
 
 /* `count` extents of one size at offset, offset + stride, ... */
 struct run {

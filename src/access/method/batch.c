@@ -14,7 +14,7 @@ struct filler {
     bool writing;
     int64_t page_bytes, used_bytes;
     int64_t previous_end; /* the offset after the last byte taken */
-    bool sealed;          /* the last range takes no padding */
+    bool sealed;          /* the last range is whole pages, and takes no others */
 };
 
 static bool overlaps(const struct batch *batch, int count, int64_t low, int64_t high)

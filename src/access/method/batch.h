@@ -23,7 +23,7 @@ struct batch {
 };
 
 /* Takes as much as fits from `position` on. For a write no two ranges share a page, and pages
- * that one extent covers wholly are kept apart from padded ones, so that they need not be read. */
+ * that one extent covers wholly are kept apart from partial ones, so that they need not be read. */
 void batch_fill(struct batch *batch, const struct transfer *transfer, int64_t position,
                 int64_t page_bytes);
 

@@ -1,7 +1,8 @@
 /* Fine-grained direct I/O: the pages that hold the extents go down in deep batches, past the cache.
  *
- * A page that is written in part is read first, under the lock. Where that is not allowed, and
- * where padding would move the end of the file, its bytes go exactly, through the page cache.
+ * A page that is written in part is read first, under the lock. Where that is not allowed,
+ * where it would move the end of the file, and at both ends of the request, its bytes go exactly,
+ * through the page cache.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -10,41 +11,29 @@
 #include <unistd.h>
 
 #include "access/method/batch.h"
+#include "access/method/call.h"
 #include "access/method/method.h"
+#include "access/method/queue.h"
 #include "common/scratch.h"
 
 #define LARGEST_FOLIO_BYTES (2 * MIB)
 
-void direct_release(struct weir_file *file)
-{
-    ring_destroy(file->ring);
-    if (file->direct_fd >= 0)
-        close(file->direct_fd);
-    file->ring = NULL;
-    file->direct_fd = -1;
-}
-
-const char *direct_prepare(struct weir_file *file)
+bool direct_prepare(struct weir_file *file)
 {
     int access = !file->writable ? O_RDONLY : file->locks.readable ? O_RDWR : O_WRONLY;
     char link[32];
 
-    if (file->ring || file->no_direct)
-        return file->no_direct;
     /* Through /proc, since the path may name another file by now. */
     snprintf(link, sizeof(link), "/proc/self/fd/%d", file->fd);
-    if (!(file->ring = ring_create()))
-        file->no_direct = "io_uring is not available";
-    else if ((file->direct_fd = open(link, access | O_DIRECT | O_CLOEXEC)) < 0)
-        file->no_direct = "the file system refuses O_DIRECT";
-    if (file->no_direct)
-        direct_release(file);
-    return file->no_direct;
+    if (file->direct_fd < 0 && (file->direct_fd = open(link, access | O_DIRECT | O_CLOEXEC)) < 0)
+        file->storage.no_direct = "the file system refuses O_DIRECT";
+    return file->direct_fd >= 0;
 }
 
 struct flight {
     const struct io_request *request;
     char *arena;
+    struct queue queue;
     struct batch batch;
     char *images[RING_DEPTH]; /* where each range lies in memory; NULL: it goes by plain calls */
     struct ring_request requests[RING_DEPTH];
@@ -94,15 +83,14 @@ static int submit(struct flight *flight, enum direction direction, bool only_par
             flight->requests[count++] =
                 (struct ring_request){ flight->images[i], range->low, range->high - range->low, 0 };
     }
-    if (ring_run(file->ring, file->direct_fd, direction, flight->requests, count) < 0)
-        return -EINVAL;
+    queue_run(&flight->queue, file->direct_fd, direction, flight->requests, count);
     for (struct ring_request *r = flight->requests; r < flight->requests + count; r++) {
         if (r->result < 0 && r->result != -EAGAIN && r->result != -EINTR)
             return (int)r->result;
         /* Only a plain call can tell a short answer from the end of the file or of the disk. */
         int64_t done = max64(r->result, 0);
         int64_t more =
-            plain_extent(file, direction, r->buffer + done, r->size - done, r->offset + done);
+            call_file(file, direction, r->buffer + done, r->size - done, r->offset + done, 0);
         if (more < 0)
             return (int)more;
         r->result = done + more;
@@ -115,7 +103,7 @@ static int submit(struct flight *flight, enum direction direction, bool only_par
 static int64_t read_batch(struct flight *flight)
 {
     int64_t done = 0, file_size;
-    int rc = file_get_size(flight->request->file, &file_size, NULL);
+    int rc = file_get_size(&flight->request->file->store, &file_size, NULL);
 
     /* A direct read may fill the rest of a page past the end of the file. */
     place_images(flight, flight->batch.high <= file_size);
@@ -138,12 +126,7 @@ static int64_t read_batch(struct flight *flight)
     return done;
 }
 
-static int64_t write_exactly(const struct flight *flight, const struct transfer *part)
-{
-    return part->file.size > 0 ? plain_transfer(flight->request->file, part) : 0;
-}
-
-/* Hands to plain calls what must not be padded. */
+/* Hands to plain calls what must not be rewritten. */
 static int leave_out_edges(struct flight *flight, bool may_rmw, int64_t file_size)
 {
     int64_t page = flight->request->file->page_bytes;
@@ -158,7 +141,7 @@ static int leave_out_edges(struct flight *flight, bool may_rmw, int64_t file_siz
         int64_t cut = may_rmw ? range->high - page : range->low;
         int64_t kept = selection_position(&part.file, cut);
         part = transfer_slice(&part, kept, range->size - kept);
-        int64_t done = write_exactly(flight, &part);
+        int64_t done = plain_instead(flight->request, &part);
 
         if (done < 0)
             return (int)done;
@@ -196,7 +179,8 @@ static bool wants_rmw(const struct flight *flight)
     for (int i = 0; i < flight->batch.count; i++)
         partial |= flight->batch.ranges[i].partial;
     /* A single extent has two edges at most. */
-    return partial && flight->request->pattern.extents > 1 && flight->request->file->locks.readable;
+    return partial && flight->request->pattern.ordered && flight->request->pattern.extents > 1 &&
+           flight->request->file->locks.readable;
 }
 
 static int64_t write_locked(struct flight *flight, int64_t position)
@@ -221,7 +205,7 @@ static int64_t write_locked(struct flight *flight, int64_t position)
             transfer_slice(request->transfer, position, flight->batch.end - position);
 
         done = method_fall_back(request, &part, "buffered writers cannot be locked out");
-    } else if ((done = file_get_size(request->file, &file_size, NULL)) == 0) {
+    } else if ((done = file_get_size(&request->file->store, &file_size, NULL)) == 0) {
         done = write_batch(flight, rmw && alone, file_size);
     }
     range_lock_leave(locks);
@@ -245,15 +229,51 @@ static int64_t run_batches(struct flight *flight)
     return position;
 }
 
-int64_t direct_transfer(const struct io_request *request)
+static int64_t move_pages(const struct io_request *request, const struct transfer *part)
 {
-    struct flight flight = { .request = request, .arena = weir_scratch_take(BATCH_BYTES) };
+    if (part->file.size == 0)
+        return 0;
+    struct io_request pages = { request->file, part, selection_pattern(&part->file), request->plan,
+                                request->outcome };
+    struct flight flight = { .request = &pages, .arena = weir_scratch_take(BATCH_BYTES) };
     int64_t done = flight.arena ? run_batches(&flight) : -ENOMEM;
 
+    queue_release(&flight.queue);
     weir_scratch_return(flight.arena, BATCH_BYTES);
     if (done != -EINVAL && done != -EOPNOTSUPP)
         return done;
-    direct_release(request->file);
-    request->file->no_direct = "the kernel refused a direct request";
-    return method_fall_back(request, request->transfer, request->file->no_direct);
+    request->file->storage.no_direct = "the kernel refused a direct request";
+    return method_fall_back(request, part, request->file->storage.no_direct);
+}
+
+/* Another program's header may lie just before the request's first byte, or after its last. */
+static int64_t write_within_ends(const struct io_request *request)
+{
+    const struct pattern *pattern = &request->pattern;
+    int64_t low = round_up(pattern->low, request->file->page_bytes);
+    int64_t high = max64(round_down(pattern->high, request->file->page_bytes), low);
+    struct transfer head = transfer_within(request->transfer, pattern->low, low);
+    struct transfer pages = transfer_within(request->transfer, low, high);
+    struct transfer tail = transfer_within(request->transfer, high, max64(pattern->high, high));
+    /* See call_read_to_modify. */
+    struct transfer last =
+        transfer_slice(request->transfer, pattern->size - 1, file_has_stale_size(request->file));
+    int64_t done;
+
+    if ((done = plain_instead(request, &last)) < 0 || (done = plain_instead(request, &head)) < 0 ||
+        (done = move_pages(request, &pages)) < 0 || (done = plain_instead(request, &tail)) < 0)
+        return done;
+    return pattern->size;
+}
+
+int64_t direct_transfer(const struct io_request *request)
+{
+    /* A short direct read is finished through the ordinary descriptor. */
+    int rc = file_read_fresh(request->file);
+
+    if (rc < 0)
+        return rc;
+    return request->transfer->direction == DIRECTION_WRITE && request->pattern.ordered
+               ? write_within_ends(request)
+               : move_pages(request, request->transfer);
 }

@@ -29,7 +29,22 @@ enum {
 
 static bool fills_pages(const struct io_request *request)
 {
-    return request->transfer->direction == DIRECTION_WRITE && method_fills_pages(&request->pattern);
+    return request->transfer->direction == DIRECTION_WRITE &&
+           pattern_fills_pages(&request->pattern);
+}
+
+/* Whether the pattern is long and close enough to use most of what a huge page brings in. */
+static bool suits_huge_pages(const struct pattern *pattern)
+{
+    return pattern_fills_pages(pattern) ||
+           (pattern_span(pattern) >= MIB && pattern_is_fine(pattern));
+}
+
+/* Whether the plan counted on huge pages, and loses to plain calls without them. */
+static bool needs_huge_pages(const struct io_request *request)
+{
+    return request->file->options.hints[DIRECTION_WRITE].method == WEIR_METHOD_AUTO &&
+           !pattern_is_fine(&request->pattern);
 }
 
 static bool map_around(const struct io_request *request, int64_t low)
@@ -43,9 +58,9 @@ static bool map_around(const struct io_request *request, int64_t low)
     if (!mapping_move(&file->mapping, file->fd, file->writable, offset, size))
         return false;
     /* One fault then brings in 2 MiB, and no read-ahead clears pages that others will fill. */
-    if (method_suits_huge_pages(&request->pattern))
+    if (suits_huge_pages(&request->pattern))
         madvise(file->mapping.start, size, MADV_HUGEPAGE);
-    if (fills_pages(request) && !method_prefills(request) && file_is_hole(file, low, low + 1))
+    if (fills_pages(request) && !request->plan->prefills && file_is_hole(file, low, low + 1))
         madvise(file->mapping.start, size, MADV_RANDOM);
     return true;
 }
@@ -80,7 +95,7 @@ static int64_t copy_window(const struct io_request *request, const struct transf
                            void *unused)
 {
     (void)unused;
-    if (fills_pages(request) && request->file->small_pages && method_needs_huge_pages(request))
+    if (fills_pages(request) && request->file->small_pages && needs_huge_pages(request))
         return method_fall_back(request, part, "large extents, and a page cache of small pages");
     if (!map_around(request, selection_offset(&part->file, 0)))
         return FAULTED;
@@ -109,8 +124,8 @@ static int64_t prefill_or_copy_window(const struct io_request *request, const st
     int64_t window = round_down(span.low, PREFILL_BYTES), done = 0;
 
     if (!is_resident(request, span.high - 1))
-        done = sieve_into_hole(request, part, max64(window, request->pattern.low),
-                               min64(window + PREFILL_BYTES, request->pattern.high));
+        done = prefill_window(request, part, max64(window, request->pattern.low),
+                              min64(window + PREFILL_BYTES, request->pattern.high));
     if (done != 0 ||
         (done = range_lock_enter(&request->file->locks, LOCK_FOR_SHARED, span.low, span.high)) < 0)
         return done;
@@ -142,10 +157,10 @@ static int64_t transfer_large(const struct io_request *request, bool prefills)
     mapping_release(&file->mapping);
     int64_t done = prefills
                        ? method_each_window_in_turns(request, PREFILL_BYTES, prefill_or_copy_window)
-                       : method_each_window(&clipped, HUGE_PAGE_BYTES, copy_window, NULL);
+                       : method_each_window(&clipped, HUGE_PAGE_BYTES, 0, copy_window, NULL);
 
     mapping_release(&file->mapping);
-    if (done >= 0 && (file_get_size(file, &size, NULL) < 0 || size < clipped.pattern.high))
+    if (done >= 0 && (file_get_size(&file->store, &size, NULL) < 0 || size < clipped.pattern.high))
         return FAULTED;
     return done;
 }
@@ -170,7 +185,7 @@ static int64_t transfer_exactly(const struct io_request *request)
 int64_t map_transfer(const struct io_request *request)
 {
     int64_t done =
-        method_prefills(request) ? transfer_large(request, true) : transfer_exactly(request);
+        request->plan->prefills ? transfer_large(request, true) : transfer_exactly(request);
 
     if (done != FAULTED)
         return done;

@@ -3,6 +3,8 @@
  * They cannot afford to ask for the file's size. Each touches the following page instead, which
  * faults unless the file reaches into it.
  */
+#include <stdatomic.h>
+
 #include "access/method/fault.h"
 #include "access/method/method.h"
 
@@ -10,10 +12,28 @@
 #define SPAN_BYTES (16 * KIB)
 
 enum {
+    MOST_MAPPINGS = 4,
     NEARBY_REQUESTS = 16,
     REQUESTS_AFTER_REFUSAL = 256,
     REQUESTS_BETWEEN_ARMING = 256
 };
+
+/* Mapped pages count towards the process's memory, however many files it has open. */
+static atomic_int lasting_mappings;
+
+static bool may_keep_mapping(struct weir_file *file)
+{
+    if (!file->keeps_mapping && !(file->keeps_mapping = ++lasting_mappings <= MOST_MAPPINGS))
+        lasting_mappings--;
+    return file->keeps_mapping;
+}
+
+void map_small_release(struct weir_file *file)
+{
+    mapping_release(&file->mapping);
+    lasting_mappings -= file->keeps_mapping;
+    file->keeps_mapping = false;
+}
 
 /* The start of the page after the last that the pattern touches. */
 static int64_t probe_offset(const struct weir_file *file, const struct pattern *pattern)
@@ -45,7 +65,7 @@ bool map_small_notice(const struct io_request *request)
     /* Just short of the end, a fault would cost more than the few requests could gain. */
     bool inside =
         file_size_for_mapping(file, request->transfer->direction, &file->known_size) == 0 &&
-        probe + SPAN_BYTES < file->known_size;
+        probe + SPAN_BYTES < file->known_size && may_keep_mapping(file);
 
     file->known_size = inside ? file->known_size : 0;
     file->nearby_requests = inside ? 0 : -REQUESTS_AFTER_REFUSAL;

@@ -1,8 +1,9 @@
-/* One system call for each extent of the file. Scattered memory is packed first. */
+/* One system call for each extent of the file, several at once if the plan says so. Scattered
+ * memory is packed first. */
 #include <errno.h>
-#include <unistd.h>
 
 #include "access/layout/skew.h"
+#include "access/method/call.h"
 #include "access/method/method.h"
 #include "common/scratch.h"
 #include "common/shallow.h"
@@ -12,34 +13,13 @@
 /* A local call is cheap, so its buffer can stay in the cache. A remote one should fill an RPC. */
 #define LOCAL_BOUNCE_BYTES (256 * KIB)
 #define REMOTE_BOUNCE_BYTES (4 * MIB)
-#define SKEWED_BYTES (1 * KIB)
 
 enum {
     END_OF_FILE = 1
 };
 
-WEIR_SHALLOW int64_t call_until_done(int fd, enum direction direction, char *buffer, int64_t size,
-                                     int64_t offset)
-{
-    int64_t done = 0;
-
-    while (done < size) {
-        ssize_t step = direction == DIRECTION_READ
-                           ? pread(fd, buffer + done, size - done, offset + done)
-                           : pwrite(fd, buffer + done, size - done, offset + done);
-
-        if (step > 0)
-            done += step;
-        else if (step == 0)
-            return direction == DIRECTION_READ ? done : -ENOSPC;
-        else if (errno != EINTR)
-            return -errno;
-    }
-    return done;
-}
-
 /* By way of a buffer that is aligned like the file. */
-static int64_t call_through(char *bounce, int64_t bounce_bytes, const struct weir_file *file,
+static int64_t call_through(char *bounce, int64_t bounce_bytes, struct weir_file *file,
                             enum direction direction, char *buffer, int64_t size, int64_t offset)
 {
     int64_t done = 0;
@@ -52,7 +32,7 @@ static int64_t call_through(char *bounce, int64_t bounce_bytes, const struct wei
 
         if (direction == DIRECTION_WRITE)
             selection_repack(&ours, &theirs, INTO_CACHE);
-        int64_t moved = call_until_done(file->fd, direction, bounce + skip, step, offset + done);
+        int64_t moved = call_file(file, direction, bounce + skip, step, offset + done, 1);
         if (moved < 0)
             return moved;
         theirs.size = ours.size = moved;
@@ -65,36 +45,23 @@ static int64_t call_through(char *bounce, int64_t bounce_bytes, const struct wei
     return done;
 }
 
-static bool is_skewed(enum direction direction, const char *buffer, int64_t offset)
+WEIR_SHALLOW int64_t move_extent(struct weir_file *file, enum direction direction, char *buffer,
+                                 int64_t size, int64_t offset)
 {
-    return direction == DIRECTION_READ ? skew_is_slow((intptr_t)buffer, offset)
-                                       : skew_is_slow(offset, (intptr_t)buffer);
-}
-
-WEIR_SHALLOW int64_t move_extent(const struct weir_file *file, enum direction direction,
-                                 char *buffer, int64_t size, int64_t offset)
-{
-    int64_t bounce_bytes =
-        file->filesystem.local && !file->options.shared ? LOCAL_BOUNCE_BYTES : REMOTE_BOUNCE_BYTES;
+    int64_t bounce_bytes = file->storage.local ? LOCAL_BOUNCE_BYTES : REMOTE_BOUNCE_BYTES;
     char *bounce;
 
-    if (size < SKEWED_BYTES || !is_skewed(direction, buffer, offset) ||
+    if (!call_is_skewed(direction, buffer, size, offset) ||
         !(bounce = weir_scratch_take(bounce_bytes)))
-        return call_until_done(file->fd, direction, buffer, size, offset);
+        return call_file(file, direction, buffer, size, offset, 1);
     int64_t done = call_through(bounce, bounce_bytes, file, direction, buffer, size, offset);
 
     weir_scratch_return(bounce, bounce_bytes);
     return done;
 }
 
-int64_t plain_extent(const struct weir_file *file, enum direction direction, char *buffer,
-                     int64_t size, int64_t offset)
-{
-    return move_extent(file, direction, buffer, size, offset);
-}
-
 struct progress {
-    const struct weir_file *file;
+    struct weir_file *file;
     enum direction direction;
     char *packed;
     int64_t done;
@@ -117,8 +84,7 @@ static int move_run(void *context, const struct run *run)
     return 0;
 }
 
-static int64_t move_packed(const struct weir_file *file, const struct transfer *transfer,
-                           char *packed)
+static int64_t move_packed(struct weir_file *file, const struct transfer *transfer, char *packed)
 {
     struct progress progress = { file, transfer->direction, packed, 0 };
     int rc = selection_walk(&transfer->file, move_run, &progress);
@@ -134,8 +100,7 @@ static int64_t stage_size(const struct transfer *transfer, int64_t position)
     return min64(STAGE_BYTES - offset % STAGE_BYTES, transfer->file.size - position);
 }
 
-static int64_t move_staged(const struct weir_file *file, const struct transfer *transfer,
-                           char *stage)
+static int64_t move_staged(struct weir_file *file, const struct transfer *transfer, char *stage)
 {
     int64_t position = 0;
 
@@ -157,7 +122,7 @@ static int64_t move_staged(const struct weir_file *file, const struct transfer *
     return position;
 }
 
-WEIR_SHALLOW int64_t move(const struct weir_file *file, const struct transfer *transfer)
+WEIR_SHALLOW int64_t move(struct weir_file *file, const struct transfer *transfer)
 {
     if (selection_is_block(&transfer->memory) && selection_is_block(&transfer->file))
         return move_extent(file, transfer->direction,
@@ -172,18 +137,30 @@ WEIR_SHALLOW int64_t move(const struct weir_file *file, const struct transfer *t
     return done;
 }
 
-int64_t plain_transfer(struct weir_file *file, const struct transfer *transfer)
+int64_t plain_transfer(const struct io_request *request)
 {
-    struct pattern pattern = selection_pattern(&transfer->file);
-    bool reading = transfer->direction == DIRECTION_READ;
-    int rc = range_lock_enter(&file->locks, reading ? LOCK_FOR_READ : LOCK_FOR_EXACT_WRITE,
-                              pattern.low, pattern.high);
+    struct weir_file *file = request->file;
+    bool reading = request->transfer->direction == DIRECTION_READ;
+    int64_t done = range_lock_enter(&file->locks, reading ? LOCK_FOR_READ : LOCK_FOR_EXACT_WRITE,
+                                    request->pattern.low, request->pattern.high);
 
-    if (rc < 0)
-        return rc;
-    int64_t done = move(file, transfer);
+    if (done < 0)
+        return done;
+    done = request->plan->depth > 1 ? spans_transfer(request, request->transfer, 0)
+                                    : move(file, request->transfer);
     range_lock_leave(&file->locks);
     return done;
+}
+
+int64_t plain_instead(const struct io_request *request, const struct transfer *part)
+{
+    if (part->file.size == 0)
+        return 0;
+    struct circumstances how = { part->direction, { .method = WEIR_METHOD_PLAIN }, .ranks = 1 };
+    struct method_plan plan = plan_method(&request->file->storage, &how, &part->file);
+
+    return plain_transfer(&(struct io_request){ request->file, part, selection_pattern(&part->file),
+                                                &plan, request->outcome });
 }
 
 int64_t method_fall_back(const struct io_request *request, const struct transfer *part,
@@ -191,5 +168,5 @@ int64_t method_fall_back(const struct io_request *request, const struct transfer
 {
     request->outcome->method = WEIR_METHOD_PLAIN;
     request->outcome->why = why;
-    return plain_transfer(request->file, part);
+    return plain_instead(request, part);
 }

@@ -2,14 +2,17 @@
 #include "common/units.h"
 
 static int64_t sweep(const struct io_request *request, int64_t from, int64_t to,
-                     int64_t window_bytes, window_visitor *visit, void *context)
+                     int64_t window_bytes, int64_t batch_bytes, window_visitor *visit,
+                     void *context)
 {
     const struct selection *in_file = &request->transfer->file;
     int64_t position = from;
 
     while (position < to) {
         int64_t low = round_down(selection_offset(in_file, position), window_bytes);
-        int64_t size = min64(selection_position(in_file, low + window_bytes), to) - position;
+        int64_t last = selection_offset(in_file, min64(position + batch_bytes, to - 1));
+        int64_t high = max64(round_down(last + window_bytes / 2, window_bytes), low + window_bytes);
+        int64_t size = min64(selection_position(in_file, high), to) - position;
         struct transfer part = transfer_slice(request->transfer, position, size);
         int64_t done = visit(request, &part, context);
 
@@ -24,26 +27,27 @@ static int64_t sweep(const struct io_request *request, int64_t from, int64_t to,
 
 static int64_t starting_position(const struct io_request *request, int64_t window_bytes)
 {
-    const struct file_options *options = &request->file->options;
+    const struct store_options *options = &request->file->options;
 
-    if (request->transfer->direction == DIRECTION_READ || options->neighbour_index == 0 ||
+    if (request->transfer->direction == DIRECTION_READ || options->rank == 0 ||
         request->pattern.extents == 1)
         return 0;
-    int64_t share = request->pattern.size / options->neighbour_count * options->neighbour_index;
+    int64_t share = request->pattern.size / options->ranks * options->rank;
     int64_t offset = selection_offset(&request->transfer->file, share);
 
     return selection_position(&request->transfer->file, round_down(offset, window_bytes));
 }
 
 int64_t method_each_window(const struct io_request *request, int64_t window_bytes,
-                           window_visitor *visit, void *context)
+                           int64_t batch_bytes, window_visitor *visit, void *context)
 {
     int64_t start = starting_position(request, window_bytes);
-    int64_t tail = sweep(request, start, request->pattern.size, window_bytes, visit, context);
+    int64_t tail =
+        sweep(request, start, request->pattern.size, window_bytes, batch_bytes, visit, context);
 
     if (tail < request->pattern.size - start)
         return tail;
-    int64_t head = sweep(request, 0, start, window_bytes, visit, context);
+    int64_t head = sweep(request, 0, start, window_bytes, batch_bytes, visit, context);
     return head < 0 ? head : head + tail;
 }
 
@@ -58,9 +62,9 @@ static int64_t visit_window(const struct io_request *request, int64_t low, int64
 int64_t method_each_window_in_turns(const struct io_request *request, int64_t window_bytes,
                                     window_visitor *visit)
 {
-    const struct file_options *options = &request->file->options;
-    int64_t row_bytes = options->neighbour_count * window_bytes;
-    int64_t own = options->neighbour_index * window_bytes, done = 0;
+    const struct store_options *options = &request->file->options;
+    int64_t row_bytes = options->ranks * window_bytes;
+    int64_t own = options->rank * window_bytes, done = 0;
     int64_t first_row = round_down(request->pattern.low, row_bytes);
 
     for (int64_t row = first_row; row - row_bytes < request->pattern.high && done >= 0;

@@ -101,7 +101,6 @@ static int move_packed(struct mem_file *file, struct inquiry inquiry, const stru
     int rc;
 
     if (strided) {
-        packed_extents_describe(packed, &part->file, fragment_start(inquiry.request.index));
         buffer = packed_extents_data(packed);
     }
     if (writes)
@@ -129,11 +128,14 @@ int remote_transfer(struct mem_file *file, int node, uint32_t index, const struc
         return move_block(file, inquiry_for(file, node, index, part, flags), part,
                           (char *)selection_block_offset(&part->memory), err);
     char *buffer = weir_scratch_take(PACKED_BYTES);
-    int64_t most = packed_extents_budget(&part->file, PACKED_BYTES, 1);
     int rc = buffer ? 0 : mem_no_memory(err);
 
-    for (int64_t done = 0; done < part->file.size && rc == 0; done += most) {
-        struct transfer slice = transfer_slice(part, done, min64(most, part->file.size - done));
+    for (int64_t done = 0, size; done < part->file.size && rc == 0; done += size) {
+        struct selection rest = selection_slice(&part->file, done, part->file.size - done);
+
+        size = packed_extents_describe((struct packed_extents *)buffer, &rest,
+                                       fragment_start(index), PACKED_BYTES);
+        struct transfer slice = transfer_slice(part, done, size);
 
         rc = move_packed(file, inquiry_for(file, node, index, &slice, flags), &slice, buffer, err);
     }

@@ -1,64 +1,67 @@
 #include "mpiio/collective/aggregator.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/scratch.h"
-#include "mpiio/collective/coverage.h"
-#include "mpiio/collective/inbox.h"
-#include "mpiio/medium.h"
+#include "mpiio/collective/chunk_buffer.h"
+#include "mpiio/error.h"
 
 enum {
-    STRETCHES_AT_A_TIME = 1 << 16
+    MOST_REPLIES = 64
 };
 
 struct aggregator {
-    struct mpi_file *file;
-    const struct outboxes *outboxes;
-    const struct transfer *own;
-    int number;
-    char *storage;
-    int64_t storage_bytes;
+    struct exchange *exchange;
+    struct lane *lane;
+    bool reading;
 
-    char *image;
-    struct coverage coverage;
-    struct inbox inbox;
-    bool expecting; /* the inbox has started on the next round */
+    /* The store works on the spare, if the plan overlaps. */
+    struct chunk_buffer buffers[2], *current, *spare;
+    bool prefetched;
+    int64_t end_of_file;
+    int rc;
+    struct weir_error err;
 
-    char *replies; /* MESSAGE_BYTES, for reads */
+    char *inbox, *replies; /* MESSAGE_BYTES each, if there are other nodes */
     int64_t replies_used;
-    MPI_Request reply_requests[INBOX_MESSAGES];
+    MPI_Request reply_requests[MOST_REPLIES];
     int reply_count;
 };
 
-struct aggregator *aggregator_create(struct mpi_file *file, const struct domains *domains,
-                                     const struct outboxes *outboxes, const struct transfer *own,
-                                     int64_t grain)
+struct aggregator *aggregator_create(struct exchange *x)
 {
-    int unit_log2 = coverage_unit_log2(grain);
-    int64_t image_bytes = domains_largest_chunk(domains);
-    int64_t inbox_bytes = file->team->node_count > 1 ? MESSAGE_BYTES : 0;
-    int64_t rest_bytes =
-        own->direction == DIRECTION_READ ? inbox_bytes : coverage_storage_bytes(image_bytes, 0);
+    const struct domains *domains = &x->plan->domains;
+    int64_t largest = min64(domains->chunk_bytes, domains->high - domains->low);
+    int buffers = x->plan->overlaps && domains_chunk_count(domains) > 1 ? 2 : 1;
     struct aggregator *a = calloc(1, sizeof(*a));
+    bool complete = true;
 
     if (!a)
         return NULL;
-    a->storage_bytes = image_bytes + inbox_bytes + rest_bytes;
-    if (!(a->storage = weir_scratch_take(a->storage_bytes))) {
-        free(a);
-        return NULL;
-    }
-    a->file = file;
-    a->outboxes = outboxes;
-    a->own = own;
-    a->number = a->inbox.aggregator = domains->own;
-    a->inbox.team = file->team;
-    a->image = a->storage;
-    a->inbox.buffer = a->image + image_bytes;
-    a->replies = a->inbox.buffer + inbox_bytes;
-    a->coverage = (struct coverage){ (uint64_t *)a->replies, unit_log2, 0 };
-    return a;
+    a->exchange = x;
+    a->lane = &x->schedule.lanes[x->own];
+    a->reading = x->transfer.direction == DIRECTION_READ;
+    a->current = &a->buffers[0];
+    a->spare = &a->buffers[buffers - 1];
+    a->end_of_file = INT64_MAX;
+    for (int i = 0; i < buffers; i++)
+        complete &=
+            chunk_buffer_init(&a->buffers[i], x->store, x->transfer.direction, largest, x->grain);
+    if (complete && x->team->node_count > 1)
+        complete = (a->inbox = weir_scratch_take(MESSAGE_BYTES)) &&
+                   (!a->reading || (a->replies = weir_scratch_take(MESSAGE_BYTES)));
+    if (complete)
+        return a;
+    aggregator_destroy(a, NULL);
+    return NULL;
+}
+
+static void finish(struct aggregator *a, struct chunk_buffer *buffer)
+{
+    int rc = chunk_buffer_finish(buffer, a->rc == 0 ? &a->err : NULL);
+
+    if (a->rc == 0)
+        a->rc = rc;
 }
 
 static void wait_for_replies(struct aggregator *a)
@@ -67,145 +70,164 @@ static void wait_for_replies(struct aggregator *a)
     a->replies_used = a->reply_count = 0;
 }
 
-void aggregator_destroy(struct aggregator *aggregator)
+int aggregator_destroy(struct aggregator *a, struct weir_error *err)
 {
-    if (!aggregator)
-        return;
-    wait_for_replies(aggregator);
-    weir_scratch_return(aggregator->storage, aggregator->storage_bytes);
-    free(aggregator);
-}
-
-static void exchange_extents(struct aggregator *a, const struct packed_extents *packed, char *data)
-{
-    if (a->own->direction == DIRECTION_READ) {
-        packed_extents_pack(packed, a->image, data, PACK);
-        return;
+    if (!a)
+        return MPI_SUCCESS;
+    wait_for_replies(a);
+    for (int i = 0; i < 2; i++) {
+        finish(a, &a->buffers[i]);
+        chunk_buffer_release(&a->buffers[i]);
     }
-    packed_extents_pack(packed, a->image, data, UNPACK);
-    for (const struct packed_run *r = packed->runs; r < packed->runs + packed->run_count; r++)
-        coverage_mark(&a->coverage, &(struct run){ r->offset, r->size, r->count, r->stride });
+    weir_scratch_return(a->inbox, MESSAGE_BYTES);
+    weir_scratch_return(a->replies, MESSAGE_BYTES);
+    int rc = a->rc;
+
+    if (rc < 0 && err)
+        *err = a->err;
+    free(a);
+    return error_class(rc);
 }
 
-static void exchange_within_node(struct aggregator *a, const struct chunk *chunk,
-                                 int64_t round_number, int index)
+bool aggregator_has_failed(const struct aggregator *a)
 {
-    struct transfer own = transfer_within(a->own, chunk->low, chunk->high);
+    return a->rc < 0;
+}
 
-    transfer_on_image(&own, a->image, chunk->low,
-                      own.direction == DIRECTION_READ ? repack_aim_for(a->own->file.size)
-                                                      : INTO_CACHE);
-    own.file.origin -= chunk->low;
-    if (own.direction == DIRECTION_WRITE)
-        selection_walk(&own.file, coverage_mark, &a->coverage);
-    for (int member = 0; member < a->file->team->node_size; member++) {
-        const struct packed_extents *packed =
-            slot_extents(outboxes_slot(a->outboxes, member, round_number), index);
+int64_t aggregator_end_of_file(const struct aggregator *a)
+{
+    return a->end_of_file;
+}
+
+static void swap_buffers(struct aggregator *a)
+{
+    struct chunk_buffer *spare = a->spare;
+
+    a->spare = a->current;
+    a->current = spare;
+}
+
+static void read_current(struct aggregator *a)
+{
+    struct chunk chunk = a->lane->current.bytes;
+
+    if (a->prefetched) {
+        swap_buffers(a);
+    } else {
+        chunk_buffer_assign(a->current, chunk);
+        chunk_buffer_start(a->current, false);
+    }
+    finish(a, a->current);
+    if (a->current->done_bytes < chunk.high - chunk.low)
+        a->end_of_file = min64(a->end_of_file, chunk.low + a->current->done_bytes);
+    if ((a->prefetched = a->spare != a->current)) {
+        chunk_buffer_assign(a->spare, a->lane->upcoming.bytes);
+        chunk_buffer_start(a->spare, true);
+    }
+}
+
+/* The aggregator's own part needs no outbox. */
+static void serve_self(struct aggregator *a)
+{
+    const struct transfer *whole = &a->exchange->transfer;
+    struct chunk_buffer *b = a->current;
+    struct transfer own = transfer_within(
+        whole, b->chunk.low, max64(min64(b->chunk.high, a->end_of_file), b->chunk.low));
+
+    transfer_on_image(&own, b->image, b->chunk.low,
+                      a->reading ? repack_aim_for(whole->file.size) : INTO_CACHE);
+    own.file.origin -= b->chunk.low;
+    if (!a->reading)
+        selection_walk(&own.file, coverage_mark, &b->coverage);
+    a->lane->position = a->lane->end;
+}
+
+static void serve(struct aggregator *a, const struct packed_extents *packed, char *data)
+{
+    packed_extents_pack(packed, a->current->image, data, a->reading ? PACK : UNPACK);
+    if (!a->reading)
+        coverage_mark_packed(&a->current->coverage, packed);
+}
+
+void aggregator_begin_round(struct aggregator *a)
+{
+    const struct exchange *x = a->exchange;
+
+    if (a->lane->advanced) {
+        if (a->reading)
+            read_current(a);
+        else
+            chunk_buffer_assign(a->current, a->lane->current.bytes);
+        serve_self(a);
+    }
+    for (int member = 0; member < x->team->node_size; member++) {
+        const struct packed_extents *packed = outboxes_extents(x->outboxes, member, x->own);
 
         if (packed)
-            exchange_extents(a, packed, packed_extents_data(packed));
+            serve(a, packed, packed_extents_data(packed));
     }
 }
 
-static void take_in(struct aggregator *a, const struct message *message)
+static const struct packed_extents *in_inbox(const struct aggregator *a, int64_t at)
 {
-    for (int64_t at = 0; at < message->size;) {
-        const struct packed_extents *packed = (const struct packed_extents *)(message->bytes + at);
-
-        exchange_extents(a, packed, packed_extents_data(packed));
-        at += packed_extents_bytes(packed);
-    }
+    return (const struct packed_extents *)(a->inbox + at);
 }
 
-static const struct packed_extents *head_at(const struct message *message, int64_t at)
+static void take_in(struct aggregator *a, int64_t size)
 {
-    return (const struct packed_extents *)(message->bytes + at);
+    for (int64_t at = 0; at < size; at += packed_extents_bytes(in_inbox(a, at)))
+        serve(a, in_inbox(a, at), packed_extents_data(in_inbox(a, at)));
 }
 
-static void answer(struct aggregator *a, const struct message *message)
+static void answer(struct aggregator *a, int64_t size, int source)
 {
-    int64_t size = 0;
+    int64_t reply_bytes = 0;
 
-    for (int64_t at = 0; at < message->size; at += packed_extents_head_bytes(head_at(message, at)))
-        size += head_at(message, at)->data_bytes;
-    if (size == 0)
-        return;
-    if (a->replies_used + size > MESSAGE_BYTES || a->reply_count == INBOX_MESSAGES)
+    for (int64_t at = 0; at < size; at += packed_extents_head_bytes(in_inbox(a, at)))
+        reply_bytes += in_inbox(a, at)->data_bytes;
+    if (a->replies_used + reply_bytes > MESSAGE_BYTES || a->reply_count == MOST_REPLIES)
         wait_for_replies(a);
     char *reply = a->replies + a->replies_used;
 
-    for (int64_t at = 0; at < message->size;
-         at += packed_extents_head_bytes(head_at(message, at))) {
-        exchange_extents(a, head_at(message, at), a->replies + a->replies_used);
-        a->replies_used += head_at(message, at)->data_bytes;
+    for (int64_t at = 0; at < size; at += packed_extents_head_bytes(in_inbox(a, at))) {
+        serve(a, in_inbox(a, at), a->replies + a->replies_used);
+        a->replies_used += in_inbox(a, at)->data_bytes;
     }
-    MPI_Isend(reply, (int)size, MPI_BYTE, message->source, TAG_REPLY, a->file->team->comm,
+    MPI_Isend(reply, (int)reply_bytes, MPI_BYTE, source, TAG_REPLY, a->exchange->team->comm,
               &a->reply_requests[a->reply_count++]);
 }
 
-static int read_chunk(struct aggregator *a, const struct chunk *chunk, struct weir_error *err)
+bool aggregator_poll(struct aggregator *a)
 {
-    int64_t size = chunk->high - chunk->low;
-    struct transfer whole = { DIRECTION_READ, selection_contiguous(chunk->low, size),
-                              selection_contiguous((intptr_t)a->image, size) };
-    struct report report;
-    int rc = medium_transfer(a->file, &whole, &report, err);
+    const struct exchange *x = a->exchange;
+    MPI_Request request;
+    MPI_Status status;
+    int arrived = false, size;
 
-    if (rc == MPI_SUCCESS && report.done_bytes < size)
-        return weir_fail(err, MPI_ERR_IO, "the file shrank during a collective read");
-    return rc;
+    if (a->inbox)
+        MPI_Iprobe(MPI_ANY_SOURCE, x->tag, x->team->comm, &arrived, &status);
+    if (!arrived)
+        return false;
+    MPI_Get_count(&status, MPI_BYTE, &size);
+    MPI_Irecv(a->inbox, size, MPI_BYTE, status.MPI_SOURCE, x->tag, x->team->comm, &request);
+    team_wait(&request, 1);
+    if (a->reading)
+        answer(a, size, status.MPI_SOURCE);
+    else
+        take_in(a, size);
+    return true;
 }
 
-/* The engine chooses how: in one call if there are no holes, and safely around them otherwise. */
-static int write_chunk(struct aggregator *a, const struct chunk *chunk, struct weir_error *err)
+void aggregator_end_round(struct aggregator *a)
 {
-    struct weir_piece stretch = coverage_next(&a->coverage, 0);
-    struct report report;
-    int rc = MPI_SUCCESS;
-
-    while (stretch.size_bytes > 0 && rc == MPI_SUCCESS) {
-        struct layout_list list = { 0 };
-
-        for (int i = 0; i < STRETCHES_AT_A_TIME && stretch.size_bytes > 0; i++) {
-            layout_list_add_extent(&list, stretch.offset, stretch.size_bytes);
-            stretch = coverage_next(&a->coverage, stretch.offset + stretch.size_bytes);
-        }
-        struct weir_layout *covered = layout_list_finish(&list);
-
-        if (!covered)
-            return error_no_memory(err);
-        rc = medium_transfer(a->file,
-                             &(struct transfer){ DIRECTION_WRITE,
-                                                 selection_whole(covered, chunk->low),
-                                                 selection_whole(covered, (intptr_t)a->image) },
-                             &report, err);
-        weir_layout_destroy(covered);
-    }
-    return rc;
-}
-
-int aggregator_serve(struct aggregator *a, const struct round *round, int64_t round_number,
-                     const struct round *next, int class, struct weir_error *err)
-{
-    int index = round_index_of(round, a->number);
-    bool reading = a->own->direction == DIRECTION_READ;
-    const struct message *message;
-
-    if (index < 0)
-        return class;
-    struct chunk chunk = round_chunk(round, index);
-
-    if (!a->expecting)
-        inbox_expect(&a->inbox);
-    if (!reading)
-        coverage_clear(&a->coverage, chunk.high - chunk.low);
-    else if (class == MPI_SUCCESS)
-        class = read_chunk(a, &chunk, err);
-    exchange_within_node(a, &chunk, round_number, index);
     wait_for_replies(a);
-    while ((message = inbox_next(&a->inbox)))
-        (reading ? answer : take_in)(a, message);
-    if ((a->expecting = round_index_of(next, a->number) >= 0))
-        inbox_expect(&a->inbox);
-    return !reading && class == MPI_SUCCESS ? write_chunk(a, &chunk, err) : class;
+    if (a->reading || !a->lane->advanced)
+        return;
+    finish(a, a->spare);
+    *a->exchange->unsynced |= a->current->chunk.low < a->current->chunk.high;
+    if (a->rc == 0)
+        chunk_buffer_start(a->current,
+                           a->spare != a->current && a->lane->current.number != NO_CHUNK);
+    swap_buffers(a);
+    finish(a, a->current);
 }

@@ -1,23 +1,30 @@
-/* An aggregator's work: one chunk of each round, between its image in memory and the file. */
+/* An aggregator's work in a round: between its current chunk, its node's outboxes and the other
+ * nodes' messages. After a failure the exchange goes on, so that no rank is left waiting. */
 #ifndef WEIR_MPIIO_COLLECTIVE_AGGREGATOR_H
 #define WEIR_MPIIO_COLLECTIVE_AGGREGATOR_H
 
-#include "mpiio/collective/outbox.h"
-#include "mpiio/mpi_file.h"
+#include "mpiio/collective/exchange.h"
 
 struct aggregator;
 
-/* `own` is this rank's transfer, which needs no packed extents. NULL if memory is short. */
-struct aggregator *aggregator_create(struct mpi_file *file, const struct domains *domains,
-                                     const struct outboxes *outboxes, const struct transfer *own,
-                                     int64_t grain);
+/* NULL if memory is short. */
+struct aggregator *aggregator_create(struct exchange *exchange);
 
-/* Waits for replies that are still on their way. Accepts NULL. */
-void aggregator_destroy(struct aggregator *aggregator);
+/* Waits for the store, and returns the first failure as an MPI error class. Accepts NULL. */
+int aggregator_destroy(struct aggregator *aggregator, struct weir_error *err);
 
-/* While the file is busy, packed extents of `next` come in. After a failure, passed on in `class`,
- * the exchange goes on without the file, so that no rank is left waiting. */
-int aggregator_serve(struct aggregator *aggregator, const struct round *round, int64_t round_number,
-                     const struct round *next, int class, struct weir_error *err);
+/* Once its node has filled the outboxes: serves its own part and theirs. */
+void aggregator_begin_round(struct aggregator *aggregator);
+
+/* Serves a message from another node. False if none has come. */
+bool aggregator_poll(struct aggregator *aggregator);
+
+/* After the schedule has advanced. Hands a chunk that is complete to the store. */
+void aggregator_end_round(struct aggregator *aggregator);
+
+bool aggregator_has_failed(const struct aggregator *aggregator);
+
+/* The lowest offset at which a read came short; INT64_MAX if none has. */
+int64_t aggregator_end_of_file(const struct aggregator *aggregator);
 
 #endif

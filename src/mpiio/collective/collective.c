@@ -1,93 +1,74 @@
-/* Deciding whether to aggregate. */
+/* One reduction summarises all ranks' requests. Each then makes the same plan, and follows it. */
 #include "mpiio/collective/collective.h"
 
-#include "common/units.h"
 #include "mpiio/collective/two_phase.h"
-#include "mpiio/error.h"
+#include "mpiio/hints.h"
 
-/* The cost of a rank's part in an exchange, as bytes moved in that time. */
-#define EXCHANGE_BYTES (16 * KIB)
-/* Writers closer than this get in each other's way, where no stripe size is known. */
-#define CONTENDED_BYTES (128 * KIB)
-#define OWN_REGION_BYTES (16 * MIB)
-#define FEWEST_EXTENTS 16
 #define STREAK_CALLS 4
 
-/* All ranks' requests together. */
-struct request_summary {
-    struct footprint footprint;
-    int64_t extents, spans, ranks; /* sums over the ranks that have data */
-    int64_t read_cost;             /* of all reading on their own */
-    int64_t failed, unordered, more;
+struct meeting_notes {
+    struct request_summary summary;
+    int64_t failed, more;
+    int64_t claimed_bytes; /* the least of outboxes_claim */
 };
-
-static int64_t add(int64_t a, int64_t b)
-{
-    return min64(a + b, LAYOUT_LIMIT / 4);
-}
 
 static void merge(void *from, void *into, int *count, MPI_Datatype *type)
 {
-    const struct request_summary *a = from;
-    struct request_summary *b = into;
+    const struct meeting_notes *a = from;
+    struct meeting_notes *b = into;
 
     (void)type;
     for (int i = 0; i < *count; i++, a++, b++) {
-        b->footprint.low = min64(a->footprint.low, b->footprint.low);
-        b->footprint.high = max64(a->footprint.high, b->footprint.high);
-        b->footprint.size = add(a->footprint.size, b->footprint.size);
-        b->footprint.grain |= a->footprint.grain;
-        b->extents = add(a->extents, b->extents);
-        b->spans = add(a->spans, b->spans);
-        b->ranks += a->ranks;
-        b->read_cost = add(a->read_cost, b->read_cost);
+        summary_merge(&b->summary, &a->summary);
         b->failed |= a->failed;
-        b->unordered |= a->unordered;
         b->more |= a->more;
+        b->claimed_bytes = min64(a->claimed_bytes, b->claimed_bytes);
     }
 }
 
 /* The type is not kept: libraries such as Darshan still write after any hook that could free it. */
-static void merge_all(const struct team *team, struct request_summary *summary)
+static void merge_all(const struct team *team, struct meeting_notes *notes)
 {
     MPI_Datatype type;
     MPI_Op op;
 
-    MPI_Type_contiguous(sizeof(*summary) / sizeof(int64_t), MPI_INT64_T, &type);
+    MPI_Type_contiguous(sizeof(*notes) / sizeof(int64_t), MPI_INT64_T, &type);
     MPI_Type_commit(&type);
     MPI_Op_create(merge, 1, &op);
-    team_reduce(team, summary, 1, type, op);
+    team_reduce(team, notes, 1, type, op);
     MPI_Op_free(&op);
     MPI_Type_free(&type);
 }
 
-static struct request_summary summarise(const struct team *team, const struct selection *own,
-                                        bool failed, bool more)
+/* With no stripes: a count of -1, and the unit that a hint gives, or 0. */
+static struct stripe_component component_at(const struct mpi_file *file, int64_t offset)
 {
-    struct request_summary summary = { .footprint.low = INT64_MAX, .failed = failed, .more = more };
-
-    if (own->size > 0) {
-        struct pattern pattern = selection_pattern(own);
-        int64_t span = pattern.high - pattern.low;
-
-        summary.footprint =
-            (struct footprint){ pattern.low, pattern.high, pattern.size,
-                                own->layout->grain | own->origin | own->first | own->size };
-        summary.extents = pattern.extents;
-        summary.spans = span;
-        summary.ranks = 1;
-        summary.read_cost = span / pattern.extents <= TRANSFER_CALL_BYTES
-                                ? span + TRANSFER_CALL_BYTES
-                                : add(pattern.size, pattern.extents * TRANSFER_CALL_BYTES);
-        summary.unordered = !pattern.ordered;
-    }
-    merge_all(team, &summary);
-    return summary;
+    for (int i = 0; i < file->striping.count; i++)
+        if (offset < file->striping.components[i].end)
+            return file->striping.components[i];
+    return (struct stripe_component){ INT64_MAX, file->settings.striping_unit, -1 };
 }
 
-static bool asked_for(const struct settings *settings, enum direction direction)
+static void take_block_at(const struct mpi_file *file, int64_t offset, struct costs *costs)
 {
-    return settings->aggregate[direction] == TRISTATE_ENABLE;
+    if (component_at(file, offset).stripe_bytes > 0)
+        costs->block_bytes = component_at(file, offset).stripe_bytes;
+}
+
+static struct request_summary summarise(struct mpi_file *file, const struct transfer *transfer)
+{
+    struct store_traits traits = store_describe(file->store);
+    struct circumstances how = { transfer->direction, traits.hints[transfer->direction],
+                                 file->team->size, file->views_tile, RESIDENCY_UNKNOWN };
+
+    if (transfer->file.size > 0)
+        take_block_at(file, selection_pattern(&transfer->file).high - 1, &traits.storage.costs);
+    return summary_of(&traits.storage, &how, transfer);
+}
+
+static bool asked_for(const struct mpi_file *file, enum direction direction)
+{
+    return file->settings.aggregate[direction] == TRISTATE_ENABLE;
 }
 
 const char *collective_ruled_out(const struct mpi_file *file, enum direction direction)
@@ -98,123 +79,147 @@ const char *collective_ruled_out(const struct mpi_file *file, enum direction dir
         return "atomic mode";
     if (file->settings.aggregate[direction] == TRISTATE_DISABLE)
         return "a hint forbids it";
-    if (file->all_map && !asked_for(&file->settings, direction))
-        return "the ranks share a page cache";
     return NULL;
 }
 
-/* Aggregators read the whole range once, and every byte is then copied twice more. */
-static const char *why_read_alone(const struct request_summary *summary, const struct team *team)
+/* For the stripes at the end of the summary's range, which hold the bulk of a progressive file. */
+static struct collective_plan plan_for(const struct mpi_file *file, enum direction direction,
+                                       struct request_summary summary, bool must_aggregate)
 {
-    const struct footprint *all = &summary->footprint;
+    struct collective_setting setting = {
+        .direction = direction,
+        .ranks = file->team->size,
+        .nodes = file->team->node_count,
+        .largest_node = file->team->largest_node,
+        .stripe_count = (int)component_at(file, summary.high - 1).stripe_count,
+        .asked_for = must_aggregate,
+        .aggregators = hints_aggregators(file),
+        .chunk_limit_bytes = file->settings.cb_buffer_bytes,
+    };
 
-    if (summary->read_cost <= all->high - all->low + 2 * all->size + team->size * EXCHANGE_BYTES)
-        return "the exchange would cost more than it saves";
-    return NULL;
+    take_block_at(file, summary.high - 1, &summary.costs);
+    return plan_collective(&setting, &summary);
 }
 
-static const char *why_write_alone(const struct request_summary *summary,
-                                   const struct mpi_file *file)
+static struct collective_plan judge(struct mpi_file *file, const struct request_summary *summary,
+                                    enum direction direction)
 {
-    const struct footprint *all = &summary->footprint;
-    int64_t span = all->high - all->low;
-    int64_t contended = domains_stripe_bytes(&file->settings, &file->striping, all->high - 1);
-
-    contended = contended ? contended : CONTENDED_BYTES;
-    if (summary->extents < FEWEST_EXTENTS && !file->striping.count)
-        return "few extents";
-    if (span / summary->extents >= contended)
-        return "the extents are large or far apart";
-    if (summary->spans <= span && summary->spans / summary->ranks >= contended)
-        return "each rank has a large region of its own";
-    /* Where a stripe's lock would go back and forth, even scattered extents gain from one writer.
-     */
-    if (!file->striping.count && all->size < span / 2 &&
-        (!file->all_lock || span / summary->extents > TRANSFER_CALL_BYTES))
-        return "the extents would still be written one by one";
-    return NULL;
-}
-
-static const char *why_alone(const struct request_summary *summary, const struct mpi_file *file,
-                             enum direction direction)
-{
-    if (summary->ranks == 0)
-        return "nothing to move";
-    if (summary->unordered)
-        return "some extents overlap or go backwards";
-    /* Only the few aggregators of one rank's region could work at a time, whatever the hints say.
-     */
-    if (summary->extents == summary->ranks && summary->ranks > 1 &&
-        summary->spans <= summary->footprint.high - summary->footprint.low &&
-        summary->spans / summary->ranks >= OWN_REGION_BYTES)
-        return "each rank has a large region of its own";
-    if (asked_for(&file->settings, direction))
-        return NULL;
-    if (summary->ranks == 1)
-        return "only one rank has data";
-    return direction == DIRECTION_READ ? why_read_alone(summary, file->team)
-                                       : why_write_alone(summary, file);
-}
-
-static const char *judge(struct mpi_file *file, const struct request_summary *summary,
-                         enum direction direction)
-{
-    const char *why = why_alone(summary, file, direction);
+    struct collective_plan plan = plan_for(file, direction, *summary, asked_for(file, direction));
     int *streak = &file->calls_alone[direction];
 
-    *streak = why ? (int)min64(*streak + 1, STREAK_CALLS) : 0;
-    return why;
+    *streak = plan.aggregates ? 0 : (int)min64(*streak + 1, STREAK_CALLS);
+    return plan;
 }
 
-/* A series of calls under views without gaps rarely changes its kind. So after several that the
- * ranks made alone they go on so, and one summary both agrees on the outcome and judges the next.
- */
-static int transfer_then_count(struct mpi_file *file, const struct transfer *transfer, int class,
-                               bool *more, struct report *report, struct weir_error *err)
+/* Each component of a progressive file has stripes, and so domains, of its own. */
+static int each_component(struct mpi_file *file, const struct exchange *whole,
+                          const struct request_summary *summary, int64_t *end_of_file,
+                          struct weir_error *err)
+{
+    int class = MPI_SUCCESS;
+
+    for (int64_t low = summary->low, high; low < summary->high && class == MPI_SUCCESS;
+         low = high) {
+        struct collective_plan plan = *whole->plan;
+        struct request_summary part = *summary;
+        struct exchange exchange = *whole;
+
+        part.low = low;
+        part.high = high = min64(component_at(file, low).end, summary->high);
+        if (low > summary->low || high < summary->high) {
+            plan = plan_for(file, whole->transfer.direction, part, true);
+            plan.slot_bytes = whole->plan->slot_bytes;
+            exchange.transfer = transfer_within(&whole->transfer, low, high);
+        }
+        exchange.plan = &plan;
+        class =
+            team_agree(file->team, two_phase_transfer(&exchange, end_of_file, err), NULL, 0, err);
+    }
+    return class;
+}
+
+static int aggregate(struct mpi_file *file, const struct exchange *whole,
+                     const struct request_summary *summary, int64_t *done_bytes,
+                     struct weir_error *err)
+{
+    bool writing = whole->transfer.direction == DIRECTION_WRITE;
+    int64_t end_of_file = INT64_MAX, span = summary->high - summary->low;
+
+    if (writing) {
+        store_advise(file->store, whole->plan->holes ? ADVICE_RMW : ADVICE_EXACT);
+        if (summary->size >= span && span >= MIB && file->team->rank == 0 &&
+            file->store->ops->reserve)
+            file->store->ops->reserve(file->store, summary->low, summary->high);
+    }
+    int class = each_component(file, whole, summary, &end_of_file, err);
+
+    if (writing)
+        mpi_file_advise_views(file);
+    *done_bytes = selection_position(&whole->transfer.file, min64(end_of_file, summary->high));
+    return class;
+}
+
+/* A series of calls rarely changes its kind. So after several that the ranks made alone they go on
+ * so, and one reduction both agrees on the outcome and judges the next. */
+static int transfer_then_plan(struct mpi_file *file, const struct transfer *transfer, int class,
+                              bool *more, struct report *report, struct weir_error *err)
 {
     if (class == MPI_SUCCESS)
-        class = medium_transfer(file, transfer, report, err);
-    struct request_summary summary =
-        summarise(file->team, &transfer->file, class != MPI_SUCCESS, *more);
-    const char *why = judge(file, &summary, transfer->direction);
+        class = mpi_file_transfer(file, transfer, &report->outcome, err);
+    struct meeting_notes notes = { summarise(file, transfer), class != MPI_SUCCESS, *more, 0 };
 
-    report->why_independent = why ? why : "the calls before were not";
-    *more = summary.more && !summary.failed;
-    return summary.failed ? team_agree(file->team, class, NULL, 0, err) : class;
+    merge_all(file->team, &notes);
+    struct collective_plan plan = judge(file, &notes.summary, transfer->direction);
+
+    report->why_independent = plan.aggregates ? "the calls before were not" : plan.why;
+    *more = notes.more && !notes.failed;
+    return notes.failed ? team_agree(file->team, class, NULL, 0, err) : class;
 }
 
-static int count_then_transfer(struct mpi_file *file, const struct transfer *transfer, int class,
-                               bool *more, struct report *report, struct weir_error *err)
+static int plan_then_transfer(struct mpi_file *file, const struct transfer *transfer, int class,
+                              bool *more, struct report *report, struct weir_error *err)
 {
-    enum direction direction = transfer->direction;
-    struct request_summary summary =
-        summarise(file->team, &transfer->file, class != MPI_SUCCESS, *more);
-    struct outboxes *outboxes = NULL;
+    struct outboxes outboxes;
+    struct meeting_notes notes = { summarise(file, transfer), class != MPI_SUCCESS, *more,
+                                   outboxes_claim(&outboxes, file->team) };
 
-    report->why_independent = judge(file, &summary, direction);
-    if (!summary.failed && !report->why_independent && !(outboxes = outboxes_open(file->team)))
-        report->why_independent = "no shared memory could be had in /dev/shm";
-    if (outboxes) {
-        report->method = METHOD_AGGREGATE;
-        report->why = asked_for(&file->settings, direction) ? "asked for"
-                      : direction == DIRECTION_READ ? "the ranks would each read the same bytes"
-                                                    : "the ranks' extents lie close together";
-        class = two_phase_transfer(file, outboxes, transfer, &summary.footprint,
-                                   &report->done_bytes, err);
-        outboxes_close(outboxes, file->team);
-    } else if (!summary.failed) {
-        class = medium_transfer(file, transfer, report, err);
+    merge_all(file->team, &notes);
+    struct collective_plan plan = judge(file, &notes.summary, transfer->direction);
+
+    if (plan.aggregates && !notes.failed &&
+        outboxes_open(&outboxes, file->team, plan.slot_bytes, notes.claimed_bytes)) {
+        struct exchange whole = { file->team,
+                                  file->store,
+                                  &plan,
+                                  &outboxes,
+                                  *transfer,
+                                  notes.summary.grain,
+                                  .unsynced = &file->unsynced };
+
+        report->outcome =
+            (struct store_outcome){ 0, METHOD_AGGREGATE, plan.why, plan.predicted_ns };
+        report->aggregators = plan.domains.count;
+        class = aggregate(file, &whole, &notes.summary, &report->outcome.done_bytes, err);
+    } else {
+        report->why_independent =
+            plan.aggregates ? "no shared memory could be had in /dev/shm" : plan.why;
+        if (!notes.failed)
+            class = mpi_file_transfer(file, transfer, &report->outcome, err);
+        report->outcome.predicted_ns =
+            plan.aggregates ? report->outcome.predicted_ns : plan.predicted_ns;
+        class = team_agree(file->team, class, NULL, 0, err);
     }
-    class = team_agree(file->team, class, NULL, 0, err);
-    *more = summary.more && class == MPI_SUCCESS;
+    outboxes_release(&outboxes);
+    *more = notes.more && class == MPI_SUCCESS;
     return class;
 }
 
 int collective_transfer(struct mpi_file *file, const struct transfer *transfer, int class,
                         bool *more, struct report *report, struct weir_error *err)
 {
-    if (file->calls_alone[transfer->direction] == STREAK_CALLS && !file->any_gaps &&
-        !asked_for(&file->settings, transfer->direction))
-        return transfer_then_count(file, transfer, class, more, report, err);
-    return count_then_transfer(file, transfer, class, more, report, err);
+    /* Only where a wrong guess costs little: without gaps, or in a page cache that all share. */
+    if (file->calls_alone[transfer->direction] == STREAK_CALLS &&
+        (!file->any_gaps || file->all_map) && !asked_for(file, transfer->direction))
+        return transfer_then_plan(file, transfer, class, more, report, err);
+    return plan_then_transfer(file, transfer, class, more, report, err);
 }

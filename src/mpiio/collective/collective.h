@@ -1,8 +1,8 @@
-/* Collective transfers: aggregated where that pays, independent where not. */
+/* Collective transfers: by two-phase I/O where the planner expects that to pay, and else alone. */
 #ifndef WEIR_MPIIO_COLLECTIVE_COLLECTIVE_H
 #define WEIR_MPIIO_COLLECTIVE_COLLECTIVE_H
 
-#include "mpiio/medium.h"
+#include "mpiio/mpi_file.h"
 
 /* Why no call on this file is aggregated, whatever its pattern; or NULL. The same on all ranks. */
 const char *collective_ruled_out(const struct mpi_file *file, enum direction direction);

@@ -57,6 +57,12 @@ int coverage_mark(void *context, const struct run *run)
     return 0;
 }
 
+void coverage_mark_packed(struct coverage *coverage, const struct packed_extents *packed)
+{
+    for (const struct packed_run *r = packed->runs; r < packed->runs + packed->run_count; r++)
+        coverage_mark(coverage, &(struct run){ r->offset, r->size, r->count, r->stride });
+}
+
 /* The first unit from `unit` on whose bit differs from those of `skipped`. */
 static int64_t skip(const struct coverage *coverage, int64_t unit, uint64_t skipped)
 {

@@ -2,7 +2,7 @@
 #ifndef WEIR_MPIIO_COLLECTIVE_COVERAGE_H
 #define WEIR_MPIIO_COLLECTIVE_COVERAGE_H
 
-#include "access/layout/selection.h"
+#include "access/layout/packed_extents.h"
 
 /* One bit for each unit, which is a power of two that divides every offset and size. */
 struct coverage {
@@ -19,6 +19,8 @@ void coverage_clear(struct coverage *coverage, int64_t chunk_bytes);
 
 /* A run_visitor. */
 int coverage_mark(void *coverage, const struct run *run);
+
+void coverage_mark_packed(struct coverage *coverage, const struct packed_extents *packed);
 
 /* The first covered stretch from offset `from` on; its size is 0 if there is none. */
 struct weir_piece coverage_next(const struct coverage *coverage, int64_t from);

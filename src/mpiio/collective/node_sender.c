@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 /* Stretches of the outboxes that make up one message. */
-struct pieces {
+struct parts {
     int count;
     int *lengths;
     MPI_Aint *displacements; /* from `first` */
@@ -11,144 +11,125 @@ struct pieces {
 };
 
 struct node_sender {
-    const struct team *team;
-    const struct domains *domains;
-    const struct outboxes *outboxes;
-    enum direction direction;
-    struct pieces message, reply;
-    /* For the two rounds that can be under way. */
-    MPI_Request *requests[2];
-    int request_count[2];
+    const struct exchange *exchange;
+    struct parts message, reply;
+    MPI_Request *requests;
+    int request_count;
 };
 
-struct node_sender *node_sender_create(const struct team *team, const struct domains *domains,
-                                       const struct outboxes *outboxes, enum direction direction)
+static bool allocate(struct parts *parts, int count)
 {
+    return (parts->lengths = calloc(count, sizeof(int))) &&
+           (parts->displacements = calloc(count, sizeof(MPI_Aint)));
+}
+
+struct node_sender *node_sender_create(const struct exchange *exchange)
+{
+    int node_size = exchange->team->node_size;
     /* A rank serves every node_size-th aggregator, each with a message and a reply for each rank
      * at worst. */
-    size_t most_requests = 2 * ((size_t)domains->count + team->node_size);
-    struct node_sender *node_sender = calloc(1, sizeof(*node_sender));
-    bool complete = node_sender != NULL;
+    size_t most_requests = 2 * ((size_t)exchange->plan->domains.count + node_size);
+    struct node_sender *sender = calloc(1, sizeof(*sender));
 
-    for (int i = 0; i < 2 && complete; i++) {
-        struct pieces *pieces = i == 0 ? &node_sender->message : &node_sender->reply;
-
-        complete = (pieces->lengths = calloc(team->node_size, sizeof(int))) &&
-                   (pieces->displacements = calloc(team->node_size, sizeof(MPI_Aint))) &&
-                   (node_sender->requests[i] = calloc(most_requests, sizeof(MPI_Request)));
-    }
-    if (!complete) {
-        node_sender_destroy(node_sender);
+    if (!sender || !allocate(&sender->message, node_size) || !allocate(&sender->reply, node_size) ||
+        !(sender->requests = calloc(most_requests, sizeof(MPI_Request)))) {
+        node_sender_destroy(sender);
         return NULL;
     }
-    node_sender->team = team;
-    node_sender->domains = domains;
-    node_sender->outboxes = outboxes;
-    node_sender->direction = direction;
-    return node_sender;
+    sender->exchange = exchange;
+    return sender;
 }
 
-void node_sender_destroy(struct node_sender *node_sender)
+void node_sender_destroy(struct node_sender *sender)
 {
-    if (!node_sender)
+    if (!sender)
         return;
-    free(node_sender->message.lengths);
-    free(node_sender->message.displacements);
-    free(node_sender->reply.lengths);
-    free(node_sender->reply.displacements);
-    free(node_sender->requests[0]);
-    free(node_sender->requests[1]);
-    free(node_sender);
+    free(sender->message.lengths);
+    free(sender->message.displacements);
+    free(sender->reply.lengths);
+    free(sender->reply.displacements);
+    free(sender->requests);
+    free(sender);
 }
 
-int node_sender_rank(const struct team *team, int node, int aggregator)
+static void add(struct parts *parts, char *start, int64_t size)
 {
-    int first = team->node_starts[node], size = team->node_starts[node + 1] - first;
-
-    /* Counted from the last rank, since the first ones aggregate. */
-    return team->members[first + size - 1 - aggregator % size];
+    if (parts->count == 0)
+        parts->first = start;
+    parts->displacements[parts->count] = start - parts->first;
+    parts->lengths[parts->count++] = (int)size;
 }
 
-static void add(struct pieces *pieces, char *start, int64_t size)
+static void post(struct node_sender *sender, struct parts *parts, int peer, int tag)
 {
-    if (pieces->count == 0)
-        pieces->first = start;
-    pieces->displacements[pieces->count] = start - pieces->first;
-    pieces->lengths[pieces->count++] = (int)size;
-}
-
-static void post(struct node_sender *node_sender, struct pieces *pieces, int peer, int tag,
-                 int turn)
-{
-    MPI_Request *request = &node_sender->requests[turn][node_sender->request_count[turn]++];
+    if (parts->count == 0)
+        return;
+    MPI_Request *request = &sender->requests[sender->request_count++];
+    MPI_Comm comm = sender->exchange->team->comm;
     MPI_Datatype type = MPI_BYTE;
-    int count = pieces->count == 1 ? pieces->lengths[0] : 0;
+    int count = parts->lengths[0];
 
-    if (pieces->count > 1) {
-        MPI_Type_create_hindexed(pieces->count, pieces->lengths, pieces->displacements, MPI_BYTE,
+    if (parts->count > 1) {
+        MPI_Type_create_hindexed(parts->count, parts->lengths, parts->displacements, MPI_BYTE,
                                  &type);
         MPI_Type_commit(&type);
         count = 1;
     }
     if (tag == TAG_REPLY)
-        MPI_Irecv(pieces->first, count, type, peer, tag, node_sender->team->comm, request);
+        MPI_Irecv(parts->first, count, type, peer, tag, comm, request);
     else
-        MPI_Isend(pieces->first, count, type, peer, tag, node_sender->team->comm, request);
-    if (pieces->count > 1)
+        MPI_Issend(parts->first, count, type, peer, tag, comm, request);
+    if (parts->count > 1)
         MPI_Type_free(&type);
-    pieces->count = 0;
+    parts->count = 0;
 }
 
-static void flush(struct node_sender *node_sender, int peer, int tag, int turn)
+static void flush(struct node_sender *sender, int peer)
 {
-    if (node_sender->reply.count > 0)
-        post(node_sender, &node_sender->reply, peer, TAG_REPLY, turn);
-    post(node_sender, &node_sender->message, peer, tag, turn);
+    post(sender, &sender->reply, peer, TAG_REPLY);
+    post(sender, &sender->message, peer, sender->exchange->tag);
 }
 
-static void send_chunk(struct node_sender *node_sender, int64_t round_number, int index, int peer)
+static void send_to(struct node_sender *sender, int aggregator)
 {
-    int turn = (int)(round_number % 2);
+    const struct exchange *x = sender->exchange;
+    int peer = x->places[aggregator].rank;
     int64_t load = 0;
 
-    for (int member = 0; member < node_sender->team->node_size; member++) {
-        struct packed_extents *packed =
-            slot_extents(outboxes_slot(node_sender->outboxes, member, round_number), index);
+    for (int member = 0; member < x->team->node_size; member++) {
+        struct packed_extents *packed = outboxes_extents(x->outboxes, member, aggregator);
 
         if (!packed)
             continue;
         if ((load += packed_extents_bytes(packed)) > MESSAGE_BYTES) {
-            flush(node_sender, peer, TAG_MORE, turn);
+            flush(sender, peer);
             load = packed_extents_bytes(packed);
         }
-        if (node_sender->direction == DIRECTION_WRITE) {
-            add(&node_sender->message, (char *)packed, packed_extents_bytes(packed));
+        if (x->transfer.direction == DIRECTION_WRITE) {
+            add(&sender->message, (char *)packed, packed_extents_bytes(packed));
         } else {
-            add(&node_sender->message, (char *)packed, packed_extents_head_bytes(packed));
-            add(&node_sender->reply, packed_extents_data(packed), packed->data_bytes);
+            add(&sender->message, (char *)packed, packed_extents_head_bytes(packed));
+            add(&sender->reply, packed_extents_data(packed), packed->data_bytes);
         }
     }
-    flush(node_sender, peer, TAG_LAST, turn);
+    flush(sender, peer);
 }
 
-void node_sender_send(struct node_sender *node_sender, const struct round *round,
-                      int64_t round_number)
+void node_sender_start(struct node_sender *sender)
 {
-    const struct team *team = node_sender->team;
+    const struct exchange *x = sender->exchange;
+    const struct team *team = x->team;
 
-    for (int index = 0; index < round->chunks; index++) {
-        int aggregator = round_chunk(round, index).aggregator;
-
-        if (node_sender->domains->nodes[aggregator] != team->node_index &&
-            node_sender_rank(team, team->node_index, aggregator) == team->rank)
-            send_chunk(node_sender, round_number, index, node_sender->domains->ranks[aggregator]);
-    }
+    /* Counted from the node's last rank, since its first ones aggregate. */
+    for (int a = team->node_size - 1 - team->node_rank; a < x->plan->domains.count;
+         a += team->node_size)
+        if (x->places[a].node != team->node_index)
+            send_to(sender, a);
 }
 
-void node_sender_wait(struct node_sender *node_sender, int64_t round_number)
+bool node_sender_is_done(struct node_sender *sender)
 {
-    int turn = (int)(round_number % 2);
-
-    team_wait(node_sender->requests[turn], node_sender->request_count[turn]);
-    node_sender->request_count[turn] = 0;
+    for (int done = 1; sender->request_count > 0 && done; sender->request_count -= done)
+        MPI_Test(&sender->requests[sender->request_count - 1], &done, MPI_STATUS_IGNORE);
+    return sender->request_count == 0;
 }

@@ -2,143 +2,174 @@
 
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdatomic.h>
+#include <pthread.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <unistd.h>
 
 #include "common/scratch.h"
+#include "common/units.h"
 
-/* Shared outboxes stay with their team for the next call, but only this many in a process. */
+/* Idle segments are dropped rather than let all together grow past this. */
+#define KEPT_BYTES (20 * MIB)
+
 enum {
-    MOST_KEPT = 2,
-    CROWDED_NODE = 4
+    SEGMENTS = 32
 };
 
-struct outboxes {
+/* Ranks that all have one token, and are as many as its members, are those members. */
+struct segment {
+    int64_t token; /* 0: the place is empty */
+    int members;
+    bool claimed;
+    int64_t slot_bytes, last_use;
     char *start;
-    int64_t size, slot_bytes;
-    bool shared, kept;
 };
 
-static atomic_int kept_count;
+static struct {
+    pthread_mutex_t mutex;
+    struct segment segments[SEGMENTS];
+    int64_t uses;
+} kept = { .mutex = PTHREAD_MUTEX_INITIALIZER };
 
-static void destroy(void *context)
+static int64_t size_of(const struct segment *segment)
 {
-    struct outboxes *outboxes = context;
+    return segment->slot_bytes * segment->members;
+}
 
-    if (!outboxes)
-        return;
-    if (!outboxes->shared)
-        weir_scratch_return(outboxes->start, outboxes->size);
-    else if (outboxes->start)
-        munmap(outboxes->start, outboxes->size);
-    kept_count -= outboxes->kept;
-    free(outboxes);
+/* The one with this token; with a token of 0, the latest that fits. */
+static void claim(struct outboxes *outboxes, int64_t token, int members, int64_t slot_bytes)
+{
+    struct segment *found = NULL;
+
+    pthread_mutex_lock(&kept.mutex);
+    for (struct segment *s = kept.segments; s < kept.segments + SEGMENTS; s++)
+        if (s->token && !s->claimed && s->members == members && s->slot_bytes >= slot_bytes &&
+            (token ? s->token == token : !found || s->last_use > found->last_use))
+            found = s;
+    if (found) {
+        found->claimed = true;
+        found->last_use = ++kept.uses;
+        *outboxes = (struct outboxes){ found, found->start, found->slot_bytes };
+    }
+    pthread_mutex_unlock(&kept.mutex);
+}
+
+int64_t outboxes_claim(struct outboxes *outboxes, const struct team *team)
+{
+    *outboxes = (struct outboxes){ 0 };
+    if (team->node_size == 1)
+        return INT64_MAX;
+    if (team->segment_token)
+        claim(outboxes, team->segment_token, team->node_size, 0);
+    return outboxes->slot_bytes;
+}
+
+void outboxes_release(struct outboxes *outboxes)
+{
+    if (outboxes->segment) {
+        pthread_mutex_lock(&kept.mutex);
+        outboxes->segment->claimed = false;
+        pthread_mutex_unlock(&kept.mutex);
+    } else {
+        weir_scratch_return(outboxes->start, outboxes->slot_bytes);
+    }
+    *outboxes = (struct outboxes){ 0 };
+}
+
+/* With the mutex held. NULL if every place is claimed. */
+static struct segment *make_room(int64_t size)
+{
+    for (;;) {
+        struct segment *empty = NULL, *oldest = NULL;
+        int64_t total = size;
+
+        for (struct segment *s = kept.segments; s < kept.segments + SEGMENTS; s++) {
+            total += size_of(s);
+            if (!s->token)
+                empty = s;
+            else if (!s->claimed && (!oldest || s->last_use < oldest->last_use))
+                oldest = s;
+        }
+        if (!oldest || (empty && total <= KEPT_BYTES))
+            return empty;
+        munmap(oldest->start, size_of(oldest));
+        *oldest = (struct segment){ 0 };
+    }
 }
 
 /* Allocating the pages now spares a SIGBUS later. Each rank allocates its own, near its core. */
-static char *attach(int fd, const struct team *team, int64_t size)
+static void attach(struct outboxes *outboxes, int fd, int node_rank, struct segment draft)
 {
-    int64_t share = size / team->node_size;
+    if (posix_fallocate(fd, node_rank * draft.slot_bytes, draft.slot_bytes) != 0)
+        return;
+    pthread_mutex_lock(&kept.mutex);
+    struct segment *place = make_room(size_of(&draft));
 
-    if (fd < 0 || posix_fallocate(fd, team->node_rank * share, share) != 0)
-        return NULL;
-    char *start = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    return start == MAP_FAILED ? NULL : start;
+    draft.start =
+        place ? mmap(NULL, size_of(&draft), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0) : MAP_FAILED;
+    if (place && draft.start != MAP_FAILED) {
+        draft.last_use = ++kept.uses;
+        *place = draft;
+        *outboxes = (struct outboxes){ place, draft.start, draft.slot_bytes };
+    }
+    pthread_mutex_unlock(&kept.mutex);
 }
 
-static char *share(const struct team *team, int64_t size)
+static void create(struct outboxes *outboxes, const struct team *team, int64_t slot_bytes)
 {
-    struct team node = { .comm = team->node };
-    uint64_t token = 0;
+    struct segment draft = { .members = team->node_size,
+                             .claimed = true,
+                             .slot_bytes = slot_bytes };
     char name[32];
     int fd = -1;
 
-    if (team->node_rank == 0 && getrandom(&token, sizeof(token), 0) > 0) {
-        snprintf(name, sizeof(name), "/weir-%016" PRIx64, token);
+    if (team->node_rank == 0 && getrandom(&draft.token, sizeof(draft.token), 0) > 0) {
+        snprintf(name, sizeof(name), "/weir-%016" PRIx64, draft.token);
         fd = shm_open(name, O_RDWR | O_CREAT | O_EXCL, 0600);
     }
-    token = fd >= 0 ? token : 0;
-    team_broadcast(&node, &token, sizeof(token), 0);
-    snprintf(name, sizeof(name), "/weir-%016" PRIx64, token);
-    if (team->node_rank != 0 && token != 0)
+    draft.token = fd >= 0 ? draft.token : 0;
+    team_broadcast(&(struct team){ .comm = team->node }, &draft.token, sizeof(draft.token), 0);
+    snprintf(name, sizeof(name), "/weir-%016" PRIx64, draft.token);
+    if (team->node_rank != 0 && draft.token != 0)
         fd = shm_open(name, O_RDWR, 0);
     team_node_barrier(team);
-    if (team->node_rank == 0 && fd >= 0)
+    if (fd < 0)
+        return;
+    if (team->node_rank == 0)
         shm_unlink(name);
-    char *start = attach(fd, team, size);
-
-    if (fd >= 0)
-        close(fd);
-    return start;
+    attach(outboxes, fd, team->node_rank, draft);
+    close(fd);
 }
 
-struct outboxes *outboxes_open(struct team *team)
+/* Collective on the node: takes a segment of another file's if all have it, or else a new one. */
+static void share(struct outboxes *outboxes, struct team *team, int64_t slot_bytes)
 {
-    enum {
-        FAILED,
-        TOO_MANY,
-        OBJECTIONS
-    };
+    outboxes_release(outboxes);
+    claim(outboxes, 0, team->node_size, slot_bytes);
+    int64_t token = outboxes->segment ? outboxes->segment->token : 0, bounds[] = { token, ~token };
 
-    if (team->keepsake)
-        return team->keepsake;
-    struct outboxes draft = {
-        .slot_bytes = team->node_size < CROWDED_NODE ? LARGEST_SLOT_BYTES : LARGEST_SLOT_BYTES / 2,
-        .shared = team->node_size > 1,
-    };
-    struct outboxes *outboxes = calloc(1, sizeof(*outboxes));
-
-    draft.size = draft.slot_bytes * OUTBOX_SLOTS * team->node_size;
-    if (draft.shared)
-        draft.start = share(team, draft.size);
-    else if (outboxes)
-        draft.start = weir_scratch_take(draft.size);
-    if (outboxes)
-        *outboxes = draft;
-    else if (draft.start)
-        munmap(draft.start, draft.size);
-
-    int64_t any[OBJECTIONS] = { !outboxes || !draft.start, kept_count >= MOST_KEPT };
-    team_reduce(team, any, OBJECTIONS, MPI_INT64_T, MPI_MAX);
-    if (!outboxes || any[FAILED]) {
-        destroy(outboxes);
-        return NULL;
+    team_reduce(&(struct team){ .comm = team->node }, bounds, 2, MPI_INT64_T, MPI_MAX);
+    if (token == 0 || bounds[0] != ~bounds[1]) {
+        outboxes_release(outboxes);
+        create(outboxes, team, slot_bytes);
     }
-    /* Private ones come from the scratch store, which keeps them by itself. */
-    if (!any[TOO_MANY] && team->node_count < team->size) {
-        outboxes->kept = true;
-        kept_count++;
-        team->keepsake = outboxes;
-        team->free_keepsake = destroy;
-    }
-    return outboxes;
+    team->segment_token = outboxes->segment ? outboxes->segment->token : 0;
 }
 
-void outboxes_close(struct outboxes *outboxes, struct team *team)
+bool outboxes_open(struct outboxes *outboxes, struct team *team, int64_t slot_bytes,
+                   int64_t claimed_bytes)
 {
-    if (outboxes != team->keepsake)
-        destroy(outboxes);
-}
+    /* If this fails, two-phase I/O reports it with its other allocations. */
+    if (team->node_size == 1)
+        *outboxes = (struct outboxes){ NULL, weir_scratch_take(slot_bytes), slot_bytes };
+    if (claimed_bytes >= slot_bytes)
+        return true;
+    if (team->node_size > 1)
+        share(outboxes, team, slot_bytes);
+    int64_t failed = !outboxes->start;
 
-int64_t outboxes_capacity(const struct outboxes *outboxes)
-{
-    return outboxes->slot_bytes - (int64_t)sizeof(struct slot);
-}
-
-struct slot *outboxes_slot(const struct outboxes *outboxes, int node_rank, int64_t round_number)
-{
-    int64_t index = (int64_t)node_rank * OUTBOX_SLOTS + round_number % OUTBOX_SLOTS;
-
-    return (struct slot *)(outboxes->start + index * outboxes->slot_bytes);
-}
-
-struct packed_extents *slot_extents(const struct slot *slot, int chunk_index)
-{
-    if (slot->starts[chunk_index] == slot->starts[chunk_index + 1])
-        return NULL;
-    return (struct packed_extents *)(slot->bytes + slot->starts[chunk_index]);
+    team_reduce(team, &failed, 1, MPI_INT64_T, MPI_MAX);
+    return !failed;
 }

@@ -1,35 +1,43 @@
-/* Each rank's outbox: slots that hold its packed extents of a round, and that its whole node can
- * reach. */
+/* Each rank's outbox: a slot that holds its packed extents of a round, in memory that its whole
+ * node can reach. The process keeps a few such segments, for whichever files have the same ranks.
+ */
 #ifndef WEIR_MPIIO_COLLECTIVE_OUTBOX_H
 #define WEIR_MPIIO_COLLECTIVE_OUTBOX_H
 
 #include "access/layout/packed_extents.h"
-#include "common/units.h"
-#include "mpiio/collective/domains.h"
+#include "mpiio/team.h"
 
-/* One being filled, one in transit, one being served. */
-enum {
-    OUTBOX_SLOTS = 3
+struct outboxes {
+    struct segment *segment; /* NULL: none, or private to a rank that is alone on its node */
+    char *start;
+    int64_t slot_bytes;
 };
 
-#define LARGEST_SLOT_BYTES (4 * MIB)
+/* Local: takes the segment that the team used last, if the process still has it and it is free.
+ * Returns the size of a slot that can be had without outboxes_open. */
+int64_t outboxes_claim(struct outboxes *outboxes, const struct team *team);
 
-struct slot {
-    uint32_t starts[MOST_AGGREGATORS + 1]; /* of each chunk's extents, in `bytes` */
-    _Alignas(64) char bytes[];
-};
+/* `claimed_bytes` is the least that any rank's claim returned. Collective if that is too little.
+ * False on all ranks if any node lacks the memory. */
+bool outboxes_open(struct outboxes *outboxes, struct team *team, int64_t slot_bytes,
+                   int64_t claimed_bytes);
 
-struct outboxes;
+/* Once no rank uses them any more. */
+void outboxes_release(struct outboxes *outboxes);
 
-/* Collective. NULL on all ranks if any node lacks the memory. */
-struct outboxes *outboxes_open(struct team *team);
-void outboxes_close(struct outboxes *outboxes, struct team *team);
+/* A slot starts with the place of each aggregator's packed extents in it; 0 if there are none. */
+static inline uint32_t *outboxes_slot(const struct outboxes *outboxes, int node_rank)
+{
+    return (uint32_t *)(outboxes->start + node_rank * outboxes->slot_bytes);
+}
 
-/* Of `bytes`. */
-int64_t outboxes_capacity(const struct outboxes *outboxes);
-struct slot *outboxes_slot(const struct outboxes *outboxes, int node_rank, int64_t round_number);
+/* NULL if the rank has nothing for the aggregator. */
+static inline struct packed_extents *outboxes_extents(const struct outboxes *outboxes,
+                                                      int node_rank, int aggregator)
+{
+    uint32_t *slot = outboxes_slot(outboxes, node_rank);
 
-/* NULL if the slot's rank has nothing for the chunk. */
-struct packed_extents *slot_extents(const struct slot *slot, int chunk_index);
+    return slot[aggregator] ? (struct packed_extents *)((char *)slot + slot[aggregator]) : NULL;
+}
 
 #endif

@@ -35,7 +35,8 @@ static bool ends_within(MPI_Request *request, int64_t patience_ns)
     int64_t deadline_ns = weir_clock_ns() + patience_ns;
     int done = 0;
 
-    for (int spins = 0; !done && weir_clock_ns() < deadline_ns; team_relax(&spins))
+    for (struct team_pause pause = { 0 }; !done && weir_clock_ns() < deadline_ns;
+         team_relax(&pause))
         MPI_Test(request, &done, MPI_STATUS_IGNORE);
     return done;
 }
@@ -67,6 +68,6 @@ bool rendezvous_try(struct rendezvous *rendezvous, const struct team *team, int6
 
 void rendezvous_finish(struct rendezvous *rendezvous)
 {
-    for (int spins = 0; rendezvous->unfinished; team_relax(&spins))
+    for (struct team_pause pause = { 0 }; rendezvous->unfinished; team_relax(&pause))
         drop_finished(&rendezvous->unfinished);
 }

@@ -1,181 +1,215 @@
-/* Two-phase I/O as a pipeline, in memory that does not depend on the request. In step n a rank
+/* In each round a rank
  *
- *   learns round n, and starts agreeing on round n + 1;
- *   fills a slot of its outbox with its packed extents of round n, and meets its node at a barrier;
- *   as a node sender, sends the node's packed extents of round n;
- *   as an aggregator, serves round n - 1, from its node's outboxes and its inbox;
- *   waits for its messages of round n - 1 and, in a read, unpacks round n - 2.
+ *   fills its outbox with its part of every aggregator's chunk, and meets its node at a barrier;
+ *   as a node sender, sends the node's parts to the aggregators of other nodes;
+ *   as an aggregator, serves its node's outboxes, and then the messages as they come;
+ *   votes on the next round, once its own messages are received;
+ *   in a read, empties its outbox.
  *
- * At the barrier of step n the whole node is through with round n - 2, so step n + 1 can reuse that
- * slot. Between nodes nothing waits for a round's I/O, which thus overlaps the next exchange.
- *
- * A round starts at the lowest offset that any rank has left, which skips empty stretches, and ends
- * before any rank's slot would overflow.
+ * The sends are synchronous, so when the vote ends every message has been received. An aggregator
+ * therefore need not know its senders, and a node with nothing for it sends nothing. This is the
+ * nonblocking consensus of Hoefler, Siebert and Lumsdaine (PPoPP 2010). The storage works on one
+ * chunk of each aggregator while the next is exchanged.
  */
 #include "mpiio/collective/two_phase.h"
 
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#include "common/memory.h"
 #include "mpiio/collective/aggregator.h"
 #include "mpiio/collective/node_sender.h"
-#include "mpiio/medium.h"
+#include "mpiio/error.h"
 
+/* Votes beside the schedule's. */
 enum {
-    PLAN_LOW,
-    PLAN_LIMIT,
-    PLAN_HEALTHY,
-    PLAN_VALUES
+    VOTE_HEALTHY,
+    VOTE_END_OF_FILE,
+    VOTE_LANES
 };
 
-struct pipeline {
-    const struct team *team;
-    const struct outboxes *outboxes;
-    struct transfer transfer;
-    int64_t end; /* of all ranks' data */
-    struct domains domains;
-    struct node_sender *node_sender;
+struct rounds {
+    struct exchange *x;
+    int count; /* of aggregators */
+    struct node_sender *sender;
     struct aggregator *aggregator; /* NULL if this rank is none */
-    struct round rounds[OUTBOX_SLOTS];
-    int64_t plan[PLAN_VALUES];
-    MPI_Request planning;
+    int64_t *votes;
+    int64_t *taken_from; /* for each aggregator, the position of what the outbox holds */
+    int first_served;
 };
 
-static void start_planning(struct pipeline *p, int64_t from, bool healthy)
+static int by_node(const void *a, const void *b)
 {
-    const struct selection *in_file = &p->transfer.file;
-    int64_t next = selection_position(in_file, from);
-    int64_t last =
-        next + packed_extents_budget(in_file, outboxes_capacity(p->outboxes), p->domains.count);
+    const struct aggregator_place *one = a, *other = b;
 
-    p->plan[PLAN_LOW] = next < in_file->size ? selection_offset(in_file, next) : p->end;
-    p->plan[PLAN_LIMIT] = last < in_file->size ? selection_offset(in_file, last) : p->end;
-    p->plan[PLAN_HEALTHY] = healthy;
-    MPI_Iallreduce(MPI_IN_PLACE, p->plan, PLAN_VALUES, MPI_INT64_T, MPI_MIN, p->team->comm,
-                   &p->planning);
+    return one->node != other->node ? weir_order(one->node, other->node)
+                                    : weir_order(one->rank, other->rank);
 }
 
-static struct round finish_planning(struct pipeline *p)
+/* Every node's first rank, then every node's second, and so on. In the order of their nodes they
+ * own the parts of the file that those nodes are likely to have. */
+static void place_aggregators(struct exchange *x, int count)
 {
-    team_wait(&p->planning, 1);
-    if (!p->plan[PLAN_HEALTHY] || p->plan[PLAN_LOW] >= p->end)
-        return (struct round){ .chunks = 0 };
-    return domains_round(&p->domains, p->plan[PLAN_LOW], p->plan[PLAN_LIMIT], p->end);
+    const struct team *team = x->team;
+    int spread = (int)min64(count, team->node_count), placed = 0;
+
+    for (int depth = 0; placed < count; depth++)
+        for (int i = 0; i < spread && placed < count; i++) {
+            int node = (int)((int64_t)i * team->node_count / spread);
+            int member = team->node_starts[node] + depth;
+
+            if (member < team->node_starts[node + 1])
+                x->places[placed++] = (struct aggregator_place){ team->members[member], node };
+        }
+    qsort(x->places, count, sizeof(*x->places), by_node);
+    x->own = -1;
+    for (int a = 0; a < count; a++)
+        if (x->places[a].rank == team->rank)
+            x->own = a;
 }
 
-static struct round *round_of(struct pipeline *p, int64_t number)
+static bool prepare(struct rounds *r)
 {
-    return &p->rounds[number % OUTBOX_SLOTS];
+    struct exchange *x = r->x;
+
+    if (!schedule_init(&x->schedule, &x->plan->domains, &x->transfer.file) || !x->outboxes->start ||
+        !(x->places = calloc(r->count, sizeof(*x->places))))
+        return false;
+    place_aggregators(x, r->count);
+    /* Nodes start at different aggregators, in case their slots cannot hold a part for each. */
+    r->first_served = (int)((int64_t)x->team->node_index * r->count / x->team->node_count);
+    return (r->votes = calloc(VOTE_LANES + (size_t)r->count * VOTES_PER_LANE, sizeof(int64_t))) &&
+           (r->taken_from = calloc(r->count, sizeof(int64_t))) &&
+           (r->sender = node_sender_create(x)) &&
+           (x->own < 0 || (r->aggregator = aggregator_create(x)));
 }
 
-static void fill_slot(struct pipeline *p, int64_t number)
+static void fill_outbox(struct rounds *r)
 {
-    const struct round *round = round_of(p, number);
-    struct slot *slot = outboxes_slot(p->outboxes, p->team->node_rank, number);
-    int64_t used = 0;
+    struct exchange *x = r->x;
+    uint32_t *slot = outboxes_slot(x->outboxes, x->team->node_rank);
+    int64_t used = round_up(r->count * (int64_t)sizeof(*slot), 64);
 
-    for (int index = 0; index < round->chunks; index++) {
-        struct chunk chunk = round_chunk(round, index);
-        struct transfer part = transfer_within(&p->transfer, chunk.low, chunk.high);
-        struct packed_extents *packed = (struct packed_extents *)(slot->bytes + used);
+    memset(slot, 0, r->count * sizeof(*slot));
+    for (int i = 0, a = r->first_served; i < r->count; i++, a = (a + 1) % r->count) {
+        struct lane *lane = &x->schedule.lanes[a];
+        struct packed_extents *packed = (struct packed_extents *)((char *)slot + used);
 
-        slot->starts[index] = (uint32_t)used;
-        if (part.file.size == 0 || chunk.aggregator == p->domains.own)
+        if (a == x->own || lane->position == lane->end)
             continue;
-        packed_extents_describe(packed, &part.file, chunk.low);
-        if (part.direction == DIRECTION_WRITE)
-            selection_pack(&part.memory, packed_extents_data(packed), PACK);
-        used += packed_extents_bytes(packed);
-    }
-    slot->starts[round->chunks] = (uint32_t)used;
-}
+        struct transfer part =
+            transfer_slice(&x->transfer, lane->position, lane->end - lane->position);
 
-static void unpack_slot(struct pipeline *p, int64_t number)
-{
-    const struct round *round = round_of(p, number);
-    const struct slot *slot = outboxes_slot(p->outboxes, p->team->node_rank, number);
-
-    for (int index = 0; index < round->chunks; index++) {
-        const struct packed_extents *packed = slot_extents(slot, index);
-
-        if (packed) {
-            struct chunk chunk = round_chunk(round, index);
-            struct transfer part = transfer_within(&p->transfer, chunk.low, chunk.high);
-
-            selection_pack(&part.memory, packed_extents_data(packed), UNPACK);
+        part.memory.size = packed_extents_describe(packed, &part.file, lane->current.bytes.low,
+                                                   x->plan->slot_bytes - used);
+        if (part.memory.size > 0) {
+            if (part.direction == DIRECTION_WRITE)
+                selection_pack(&part.memory, packed_extents_data(packed), PACK);
+            slot[a] = (uint32_t)used;
+            used += packed_extents_bytes(packed);
+            r->taken_from[a] = lane->position;
+            lane->position += part.memory.size;
+        }
+        if (lane->position < lane->end) {
+            r->first_served = a;
+            return;
         }
     }
 }
 
-static int run(struct pipeline *p, int class, struct weir_error *err)
+static void empty_outbox(const struct rounds *r, int64_t end_of_file)
 {
-    bool reading = p->transfer.direction == DIRECTION_READ;
-    /* The steps after the last round, which drain the pipeline. */
-    int steps_left = reading ? 2 : 1;
-    bool planning = true;
+    const struct exchange *x = r->x;
+    int64_t present = end_of_file < x->plan->domains.high
+                          ? selection_position(&x->transfer.file, end_of_file)
+                          : x->transfer.file.size;
 
-    start_planning(p, 0, class == MPI_SUCCESS);
-    for (int64_t n = 0; steps_left > 0; n++) {
-        struct round *round = round_of(p, n);
+    for (int a = 0; a < r->count; a++) {
+        const struct packed_extents *packed = outboxes_extents(x->outboxes, x->team->node_rank, a);
 
-        *round = planning ? finish_planning(p) : (struct round){ .chunks = 0 };
-        planning = round->chunks > 0;
-        if (planning) {
-            start_planning(p, round->high, class == MPI_SUCCESS);
-            fill_slot(p, n);
-        } else if (n == 0) {
-            break;
-        } else {
-            steps_left--;
-        }
-        team_node_barrier(p->team);
-        node_sender_send(p->node_sender, round, n);
-        if (n >= 1 && p->aggregator)
-            class = aggregator_serve(p->aggregator, round_of(p, n - 1), n - 1, round, class, err);
-        if (n >= 1)
-            node_sender_wait(p->node_sender, n - 1);
-        if (n >= 2 && reading)
-            unpack_slot(p, n - 2);
+        if (!packed || r->taken_from[a] >= present)
+            continue;
+        struct selection memory =
+            selection_slice(&x->transfer.memory, r->taken_from[a],
+                            min64(packed->data_bytes, present - r->taken_from[a]));
+
+        selection_pack(&memory, packed_extents_data(packed), UNPACK);
     }
-    return class;
 }
 
-/* One rank asks for the size, since on Lustre that takes a call to every OST. */
-static int clip_to_file(struct pipeline *p, struct mpi_file *file, struct weir_error *err)
+static void listen_or_relax(const struct rounds *r, struct team_pause *pause)
 {
-    int64_t size = 0;
-    int rc = p->team->rank == 0 ? medium_get_size(file, &size, err) : MPI_SUCCESS;
-
-    team_broadcast(p->team, &size, sizeof(size), 0);
-    p->end = min64(p->end, max64(size, 0));
-    p->transfer = transfer_within(&p->transfer, 0, p->end);
-    return rc;
+    if (r->aggregator && aggregator_poll(r->aggregator))
+        *pause = (struct team_pause){ 0 };
+    else
+        team_relax(pause);
 }
 
-int two_phase_transfer(struct mpi_file *file, const struct outboxes *outboxes,
-                       const struct transfer *transfer, const struct footprint *all,
-                       int64_t *done_bytes, struct weir_error *err)
+static void exchange_and_vote(struct rounds *r)
 {
-    struct pipeline p = {
-        .team = file->team, .outboxes = outboxes, .transfer = *transfer, .end = all->high
-    };
-    bool reading = transfer->direction == DIRECTION_READ;
-    bool fills_range = !reading && all->size >= all->high - all->low;
-    int class = reading ? clip_to_file(&p, file, err) : MPI_SUCCESS;
+    struct team_pause pause = { 0 };
+    MPI_Request vote;
 
-    domains_init(&p.domains, &file->settings, &file->striping, p.team);
-    if (p.domains.own >= 0)
-        p.aggregator = aggregator_create(file, &p.domains, outboxes, &p.transfer, all->grain);
-    p.node_sender = node_sender_create(p.team, &p.domains, outboxes, transfer->direction);
-    if (!p.node_sender || (p.domains.own >= 0 && !p.aggregator))
-        class = error_no_memory(err);
-    /* Without holes nobody pads, so aggregators can write under a mark and take no locks. */
-    if (!reading)
-        medium_advise(file, fills_range ? ADVICE_EXACT : ADVICE_GAPS);
-    if (fills_range && p.domains.own == 0 && file->data)
-        file_reserve(file->data, all->low, all->high);
-    class = run(&p, class, err);
-    if (!reading)
-        mpi_file_advise_views(file);
-    aggregator_destroy(p.aggregator);
-    node_sender_destroy(p.node_sender);
-    *done_bytes = p.transfer.file.size;
-    return class;
+    node_sender_start(r->sender);
+    if (r->aggregator)
+        aggregator_begin_round(r->aggregator);
+    r->votes[VOTE_HEALTHY] = !r->aggregator || !aggregator_has_failed(r->aggregator);
+    r->votes[VOTE_END_OF_FILE] = r->aggregator ? aggregator_end_of_file(r->aggregator) : INT64_MAX;
+    schedule_vote(&r->x->schedule, r->votes + VOTE_LANES);
+    while (!node_sender_is_done(r->sender))
+        listen_or_relax(r, &pause);
+    /* The vote also orders the ranks' use of the outboxes. */
+    atomic_thread_fence(memory_order_seq_cst);
+    MPI_Iallreduce(MPI_IN_PLACE, r->votes, VOTE_LANES + r->count * VOTES_PER_LANE, MPI_INT64_T,
+                   MPI_MIN, r->x->team->comm, &vote);
+    for (int done; MPI_Test(&vote, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done;)
+        listen_or_relax(r, &pause);
+    atomic_thread_fence(memory_order_seq_cst);
+}
+
+/* The outboxes of the first round are filled. */
+static void run(struct rounds *r, int64_t *end_of_file)
+{
+    struct exchange *x = r->x;
+
+    for (x->tag = 0;; x->tag = !x->tag) {
+        exchange_and_vote(r);
+        if (!r->votes[VOTE_HEALTHY])
+            return;
+        *end_of_file = min64(*end_of_file, r->votes[VOTE_END_OF_FILE]);
+        bool more = schedule_advance(&x->schedule, r->votes + VOTE_LANES);
+
+        if (r->aggregator)
+            aggregator_end_round(r->aggregator);
+        if (x->transfer.direction == DIRECTION_READ)
+            empty_outbox(r, *end_of_file);
+        if (!more)
+            return;
+        fill_outbox(r);
+        team_node_barrier(x->team);
+    }
+}
+
+int two_phase_transfer(struct exchange *x, int64_t *end_of_file, struct weir_error *err)
+{
+    struct rounds r = { .x = x, .count = x->plan->domains.count };
+    bool ready = prepare(&r);
+
+    if (ready)
+        fill_outbox(&r);
+    /* This is the first round's barrier too. */
+    atomic_thread_fence(memory_order_seq_cst);
+    int class = team_agree(x->team, ready ? MPI_SUCCESS : error_no_memory(err), NULL, 0, err);
+
+    atomic_thread_fence(memory_order_seq_cst);
+    if (ready && class == MPI_SUCCESS)
+        run(&r, end_of_file);
+    int rc = aggregator_destroy(r.aggregator, err);
+
+    node_sender_destroy(r.sender);
+    free(r.taken_from);
+    free(r.votes);
+    free(x->places);
+    schedule_release(&x->schedule);
+    return class != MPI_SUCCESS ? class : rc;
 }

@@ -3,8 +3,8 @@
 
 #include "mpiio/entry/entry.h"
 #include "mpiio/hints.h"
-#include "mpiio/medium.h"
 #include "mpiio/name.h"
+#include "mpiio/store_life.h"
 
 /* The native MPI-IO has the words for a bad communicator, and alone can serve MPI sessions. */
 static bool can_serve(MPI_Comm comm)
@@ -59,13 +59,13 @@ int PMPI_File_delete(const char *filename, MPI_Info info)
 
     if (!path)
         return native()->File_delete(filename, info);
-    return error_raise(MPI_FILE_NULL, filename, medium_delete(filename, path, &settings, &err),
+    return error_raise(MPI_FILE_NULL, filename, store_delete(filename, path, &settings, &err),
                        &err);
 }
 EXPORT(File_delete);
 
 static int resize(struct mpi_file *file, int64_t size,
-                  int (*change)(struct mpi_file *, int64_t, struct weir_error *),
+                  int (*change)(struct store *, int64_t, struct weir_error *),
                   struct weir_error *err)
 {
     int rc = MPI_SUCCESS;
@@ -75,24 +75,28 @@ static int resize(struct mpi_file *file, int64_t size,
         rc = weir_fail(err, MPI_ERR_ARG, "the size %" PRId64 " is negative", size);
     else if (!mpi_file_writable(file))
         rc = weir_fail(err, MPI_ERR_READ_ONLY, "a new size, but the mode is MPI_MODE_RDONLY");
+    else
+        rc = error_class(store_flush(file->store, err));
     if ((rc = team_agree_on(file->team, rc, size, "the size", err)) != MPI_SUCCESS)
         return rc;
-    if (file->team->rank == 0)
-        rc = change(file, size, err);
+    if (file->team->rank == 0) {
+        rc = error_class(change(file->store, size, err));
+        file->unsynced = true;
+    }
     return team_agree(file->team, rc, NULL, 0, err);
 }
 
 int PMPI_File_set_size(MPI_File fh, MPI_Offset size)
 {
     FILE_OR_NATIVE(fh, File_set_size, fh, size);
-    return entry_result(file, resize(file, size, medium_set_size, &err), &err);
+    return entry_result(file, resize(file, size, file->store->ops->set_size, &err), &err);
 }
 EXPORT(File_set_size);
 
 int PMPI_File_preallocate(MPI_File fh, MPI_Offset size)
 {
     FILE_OR_NATIVE(fh, File_preallocate, fh, size);
-    return entry_result(file, resize(file, size, medium_preallocate, &err), &err);
+    return entry_result(file, resize(file, size, file->store->ops->preallocate, &err), &err);
 }
 EXPORT(File_preallocate);
 
@@ -101,7 +105,7 @@ int PMPI_File_get_size(MPI_File fh, MPI_Offset *size)
     FILE_OR_NATIVE(fh, File_get_size, fh, size);
     NEED(size);
     int64_t found;
-    int rc = medium_get_size(file, &found, &err);
+    int rc = mpi_file_get_size(file, &found, &err);
 
     *size = found;
     return entry_result(file, rc, &err);
@@ -170,6 +174,6 @@ int PMPI_File_sync(MPI_File fh)
     FILE_OR_NATIVE(fh, File_sync, fh);
     int rc = background_finish(&file->background, &err);
 
-    return entry_result(file, medium_sync(file, rc, &err), &err);
+    return entry_result(file, store_sync_together(file, rc, &err), &err);
 }
 EXPORT(File_sync);

@@ -3,8 +3,8 @@
 #include <dlfcn.h>
 #include <errno.h>
 
+#include "mem/job/store.h"
 #include "mpiio/hints.h"
-#include "mpiio/medium.h"
 #include "mpiio/name.h"
 #include "mpiio/runtime.h"
 
@@ -88,7 +88,7 @@ int ncmpi_create(MPI_Comm comm, const char *name, int mode, MPI_Info info, int *
     char magic[MAGIC_BYTES];
     int exists = false;
 
-    medium_note_pnetcdf_wrapped();
+    mem_store_note_pnetcdf_wrapped();
     if (path && is_first(comm) && mode & NC_NOCLOBBER)
         exists = read_magic(path, magic) >= 0;
     else if (path && is_first(comm))
@@ -105,7 +105,7 @@ int ncmpi_open(MPI_Comm comm, const char *name, int mode, MPI_Info info, int *id
     struct settings settings;
     const char *path = memory_path(name, info, &settings);
 
-    medium_note_pnetcdf_wrapped();
+    mem_store_note_pnetcdf_wrapped();
     if (path && is_first(comm) && settings.mem_writeback != WRITEBACK_NEVER)
         mem_await_flush(runtime_cluster(), path);
     if (comm != MPI_COMM_NULL && mpi_is_running())

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "mpiio/entry/entry.h"
-#include "mpiio/medium.h"
 
 int PMPI_File_set_view(MPI_File fh, MPI_Offset disp, MPI_Datatype etype, MPI_Datatype filetype,
                        const char *datarep, MPI_Info info)
@@ -47,7 +46,7 @@ static int seek(struct mpi_file *file, int64_t offset, int whence, int64_t *posi
         return rc;
     if (whence == MPI_SEEK_END) {
         background_wait(&file->background);
-        if ((rc = medium_get_size(file, &size, err)) != MPI_SUCCESS)
+        if ((rc = mpi_file_get_size(file, &size, err)) != MPI_SUCCESS)
             return rc;
         *position = view_end(&file->view, size);
     } else if (whence == MPI_SEEK_SET) {

@@ -13,8 +13,9 @@ static void get_info_gives_the_values_in_use(const struct test *test)
     } rows[] = {
         { "", "cb_buffer_size", "16777216" },
         { "", "cb_nodes", "1" },
-        { "", "cb_config_list", "*:1" },
-        { "", "ind_wr_buffer_size", "524288" },
+        { "", "cb_config_list", "" },
+        { "cb_config_list=*:1", "cb_config_list", "*:1" },
+        { "", "ind_wr_buffer_size", "4194304" },
         { "", "romio_cb_read", "automatic" },
         { "", "romio_cb_write", "automatic" },
         { "", "romio_ds_write", "automatic" },

@@ -8,7 +8,7 @@
 #include "forbid.h"
 #include "harness/report.h"
 
-static void plain_calls_serve(const struct test *test)
+static void threads_serve_instead(const struct test *test)
 {
     struct strided blocks = blocks_in_turn(test, 9000, 20);
     int size_bytes = test->ranks * strided_size(blocks);
@@ -22,14 +22,16 @@ static void plain_calls_serve(const struct test *test)
     file_check_blocks(test, file, blocks, image);
     report_close(test, &file, &report);
     if (test->method == &methods[METHOD_DIRECT]) {
-        CHECK_EQUAL(report_bytes(&report, "write", "plain"), size_bytes);
-        CHECK_EQUAL(report_bytes(&report, "read", "plain"), size_bytes);
+        /* A direct write needs locks to keep buffered writers out of its folios. */
+        CHECK_EQUAL(report_bytes(&report, "write", test->site->has_locks ? "direct" : "plain"),
+                    size_bytes);
+        CHECK_EQUAL(report_bytes(&report, "read", "direct"), size_bytes);
     }
     free(image);
 }
 
 static const struct test_case cases[] = {
-    CASE(plain_calls_serve, .repeat = EACH_METHOD | EACH_SITE),
+    CASE(threads_serve_instead, .repeat = EACH_METHOD | EACH_SITE),
 };
 
 int main(int argc, char **argv)

@@ -1,0 +1,232 @@
+#include "mpiio/store_life.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
+#include <unistd.h>
+
+#include "access/file.h"
+#include "mem/base/home.h"
+#include "mem/job/store.h"
+#include "mpiio/hints.h"
+#include "mpiio/lock_trial.h"
+#include "mpiio/name.h"
+#include "mpiio/runtime.h"
+
+static unsigned creation_mode(const struct settings *settings)
+{
+    char *end;
+    unsigned long mode = strtoul(settings->file_perm, &end, 8);
+
+    return end == settings->file_perm || *end || mode > 07777 ? 0666 : (unsigned)mode;
+}
+
+/* Only rank 0 creates. */
+static struct mem_options options_of(const struct mpi_file *file)
+{
+    const struct settings *settings = &file->settings;
+    int flags = file->amode & MPI_MODE_RDONLY   ? O_RDONLY
+                : file->amode & MPI_MODE_WRONLY ? O_WRONLY
+                                                : O_RDWR;
+
+    if (file->team->rank == 0 && file->amode & MPI_MODE_CREATE)
+        flags |= O_CREAT | (file->amode & MPI_MODE_EXCL ? O_EXCL : 0);
+    return (struct mem_options){
+        flags,
+        creation_mode(settings),
+        { settings->striping_unit, settings->striping_factor, settings->start_iodevice },
+        settings->mem_redundancy,
+        settings->mem_writeback,
+        .round_robin = settings->mem_round_robin,
+    };
+}
+
+static int open_plain(struct mpi_file *file, const char *path, struct weir_error *err)
+{
+    struct mem_options options = options_of(file);
+
+    return error_class(file_store_open(path, file->path, options.flags, options.mode,
+                                       &options.striping, &file->store, err));
+}
+
+/* What rank 0 finds out for all. */
+struct findings {
+    uint64_t token;
+    int64_t size;
+    struct striping striping;
+    bool untried;
+    uint64_t job; /* 0 unless it is a memory file */
+    struct mem_ticket ticket;
+    uint64_t spelling; /* the key of its absolute name */
+};
+
+static int open_first(struct mpi_file *file, const char *path, struct findings *found,
+                      struct weir_error *err)
+{
+    struct mem_options options = options_of(file);
+    int rc = MEM_USE_HOME;
+
+    if (name_is_in_memory(file->name, &file->settings) &&
+        (rc = mem_store_open(runtime_cluster(), path, &options, &found->ticket, &file->store,
+                             err)) == MEM_USE_HOME)
+        weir_warn("%s", err->text);
+    if (rc == 0) {
+        found->job = runtime_cluster()->options.job;
+        found->spelling = home_key(file->path);
+    }
+    rc = rc == MEM_USE_HOME ? open_plain(file, path, err) : error_class(rc);
+    if (rc != MPI_SUCCESS)
+        return rc;
+    found->token = cluster_random();
+    found->untried = store_describe(file->store).untried && !file->settings.no_locks;
+    if (file->store->ops->get_striping)
+        file->store->ops->get_striping(file->store, &found->striping);
+    return file->amode & MPI_MODE_APPEND ? mpi_file_get_size(file, &found->size, err) : MPI_SUCCESS;
+}
+
+static int open_other(struct mpi_file *file, const char *path, const struct findings *found,
+                      struct weir_error *err)
+{
+    struct mem_options options = options_of(file);
+    char resolved[PATH_MAX];
+
+    if (!found->job)
+        return open_plain(file, path, err);
+    if (found->job != runtime_cluster()->options.job)
+        return weir_fail(err, MPI_ERR_UNSUPPORTED_OPERATION,
+                         "the ranks of a memory file must come from one MPI_COMM_WORLD");
+    if (home_key(file->path) != found->spelling &&
+        (home_resolve(path, resolved, NULL) < 0 || home_key(resolved) != found->ticket.key))
+        return weir_fail(err, MPI_ERR_NO_SUCH_FILE, "%.240s: it is not the memory file of rank 0",
+                         path);
+    return error_class(
+        mem_store_join(runtime_cluster(), found->ticket, &options, &file->store, err));
+}
+
+/* Ranks may reach one file through different links. The caller frees the result. */
+static int find_folder(const struct mpi_file *file, char **folder, struct weir_error *err)
+{
+    char *real = realpath(file->path, NULL);
+
+    if (!real)
+        return error_class(weir_fail_errno(err, -errno, file->path, "resolve the path"));
+    *folder = strdup(dirname(real));
+    free(real);
+    return *folder ? MPI_SUCCESS : error_no_memory(err);
+}
+
+/* `folder` is the file's own, if the ranks are on several nodes. */
+static int place_pointer_file(struct mpi_file *file, const char *folder, uint64_t token,
+                              struct weir_error *err)
+{
+    struct pointer_file_place place = { .token = token, .has_locks = true };
+
+    if (file->team->size > 1 && file->store->ops->take_latch) {
+        place.store = file->store;
+    } else if (folder) {
+        place.folder = folder;
+        place.has_locks = file->all_lock;
+        place.stale_pages = store_describe(file->store).stale_pages;
+    } else if (file->team->size > 1) {
+        place.folder = "/dev/shm";
+    }
+    file->shared.pointer_file = &file->pointer_file;
+    return pointer_file_init(&file->pointer_file, &place, err);
+}
+
+int store_open_together(struct mpi_file *file, const char *path, struct weir_error *err)
+{
+    const struct team *team = file->team;
+    struct findings found = { 0 };
+    char *folder = NULL;
+    int rc = team->rank == 0 ? open_first(file, path, &found, err) : MPI_SUCCESS;
+
+    if ((rc = team_agree(team, rc, NULL, 0, err)) != MPI_SUCCESS)
+        return rc;
+    team_broadcast(team, &found, sizeof(found), 0);
+    if (team->rank != 0)
+        rc = open_other(file, path, &found, err);
+    if (rc == MPI_SUCCESS && team->node_count > 1 && !file->store->ops->take_latch)
+        rc = find_folder(file, &folder, err);
+    if ((rc = team_agree(team, rc, NULL, 0, err)) == MPI_SUCCESS) {
+        file->proven = found.untried && team->node_count > 1 && mpi_file_writable(file) &&
+                       lock_trial_passes(team, folder, found.token);
+        file->striping = found.striping;
+        file->pointer = found.size;
+        shared_pointer_reset(&file->shared, found.size);
+        hints_share(file);
+        store_invalidate(file->store);
+        rc = team_agree(team, place_pointer_file(file, folder, found.token, err), NULL, 0, err);
+    }
+    free(folder);
+    return rc;
+}
+
+/* Keeps the first failure, and its sentence. */
+static int then(int class, int (*step)(struct store *, struct weir_error *), struct store *store,
+                struct weir_error *err)
+{
+    return class == MPI_SUCCESS ? error_class(step(store, err)) : class;
+}
+
+/* Only ranks that wrote have anything to sync. If none has, rank 0 makes the new file last. */
+int store_sync_together(struct mpi_file *file, int class, struct weir_error *err)
+{
+    struct store *store = file->store;
+    bool one_open = store_describe(store).one_open;
+    int64_t wrote = atomic_exchange(&file->unsynced, false), any_wrote = wrote;
+
+    class = then(class, store_flush, store, err);
+    if (wrote && !one_open)
+        class = then(class, store->ops->sync, store, err);
+    class = team_agree(file->team, class, &any_wrote, 1, err);
+    if (one_open || (!any_wrote && !file->ever_synced && mpi_file_writable(file))) {
+        if (file->team->rank == 0)
+            class = then(class, store->ops->sync, store, err);
+        class = team_agree(file->team, class, NULL, 0, err);
+    }
+    if (class == MPI_SUCCESS)
+        file->ever_synced = true;
+    else if (wrote)
+        file->unsynced = true;
+    store_invalidate(store);
+    return class;
+}
+
+static int close_own(struct mpi_file *file, int class, bool removes, struct weir_error *err)
+{
+    int rc = store_close(file->store, removes, class == MPI_SUCCESS ? err : NULL);
+
+    file->store = NULL;
+    return class == MPI_SUCCESS ? error_class(rc) : class;
+}
+
+int store_close_together(struct mpi_file *file, int class, struct weir_error *err)
+{
+    const struct team *team = file->team;
+    bool removes = file->amode & MPI_MODE_DELETE_ON_CLOSE;
+    bool first_closes_last = removes || store_describe(file->store).one_open;
+    int64_t pointer_file_used = file->pointer_file.used;
+    int rc = error_class(store_flush(file->store, class == MPI_SUCCESS ? err : NULL));
+
+    class = class == MPI_SUCCESS ? rc : class;
+    if (file->store->ops->prepare_close && !removes && mpi_file_writable(file)) {
+        class = team_agree(team, class, NULL, 0, err);
+        file->store->ops->prepare_close(file->store);
+    }
+    if (team->rank != 0 || !first_closes_last)
+        class = close_own(file, class, false, err);
+    class = team_agree(team, class, &pointer_file_used, 1, err);
+    pointer_file_release(&file->pointer_file, pointer_file_used && team->rank == 0);
+    if (!first_closes_last)
+        return class;
+    return team_agree(team, close_own(file, class, removes, err), NULL, 0, err);
+}
+
+int store_delete(const char *name, const char *path, const struct settings *settings,
+                 struct weir_error *err)
+{
+    if (name_is_in_memory(name, settings))
+        return error_class(mem_remove(runtime_cluster(), path, true, err));
+    return error_class(unlink(path) < 0 ? weir_fail_errno(err, -errno, path, "delete") : 0);
+}
