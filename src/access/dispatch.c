@@ -43,7 +43,7 @@ static struct method_plan plan_for(struct weir_file *file, const struct transfer
     struct circumstances how = {
         .direction = transfer->direction,
         .hints = file->options.hints[transfer->direction],
-        .ranks = file->options.ranks,
+        .ranks = file_contenders(file),
         .tiled = file->advice == ADVICE_TILED,
     };
 

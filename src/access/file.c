@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "access/fs/learned.h"
@@ -23,14 +24,15 @@ static int open_descriptor(struct weir_file *file, int flags, unsigned mode,
 
 static int examine(struct weir_file *file)
 {
-    struct stat status;
+    struct statx status;
 
-    if (fstat(file->fd, &status) < 0)
+    /* None of this changes, so no server need be asked. */
+    if (statx(file->fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE, &status) < 0)
         return -errno;
-    if (S_ISDIR(status.st_mode))
+    if (S_ISDIR(status.stx_mode))
         return -EISDIR;
     file->filesystem = filesystem_of_file(file->fd, &status);
-    file->device = status.st_dev;
+    file->device = makedev(status.stx_dev_major, status.stx_dev_minor);
     file->locks.fd = file->fd;
     file->locks.owner_mutex = &file->mutex;
     file->locks.must_lock = file->filesystem.coherence == FRESH_UNDER_LOCK;
@@ -108,6 +110,8 @@ static void settle_storage(struct weir_file *file)
     storage->local = filesystem->local && !file->options.shared;
     if (!storage->local)
         learned_recall(file->device, &storage->costs);
+    /* A client caches nothing of a file that other nodes write. */
+    storage->costs.reads_ahead &= !(file->options.shared && file->writable);
     storage->reserves = filesystem->reserves;
     storage->no_map =
         storage->local && filesystem->maps && file->locks.readable
@@ -183,6 +187,26 @@ static void file_unlock(struct store *store)
     pthread_mutex_unlock(&file_of(store)->mutex);
 }
 
+static void file_unclaim(struct store *store)
+{
+    pthread_mutex_lock(&file_of(store)->mutex);
+    file_unlock(store);
+}
+
+static bool file_claim(struct store *store, int64_t low, int64_t high, int64_t *size_bytes)
+{
+    struct weir_file *file = file_of(store);
+
+    pthread_mutex_lock(&file->mutex);
+    bool claimed = !file->storage.no_rmw && range_lock_claim(&file->locks, low, high);
+
+    pthread_mutex_unlock(&file->mutex);
+    if (!claimed || file_get_size(store, size_bytes, NULL) == 0)
+        return claimed;
+    file_unclaim(store);
+    return false;
+}
+
 static int file_sync(struct store *store, struct weir_error *err)
 {
     /* EINVAL: a device such as /dev/null, with nothing to flush. */
@@ -228,6 +252,8 @@ static const struct store_ops FILE_OPS = {
     .invalidate = file_invalidate,
     .advise = file_advise,
     .reserve = file_reserve,
+    .claim = file_claim,
+    .unclaim = file_unclaim,
     .get_striping = file_get_striping,
 };
 

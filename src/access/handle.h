@@ -3,6 +3,7 @@
 #define WEIR_ACCESS_HANDLE_H
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <sys/types.h>
 
 #include "access/file.h"
@@ -27,6 +28,7 @@ struct weir_file {
     enum write_advice advice;
     bool bypasses_cache; /* `fd` has O_DIRECT, on a file system that asks no alignment for it */
     unsigned calls_made;
+    atomic_llong seen_size; /* where the end of the file was when it was last asked for */
 
     /* The contiguous memory that the requests up to this one have passed through, in a row. */
     int64_t buffer_end, buffer_bytes;
@@ -61,9 +63,15 @@ static inline bool file_has_stale_pages(const struct weir_file *file)
     return file->filesystem.coherence == FRESH_PAST_CACHE || file->options.proven;
 }
 
-static inline bool file_has_stale_size(const struct weir_file *file)
+static inline bool file_has_unsound_eof(const struct weir_file *file)
 {
-    return file->filesystem.stale_size || file->options.proven;
+    return file->filesystem.unsound_eof || file->options.proven;
+}
+
+/* How many ranks may be at work on the same range. An aggregator has its own to itself. */
+static inline int file_contenders(const struct weir_file *file)
+{
+    return file->advice == ADVICE_EXACT || file->advice == ADVICE_RMW ? 1 : file->options.ranks;
 }
 
 /* Before a read that must see what other nodes have just written. 0 or a negative errno. */

@@ -9,15 +9,16 @@
 
 int file_get_size(struct store *store, int64_t *size_bytes, struct weir_error *err)
 {
-    const struct weir_file *file = file_of(store);
+    struct weir_file *file = file_of(store);
     struct stat status;
 
     /* FUSE passes the server's answer on to fstat, but keeps its own for lseek while another
      * process of the node extends the file. Only lseek knows the size of a block device. */
-    if (file_has_stale_pages(file))
+    if (file_has_unsound_eof(file))
         *size_bytes = fstat(file->fd, &status) < 0 ? -1 : status.st_size;
     else
         *size_bytes = lseek(file->fd, 0, SEEK_END);
+    file->seen_size = *size_bytes;
     return *size_bytes < 0 ? weir_fail_errno(err, -errno, file->path, "get the size") : 0;
 }
 

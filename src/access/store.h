@@ -92,6 +92,11 @@ struct store_ops {
     void (*advise)(struct store *store, enum write_advice advice);
     /* Says that nearly all of a range is about to be written. Leaves the size alone. */
     void (*reserve)(struct store *store, int64_t low, int64_t high);
+    /* As a pair: keeps all other writers out of a range, if that takes no wait. Until `unclaim`,
+     * the caller sees to it that no transfer leaves the range. `claim` also gives the file's size,
+     * beyond which the range thus holds only what the caller writes. */
+    bool (*claim)(struct store *store, int64_t low, int64_t high, int64_t *size_bytes);
+    void (*unclaim)(struct store *store);
     void (*get_striping)(struct store *store, struct striping *striping);
     /* This rank's share of the work of a close, once no rank writes any more. */
     void (*prepare_close)(struct store *store);

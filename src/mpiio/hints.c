@@ -150,6 +150,14 @@ static void configure_store(struct mpi_file *file, bool no_locks)
     file->store->ops->configure(file->store, &options);
 }
 
+static bool has_threads(void)
+{
+    int level;
+
+    MPI_Query_thread(&level);
+    return level == MPI_THREAD_MULTIPLE;
+}
+
 void hints_share(struct mpi_file *file)
 {
     enum {
@@ -184,6 +192,7 @@ void hints_share(struct mpi_file *file)
     file->all_lock = !any[NO_LOCKS];
     file->all_map = !any[NO_MAPPING];
     file->all_reserve = !any[NO_RESERVING];
+    file->threaded = own->background || has_threads();
     file->stages_device = any[DEVICE];
     configure_store(file, any[LOCKS_FORBIDDEN]);
     mpi_file_advise_views(file);

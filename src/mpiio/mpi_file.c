@@ -73,6 +73,7 @@ int mpi_file_open(MPI_Comm comm, const char *name, int amode, MPI_Info info, str
         .amode = amode,
         .group = MPI_GROUP_NULL,
         .team = team,
+        .gate = PTHREAD_RWLOCK_INITIALIZER,
         .settings = settings,
         .background = BACKGROUND_INITIALIZER,
         .stats.mutex = PTHREAD_MUTEX_INITIALIZER,

@@ -24,6 +24,9 @@ struct mpi_file {
     struct store *store;
     atomic_bool unsynced; /* this rank has changed the file since the last sync */
     bool ever_synced;
+    /* An aggregator holds this alone while it has a claim. Transfers share it, if `threaded`. */
+    pthread_rwlock_t gate;
+    bool threaded;
 
     /* See enum scope for which may differ between ranks. */
     struct settings settings;
@@ -67,12 +70,18 @@ int mpi_file_set_view(struct mpi_file *file, int64_t displacement, MPI_Datatype 
 /* Local: tells the store what the views lead writers to do. */
 void mpi_file_advise_views(struct mpi_file *file);
 
-/* Local, and so are the next two. */
+/* Local, as are those that follow. */
 WEIR_SHALLOW int mpi_file_transfer(struct mpi_file *file, const struct transfer *transfer,
                                    struct store_outcome *outcome, struct weir_error *err)
 {
+    bool threaded = file->threaded;
+
+    if (threaded)
+        pthread_rwlock_rdlock(&file->gate);
     int rc = file->store->ops->transfer(file->store, transfer, outcome, err);
 
+    if (threaded)
+        pthread_rwlock_unlock(&file->gate);
     if (transfer->direction == DIRECTION_WRITE && transfer->file.size > 0)
         atomic_store_explicit(&file->unsynced, true, memory_order_release);
     return rc == 0 ? MPI_SUCCESS : error_class(rc);

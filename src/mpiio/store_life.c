@@ -91,7 +91,9 @@ static int open_other(struct mpi_file *file, const char *path, const struct find
     char resolved[PATH_MAX];
 
     if (!found->job)
-        return open_plain(file, path, err);
+        return file->store ? MPI_SUCCESS : open_plain(file, path, err);
+    store_close(file->store, false, NULL);
+    file->store = NULL;
     if (found->job != runtime_cluster()->options.job)
         return weir_fail(err, MPI_ERR_UNSUPPORTED_OPERATION,
                          "the ranks of a memory file must come from one MPI_COMM_WORLD");
@@ -141,6 +143,10 @@ int store_open_together(struct mpi_file *file, const char *path, struct weir_err
     char *folder = NULL;
     int rc = team->rank == 0 ? open_first(file, path, &found, err) : MPI_SUCCESS;
 
+    /* A file that exists need not wait for rank 0. If this fails, the second try says why. */
+    if (team->rank != 0 && !(file->amode & MPI_MODE_CREATE) &&
+        !name_is_in_memory(file->name, &file->settings))
+        open_plain(file, path, NULL);
     if ((rc = team_agree(team, rc, NULL, 0, err)) != MPI_SUCCESS)
         return rc;
     team_broadcast(team, &found, sizeof(found), 0);

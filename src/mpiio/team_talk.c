@@ -6,7 +6,6 @@
 #include "common/units.h"
 #include "mpiio/error.h"
 #include "mpiio/team.h"
-#include <stdlib.h>
 
 enum {
     SPINS_BEFORE_YIELDING = 32,
@@ -28,7 +27,7 @@ void team_relax(struct team_pause *pause)
     int64_t nap_ns = min64((weir_clock_ns() - pause->since_ns) / NAP_SHARE, LONGEST_NAP_NS);
     struct timespec nap = weir_timespec(nap_ns);
 
-    if (nap_ns < SHORTEST_NAP_NS || getenv("NONAP"))
+    if (nap_ns < SHORTEST_NAP_NS)
         sched_yield();
     else
         nanosleep(&nap, NULL);

@@ -42,7 +42,7 @@ bool filesystem_nfs_locks(const char *options)
 #define CEPH_FUSE_COSTS                                                                            \
     {                                                                                              \
         .call_ns = { 300 * US, 400 * US }, .byte_ns = { 2, 3.5 }, .lock_ns = 500 * US,             \
-        .depth = { 4, 1 }, .block_bytes = 4 * MIB                                                  \
+        .depth = { 4, 1 }, .reads_ahead = true, .block_bytes = 4 * MIB                             \
     }
 /* Calls go to the client's cache, which keeps its own RPCs in flight. */
 #define LUSTRE_COSTS                                                                               \
@@ -88,12 +88,12 @@ static const struct known {
       { "nfs", .coherence = FRESH_UNDER_LOCK, .costs = SERVER_COSTS(0) },
       filesystem_nfs_locks },
     { 0x47504653, .traits = { "gpfs", COHERENT, .costs = SERVER_COSTS(1000 * US) } },
-    { 0x00c36400, .traits = { "ceph", COHERENT, .stale_size = true, .costs = SERVER_COSTS(0) } },
+    { 0x00c36400, .traits = { "ceph", COHERENT, .unsound_eof = true, .costs = SERVER_COSTS(0) } },
     /* Its locks are local by default. */
     { 0x19830326, .traits = { "beegfs", .costs = SERVER_COSTS(0) } },
     /* Whether the page cache is on cannot be seen from outside, and both kinds are served alike. */
     { FUSE_MAGIC, "fuse.ceph-fuse",
-      .traits = { "ceph-fuse", .locks = true, .stale_size = true, .coherence = FRESH_PAST_CACHE,
+      .traits = { "ceph-fuse", .locks = true, .unsound_eof = true, .coherence = FRESH_PAST_CACHE,
                   .costs = CEPH_FUSE_COSTS } },
     { FUSE_MAGIC, "fuse", .traits = { "fuse", .costs = SERVER_COSTS(0) } },
 };
@@ -167,16 +167,18 @@ struct filesystem filesystem_of(int fd)
     return UNKNOWN;
 }
 
-struct filesystem filesystem_of_file(int fd, const struct stat *status)
+struct filesystem filesystem_of_file(int fd, const struct statx *status)
 {
-    struct filesystem found = S_ISREG(status->st_mode) ? filesystem_of(fd) : DEVICE;
+    struct filesystem found = S_ISREG(status->stx_mode) ? filesystem_of(fd) : DEVICE;
 
     if (found.local)
         return found;
-    found.locks = found.locks && filesystem_locks_answer(fd);
+    /* FUSE would answer in its server's place. */
+    if (found.coherence != FRESH_PAST_CACHE)
+        found.locks = found.locks && filesystem_locks_answer(fd);
     /* It is Ceph's stripe unit and GPFS's block. Where it is only a page, it says nothing. */
-    if (status->st_blksize >= 64 * KIB && status->st_blksize <= LARGEST_BLOCK_BYTES)
-        found.costs.block_bytes = status->st_blksize;
+    if (status->stx_blksize >= 64 * KIB && status->stx_blksize <= LARGEST_BLOCK_BYTES)
+        found.costs.block_bytes = status->stx_blksize;
     return found;
 }
 

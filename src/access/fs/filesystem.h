@@ -25,7 +25,7 @@ struct filesystem {
     bool reserves;           /* allocating a range at once makes writing it faster */
     bool fills_mapped_holes; /* a load from a hole allocates memory for good */
     bool locks;              /* range locks hold between all nodes; never with FRESH_UNKNOWN */
-    bool stale_size;         /* a read can end before bytes that another node has appended */
+    bool unsound_eof;        /* a read that meets the end of a growing file can give wrong bytes */
     bool lustre;
     enum coherence coherence;
     struct costs costs;
@@ -36,7 +36,7 @@ struct filesystem filesystem_of(int fd);
 
 /* The same for a file that is about to be used: with its block, and with locks only if its server
  * answers for them. A device has a row of its own. */
-struct filesystem filesystem_of_file(int fd, const struct stat *status);
+struct filesystem filesystem_of_file(int fd, const struct statx *status);
 
 /* From a line of /proc/mounts, without asking a server that may be down. */
 struct filesystem filesystem_of_mount(const char *type, const char *options);

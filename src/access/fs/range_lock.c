@@ -10,7 +10,7 @@
 #define MARK_OFFSET (INT64_MAX - 1)
 
 enum {
-    BUSY_WRITES = 2,
+    BUSY_WRITES = 1,
     OWNER_QUERIES = 24,
     FIRST_PAUSE_US = 200,
     LONGEST_PAUSE_US = 5000
@@ -181,6 +181,7 @@ void range_lock_leave(struct range_lock *locks)
         return;
     set(locks, F_OFD_SETLK, F_UNLCK, locks->low, locks->high);
     locks->low = locks->high = 0;
+    locks->claimed = false;
 }
 
 static bool others_have_marks(const struct range_lock *locks)
@@ -192,10 +193,26 @@ static bool others_have_marks(const struct range_lock *locks)
 
 bool range_lock_may_rmw(struct range_lock *locks)
 {
+    /* A mark that has come since then waits behind the claim. */
+    if (locks->claimed)
+        return true;
     /* Others who want to rewrite gaps would be stopped by our mark, as we are by theirs. */
     if (locks->policy != MARK_AT_ONCE)
         range_lock_unmark(locks);
     return locks->high > 0 && !locks->sheltered && !others_have_marks(locks);
+}
+
+bool range_lock_claim(struct range_lock *locks, int64_t low, int64_t high)
+{
+    if (!locks->usable || locks->depth > 0 || set(locks, F_OFD_SETLK, F_WRLCK, low, high) < 0)
+        return false;
+    locks->depth = 1;
+    locks->low = low;
+    locks->high = high;
+    locks->sheltered = false;
+    if (!(locks->claimed = range_lock_may_rmw(locks)))
+        range_lock_leave(locks);
+    return locks->claimed;
 }
 
 void range_lock_await_marks(const struct range_lock *locks, int64_t patience_ns)

@@ -25,7 +25,7 @@
 
 enum mark_policy {
     MARK_AT_ONCE,   /* and until the close: nobody is expected to rewrite gaps */
-    MARK_WHEN_BUSY, /* after a few exact writes, and until the file is idle */
+    MARK_WHEN_BUSY, /* from the second exact write, and until the file is idle */
     MARK_NEVER,     /* others are expected to rewrite gaps, and a mark would stop them */
 };
 
@@ -49,6 +49,7 @@ struct range_lock {
 
     int depth; /* of nested sections; only the outermost locks, and it covers the others */
     int64_t low, high;
+    bool claimed;
     bool sheltered; /* part of the section lies under a lock of the program instead of ours */
 };
 
@@ -66,6 +67,10 @@ void range_lock_leave(struct range_lock *locks);
 
 /* Within a LOCK_FOR_EXCLUSIVE section: whether its gaps may be rewritten. */
 bool range_lock_may_rmw(struct range_lock *locks);
+
+/* Starts an exclusive section in which gaps may be rewritten, if that can be had without waiting.
+ */
+bool range_lock_claim(struct range_lock *locks, int64_t low, int64_t high);
 
 /* Waits until the others' marks are gone: for `patience_ns` at most, and no longer than an idle one
  * takes to expire. */

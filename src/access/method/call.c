@@ -14,74 +14,69 @@ enum {
     MOST_REREADS = 10000
 };
 
-/* FUSE takes the end of the file from the kernel's copy of its size, and does not refresh that
- * while another process of the node extends the file. A read can thus stop before bytes that
- * another node has written. */
-static int64_t read_to_true_end(struct weir_file *file, char *buffer, int64_t size, int64_t offset,
-                                int64_t done)
+/* One try, which a short answer ends. */
+static int64_t read_once(int fd, char *buffer, int64_t size, int64_t offset)
 {
-    for (int tries = 0; done < size; tries++) {
-        int64_t file_size, more = file_get_size(&file->store, &file_size, NULL);
+    int64_t done = 0;
 
-        if (more < 0 || file_size <= offset + done)
-            return more < 0 ? more : done;
-        if (tries == MOST_REREADS)
-            return -ESTALE;
-        more = call_until_done(file->fd, DIRECTION_READ, buffer + done, size - done, offset + done);
-        if (more < 0)
-            return more;
-        done += more;
+    while (done < size) {
+        int64_t wanted = min64(size - done, GIB),
+                got = pread(fd, buffer + done, wanted, offset + done);
+
+        if (got < 0 && errno != EINTR)
+            return -errno;
+        done += max64(got, 0);
+        if (got >= 0 && got < wanted)
+            break;
     }
     return done;
 }
 
-static int64_t call_timed(struct weir_file *file, enum direction direction, char *buffer,
-                          int64_t size, int64_t offset, int in_flight)
+/* If a file grows while a read meets its end, Ceph's client can return later bytes in place of the
+ * first ones, and FUSE can stop before bytes that exist. Both give a short count, and the size that
+ * fstat gives is right. So a short read is made again, of no more than that size allows. */
+static int64_t read_within_size(struct weir_file *file, char *buffer, int64_t size, int64_t offset)
 {
-    struct costs *costs = &file->storage.costs;
-    bool timed =
-        in_flight > 0 && (file->calls_made++ % CALLS_PER_SAMPLE == 0 ||
-                          size >= ALWAYS_TIMED_BYTES || costs_are_remote(costs, direction));
-    int64_t start_ns = timed ? weir_clock_ns() : 0;
-    int64_t done = call_until_done(file->fd, direction, buffer, size, offset);
+    for (int tries = 0; tries < MOST_REREADS; tries++) {
+        int64_t file_size, got = file_get_size(&file->store, &file_size, NULL);
+        int64_t present = min64(max64(file_size - offset, 0), size);
 
-    if (timed && done == size)
-        costs_observe(costs, &file->filesystem.costs, direction, size, in_flight,
-                      weir_clock_ns() - start_ns);
-    return done;
+        if (got < 0 || (got = read_once(file->fd, buffer, present, offset)) < 0 || got == present)
+            return got;
+    }
+    return -ESTALE;
 }
 
 int64_t call_remote(struct weir_file *file, enum direction direction, char *buffer, int64_t size,
                     int64_t offset, int in_flight)
 {
-    int64_t done = call_timed(file, direction, buffer, size, offset, in_flight);
+    struct costs *costs = &file->storage.costs;
+    bool wary = direction == DIRECTION_READ && file_has_unsound_eof(file);
+    bool timed =
+        in_flight > 0 && (file->calls_made++ % CALLS_PER_SAMPLE == 0 ||
+                          size >= ALWAYS_TIMED_BYTES || costs_are_remote(costs, direction));
+    int64_t start_ns = timed ? weir_clock_ns() : 0;
+    int64_t done = wary ? read_once(file->fd, buffer, size, offset)
+                        : call_until_done(file->fd, direction, buffer, size, offset);
 
-    if (done >= 0 && done < size && file_has_stale_pages(file))
-        return read_to_true_end(file, buffer, size, offset, done);
-    return done;
+    if (timed && done == size)
+        costs_observe(costs, &file->filesystem.costs, direction, size, in_flight,
+                      weir_clock_ns() - start_ns);
+    return wary && done >= 0 && done < size ? read_within_size(file, buffer, size, offset) : done;
 }
 
-/* A Ceph client can take the file for shorter than another has made it, even under a lock and after
- * asking for the size. Zeros would then replace that one's bytes. But it knows its own writes, so
- * once it has written the last byte, it reads all that lies before. */
 int call_read_to_modify(struct weir_file *file, char *image, int64_t size, int64_t offset,
-                        char last_byte, int in_flight)
+                        int in_flight)
 {
-    int64_t got = file->storage.local
-                      ? call_until_done(file->fd, DIRECTION_READ, image, size, offset)
-                      : call_timed(file, DIRECTION_READ, image, size, offset, in_flight);
+    /* A writer is likely to be past the end, where the first try would be in vain. */
+    int64_t got = file_has_unsound_eof(file) && offset + size > file->seen_size
+                      ? read_within_size(file, image, size, offset)
+                      : call_file(file, DIRECTION_READ, image, size, offset, in_flight);
 
-    if (got < 0 || got == size)
-        return got < 0 ? (int)got : 0;
-    if (!file_has_stale_size(file)) {
-        memset(image + got, 0, size - got);
-        return 0;
-    }
-    int64_t rest = call_until_done(file->fd, DIRECTION_WRITE, &last_byte, 1, offset + size - 1);
-
-    if (rest > 0)
-        rest = call_remote(file, DIRECTION_READ, image + got, size - got, offset + got, 0);
-    return rest < 0 ? (int)rest : got + rest < size ? -ESTALE : 0;
+    if (got < 0)
+        return (int)got;
+    memset(image + got, 0, size - got);
+    return 0;
 }
 
 bool call_is_skewed(enum direction direction, const char *buffer, int64_t size, int64_t offset)

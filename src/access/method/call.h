@@ -42,10 +42,9 @@ WEIR_SHALLOW int64_t call_file(struct weir_file *file, enum direction direction,
                                : call_remote(file, direction, buffer, size, offset, in_flight);
 }
 
-/* Reads a span that is about to be written back with `last_byte` at its end; zeros where the file
- * has nothing. It may write that byte already. 0 or a negative errno. */
+/* Reads a span that is about to be written back; zeros where the file has nothing. */
 int call_read_to_modify(struct weir_file *file, char *image, int64_t size, int64_t offset,
-                        char last_byte, int in_flight);
+                        int in_flight);
 
 /* Whether the kernel would copy slowly between this buffer and this offset; see skew.h. */
 bool call_is_skewed(enum direction direction, const char *buffer, int64_t size, int64_t offset);

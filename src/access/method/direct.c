@@ -88,7 +88,9 @@ static int submit(struct flight *flight, enum direction direction, bool only_par
         if (r->result < 0 && r->result != -EAGAIN && r->result != -EINTR)
             return (int)r->result;
         /* Only a plain call can tell a short answer from the end of the file or of the disk. */
-        int64_t done = max64(r->result, 0);
+        bool doubtful =
+            direction == DIRECTION_READ && r->result < r->size && file_has_unsound_eof(file);
+        int64_t done = doubtful ? 0 : max64(r->result, 0);
         int64_t more =
             call_file(file, direction, r->buffer + done, r->size - done, r->offset + done, 0);
         if (more < 0)
@@ -255,13 +257,10 @@ static int64_t write_within_ends(const struct io_request *request)
     struct transfer head = transfer_within(request->transfer, pattern->low, low);
     struct transfer pages = transfer_within(request->transfer, low, high);
     struct transfer tail = transfer_within(request->transfer, high, max64(pattern->high, high));
-    /* See call_read_to_modify. */
-    struct transfer last =
-        transfer_slice(request->transfer, pattern->size - 1, file_has_stale_size(request->file));
     int64_t done;
 
-    if ((done = plain_instead(request, &last)) < 0 || (done = plain_instead(request, &head)) < 0 ||
-        (done = move_pages(request, &pages)) < 0 || (done = plain_instead(request, &tail)) < 0)
+    if ((done = plain_instead(request, &head)) < 0 || (done = move_pages(request, &pages)) < 0 ||
+        (done = plain_instead(request, &tail)) < 0)
         return done;
     return pattern->size;
 }

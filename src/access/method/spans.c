@@ -33,9 +33,30 @@ static int64_t call(const struct worker *worker, enum direction direction, char 
                      worker->in_flight);
 }
 
-static int64_t read_span(const struct worker *worker, const struct transfer *part,
-                         const struct pattern *span, char *image)
+/* The kernel copies fastest between addresses that are aligned alike. */
+static char *image_of(const struct worker *worker, const struct pattern *span)
 {
+    return worker->buffer + span->low % SKEW_PERIOD_BYTES;
+}
+
+/* Takes in the small gap at a window's edge, since read-ahead stops at any gap between calls. */
+static struct pattern widen(const struct sweep *sweep, struct pattern span)
+{
+    int64_t window = sweep->request->plan->window_bytes;
+    int64_t low = max64(round_down(span.low, window), sweep->request->pattern.low);
+    int64_t high = min64(round_up(span.high, window), sweep->request->pattern.high);
+
+    if (span.low - low <= sweep->gap_bytes)
+        span.low = low;
+    if (high - span.high <= sweep->gap_bytes)
+        span.high = high;
+    return span;
+}
+
+static int64_t read_span(const struct worker *worker, const struct transfer *part,
+                         const struct pattern *span)
+{
+    char *image = image_of(worker, span);
     int64_t got = call(worker, DIRECTION_READ, image, span);
     struct transfer present = *part;
 
@@ -49,12 +70,13 @@ static int64_t read_span(const struct worker *worker, const struct transfer *par
 }
 
 static int64_t write_span(const struct worker *worker, const struct transfer *part,
-                          const struct pattern *span, char *image)
+                          const struct pattern *span)
 {
+    char *image = image_of(worker, span);
+
     if (span->size < pattern_span(span)) {
-        char last_byte = *(const char *)selection_offset(&part->memory, span->size - 1);
         int rc = call_read_to_modify(worker->sweep->request->file, image, pattern_span(span),
-                                     span->low, last_byte, worker->in_flight);
+                                     span->low, worker->in_flight);
 
         if (rc < 0)
             return rc;
@@ -74,10 +96,11 @@ static int64_t move_whole(const struct worker *worker, const struct transfer *pa
         if (!call_is_skewed(part->direction, bytes, span->size, span->low))
             return call(worker, part->direction, bytes, span);
     }
-    /* The kernel copies fastest between addresses that are aligned alike. */
-    char *image = worker->buffer + span->low % SKEW_PERIOD_BYTES;
+    if (part->direction == DIRECTION_WRITE)
+        return write_span(worker, part, span);
+    struct pattern widened = span->size < pattern_span(span) ? widen(worker->sweep, *span) : *span;
 
-    return (part->direction == DIRECTION_READ ? read_span : write_span)(worker, part, span, image);
+    return read_span(worker, part, &widened);
 }
 
 static int64_t move_span(const struct worker *worker, const struct transfer *part)

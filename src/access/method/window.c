@@ -29,7 +29,7 @@ static int64_t starting_position(const struct io_request *request, int64_t windo
 {
     const struct store_options *options = &request->file->options;
 
-    if (request->transfer->direction == DIRECTION_READ || options->rank == 0 ||
+    if (request->transfer->direction == DIRECTION_READ || file_contenders(request->file) == 1 ||
         request->pattern.extents == 1)
         return 0;
     int64_t share = request->pattern.size / options->ranks * options->rank;

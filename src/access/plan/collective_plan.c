@@ -115,7 +115,8 @@ static double exchange_ns(const struct joint *j, const struct domains *domains, 
                       (hops(setting->nodes) + cost_min(nodes - 1, visits)) * MESSAGE_NS;
     double copy_ns = FAR_COPY_BYTE_NS * (domains->chunk_bytes > CORE_CACHE_BYTES ? 1.5 : 1);
     double packing_ns = (double)summary->most_packing_ns + runs / (double)summary->ranks * RUN_NS;
-    double scatter_ns = j->size * copy_ns + runs * RUN_NS + (double)summary->extents * COST_EXTENT_NS;
+    double scatter_ns =
+        j->size * copy_ns + runs * RUN_NS + (double)summary->extents * COST_EXTENT_NS;
 
     return packing_ns + scatter_ns / count + (rounds + 1) * round_ns +
            j->size * (nodes - 1) / nodes * MESSAGE_BYTE_NS / cost_min(count, nodes);
@@ -133,12 +134,17 @@ static struct collective_plan two_phase(const struct joint *j, struct domains do
                     domains.chunk_bytes <= LARGEST_CHUNK_BYTES,
     };
     double turns = cost_max(busy_chunks(j, &domains) / domains.count, 1);
-    double rounds = cost_max(turns, (double)j->summary->most_packed_bytes / (double)plan.slot_bytes);
+    double rounds =
+        cost_max(turns, (double)j->summary->most_packed_bytes / (double)plan.slot_bytes);
     double moving_ns = exchange_ns(j, &domains, rounds);
     bool side_by_side = !j->summary->remote && setting->direction == DIRECTION_READ;
     double io_ns = storage_ns(j, &domains) /
                    (side_by_side ? domains.count : cost_min(domains.count, setting->nodes));
 
+    if (setting->direction == DIRECTION_WRITE && plan.holes && !j->summary->no_rmw &&
+        domains.rows == 1)
+        plan.filled_hole_bytes = (int64_t)(costs_call_ns(&j->costs, DIRECTION_WRITE) /
+                                           j->costs.byte_ns[DIRECTION_WRITE]);
     plan.predicted_ns = plan.overlaps
                             ? cost_max(moving_ns, io_ns) + cost_min(moving_ns, io_ns) / turns
                             : moving_ns + io_ns;

@@ -31,7 +31,10 @@ struct collective_plan {
     struct domains domains;
     int64_t slot_bytes; /* of each rank's outbox */
     bool holes;         /* some bytes between the ranks' data are nobody's */
-    bool overlaps;      /* a thread serves the storage while the next round is exchanged */
+    /* Each aggregator should lock its domain once, and then knows what lies past the end of the
+     * file. It fills the holes there that are at most this wide, with no read. 0: it should not. */
+    int64_t filled_hole_bytes;
+    bool overlaps; /* a thread serves the storage while the next round is exchanged */
 };
 
 struct collective_plan plan_collective(const struct collective_setting *setting,

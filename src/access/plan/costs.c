@@ -17,12 +17,20 @@ int costs_depth(const struct costs *costs, enum direction direction)
     return costs_are_remote(costs, direction) ? costs->depth[direction] : 1;
 }
 
+double costs_call_ns(const struct costs *costs, enum direction direction)
+{
+    /* A read that leaves the sequence forfeits the read-ahead, which threads only make up for. */
+    if (direction == DIRECTION_READ && costs->reads_ahead)
+        return costs->call_ns[direction];
+    return costs->call_ns[direction] / costs_depth(costs, direction);
+}
+
 double costs_time_ns(const struct costs *costs, enum direction direction, double calls,
                      double bytes)
 {
-    double in_turn = calls > 0 ? cost_max(calls / costs_depth(costs, direction), 1) : 0;
+    double calls_ns = cost_max(calls * costs_call_ns(costs, direction), costs->call_ns[direction]);
 
-    return in_turn * costs->call_ns[direction] + bytes * costs->byte_ns[direction];
+    return (calls > 0 ? calls_ns : 0) + bytes * costs->byte_ns[direction];
 }
 
 /* Each cost takes the blame in proportion to its part in the prediction. So small calls teach the
@@ -50,6 +58,7 @@ void costs_merge(struct costs *into, const struct costs *other)
         into->depth[direction] = (int)min64(into->depth[direction], other->depth[direction]);
     }
     into->lock_ns = cost_max(into->lock_ns, other->lock_ns);
+    into->reads_ahead &= other->reads_ahead;
     into->block_bytes = max64(into->block_bytes, other->block_bytes);
     into->handover_ns = cost_max(into->handover_ns, other->handover_ns);
     into->device_call_ns = cost_max(into->device_call_ns, other->device_call_ns);

@@ -11,6 +11,7 @@ struct costs {
     double lock_ns; /* taking a range lock and giving it up */
 
     int depth[2];        /* calls that one client serves at once */
+    bool reads_ahead;    /* it keeps its own calls in flight for a reader that goes in order */
     int64_t block_bytes; /* the unit of the storage's own locks and objects */
     double handover_ns;  /* a node writes a block that another node has written */
 
@@ -41,6 +42,9 @@ bool costs_are_remote(const struct costs *costs, enum direction direction);
 
 /* How many calls to keep in flight. */
 int costs_depth(const struct costs *costs, enum direction direction);
+
+/* What one call among many adds. */
+double costs_call_ns(const struct costs *costs, enum direction direction);
 
 /* Of so many calls, as many at once as the storage takes. */
 double costs_time_ns(const struct costs *costs, enum direction direction, double calls,

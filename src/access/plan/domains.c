@@ -61,6 +61,13 @@ struct chunk domains_chunk(const struct domains *d, int aggregator, int64_t numb
     return low < high ? (struct chunk){ low, high } : (struct chunk){ 0, 0 };
 }
 
+struct chunk domains_whole(const struct domains *d, int aggregator)
+{
+    int64_t unit = unit_low(d, aggregator, 0);
+
+    return (struct chunk){ max64(unit, d->low), min64(unit + d->unit_bytes, d->high) };
+}
+
 int64_t domains_seek(const struct domains *d, int aggregator, int64_t number,
                      const struct selection *in_file)
 {

@@ -51,6 +51,10 @@ int64_t domains_chunk_count(const struct domains *domains);
 /* The chunk's bytes within the range; none if it lies outside. */
 struct chunk domains_chunk(const struct domains *domains, int aggregator, int64_t number);
 
+/* From the first byte of an aggregator's first chunk to the last of its last, if there is one row.
+ */
+struct chunk domains_whole(const struct domains *domains, int aggregator);
+
 /* The first chunk from `number` on that holds a byte of an ordered selection, or NO_CHUNK. */
 int64_t domains_seek(const struct domains *domains, int aggregator, int64_t number,
                      const struct selection *in_file);

@@ -6,6 +6,8 @@
 
 #define SMALLEST_WINDOW_BYTES (256 * KIB)
 #define LARGEST_WINDOW_BYTES (4 * MIB)
+/* Behind read-ahead a call is cheap, and a window can stay in the processor's cache. */
+#define READ_AHEAD_WINDOW_BYTES (1 * MIB)
 /* A window is so large that its bytes take this many times as long as its calls and its lock. */
 #define WINDOW_OVER_CALLS 32
 
@@ -67,7 +69,7 @@ static double sieved_byte_ns(const struct costs *costs, enum direction direction
 /* Moving a gap of this size takes as long as one more call. */
 static int64_t break_even_gap(const struct costs *costs, enum direction direction)
 {
-    double call_ns = costs->call_ns[direction] / costs_depth(costs, direction);
+    double call_ns = costs_call_ns(costs, direction);
 
     return (int64_t)cost_min(call_ns / sieved_byte_ns(costs, direction), LARGEST_WINDOW_BYTES);
 }
@@ -178,13 +180,14 @@ static double direct_ns(const struct subject *s)
     const struct costs *costs = s->costs;
     double bytes = cost_min(s->span, s->size + s->extents * PLAN_PAGE_BYTES);
     double calls = bytes / DIRECT_CALL_BYTES + (bytes < s->span ? s->extents : 0);
-    double once_ns = costs->device_call_ns * (1 + calls / costs->device_depth) +
-                     bytes * costs->device_byte_ns;
+    double once_ns =
+        costs->device_call_ns * (1 + calls / costs->device_depth) + bytes * costs->device_byte_ns;
 
     return s->writing ? 2 * once_ns + costs->lock_ns : once_ns;
 }
 
-/* What the device takes for a cold read through the cache: read-ahead, or a miss for each extent. */
+/* What the device takes for a cold read through the cache: read-ahead, or a miss for each extent.
+ */
 static double misses_ns(const struct subject *s)
 {
     const struct costs *costs = s->costs;
@@ -319,11 +322,16 @@ static void shape_calls(const struct subject *s, struct method_plan *plan)
     double bytes = sieves ? (double)s->clusters.span_bytes : s->size;
     /* Small calls leave room in the buffer for more of them. */
     double wanted = 8 * bytes / calls;
+    /* Threads would break the sequence that read-ahead follows. */
+    bool in_order =
+        !s->writing && s->costs->reads_ahead && bytes / calls >= READ_AHEAD_WINDOW_BYTES;
     int64_t limit = s->how->hints.window_limit_bytes;
 
     /* With a window for each, ranks that write the same range need not wait for each other. */
     if (sieves && s->writing)
         wanted = cost_min(wanted, 1.5 * bytes / s->how->ranks);
+    if (in_order)
+        wanted = cost_min(wanted, READ_AHEAD_WINDOW_BYTES);
     plan->window_bytes = power_of_two_within(wanted, SMALLEST_WINDOW_BYTES, s->window_bytes);
     if (sieves && limit > 0 && limit < plan->window_bytes)
         plan->window_bytes = round_up(limit, PLAN_PAGE_BYTES);
@@ -331,7 +339,7 @@ static void shape_calls(const struct subject *s, struct method_plan *plan)
     plan->depth = (int)min64((int64_t)cost_min(calls, costs_depth(s->costs, s->how->direction)),
                              PLAN_BUFFER_BYTES / plan->window_bytes);
     plan->batch_bytes = (int64_t)((double)plan->window_bytes * plan->depth * s->size / bytes) + 1;
-    if (!s->pattern.ordered)
+    if (in_order || !s->pattern.ordered)
         plan->depth = 1;
 }
 

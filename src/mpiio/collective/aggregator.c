@@ -19,6 +19,7 @@ struct aggregator {
     struct chunk_buffer buffers[2], *current, *spare;
     bool prefetched;
     int64_t end_of_file;
+    int64_t empty_from; /* in its domain, while it has a claim on that; INT64_MAX otherwise */
     int rc;
     struct weir_error err;
 
@@ -43,7 +44,7 @@ struct aggregator *aggregator_create(struct exchange *x)
     a->reading = x->transfer.direction == DIRECTION_READ;
     a->current = &a->buffers[0];
     a->spare = &a->buffers[buffers - 1];
-    a->end_of_file = INT64_MAX;
+    a->end_of_file = a->empty_from = INT64_MAX;
     for (int i = 0; i < buffers; i++)
         complete &=
             chunk_buffer_init(&a->buffers[i], x->store, x->transfer.direction, largest, x->grain);
@@ -54,6 +55,33 @@ struct aggregator *aggregator_create(struct exchange *x)
         return a;
     aggregator_destroy(a, NULL);
     return NULL;
+}
+
+bool aggregator_claim(struct aggregator *a)
+{
+    const struct exchange *x = a->exchange;
+    struct chunk domain = domains_whole(&x->plan->domains, x->own);
+    int64_t size;
+
+    if (domain.low >= domain.high)
+        return true;
+    if (!x->store->ops->claim || pthread_rwlock_trywrlock(x->gate) != 0)
+        return false;
+    if (x->store->ops->claim(x->store, domain.low, domain.high, &size)) {
+        a->empty_from = size;
+        return true;
+    }
+    pthread_rwlock_unlock(x->gate);
+    return false;
+}
+
+void aggregator_yield(struct aggregator *a)
+{
+    if (a->empty_from == INT64_MAX)
+        return;
+    a->exchange->store->ops->unclaim(a->exchange->store);
+    pthread_rwlock_unlock(a->exchange->gate);
+    a->empty_from = INT64_MAX;
 }
 
 static void finish(struct aggregator *a, struct chunk_buffer *buffer)
@@ -79,6 +107,7 @@ int aggregator_destroy(struct aggregator *a, struct weir_error *err)
         finish(a, &a->buffers[i]);
         chunk_buffer_release(&a->buffers[i]);
     }
+    aggregator_yield(a);
     weir_scratch_return(a->inbox, MESSAGE_BYTES);
     weir_scratch_return(a->replies, MESSAGE_BYTES);
     int rc = a->rc;
@@ -114,14 +143,14 @@ static void read_current(struct aggregator *a)
     if (a->prefetched) {
         swap_buffers(a);
     } else {
-        chunk_buffer_assign(a->current, chunk);
+        chunk_buffer_assign(a->current, chunk, 0);
         chunk_buffer_start(a->current, false);
     }
     finish(a, a->current);
     if (a->current->done_bytes < chunk.high - chunk.low)
         a->end_of_file = min64(a->end_of_file, chunk.low + a->current->done_bytes);
     if ((a->prefetched = a->spare != a->current)) {
-        chunk_buffer_assign(a->spare, a->lane->upcoming.bytes);
+        chunk_buffer_assign(a->spare, a->lane->upcoming.bytes, 0);
         chunk_buffer_start(a->spare, true);
     }
 }
@@ -157,7 +186,9 @@ void aggregator_begin_round(struct aggregator *a)
         if (a->reading)
             read_current(a);
         else
-            chunk_buffer_assign(a->current, a->lane->current.bytes);
+            chunk_buffer_assign(
+                a->current, a->lane->current.bytes,
+                a->lane->current.bytes.low >= a->empty_from ? x->plan->filled_hole_bytes : 0);
         serve_self(a);
     }
     for (int member = 0; member < x->team->node_size; member++) {

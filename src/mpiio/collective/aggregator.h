@@ -13,6 +13,11 @@ struct aggregator *aggregator_create(struct exchange *exchange);
 /* Waits for the store, and returns the first failure as an MPI error class. Accepts NULL. */
 int aggregator_destroy(struct aggregator *aggregator, struct weir_error *err);
 
+/* Tries to lock its whole domain until it is destroyed or yields it. See the plan's
+ * filled_hole_bytes. */
+bool aggregator_claim(struct aggregator *aggregator);
+void aggregator_yield(struct aggregator *aggregator);
+
 /* Once its node has filled the outboxes: serves its own part and theirs. */
 void aggregator_begin_round(struct aggregator *aggregator);
 

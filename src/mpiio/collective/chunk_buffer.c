@@ -1,6 +1,7 @@
 #include "mpiio/collective/chunk_buffer.h"
 
 #include <errno.h>
+#include <string.h>
 
 #include "access/layout/skew.h"
 #include "common/fail.h"
@@ -25,7 +26,7 @@ static int read_chunk(struct chunk_buffer *b)
 /* The store's planner decides how: in one call if there are no holes, and safely otherwise. */
 static int write_chunk(struct chunk_buffer *b)
 {
-    struct weir_piece extent = coverage_next(&b->coverage, 0);
+    struct weir_piece extent = coverage_next(&b->coverage, 0, b->filled_hole_bytes);
     struct store_outcome outcome;
     int rc = 0;
 
@@ -34,7 +35,8 @@ static int write_chunk(struct chunk_buffer *b)
 
         for (int i = 0; i < EXTENTS_AT_A_TIME && extent.size_bytes > 0; i++) {
             layout_list_add_extent(&list, extent.offset, extent.size_bytes);
-            extent = coverage_next(&b->coverage, extent.offset + extent.size_bytes);
+            extent = coverage_next(&b->coverage, extent.offset + extent.size_bytes,
+                                   b->filled_hole_bytes);
         }
         struct weir_layout *covered = layout_list_finish(&list);
 
@@ -80,13 +82,16 @@ void chunk_buffer_release(struct chunk_buffer *b)
     weir_scratch_return(b->memory, b->memory_bytes);
 }
 
-void chunk_buffer_assign(struct chunk_buffer *b, struct chunk chunk)
+void chunk_buffer_assign(struct chunk_buffer *b, struct chunk chunk, int64_t filled_hole_bytes)
 {
+    b->filled_hole_bytes = filled_hole_bytes;
     b->chunk = chunk;
     /* The kernel copies fastest between addresses that are aligned alike. */
     b->image = b->memory + chunk.low % SKEW_PERIOD_BYTES;
     if (b->direction == DIRECTION_WRITE)
         coverage_clear(&b->coverage, chunk.high - chunk.low);
+    if (filled_hole_bytes > 0)
+        memset(b->image, 0, chunk.high - chunk.low);
 }
 
 void chunk_buffer_start(struct chunk_buffer *b, bool on_a_thread)

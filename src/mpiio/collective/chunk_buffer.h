@@ -17,6 +17,7 @@ struct chunk_buffer {
     struct chunk chunk;
     char *image;              /* of the chunk's first byte */
     struct coverage coverage; /* for a write */
+    int64_t filled_hole_bytes;
 
     struct weir_task task;
     int64_t done_bytes; /* of a read */
@@ -31,8 +32,10 @@ bool chunk_buffer_init(struct chunk_buffer *buffer, struct store *store, enum di
 /* Waits for the store first. Accepts a buffer that is all zero. */
 void chunk_buffer_release(struct chunk_buffer *buffer);
 
-/* Starts on a chunk, of which nothing is covered yet. */
-void chunk_buffer_assign(struct chunk_buffer *buffer, struct chunk chunk);
+/* Starts on a chunk, of which nothing is covered yet. If the file is known to hold nothing there,
+ * holes up to a given width may be written as zeros; give 0 otherwise. */
+void chunk_buffer_assign(struct chunk_buffer *buffer, struct chunk chunk,
+                         int64_t filled_hole_bytes);
 
 /* Reads the chunk, or writes what is covered of it. */
 void chunk_buffer_start(struct chunk_buffer *buffer, bool on_a_thread);

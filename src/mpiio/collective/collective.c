@@ -188,13 +188,9 @@ static int plan_then_transfer(struct mpi_file *file, const struct transfer *tran
 
     if (plan.aggregates && !notes.failed &&
         outboxes_open(&outboxes, file->team, plan.slot_bytes, notes.claimed_bytes)) {
-        struct exchange whole = { file->team,
-                                  file->store,
-                                  &plan,
-                                  &outboxes,
-                                  *transfer,
-                                  notes.summary.grain,
-                                  .unsynced = &file->unsynced };
+        struct exchange whole = { file->team,      file->store,        &plan,
+                                  &outboxes,       *transfer,          notes.summary.grain,
+                                  &file->unsynced, .gate = &file->gate };
 
         report->outcome =
             (struct store_outcome){ 0, METHOD_AGGREGATE, plan.why, plan.predicted_ns };

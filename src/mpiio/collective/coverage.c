@@ -75,10 +75,14 @@ static int64_t skip(const struct coverage *coverage, int64_t unit, uint64_t skip
     return coverage->units;
 }
 
-struct weir_piece coverage_next(const struct coverage *coverage, int64_t from)
+struct weir_piece coverage_next(const struct coverage *coverage, int64_t from, int64_t hole_bytes)
 {
     int64_t first = skip(coverage, from >> coverage->unit_log2, 0);
     int64_t end = skip(coverage, first, ALL);
+
+    for (int64_t next; hole_bytes > 0 && (next = skip(coverage, end, 0)) < coverage->units &&
+                       (next - end) << coverage->unit_log2 <= hole_bytes;)
+        end = skip(coverage, next, ALL);
 
     return (struct weir_piece){ first << coverage->unit_log2, (end - first)
                                                                   << coverage->unit_log2 };

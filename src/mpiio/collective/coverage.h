@@ -22,7 +22,8 @@ int coverage_mark(void *coverage, const struct run *run);
 
 void coverage_mark_packed(struct coverage *coverage, const struct packed_extents *packed);
 
-/* The first covered stretch from offset `from` on; its size is 0 if there is none. */
-struct weir_piece coverage_next(const struct coverage *coverage, int64_t from);
+/* The first covered stretch from offset `from` on, across holes of up to `hole_bytes`. Its size is
+ * 0 if there is none. */
+struct weir_piece coverage_next(const struct coverage *coverage, int64_t from, int64_t hole_bytes);
 
 #endif

@@ -2,6 +2,7 @@
 #ifndef WEIR_MPIIO_COLLECTIVE_EXCHANGE_H
 #define WEIR_MPIIO_COLLECTIVE_EXCHANGE_H
 
+#include <pthread.h>
 #include <stdatomic.h>
 
 #include "access/plan/collective_plan.h"
@@ -30,6 +31,7 @@ struct exchange {
     struct transfer transfer; /* this rank's */
     int64_t grain;            /* of all ranks'; see struct weir_layout */
     atomic_bool *unsynced;    /* which a rank sets if it writes */
+    pthread_rwlock_t *gate;   /* keeps this rank's other threads from the store */
 
     struct schedule schedule;
     struct aggregator_place *places;

@@ -167,11 +167,24 @@ static void exchange_and_vote(struct rounds *r)
     atomic_thread_fence(memory_order_seq_cst);
 }
 
+/* All or none: an aggregator that waited for a lock while the others held theirs could deadlock
+ * with those of another open. */
+static void claim_domains(const struct rounds *r)
+{
+    int64_t refused = r->aggregator && !aggregator_claim(r->aggregator);
+
+    team_reduce(r->x->team, &refused, 1, MPI_INT64_T, MPI_MAX);
+    if (refused && r->aggregator)
+        aggregator_yield(r->aggregator);
+}
+
 /* The outboxes of the first round are filled. */
 static void run(struct rounds *r, int64_t *end_of_file)
 {
     struct exchange *x = r->x;
 
+    if (x->plan->filled_hole_bytes > 0)
+        claim_domains(r);
     for (x->tag = 0;; x->tag = !x->tag) {
         exchange_and_vote(r);
         if (!r->votes[VOTE_HEALTHY])

@@ -4,7 +4,7 @@
 
 #include "mpiio/collective/exchange.h"
 
-/* Collective. The caller fills in `exchange` up to `unsynced`, with an ordered transfer within the
+/* Collective. The caller fills in `exchange` up to `gate`, with an ordered transfer within the
  * plan's domains. A read lowers `end_of_file` if it meets that. Only the ranks that met an error
  * return one: all must agree on the outcome before they use the outboxes again. */
 int two_phase_transfer(struct exchange *exchange, int64_t *end_of_file, struct weir_error *err);
