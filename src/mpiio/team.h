@@ -35,15 +35,9 @@ int team_join(MPI_Comm comm, int ranks_per_node, bool declines, struct team **ou
 /* Accepts NULL. */
 void team_leave(struct team *team);
 
-/* How long a wait has lasted. Start from { 0 }. */
-struct team_pause {
-    int spins;
-    int64_t since_ns;
-};
-
 /* Local. */
 void team_wait(MPI_Request *requests, int count);
-void team_relax(struct team_pause *pause);
+void team_relax(int *spins);
 
 void team_reduce(const struct team *team, void *values, int count, MPI_Datatype type, MPI_Op op);
 void team_broadcast(const struct team *team, void *bytes, int size, int root);

@@ -2,45 +2,28 @@
 #include <sched.h>
 #include <string.h>
 
-#include "common/clock.h"
-#include "common/units.h"
 #include "mpiio/error.h"
 #include "mpiio/team.h"
 
 enum {
     SPINS_BEFORE_YIELDING = 32,
-    NAP_SHARE = 64,
-    SHORTEST_NAP_NS = 30000,
-    LONGEST_NAP_NS = 100000,
     CLASS_BITS = 16
 };
 
-/* A long wait is one for storage, whose client may need this core. Sleeping for a small share of
- * the time so far costs the wait at most that share. */
-void team_relax(struct team_pause *pause)
+void team_relax(int *spins)
 {
-    if (pause->spins < SPINS_BEFORE_YIELDING) {
-        if (++pause->spins == SPINS_BEFORE_YIELDING)
-            pause->since_ns = weir_clock_ns();
-        return;
-    }
-    int64_t nap_ns = min64((weir_clock_ns() - pause->since_ns) / NAP_SHARE, LONGEST_NAP_NS);
-    struct timespec nap = weir_timespec(nap_ns);
-
-    if (nap_ns < SHORTEST_NAP_NS)
-        sched_yield();
+    if (*spins < SPINS_BEFORE_YIELDING)
+        ++*spins;
     else
-        nanosleep(&nap, NULL);
+        sched_yield();
 }
 
 void team_wait(MPI_Request *requests, int count)
 {
-    struct team_pause pause = { 0 };
-
-    for (int i = 0, done; i < count; i += done) {
+    for (int i = 0, spins = 0, done; i < count; i += done) {
         MPI_Test(&requests[i], &done, MPI_STATUS_IGNORE);
         if (!done)
-            team_relax(&pause);
+            team_relax(&spins);
     }
 }
 

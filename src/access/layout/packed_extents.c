@@ -49,10 +49,17 @@ int64_t packed_extents_describe(struct packed_extents *packed, const struct sele
 void packed_extents_pack(const struct packed_extents *packed, char *image, char *data,
                          enum pack_way way)
 {
+    const struct copy_kernels *kernels = copy_kernels_fastest();
+
     for (const struct packed_run *run = packed->runs; run < packed->runs + packed->run_count;
          run++) {
-        grid_pack((struct copy_grid){ image + run->offset, 0, run->stride },
-                  (struct copy_grid){ data, 0, run->size }, run->size, 1, run->count, way);
+        char *in_image = image + run->offset;
+
+        if (run->count == 1)
+            kernels->block(way == PACK ? data : in_image, way == PACK ? in_image : data, run->size);
+        else
+            grid_pack((struct copy_grid){ in_image, 0, run->stride },
+                      (struct copy_grid){ data, 0, run->size }, run->size, 1, run->count, way);
         data += (int64_t)run->size * run->count;
     }
 }

@@ -35,8 +35,7 @@ static bool ends_within(MPI_Request *request, int64_t patience_ns)
     int64_t deadline_ns = weir_clock_ns() + patience_ns;
     int done = 0;
 
-    for (struct team_pause pause = { 0 }; !done && weir_clock_ns() < deadline_ns;
-         team_relax(&pause))
+    for (int spins = 0; !done && weir_clock_ns() < deadline_ns; team_relax(&spins))
         MPI_Test(request, &done, MPI_STATUS_IGNORE);
     return done;
 }
@@ -68,6 +67,6 @@ bool rendezvous_try(struct rendezvous *rendezvous, const struct team *team, int6
 
 void rendezvous_finish(struct rendezvous *rendezvous)
 {
-    for (struct team_pause pause = { 0 }; rendezvous->unfinished; team_relax(&pause))
+    for (int spins = 0; rendezvous->unfinished; team_relax(&spins))
         drop_finished(&rendezvous->unfinished);
 }

@@ -137,17 +137,17 @@ static void empty_outbox(const struct rounds *r, int64_t end_of_file)
     }
 }
 
-static void listen_or_relax(const struct rounds *r, struct team_pause *pause)
+static void listen_or_relax(const struct rounds *r, int *spins)
 {
     if (r->aggregator && aggregator_poll(r->aggregator))
-        *pause = (struct team_pause){ 0 };
+        *spins = 0;
     else
-        team_relax(pause);
+        team_relax(spins);
 }
 
 static void exchange_and_vote(struct rounds *r)
 {
-    struct team_pause pause = { 0 };
+    int spins = 0;
     MPI_Request vote;
 
     node_sender_start(r->sender);
@@ -157,13 +157,13 @@ static void exchange_and_vote(struct rounds *r)
     r->votes[VOTE_END_OF_FILE] = r->aggregator ? aggregator_end_of_file(r->aggregator) : INT64_MAX;
     schedule_vote(&r->x->schedule, r->votes + VOTE_LANES);
     while (!node_sender_is_done(r->sender))
-        listen_or_relax(r, &pause);
+        listen_or_relax(r, &spins);
     /* The vote also orders the ranks' use of the outboxes. */
     atomic_thread_fence(memory_order_seq_cst);
     MPI_Iallreduce(MPI_IN_PLACE, r->votes, VOTE_LANES + r->count * VOTES_PER_LANE, MPI_INT64_T,
                    MPI_MIN, r->x->team->comm, &vote);
     for (int done; MPI_Test(&vote, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done;)
-        listen_or_relax(r, &pause);
+        listen_or_relax(r, &spins);
     atomic_thread_fence(memory_order_seq_cst);
 }
 
