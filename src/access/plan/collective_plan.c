@@ -158,9 +158,14 @@ static struct domains domains_for(const struct joint *j, int aggregators, int64_
     int64_t block = round_up(j->costs.block_bytes, PLAN_PAGE_BYTES);
 
     chunk_bytes = round_up(min64(chunk_bytes, setting->chunk_limit_bytes), PLAN_PAGE_BYTES);
+    /* Dense domains start on their first chunks unasked, which a read must be sure to need. */
+    double wanted = setting->direction == DIRECTION_WRITE
+                        ? j->covered
+                        : cost_max(j->size, (double)j->summary->most_cluster_bytes);
+
     if (setting->stripe_count < 0)
-        return domains_create(2 * j->covered >= j->span ? DOMAINS_DENSE : DOMAINS_SPARSE,
-                              aggregators, range, block, chunk_bytes);
+        return domains_create(2 * wanted >= j->span ? DOMAINS_DENSE : DOMAINS_SPARSE, aggregators,
+                              range, block, chunk_bytes);
     /* With a multiple of the stripe count, each aggregator keeps to one server. */
     if (setting->stripe_count > 0 && aggregators > setting->stripe_count)
         aggregators = (int)round_down(aggregators, setting->stripe_count);

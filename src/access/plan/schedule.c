@@ -27,10 +27,11 @@ bool schedule_init(struct schedule *schedule, const struct domains *domains,
                    const struct selection *in_file)
 {
     /* Finding the first two chunks with data takes two rounds, which only sparse data repays. */
-    bool seeks = domains->kind == DOMAINS_SPARSE && domains_chunk_count(domains) > 1;
+    bool seeks = domains->kind == DOMAINS_SPARSE;
     const struct scheduled_chunk before_first = { .number = -1 };
 
-    *schedule = (struct schedule){ *domains, *in_file, calloc(domains->count, sizeof(struct lane)) };
+    *schedule =
+        (struct schedule){ *domains, *in_file, calloc(domains->count, sizeof(struct lane)) };
     for (int a = 0; schedule->lanes && a < domains->count; a++) {
         struct lane *lane = &schedule->lanes[a];
 
@@ -53,7 +54,8 @@ static void seek(const struct schedule *schedule, int aggregator, struct lane *l
     const struct selection *in_file = &schedule->in_file;
     int64_t width = schedule->domains.chunk_bytes;
 
-    lane->own_next = domains_seek(&schedule->domains, aggregator, lane->upcoming.number + 1, in_file);
+    lane->own_next =
+        domains_seek(&schedule->domains, aggregator, lane->upcoming.number + 1, in_file);
     if (lane->own_next == NO_CHUNK) {
         lane->own_votes[0] = lane->own_votes[1] = NO_CHUNK;
         return;

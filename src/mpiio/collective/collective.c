@@ -4,7 +4,10 @@
 #include "mpiio/collective/two_phase.h"
 #include "mpiio/hints.h"
 
-#define STREAK_CALLS 4
+enum {
+    STREAK_CALLS = 4,
+    CALLS_PER_REVIEW = 8
+};
 
 struct meeting_notes {
     struct request_summary summary;
@@ -160,12 +163,20 @@ static int aggregate(struct mpi_file *file, const struct exchange *whole,
 }
 
 /* A series of calls rarely changes its kind. So after several that the ranks made alone they go on
- * so, and one reduction both agrees on the outcome and judges the next. */
+ * so, with one reduction to agree on the outcome. Now and then that also judges the next call. */
 static int transfer_then_plan(struct mpi_file *file, const struct transfer *transfer, int class,
                               bool *more, struct report *report, struct weir_error *err)
 {
     if (class == MPI_SUCCESS)
         class = mpi_file_transfer(file, transfer, &report->outcome, err);
+    if (++file->calls_alone[transfer->direction] < STREAK_CALLS + CALLS_PER_REVIEW) {
+        int64_t any_more = *more;
+
+        report->why_independent = "the calls before were not";
+        class = team_agree(file->team, class, &any_more, 1, err);
+        *more = any_more && class == MPI_SUCCESS;
+        return class;
+    }
     struct meeting_notes notes = { summarise(file, transfer), class != MPI_SUCCESS, *more, 0 };
 
     merge_all(file->team, &notes);
@@ -214,7 +225,7 @@ int collective_transfer(struct mpi_file *file, const struct transfer *transfer, 
                         bool *more, struct report *report, struct weir_error *err)
 {
     /* Only where a wrong guess costs little: without gaps, or in a page cache that all share. */
-    if (file->calls_alone[transfer->direction] == STREAK_CALLS &&
+    if (file->calls_alone[transfer->direction] >= STREAK_CALLS &&
         (!file->any_gaps || file->all_map) && !asked_for(file, transfer->direction))
         return transfer_then_plan(file, transfer, class, more, report, err);
     return plan_then_transfer(file, transfer, class, more, report, err);
