@@ -33,24 +33,22 @@ static int examine(struct weir_file *file)
         return -EISDIR;
     file->filesystem = filesystem_of_file(file->fd, &status);
     file->device = makedev(status.stx_dev_major, status.stx_dev_minor);
-    file->locks.fd = file->fd;
+    file->locks.fd = file->read_fd = file->fd;
     file->locks.owner_mutex = &file->mutex;
     file->locks.must_lock = file->filesystem.coherence == FRESH_UNDER_LOCK;
     file->locks.remote = !file->filesystem.local;
     return 0;
 }
 
-static int bypass_cache(struct weir_file *file)
-{
-    if (!file->bypasses_cache && fcntl(file->fd, F_SETFL, fcntl(file->fd, F_GETFL) | O_DIRECT) < 0)
-        return -errno;
-    file->bypasses_cache = true;
-    return 0;
-}
-
+/* Only O_DIRECT at open reaches past the cache of Ceph's client, which can be stale too. */
 int file_read_fresh(struct weir_file *file)
 {
-    return file_has_stale_pages(file) ? bypass_cache(file) : 0;
+    if (!file_has_stale_pages(file) || !file->locks.readable)
+        return 0;
+    if (!direct_prepare(file))
+        return -errno;
+    file->read_fd = file->direct_fd;
+    return 0;
 }
 
 static void file_invalidate(struct store *store)
@@ -58,7 +56,7 @@ static void file_invalidate(struct store *store)
     struct weir_file *file = file_of(store);
 
     pthread_mutex_lock(&file->mutex);
-    if (file_has_stale_pages(file) && !file->bypasses_cache)
+    if (file_has_stale_pages(file) && file->read_fd == file->fd)
         posix_fadvise(file->fd, 0, 0, POSIX_FADV_DONTNEED);
     pthread_mutex_unlock(&file->mutex);
 }
@@ -132,12 +130,10 @@ static void file_configure(struct store *store, const struct store_options *opti
     file->locks.usable = (file->filesystem.locks || options->proven) && !options->no_locks;
     file->locks.advisory = file->filesystem.coherence == FRESH_UNKNOWN && !options->no_locks;
     settle_storage(file);
-    /* Without locks, only bypassing NFS's cache keeps a client from writing back whole pages. */
+    /* Without locks, only bypassing NFS's cache keeps a client from writing back whole pages. NFS
+     * asks no alignment for that. */
     if (file->filesystem.coherence == FRESH_UNDER_LOCK && !file->locks.usable)
-        bypass_cache(file);
-    /* A rank then sees another node's write as soon as that has returned. */
-    if (options->shared && file->writable)
-        file_read_fresh(file);
+        fcntl(file->fd, F_SETFL, fcntl(file->fd, F_GETFL) | O_DIRECT);
     mapping_release(&file->mapping);
     file_advise(store, ADVICE_UNKNOWN);
     pthread_mutex_unlock(&file->mutex);

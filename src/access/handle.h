@@ -26,7 +26,7 @@ struct weir_file {
     struct storage storage; /* what the file system allows, less what the options forbid */
     struct range_lock locks;
     enum write_advice advice;
-    bool bypasses_cache; /* `fd` has O_DIRECT, on a file system that asks no alignment for it */
+    int read_fd; /* `fd`, or `direct_fd` once reads must be fresh */
     unsigned calls_made;
     atomic_llong seen_size; /* where the end of the file was when it was last asked for */
 

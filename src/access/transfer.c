@@ -133,7 +133,13 @@ int file_transfer(struct store *store, const struct transfer *transfer,
     }
     pthread_mutex_lock(&file->mutex);
     follow_buffer(file, &transfer->memory);
-    int64_t done = move(file, transfer, outcome);
+    /* A rank then sees another node's write as soon as that has returned. */
+    int64_t done = transfer->direction == DIRECTION_READ && file->options.shared && file->writable
+                       ? file_read_fresh(file)
+                       : 0;
+
+    if (done == 0)
+        done = move(file, transfer, outcome);
     pthread_mutex_unlock(&file->mutex);
     if (done < 0)
         return weir_fail_errno(err, (int)done, file->path, direction_name(transfer->direction));

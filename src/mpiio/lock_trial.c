@@ -59,8 +59,7 @@ static bool open_both(struct trial *t, const char *path, int flags)
 {
     flags |= O_RDWR | O_NOFOLLOW | O_CLOEXEC;
     return (t->fd = open(path, flags, 0600)) >= 0 &&
-           (t->direct_fd = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC)) >= 0 &&
-           fcntl(t->direct_fd, F_SETFL, O_DIRECT) == 0;
+           (t->direct_fd = open(path, O_RDONLY | O_DIRECT | O_NOFOLLOW | O_CLOEXEC)) >= 0;
 }
 
 static bool add(const struct trial *t, int64_t step, int64_t *counter)

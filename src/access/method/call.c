@@ -41,7 +41,8 @@ static int64_t read_within_size(struct weir_file *file, char *buffer, int64_t si
         int64_t file_size, got = file_get_size(&file->store, &file_size, NULL);
         int64_t present = min64(max64(file_size - offset, 0), size);
 
-        if (got < 0 || (got = read_once(file->fd, buffer, present, offset)) < 0 || got == present)
+        if (got < 0 || (got = read_once(file->read_fd, buffer, present, offset)) < 0 ||
+            got == present)
             return got;
     }
     return -ESTALE;
@@ -56,7 +57,7 @@ int64_t call_remote(struct weir_file *file, enum direction direction, char *buff
         in_flight > 0 && (file->calls_made++ % CALLS_PER_SAMPLE == 0 ||
                           size >= ALWAYS_TIMED_BYTES || costs_are_remote(costs, direction));
     int64_t start_ns = timed ? weir_clock_ns() : 0;
-    int64_t done = wary ? read_once(file->fd, buffer, size, offset)
+    int64_t done = wary ? read_once(file->read_fd, buffer, size, offset)
                         : call_until_done(file->fd, direction, buffer, size, offset);
 
     if (timed && done == size)

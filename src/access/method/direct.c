@@ -23,9 +23,11 @@ bool direct_prepare(struct weir_file *file)
     int access = !file->writable ? O_RDONLY : file->locks.readable ? O_RDWR : O_WRONLY;
     char link[32];
 
+    if (file->direct_fd >= 0)
+        return true;
     /* Through /proc, since the path may name another file by now. */
     snprintf(link, sizeof(link), "/proc/self/fd/%d", file->fd);
-    if (file->direct_fd < 0 && (file->direct_fd = open(link, access | O_DIRECT | O_CLOEXEC)) < 0)
+    if ((file->direct_fd = open(link, access | O_DIRECT | O_CLOEXEC)) < 0)
         file->storage.no_direct = "the file system refuses O_DIRECT";
     return file->direct_fd >= 0;
 }
@@ -267,7 +269,7 @@ static int64_t write_within_ends(const struct io_request *request)
 
 int64_t direct_transfer(const struct io_request *request)
 {
-    /* A short direct read is finished through the ordinary descriptor. */
+    /* A short direct read is finished by ordinary calls. */
     int rc = file_read_fresh(request->file);
 
     if (rc < 0)

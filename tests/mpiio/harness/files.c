@@ -268,7 +268,7 @@ int disk_open(const struct test *test, int flags)
     REQUIRE(fd >= 0 && fstatfs(fd, &facts) == 0);
     /* FUSE asks for no alignment. Dropping the stale pages instead would hide them from Weir. */
     if (facts.f_type == FUSE_MAGIC)
-        REQUIRE(fcntl(fd, F_SETFL, O_DIRECT) == 0);
+        REQUIRE(close(fd) == 0 && (fd = open(test->path, flags | O_DIRECT)) >= 0);
     return fd;
 }
 

@@ -27,6 +27,17 @@ int fstatfs(int fd, struct statfs *facts)
 }
 
 /* Like FUSE, it asks no alignment of direct I/O. */
+int open(const char *path, int flags, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, flags);
+    mode_t mode =
+        flags & O_CREAT || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(arguments, mode_t) : 0;
+    va_end(arguments);
+    return NEXT(open, "64")(path, flags & ~O_DIRECT, mode);
+}
+
 int fcntl(int fd, int command, ...)
 {
     va_list arguments;
@@ -36,7 +47,7 @@ int fcntl(int fd, int command, ...)
     va_end(arguments);
     if (flaw == LOCAL_LOCKS && (command == F_OFD_SETLK || command == F_OFD_SETLKW))
         return 0;
-    return NEXT(fcntl, "64")(fd, command, command == F_SETFL ? argument & ~O_DIRECT : argument);
+    return NEXT(fcntl, "64")(fd, command, argument);
 }
 
 ssize_t pread(int fd, void *bytes, size_t size, off_t offset)
