@@ -32,6 +32,7 @@ static int examine(struct weir_file *file)
     if (S_ISDIR(status.stx_mode))
         return -EISDIR;
     file->filesystem = filesystem_of_file(file->fd, &status);
+    file->regular = S_ISREG(status.stx_mode);
     file->device = makedev(status.stx_dev_major, status.stx_dev_minor);
     file->locks.fd = file->read_fd = file->fd;
     file->locks.owner_mutex = &file->mutex;

@@ -16,6 +16,7 @@ struct weir_file {
     char *path, *lasting_path;
     int fd;
     bool writable, write_only; /* as the caller asked */
+    bool regular;
     int64_t page_bytes;
     dev_t device;
     struct filesystem filesystem;

@@ -10,12 +10,15 @@
 int file_get_size(struct store *store, int64_t *size_bytes, struct weir_error *err)
 {
     struct weir_file *file = file_of(store);
-    struct stat status;
+    struct statx status;
 
-    /* FUSE passes the server's answer on to fstat, but keeps its own for lseek while another
-     * process of the node extends the file. Only lseek knows the size of a block device. */
-    if (file_has_unsound_eof(file))
-        *size_bytes = fstat(file->fd, &status) < 0 ? -1 : status.st_size;
+    /* Any other way may answer from a client's attribute cache. Only lseek knows a device's size.
+     */
+    if (!file->filesystem.local && file->regular)
+        *size_bytes =
+            statx(file->fd, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_SIZE, &status) < 0
+                ? -1
+                : (int64_t)status.stx_size;
     else
         *size_bytes = lseek(file->fd, 0, SEEK_END);
     file->seen_size = *size_bytes;

@@ -62,14 +62,19 @@ static bool open_both(struct trial *t, const char *path, int flags)
            (t->direct_fd = open(path, O_RDONLY | O_DIRECT | O_NOFOLLOW | O_CLOEXEC)) >= 0;
 }
 
+/* The file grows by a byte with each step, since read-modify-write relies on its size too. */
 static bool add(const struct trial *t, int64_t step, int64_t *counter)
 {
     ssize_t size = sizeof(*counter);
+    struct statx status;
     bool done = set_lock(t, F_OFD_SETLKW, F_WRLCK) &&
-                pread(t->direct_fd, counter, size, COUNTER_OFFSET) == size;
+                statx(t->fd, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_SIZE, &status) == 0 &&
+                pread(t->direct_fd, counter, size, COUNTER_OFFSET) == size &&
+                (int64_t)status.stx_size == COUNTER_OFFSET + size + *counter;
 
     *counter += step;
-    done = done && pwrite(t->fd, counter, size, COUNTER_OFFSET) == size;
+    done = done && pwrite(t->fd, counter, size, COUNTER_OFFSET) == size &&
+           (step == 0 || pwrite(t->fd, "", 1, (off_t)status.stx_size) == 1);
     return set_lock(t, F_OFD_SETLK, F_UNLCK) && done;
 }
 

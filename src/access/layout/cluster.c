@@ -51,6 +51,8 @@ struct clusters selection_clusters(const struct selection *selection, int64_t ga
         pattern = selection_pattern(&cluster);
         struct clusters one = clusters_of_one(&pattern);
 
+        if (pattern.size > all.largest.size)
+            all.largest = pattern;
         all.count++;
         all.span_bytes += one.span_bytes;
         all.lone_count += one.lone_count;

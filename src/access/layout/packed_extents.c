@@ -4,6 +4,7 @@
 
 enum {
     FULL = 1,
+    CUT_BYTES = 4096,
     PADDING_BYTES = 8
 };
 
@@ -21,7 +22,8 @@ static int add_run(void *context, const struct run *run)
     if (d->room <= 0)
         return FULL;
     if (!fits) {
-        size = min64(size, d->room);
+        if (size > d->room && (size = round_down(d->room, CUT_BYTES)) == 0)
+            return FULL;
         count = d->room / size;
     }
     d->packed->runs[d->packed->run_count++] =

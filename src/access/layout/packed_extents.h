@@ -14,7 +14,8 @@ struct packed_extents {
 };
 
 /* Describes the start of an ordered selection: as much as fits in `room` with its data, which is
- * left alone. Returns how many bytes that is; if none, `packed` may be untouched. */
+ * left alone. An extent is cut only after a multiple of 4 KiB, which keeps the selection's grain.
+ * Returns how many bytes that is; if none, `packed` may be untouched. */
 int64_t packed_extents_describe(struct packed_extents *packed, const struct selection *in_file,
                                 int64_t chunk_low, int64_t room);
 

@@ -34,7 +34,7 @@ static int64_t read_once(int fd, char *buffer, int64_t size, int64_t offset)
 
 /* If a file grows while a read meets its end, Ceph's client can return later bytes in place of the
  * first ones, and FUSE can stop before bytes that exist. Both give a short count, and the size that
- * fstat gives is right. So a short read is made again, of no more than that size allows. */
+ * the server gives is right. So a short read is made again, of no more than that size allows. */
 static int64_t read_within_size(struct weir_file *file, char *buffer, int64_t size, int64_t offset)
 {
     for (int tries = 0; tries < MOST_REREADS; tries++) {

@@ -195,8 +195,9 @@ static int64_t write_locked(struct flight *flight, int64_t position)
      * direct write, the stale bytes come back: so there, keep others out of whole folios. */
     bool shares_folios = request->file->filesystem.local, rmw = wants_rmw(flight);
     int64_t unit = shares_folios ? LARGEST_FOLIO_BYTES : 1, file_size;
-    /* A lock from further out covers only the bytes themselves. */
-    bool exclusive = locks->depth == 0 && (rmw || shares_folios);
+    /* A lock from further out covers only the bytes themselves, unless it is a claim. */
+    bool may_lock = locks->depth == 0 || (locks->claimed && !shares_folios);
+    bool exclusive = may_lock && (rmw || shares_folios);
     int64_t done =
         range_lock_enter(locks, exclusive ? LOCK_FOR_EXCLUSIVE : LOCK_FOR_EXACT_WRITE,
                          round_down(flight->batch.low, unit), round_up(flight->batch.high, unit));

@@ -34,8 +34,11 @@ struct joint {
 static void estimate_clusters(struct joint *j)
 {
     const struct request_summary *summary = j->summary;
-    /* If the ranks' first clusters lie side by side, so do the others: they are records. */
-    double records = (double)(summary->front_high - summary->low) * (double)summary->most_clusters;
+    /* If the ranks' first or largest clusters lie side by side, so do the others: they are records.
+     */
+    int64_t record =
+        min64(summary->front_high - summary->low, summary->bulk_high - summary->bulk_low);
+    double records = (double)record * (double)summary->most_clusters;
     double least = (double)max64(summary->size, summary->most_cluster_bytes);
 
     j->covered = cost_min(cost_max(records, least), j->span);
@@ -129,7 +132,7 @@ static struct collective_plan two_phase(const struct joint *j, struct domains do
         .aggregates = true,
         .domains = domains,
         .slot_bytes = slot_for(j, &domains),
-        .holes = j->size < j->covered,
+        .holes = j->size < j->span,
         .overlaps = costs_are_remote(&j->costs, setting->direction) &&
                     domains.chunk_bytes <= LARGEST_CHUNK_BYTES,
     };

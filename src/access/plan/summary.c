@@ -37,6 +37,8 @@ static void describe_clusters(struct request_summary *summary, const struct stor
     struct selection first = selection_cluster(in_file, 0, gap);
 
     summary->front_high = selection_pattern(&first).high;
+    summary->bulk_low = clusters.largest.low;
+    summary->bulk_high = clusters.largest.high;
     summary->most_clusters = clusters.count;
     summary->most_cluster_bytes = clusters.span_bytes;
     summary->block_visits = min64(clusters.count + clusters.span_bytes / block,
@@ -49,6 +51,7 @@ struct request_summary summary_of(const struct storage *storage, const struct ci
     const struct selection *in_file = &transfer->file;
     struct request_summary summary = {
         .low = INT64_MAX,
+        .bulk_low = INT64_MAX,
         .remote = !storage->local,
         /* Ranks that may map the file do that instead. */
         .no_rmw = storage->no_rmw || !storage->no_map || how->hints.no_sieving,
@@ -63,6 +66,8 @@ struct request_summary summary_of(const struct storage *storage, const struct ci
 
     summary.low = pattern.low;
     summary.high = pattern.high;
+    summary.bulk_low = pattern.low;
+    summary.bulk_high = pattern.high;
     summary.ranks = 1;
     summary.size = min64(pattern.size, SUM_LIMIT);
     summary.extents = min64(pattern.extents, SUM_LIMIT);
@@ -90,6 +95,8 @@ static void raise_to(int64_t *into, int64_t other)
 void summary_merge(struct request_summary *into, const struct request_summary *other)
 {
     into->low = min64(into->low, other->low);
+    into->bulk_low = min64(into->bulk_low, other->bulk_low);
+    raise_to(&into->bulk_high, other->bulk_high);
     raise_to(&into->high, other->high);
     raise_to(&into->front_high, other->front_high);
     raise_to(&into->most_clusters, other->most_clusters);

@@ -8,7 +8,8 @@
 struct request_summary {
     /* The least or greatest among the ranks that have data. */
     int64_t low, high;
-    int64_t front_high; /* where the ranks' first clusters end */
+    int64_t front_high;          /* where the ranks' first clusters end */
+    int64_t bulk_low, bulk_high; /* around their largest clusters */
     int64_t most_clusters, most_cluster_bytes;
     int64_t most_packed_bytes; /* data and its description */
     int64_t most_packing_ns, most_alone_ns;

@@ -151,7 +151,26 @@ static void the_size_is_one_past_the_highest_byte(const struct test *test)
     file_close(&file);
 }
 
+/* Whole pages, more than an outbox holds, in the domain of another rank. */
+static void an_extent_that_is_cut_between_rounds_arrives_whole(const struct test *test)
+{
+    enum {
+        BYTES = 5 * MIB
+    };
+    uint8_t *image = bytes_pattern(test->ranks * (int64_t)BYTES, 1);
+    int64_t offset = (test->ranks - 1L - test->rank) * BYTES;
+    MPI_File file =
+        file_open(test, CREATE_RDWR, "romio_cb_write=enable cb_nodes=2 striping_unit=8M");
+
+    CHECK_OK(
+        MPI_File_write_at_all(file, offset, image + offset, BYTES, MPI_BYTE, MPI_STATUS_IGNORE));
+    file_close(&file);
+    CHECK_DISK(test, image, test->ranks * (int64_t)BYTES);
+    free(image);
+}
+
 static const struct test_case cases[] = {
+    CASE(an_extent_that_is_cut_between_rounds_arrives_whole, .repeat = EACH_SITE),
     CASE(contiguous_writes_survive_a_strided_writer, .ranks = 2, .repeat = EACH_METHOD | EACH_SITE),
     CASE(writers_of_one_open_all_survive, .repeat = EACH_METHOD | EACH_SITE),
     CASE(writers_of_every_two_methods_both_survive, .ranks = 2, .repeat = EACH_SITE),
