@@ -3,8 +3,11 @@
 #include <errno.h>
 #include <string.h>
 
+#include "access/layout/cluster.h"
 #include "access/layout/lanes.h"
+#include "access/layout/packed_extents.h"
 #include "access/model.h"
+#include "common/units.h"
 
 enum {
     TRIALS = 1500,
@@ -76,6 +79,105 @@ static void random_slices_match_their_model(void **state)
         assert_true(model.layout->ordered || !ordered);
         check_finding(&slice, model.offsets + first);
         check_packing(slice, model.offsets + first, model.high);
+        model_release(&model);
+    }
+}
+
+/* One past the last position of the cluster that holds `position`. */
+static int64_t cluster_end(const int64_t *offsets, int64_t size, int64_t position,
+                           int64_t gap_bytes)
+{
+    while (++position < size && offsets[position] - offsets[position - 1] - 1 <= gap_bytes)
+        ;
+    return position;
+}
+
+static void check_clusters(const struct selection *slice, const int64_t *offsets, int64_t gap_bytes)
+{
+    struct clusters found = selection_clusters(slice, gap_bytes), expected = { 0 };
+
+    for (int64_t start = 0, end; start < slice->size; start = end) {
+        end = cluster_end(offsets, slice->size, start, gap_bytes);
+        int64_t span = offsets[end - 1] + 1 - offsets[start], position = dice(start, end - 1);
+        struct selection rest = selection_cluster(slice, position, gap_bytes);
+
+        assert_int_equal(rest.size, end - position);
+        assert_int_equal(selection_offset(&rest, 0), offsets[position]);
+        expected.count++;
+        expected.span_bytes += span;
+        if (span == end - start) {
+            expected.lone_count++;
+            expected.lone_bytes += span;
+        }
+    }
+    assert_int_equal(found.count, expected.count);
+    assert_int_equal(found.span_bytes, expected.span_bytes);
+    assert_int_equal(found.lone_count, expected.lone_count);
+    assert_int_equal(found.lone_bytes, expected.lone_bytes);
+}
+
+static void clusters_match_their_model(void **state)
+{
+    (void)state;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        struct model model = model_random(MOST_BYTES, true);
+        struct selection whole = selection_whole(model.layout, 0);
+        int64_t first = dice(0, 1) ? 0 : dice(0, model.size - 1);
+        struct selection slice = selection_slice(&whole, first, dice(1, model.size - first));
+
+        check_clusters(&slice, model.offsets + first, dice(0, dice(0, 1) ? 17 : 1000));
+        model_release(&model);
+    }
+}
+
+/* The chunk starts at offset 0 of the model. Returns how many bytes were described. */
+static int64_t check_description(const struct selection *rest, const int64_t *offsets,
+                                 int64_t chunk_low, char *image, int64_t room)
+{
+    struct packed_extents *packed = (struct packed_extents *)random_bytes(room);
+    int64_t size = packed_extents_describe(packed, rest, chunk_low, room);
+    const int64_t *next = offsets;
+
+    assert_in_range(size, 0, rest->size);
+    if (size > 0) {
+        assert_int_equal(packed->data_bytes, size);
+        assert_in_range(packed_extents_bytes(packed), size, room);
+        for (uint32_t i = 0; i < packed->run_count; i++) {
+            struct packed_run run = packed->runs[i];
+
+            compare_run(&next, &(struct run){ run.offset, run.size, run.count, run.stride });
+        }
+        assert_ptr_equal(next, offsets + size);
+        packed_extents_pack(packed, image, packed_extents_data(packed), PACK);
+        for (int64_t i = 0; i < size; i++)
+            assert_int_equal(packed_extents_data(packed)[i], image[offsets[i]]);
+    }
+    free(packed);
+    return size;
+}
+
+static void extents_are_packed_into_small_rooms(void **state)
+{
+    /* The head, one run, the padding and a byte. */
+    const int64_t enough = sizeof(struct packed_extents) + sizeof(struct packed_run) + 8 + 1;
+
+    (void)state;
+    for (int trial = 0; trial < TRIALS / 3; trial++) {
+        struct model model = model_random(MOST_BYTES, true);
+        int64_t chunk_low = dice(0, 1) * (INT64_C(1) << 61) + dice(0, MIB);
+        struct selection whole = selection_whole(model.layout, chunk_low);
+        char *image = random_bytes(model.high);
+
+        for (int64_t position = 0; position < model.size;) {
+            struct selection rest = selection_slice(&whole, position, model.size - position);
+            int64_t room = dice(0, dice(0, 3) ? 100 : 2000);
+            int64_t size =
+                check_description(&rest, model.offsets + position, chunk_low, image, room);
+
+            assert_true(size > 0 || room < enough);
+            position += size;
+        }
+        free(image);
         model_release(&model);
     }
 }
@@ -158,6 +260,8 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_slices_match_their_model),
+        cmocka_unit_test(clusters_match_their_model),
+        cmocka_unit_test(extents_are_packed_into_small_rooms),
         cmocka_unit_test(a_spelt_out_array_becomes_loops),
         cmocka_unit_test(a_list_grown_by_wrapping_stays_shallow),
         cmocka_unit_test(sizes_past_the_limit_are_refused),

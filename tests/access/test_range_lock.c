@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "access/fs/range_lock.h"
+#include "common/clock.h"
 
 enum {
     WRITERS = 5,
@@ -112,6 +113,101 @@ static void the_rest_of_a_range_is_locked_all_the_same(void **state)
     close(locks.fd);
 }
 
+static struct range_lock open_locks(const struct scratch_file *scratch, enum mark_policy policy)
+{
+    return (struct range_lock){
+        .fd = open(scratch->path, O_RDWR), .usable = true, .readable = true, .policy = policy
+    };
+}
+
+static void write_exactly(struct range_lock *locks)
+{
+    assert_int_equal(range_lock_enter(locks, LOCK_FOR_EXACT_WRITE, 0, 10), 0);
+    range_lock_leave(locks);
+}
+
+static bool may_sieve(struct range_lock *locks)
+{
+    assert_int_equal(range_lock_enter(locks, LOCK_FOR_EXCLUSIVE, 0, 100), 0);
+    bool may = range_lock_may_rmw(locks);
+
+    range_lock_leave(locks);
+    return may;
+}
+
+static void an_idle_mark_expires(void **state)
+{
+    /* Static, since the timer would still know them after a failure. */
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    static struct range_lock busy;
+    struct range_lock sieving = open_locks(*state, MARK_NEVER);
+
+    busy = open_locks(*state, MARK_WHEN_BUSY);
+    busy.owner_mutex = &mutex;
+    for (int burst = 0; burst < 2; burst++) {
+        /* The timer leaves a mark alone while its owner holds the mutex. */
+        pthread_mutex_lock(&mutex);
+        write_exactly(&busy);
+        assert_true(may_sieve(&sieving));
+        write_exactly(&busy);
+        assert_false(may_sieve(&sieving));
+        pthread_mutex_unlock(&mutex);
+        for (int64_t deadline_ns = weir_clock_ns() + 10 * SECOND_NS; !may_sieve(&sieving);) {
+            assert_true(weir_clock_ns() < deadline_ns);
+            usleep(1000);
+        }
+    }
+    pthread_mutex_lock(&mutex);
+    close(busy.fd);
+    pthread_mutex_unlock(&mutex);
+    close(sieving.fd);
+}
+
+static bool can_claim(struct range_lock *locks, int64_t low, int64_t high)
+{
+    if (!range_lock_claim(locks, low, high))
+        return false;
+    assert_true(range_lock_may_rmw(locks));
+    range_lock_leave(locks);
+    return true;
+}
+
+static void a_claim_gives_way_to_a_lock(void **state)
+{
+    static const enum lock_purpose purposes[] = { LOCK_FOR_EXACT_WRITE, LOCK_FOR_SHARED,
+                                                  LOCK_FOR_EXCLUSIVE };
+    struct range_lock claimer = open_locks(*state, MARK_NEVER);
+    struct range_lock other = open_locks(*state, MARK_NEVER);
+
+    for (size_t i = 0; i < COUNT_OF(purposes); i++) {
+        assert_int_equal(range_lock_enter(&other, purposes[i], 99, 200), 0);
+        assert_false(can_claim(&claimer, 0, 100));
+        assert_true(can_claim(&claimer, 0, 99));
+        range_lock_leave(&other);
+        assert_true(can_claim(&claimer, 0, 100));
+    }
+    close(claimer.fd);
+    close(other.fd);
+}
+
+static void a_claim_gives_way_to_a_mark(void **state)
+{
+    const struct scratch_file *scratch = *state;
+    struct range_lock claimer = open_locks(scratch, MARK_NEVER);
+    struct range_lock other = open_locks(scratch, MARK_AT_ONCE);
+    struct flock probe = { .l_type = F_WRLCK, .l_len = 2000 };
+
+    write_exactly(&other);
+    assert_false(can_claim(&claimer, 1000, 2000));
+    /* The refused claim has left no lock behind. */
+    assert_int_equal(fcntl(scratch->fd, F_OFD_GETLK, &probe), 0);
+    assert_int_equal(probe.l_type, F_UNLCK);
+    range_lock_unmark(&other);
+    assert_true(can_claim(&claimer, 1000, 2000));
+    close(claimer.fd);
+    close(other.fd);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -119,6 +215,9 @@ int main(void)
         file_test(a_mark_stops_padding_while_it_lasts),
         file_test(the_programs_own_lock_is_not_waited_for),
         file_test(the_rest_of_a_range_is_locked_all_the_same),
+        file_test(an_idle_mark_expires),
+        file_test(a_claim_gives_way_to_a_lock),
+        file_test(a_claim_gives_way_to_a_mark),
     };
 
     dice_seed();
