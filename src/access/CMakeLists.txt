@@ -1,6 +1,6 @@
 set(sources
     api.c dispatch.c file.c size.c transfer.c
-    fs/filesystem.c fs/learned.c fs/lustre.c fs/mark_timer.c fs/range_lock.c
+    fs/filesystem.c fs/learned.c fs/lustre.c fs/mark_timer.c fs/range_lock.c fs/writers.c
     layout/cluster.c layout/copy.c layout/copy_portable.c layout/lanes.c layout/layout.c
     layout/list.c layout/pack.c layout/packed_extents.c layout/repack.c layout/selection.c
     layout/skew.c

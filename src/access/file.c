@@ -27,11 +27,13 @@ static int examine(struct weir_file *file)
     struct statx status;
 
     /* None of this changes, so no server need be asked. */
-    if (statx(file->fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE, &status) < 0)
+    if (statx(file->fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE | STATX_INO, &status) <
+        0)
         return -errno;
     if (S_ISDIR(status.stx_mode))
         return -EISDIR;
     file->filesystem = filesystem_of_file(file->fd, &status);
+    file->writers = writers_watch(status.stx_ino);
     file->regular = S_ISREG(status.stx_mode);
     file->device = makedev(status.stx_dev_major, status.stx_dev_minor);
     file->locks.fd = file->read_fd = file->fd;
@@ -131,6 +133,7 @@ static void file_configure(struct store *store, const struct store_options *opti
     file->locks.usable = (file->filesystem.locks || options->proven) && !options->no_locks;
     file->locks.advisory = file->filesystem.coherence == FRESH_UNKNOWN && !options->no_locks;
     settle_storage(file);
+    writers_set_joined(&file->writers, options->shared && file->writable);
     /* Without locks, only bypassing NFS's cache keeps a client from writing back whole pages. NFS
      * asks no alignment for that. */
     if (file->filesystem.coherence == FRESH_UNDER_LOCK && !file->locks.usable)
@@ -218,6 +221,7 @@ static int file_close(struct store *store, bool removes, struct weir_error *err)
     int rc = 0;
 
     save_costs(file);
+    writers_set_joined(&file->writers, false);
     map_small_release(file);
     if (file->direct_fd >= 0)
         close(file->direct_fd);

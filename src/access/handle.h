@@ -9,6 +9,7 @@
 #include "access/file.h"
 #include "access/fs/filesystem.h"
 #include "access/fs/range_lock.h"
+#include "access/fs/writers.h"
 #include "access/method/mapping.h"
 
 struct weir_file {
@@ -27,6 +28,7 @@ struct weir_file {
     struct storage storage; /* what the file system allows, less what the options forbid */
     struct range_lock locks;
     enum write_advice advice;
+    struct writers_watch writers;
     int read_fd; /* `fd`, or `direct_fd` once reads must be fresh */
     unsigned calls_made;
     atomic_llong seen_size; /* where the end of the file was when it was last asked for */

@@ -134,9 +134,8 @@ int file_transfer(struct store *store, const struct transfer *transfer,
     pthread_mutex_lock(&file->mutex);
     follow_buffer(file, &transfer->memory);
     /* A rank then sees another node's write as soon as that has returned. */
-    int64_t done = transfer->direction == DIRECTION_READ && file->options.shared && file->writable
-                       ? file_read_fresh(file)
-                       : 0;
+    bool fresh = transfer->direction == DIRECTION_READ && writers_seen(&file->writers);
+    int64_t done = fresh ? file_read_fresh(file) : 0;
 
     if (done == 0)
         done = move(file, transfer, outcome);

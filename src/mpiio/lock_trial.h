@@ -3,7 +3,7 @@
  *
  * One rank of each node must be stopped by rank 0's lock on a hidden file. Then all add to a
  * counter in it at once, each under the lock, with direct reads and ordinary writes, and no step
- * may be lost. The verdict holds for the mount as long as the process lives.
+ * may be lost, nor the size be stale. The verdict holds for the mount as long as the process lives.
  */
 #ifndef WEIR_MPIIO_LOCK_TRIAL_H
 #define WEIR_MPIIO_LOCK_TRIAL_H

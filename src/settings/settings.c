@@ -80,7 +80,9 @@ const struct weir_option settings_options[] = {
     { "ind_wr_buffer_size", FIELD(sieve_bytes[1]), NUMBER(1, INT64_MAX), .fallback = "4M",
       .help = "Upper limit of the window of a sieved write" },
     { "cb_buffer_size", FIELD(cb_buffer_bytes), .scope = SCOPE_FILE, NUMBER(1, INT64_MAX),
-      .fallback = "16M", .help = "Upper limit of what an aggregator reads or writes at a time" },
+      .fallback = "16M",
+      .help =
+          "Upper limit of what an aggregator reads or writes at a time, but for a Lustre stripe" },
     { "cb_nodes", FIELD(cb_nodes), .scope = SCOPE_FILE, NUMBER(0, INT_MAX),
       .help = "Number of aggregators; by default the planner chooses" },
     { "cb_config_list", FIELD(cb_config_list), .scope = SCOPE_FILE, .type = WEIR_OPT_TEXT,
