@@ -34,8 +34,8 @@ const struct weir_option settings_options[] = {
     { "weir_ranks_per_node", FIELD(ranks_per_node), .scope = SCOPE_OPEN, NUMBER(0, INT_MAX),
       .help = "Group ranks into nodes of this many, to try several nodes on one host" },
     { "weir_disable", FIELD(disable), .type = WEIR_OPT_TEXT,
-      .help =
-          "Leave files whose path or name matches this glob to the host's MPI-IO: *, @(*.a|*.b)" },
+      .help = "Leave files whose path or name matches this glob to the MPI's own MPI-IO: *, "
+              "@(*.a|*.b)" },
     { "weir_stats", FIELD(stats), .scope = SCOPE_FILE, CHOICE("off", "text", "json"),
       .help = "Report on each file to standard error when it is closed" },
     { "weir_gpu", FIELD(gpu), TRISTATE,

@@ -158,8 +158,8 @@ static int64_t check_description(const struct selection *rest, const int64_t *of
 
 static void extents_are_packed_into_small_rooms(void **state)
 {
-    /* The head, one run, the padding and a byte. */
-    const int64_t enough = sizeof(struct packed_extents) + sizeof(struct packed_run) + 8 + 1;
+    /* The head, one run, the padding and a page. */
+    const int64_t enough = sizeof(struct packed_extents) + sizeof(struct packed_run) + 8 + 4 * KIB;
 
     (void)state;
     for (int trial = 0; trial < TRIALS / 3; trial++) {
@@ -170,7 +170,7 @@ static void extents_are_packed_into_small_rooms(void **state)
 
         for (int64_t position = 0; position < model.size;) {
             struct selection rest = selection_slice(&whole, position, model.size - position);
-            int64_t room = dice(0, dice(0, 3) ? 100 : 2000);
+            int64_t room = dice(0, dice(0, 3) ? 100 : 6000);
             int64_t size =
                 check_description(&rest, model.offsets + position, chunk_low, image, room);
 

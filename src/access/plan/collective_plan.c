@@ -166,6 +166,8 @@ static struct domains domains_for(const struct joint *j, int aggregators, int64_
                         ? j->covered
                         : cost_max(j->size, (double)j->summary->most_cluster_bytes);
 
+    if (setting->direction == DIRECTION_READ && j->costs.reads_ahead)
+        chunk_bytes = min64(chunk_bytes, READ_AHEAD_WINDOW_BYTES);
     if (setting->stripe_count < 0)
         return domains_create(2 * wanted >= j->span ? DOMAINS_DENSE : DOMAINS_SPARSE, aggregators,
                               range, block, chunk_bytes);

@@ -6,8 +6,6 @@
 
 #define SMALLEST_WINDOW_BYTES (256 * KIB)
 #define LARGEST_WINDOW_BYTES (4 * MIB)
-/* Behind read-ahead a call is cheap, and a window can stay in the processor's cache. */
-#define READ_AHEAD_WINDOW_BYTES (1 * MIB)
 /* A window is so large that its bytes take this many times as long as its calls and its lock. */
 #define WINDOW_OVER_CALLS 32
 

@@ -8,6 +8,9 @@
 /* No plan needs more buffer than this, for all its calls in flight. */
 #define PLAN_BUFFER_BYTES (8 * MIB)
 
+/* Behind read-ahead a call is cheap, and a window can stay in the processor's cache. */
+#define READ_AHEAD_WINDOW_BYTES (1 * MIB)
+
 enum residency {
     RESIDENCY_UNKNOWN,
     RESIDENCY_CACHED,
