@@ -77,7 +77,7 @@ configure_file(packaging/weir-access.pc.in ${WEIR_LIB_DIR}/pkgconfig/weir-access
 install(FILES ${WEIR_LIB_DIR}/pkgconfig/weir-access.pc DESTINATION lib/pkgconfig)
 install(DIRECTORY include/weir DESTINATION include)
 install(DIRECTORY man/ DESTINATION share/man/man1 FILES_MATCHING PATTERN *.1)
-install(FILES LICENSE README.md DESTINATION share/doc/weir)
+install(FILES CHANGELOG.md LICENSE README.md DESTINATION share/doc/weir)
 install(DIRECTORY docs DESTINATION share/doc/weir)
 install(FILES packaging/completion.bash DESTINATION share/bash-completion/completions RENAME weir)
 install(FILES packaging/modulefile DESTINATION share/modulefiles/weir RENAME ${PROJECT_VERSION})
