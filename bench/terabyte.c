@@ -35,7 +35,7 @@ struct rig {
 
 static const struct weir_option options[] = {
     { "size", WEIR_OPT_NUMBER, offsetof(struct rig, size_bytes), "128G", NULL, GIB, 8192 * GIB,
-      "Of the volume" },
+      .help = "Of the volume" },
     { 0 },
 };
 

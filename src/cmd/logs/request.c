@@ -58,7 +58,7 @@ static const struct grammar_form FORMS[] = {
 static const struct grammar_option OPTIONS[] = {
     { ~(ON(DUMP) | ON(COMPARE)), 'o', "PATH", { "output", WEIR_OPT_WORD, AT(output),
       .help = "The folder of the collection; for advise, the file to write" } },
-    { ~ON(DUMP), 0, "N", { NUMBER("jobs", jobs, NULL, 1, 1024), "Threads of each process (all cores)" } },
+    { ~ON(DUMP), 0, "N", { NUMBER("jobs", jobs, NULL, 1, 1024), .help = "Threads of each process (all cores)" } },
     { ~(ON(CLUSTER) | ON(REPORT) | ON(DUMP)), 0, NULL, { "json", WEIR_OPT_FLAG, AT(json),
       .help = "Print JSON instead of text" } },
     { ON(QUERY), 0, NULL, { "csv", WEIR_OPT_FLAG, AT(csv), .help = "Print CSV, with a header line" } },
@@ -68,7 +68,7 @@ static const struct grammar_option OPTIONS[] = {
     { CLUSTERS, 0, "weir|lion", { "method", WEIR_OPT_WORD, TYPED(method),
       .help = "By relative tolerance, or exactly as LION does" } },
     { CLUSTERS, 0, "N", { NUMBER("min-runs", analysis.min_runs, NULL, 1, GIB),
-      "Fewest runs of a behaviour (10; with lion, 40)" } },
+      .help = "Fewest runs of a behaviour (10; with lion, 40)" } },
     { SELECTS, 0, "NAME|UID", { "user", WEIR_OPT_TEXT, AT(user), .help = "Only this user's runs" } },
     { SELECTS, 0, "NAME", { "app", WEIR_OPT_TEXT, AT(app), .help = "Only this program's runs" } },
     { SELECTS, 0, "DATE", { "since", WEIR_OPT_WORD, TYPED(since),
@@ -96,10 +96,10 @@ static const struct grammar_option OPTIONS[] = {
     { ON(DUMP), 0, NULL, { "show-incomplete", WEIR_OPT_FLAG, TYPED(ignored),
       .help = "No effect: partial modules are always shown" } },
 
-    { ON(DEMO), 0, "N", { NUMBER("runs", demo.runs, "20000", 1, GIB), "Runs" } },
-    { ON(DEMO), 0, "N", { NUMBER("distinct", demo.distinct, "0", 0, GIB), "Further runs that all differ" } },
-    { ON(DEMO), 0, "N", { NUMBER("days", demo.days, "30", 1, 3660), "Days" } },
-    { ON(DEMO), 0, "N", { NUMBER("seed", demo.seed, "1", 0, INT64_MAX - 1), "Seed of its random numbers" } },
+    { ON(DEMO), 0, "N", { NUMBER("runs", demo.runs, "20000", 1, GIB), .help = "Runs" } },
+    { ON(DEMO), 0, "N", { NUMBER("distinct", demo.distinct, "0", 0, GIB), .help = "Further runs that all differ" } },
+    { ON(DEMO), 0, "N", { NUMBER("days", demo.days, "30", 1, 3660), .help = "Days" } },
+    { ON(DEMO), 0, "N", { NUMBER("seed", demo.seed, "1", 0, INT64_MAX - 1), .help = "Seed of its random numbers" } },
     { 0 },
 };
 /* clang-format on */
@@ -151,7 +151,8 @@ static int parse_optional(struct typed *t, struct weir_error *err)
 {
     static const struct weir_option method = { "--method", WEIR_OPT_CHOICE, AT(analysis.method),
                                                .choices = METHODS };
-    static const struct weir_option job = { NUMBER("--job", jobid, NULL, 0, INT64_MAX - 1), NULL };
+    static const struct weir_option job = { NUMBER("--job", jobid, NULL, 0, INT64_MAX - 1),
+                                            .help = NULL };
 
     t->request.analysis.method = -1;
     t->request.jobid = -1;

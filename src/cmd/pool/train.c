@@ -29,10 +29,10 @@ static const struct grammar_option OPTIONS[] = {
     { 1, 'o', "DIR", { "output", WEIR_OPT_WORD, AT(folder), .help = "For the models and their learning curves" } },
     { 1, 'p', "A,B", { "policy", WEIR_OPT_LIST, AT(policies), .help = "Only these, instead of all" } },
     { 1, 0, "N", { "iterations", WEIR_OPT_NUMBER, AT(iterations), "150", NULL, 1, 100000,
-      "Of four simulated episodes each" } },
+      .help = "Of four simulated episodes each" } },
     { 1, 0, "N", { "seed", WEIR_OPT_NUMBER, AT(seed), "1", NULL, 0, INT32_MAX,
-      "Of the random numbers; the defaults give the shipped models" } },
-    { 1, 'j', "N", { "jobs", WEIR_OPT_NUMBER, AT(jobs), NULL, NULL, 1, 1024, "Threads, if not one on each core" } },
+      .help = "Of the random numbers; the defaults give the shipped models" } },
+    { 1, 'j', "N", { "jobs", WEIR_OPT_NUMBER, AT(jobs), NULL, NULL, 1, 1024, .help = "Threads, if not one on each core" } },
     { 1, 0, NULL, { "resume", WEIR_OPT_FLAG, AT(resume), .help = "Go on where the same command was stopped" } },
     { 0 },
 };
