@@ -421,7 +421,9 @@ static void observe_reads(struct costs *costs, const struct costs *row, double c
 
 static void costs_follow_the_calls(void **state)
 {
-    static const double factors[][2] = { { 1, 1 }, { 20, 1 }, { 1, 10 }, { 0.5, 0.5 }, { 8, 0.5 } };
+    static const double factors[][2] = {
+        { 1, 1 }, { 20, 1 }, { 10, 10 }, { 0.5, 0.5 }, { 8, 0.5 }
+    };
     const struct costs row = storage_of("nfs4", 2).costs;
 
     (void)state;
@@ -435,6 +437,19 @@ static void costs_follow_the_calls(void **state)
         assert_in_range((int)(100 * costs.byte_ns[DIRECTION_READ] / byte_ns), 90, 110);
         assert_true(costs.call_ns[DIRECTION_WRITE] == row.call_ns[DIRECTION_WRITE]);
     }
+}
+
+static void slow_bytes_do_not_narrow_the_gaps_worth_sieving(void **state)
+{
+    struct storage storage = storage_of("nfs4", 2);
+    const struct costs row = storage.costs;
+    int64_t gap = plan_cluster_gap(&storage, DIRECTION_READ);
+
+    (void)state;
+    observe_reads(&storage.costs, &row, row.call_ns[DIRECTION_READ],
+                  10 * row.byte_ns[DIRECTION_READ]);
+    assert_true(storage.costs.byte_ns[DIRECTION_READ] > 4 * row.byte_ns[DIRECTION_READ]);
+    assert_in_range(plan_cluster_gap(&storage, DIRECTION_READ), gap - 1, 2 * gap);
 }
 
 static void stalls_and_cache_hits_move_the_costs_little(void **state)
@@ -480,6 +495,7 @@ int main(void)
         cmocka_unit_test(some_calls_cannot_be_aggregated),
         cmocka_unit_test(summaries_merge_alike_in_any_order),
         cmocka_unit_test(costs_follow_the_calls),
+        cmocka_unit_test(slow_bytes_do_not_narrow_the_gaps_worth_sieving),
         cmocka_unit_test(stalls_and_cache_hits_move_the_costs_little),
         cmocka_unit_test(a_slow_server_makes_wider_gaps_worth_sieving),
     };

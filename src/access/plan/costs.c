@@ -45,6 +45,9 @@ void costs_observe(struct costs *costs, const struct costs *row, enum direction 
 
     *call_ns = cost_max(*call_ns * (1 + error * call_share), FLOOR * row->call_ns[direction]);
     *byte_ns = cost_max(*byte_ns * (1 + error * (1 - call_share)), FLOOR * row->byte_ns[direction]);
+    /* Sieving too much costs a few times the best time, and sieving too little a thousand times. So
+     * the gap that is worth a call never falls below the row's. */
+    *call_ns = cost_max(*call_ns, *byte_ns * row->call_ns[direction] / row->byte_ns[direction]);
     /* A lock is one more request to a server, and as far away as a write. */
     if (direction == DIRECTION_WRITE)
         costs->lock_ns = row->lock_ns * *call_ns / row->call_ns[direction];
