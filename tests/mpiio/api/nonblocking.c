@@ -190,7 +190,7 @@ static const struct test_case cases[] = {
     CASE(many_requests_may_be_pending, .repeat = EACH_METHOD | EACH_SITE),
     CASE(a_collective_start_does_not_wait_for_others, .ranks = 2,
          .repeat = EACH_METHOD | EACH_SITE),
-    CASE(ranks_that_start_together_aggregate),
+    CASE(ranks_that_start_together_aggregate, .repeat = ON_DISK),
     CASE(the_type_may_be_freed_while_pending, .ranks = 1),
     CASE(file_requests_mix_with_messages, .ranks = 1),
     CASE(close_completes_a_freed_request, .ranks = 1),
