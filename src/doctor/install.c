@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "run/abi.h"
+#include "common/abi.h"
 #include "run/program.h"
 
 bool install_has(const char *prefix, const char *relative)

@@ -2,8 +2,8 @@
 
 #include <stdio.h>
 
+#include "common/abi.h"
 #include "doctor/install.h"
-#include "run/abi.h"
 
 struct launcher {
     char path[PATH_MAX]; /* empty: none was found */

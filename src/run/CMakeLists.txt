@@ -1,5 +1,5 @@
 # weir doctor needs these in every build.
-add_library(weir_programs STATIC abi.c capture.c image.c listing.c program.c)
+add_library(weir_programs STATIC capture.c image.c listing.c program.c)
 target_link_libraries(weir_programs PUBLIC weir_common)
 if(NOT WEIR_RUN)
   return()

@@ -2,7 +2,7 @@
 #ifndef WEIR_RUN_LAUNCH_H
 #define WEIR_RUN_LAUNCH_H
 
-#include "run/abi.h"
+#include "common/abi.h"
 #include "run/program.h"
 
 /* The library in `folder` for an ABI; for ABI_NONE, the one that binds at the first call. */

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include "run/abi.h"
+#include "common/abi.h"
 
 struct loaded_mpi {
     void *handle; /* for dlsym; never closed, so that the MPI stays loaded */

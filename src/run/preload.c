@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/abi.h"
 #include "common/fail.h"
-#include "run/abi.h"
 
 /* The loader has no way to quote these. */
 #define SEARCH_PATH_SEPARATORS ":;"

@@ -6,7 +6,7 @@
 
 #include <weir/error.h>
 
-#include "run/abi.h"
+#include "common/abi.h"
 
 enum run_action {
     RUN_PROGRAM,

@@ -1,6 +1,6 @@
 /* Telling an MPI library, and its binary interface, from its file name. */
-#ifndef WEIR_RUN_ABI_H
-#define WEIR_RUN_ABI_H
+#ifndef WEIR_COMMON_ABI_H
+#define WEIR_COMMON_ABI_H
 
 enum abi {
     ABI_MPICH, /* also Intel MPI, MVAPICH and Cray MPICH */

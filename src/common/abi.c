@@ -1,4 +1,4 @@
-#include "run/abi.h"
+#include "common/abi.h"
 
 #include <fnmatch.h>
 #include <stddef.h>
