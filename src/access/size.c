@@ -68,7 +68,7 @@ void file_reserve(struct store *store, int64_t low, int64_t high)
  * read-modify-write; if it is not allowed, only the size can be set. */
 static int allocate(struct weir_file *file, int64_t size_bytes)
 {
-    int64_t old_size;
+    int64_t old_size = 0;
 
     if (range_lock_may_rmw(&file->locks) && !file_has_stale_pages(file))
         return -posix_fallocate(file->fd, 0, size_bytes);

@@ -49,7 +49,7 @@ struct weir_option {
     const char *const *choices; /* NULL-terminated */
     int64_t min, max;
     const char *help;
-    int scope; /* where and when it may be set, in the terms of the table's owner */
+    int64_t scope; /* where and when it may be set, in the terms of the table's owner */
 };
 
 void weir_options_reset(const struct weir_option *table, void *settings);

@@ -119,7 +119,7 @@ int settings_set(struct settings *settings, const char *key, const char *value,
 void settings_copy(struct settings *to, const struct settings *from, enum scope scope)
 {
     for (const struct weir_option *option = settings_options; option->name; option++)
-        if (option->scope == (int)scope)
+        if (option->scope == scope)
             weir_option_copy(option, from, to);
 }
 

@@ -4,7 +4,7 @@
 #include "access/layout/packed_extents.h"
 
 /* Sums stop here, so that adding two cannot overflow. */
-#define SUM_LIMIT (LAYOUT_LIMIT / 4)
+#define SUM_LIMIT (LAYOUT_LIMIT >> 2)
 
 static int64_t whole(double value)
 {
