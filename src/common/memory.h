@@ -37,8 +37,9 @@ static inline void *weir_grow(void *items, int64_t *capacity, int64_t count, siz
          weir_grow((array)->at, &(array)->capacity, (array)->count + 1, sizeof(*(array)->at)),     \
      (__typeof__((array)->at))memset(&(array)->at[(array)->count++], 0, sizeof(*(array)->at)))
 
+/* The item's own type is named, since GCC 8 would make the pointer of a const array const too. */
 #define WEIR_EACH(item, array)                                                                     \
-    for (__typeof__ (&*(array)->at)(item) = (array)->at;                                           \
+    for (__typeof__(*(array)->at) *(item) = (array)->at;                                           \
          (item) && (item) < (array)->at + (array)->count; (item)++)
 
 #define weir_sort(array, compare)                                                                  \

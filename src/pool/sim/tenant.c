@@ -31,11 +31,12 @@ struct settings {
 
 #define AT(field) offsetof(struct settings, field)
 
+static const char *const PHASES[] = { "time", "work", NULL };
+
 static const struct weir_option KEYS[] = {
     { "kind", WEIR_OPT_CHOICE, AT(kind), .choices = tenant_kind_names },
     { "format", WEIR_OPT_CHOICE, AT(format), .choices = trace_format_names },
-    { "phases", WEIR_OPT_CHOICE, AT(phases),
-      .choices = (const char *const[]){ "time", "work", 0 } },
+    { "phases", WEIR_OPT_CHOICE, AT(phases), .choices = PHASES },
     { "speed", WEIR_OPT_WORD, .offset = AT(speed) },
     { "channels", WEIR_OPT_WORD, .offset = AT(channels) },
     { "depth", WEIR_OPT_NUMBER, AT(depth), .min = 1, .max = TENANT_MOST_DEPTH },
