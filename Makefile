@@ -4,6 +4,7 @@
 #   make build    build/bin/weir
 #   make test     the tests; with SANITIZE=1, under ASan and UBSan
 #   make check    the quick tests, under a minute for each part; with PART=, of those that it names
+#   make test-stacks   the packaged Weir on MPIs from conda-forge; with ARGS, on those that it names
 #   make lint     formatters, analysers and a build with -Werror; ANALYSER_STATES=30000 is quicker
 #   make bench    the benchmarks; with PART=run, mem, logs, tune or pool, that part's
 #   make package  build/weir-VERSION.tar.gz, and a .deb beside it
@@ -27,7 +28,7 @@ ifeq ($(WERROR),1)
     options += -DWEIR_WERROR=ON
 endif
 
-.PHONY: build run test check lint bench package fuzz model pool-models clean
+.PHONY: build run test test-stacks check lint bench package fuzz model pool-models clean
 .NOTPARALLEL:
 
 build:
@@ -43,6 +44,9 @@ test:
 	@scripts/setup.sh test
 	@scripts/build.sh "$(folder)" $(options)
 	@scripts/test.sh "$(folder)" $(ARGS)
+
+test-stacks: package
+	@scripts/stacks.sh "$(BUILD)" $(ARGS)
 
 # PART's default is for the benchmarks.
 check: parts := $(if $(filter file,$(origin PART)),,$(PART))

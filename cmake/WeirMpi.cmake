@@ -1,6 +1,9 @@
 # Finds one MPI for each ABI, through its compiler wrapper. FindMPI can find only one in all.
 #
-#   WEIR_MPIS              the ABIs found: mpich (also Intel MPI, MVAPICH, Cray) and openmpi
+#   WEIR_ABIS              the ABIs whose headers were found: mpich (also Intel MPI, MVAPICH and
+#                          Cray), openmpi and standard (MPI 5's)
+#   mpi_headers::<abi>     all that Weir's own libraries take of an MPI
+#   WEIR_MPIS              the first two, as far as found; tests and examples are built for them
 #   mpi::<abi>             headers and libraries
 #   WEIR_MPICC_<abi>, WEIR_MPIEXEC_<abi>, WEIR_MPIFORT_<abi>   the last two may be false
 
@@ -58,6 +61,15 @@ function(mpi_libraries flags out)
   set(${out} "${paths}" PARENT_SCOPE)
 endfunction()
 
+function(mpi_add_headers abi folders)
+  add_library(mpi_headers::${abi} INTERFACE IMPORTED)
+  foreach(folder IN LISTS folders)
+    if(IS_DIRECTORY ${folder})
+      target_include_directories(mpi_headers::${abi} INTERFACE ${folder})
+    endif()
+  endforeach()
+endfunction()
+
 function(mpi_add wrapper)
   mpi_wrapper_flags(${wrapper} flags)
   mpi_flag_values("${flags}" -I includes)
@@ -70,13 +82,14 @@ function(mpi_add wrapper)
     return()
   endif()
 
+  mpi_add_headers(${abi} "${includes}")
   add_library(mpi::${abi} INTERFACE IMPORTED)
-  foreach(folder IN LISTS includes)
-    if(IS_DIRECTORY ${folder})
-      target_include_directories(mpi::${abi} INTERFACE ${folder})
-    endif()
-  endforeach()
-  target_link_libraries(mpi::${abi} INTERFACE ${libraries})
+  target_link_libraries(mpi::${abi} INTERFACE mpi_headers::${abi} ${libraries})
+  # mpicc_abi is MPICH's mpicc with this macro, and another library.
+  if(-DMPI_ABI IN_LIST flags)
+    target_compile_definitions(mpi::${abi} INTERFACE MPI_ABI)
+  endif()
+  set(mpi_includes ${mpi_includes} ${includes} PARENT_SCOPE)
 
   # Debian's plain names can each point at a different MPI; its suffixed names cannot.
   get_filename_component(bin ${wrapper} DIRECTORY)
@@ -108,7 +121,21 @@ foreach(wrapper_name IN LISTS wrapper_names)
   unset(wrapper_path CACHE)
 endforeach()
 list(SORT WEIR_MPIS)
-if(NOT WEIR_MPIS)
+set(WEIR_ABIS ${WEIR_MPIS})
+
+# MPICH 5 has the standard ABI's header beside its own, which chooses it by a macro.
+find_path(WEIR_MPI_ABI_INCLUDE mpi_abi.h HINTS ${mpi_includes} $ENV{MPI_ABI_ROOT}/include)
+if(WEIR_MPI_ABI_INCLUDE AND NOT EXISTS ${WEIR_MPI_ABI_INCLUDE})
+  unset(WEIR_MPI_ABI_INCLUDE CACHE)
+elseif(WEIR_MPI_ABI_INCLUDE)
+  mpi_add_headers(standard ${WEIR_MPI_ABI_INCLUDE})
+  target_compile_definitions(mpi_headers::standard INTERFACE MPI_ABI)
+  list(APPEND WEIR_ABIS standard)
+  message(STATUS "Found standard: ${WEIR_MPI_ABI_INCLUDE}")
+elseif(WEIR_MPIS)
+  message(STATUS "Leaving out MPI 5's standard ABI: set MPI_ABI_ROOT to where MPICH 5 is installed")
+endif()
+if(NOT WEIR_ABIS)
   message(WARNING "Leaving out the MPI-IO library: no mpicc found. Install MPICH or Open MPI, "
                   "load your site's module, or set MPICC.")
 endif()

@@ -31,23 +31,17 @@ lay_out() {
 # As lines of shlibs:FIELD=PACKAGES. A package comes only in the first field that needs it.
 list_library_packages() {
     local depends=("$usr"/bin/* "$usr"/libexec/weir/!(weir-logs|weir-tune-train)
-        "$usr"/lib/libweir-access.so.* "$usr"/lib/weir/bundled/*)
+        "$usr"/lib/libweir-access.so.* "$usr"/lib/weir/libweir-* "$usr"/lib/weir/bundled/*)
     local recommends=("$usr"/libexec/weir/@(weir-logs|weir-tune-train) "$usr"/lib/weir/nbdkit-*)
-    # A program brings its own MPI, which at most sites is not Debian's.
-    local suggests=("$usr"/lib/weir/libweir-*)
 
     touch "$work/debian/control"
     cd "$work"
     dpkg-shlibdeps -O --warnings=0 --ignore-missing-info -l"$usr/lib/weir/bundled" \
-        "${mpi_folders[@]/#/-l}" -dDepends "${depends[@]/#/-e}" \
-        -dRecommends "${recommends[@]/#/-e}" -dSuggests "${suggests[@]/#/-e}"
+        -dDepends "${depends[@]/#/-e}" -dRecommends "${recommends[@]/#/-e}"
 }
 
-# Of an MPI outside the loader's path, which dpkg-shlibdeps would stop at.
-mapfile -t mpi_folders < <(ldd "$folder"/lib/weir/libweir-*.so /bin/sh |
-    sed -n 's|^\tlibmpi[^ ]* => \(/.*\)/[^/]* (0x.*|\1|p' | grep -v '^\(/usr\)\?/lib' | sort -u)
 lay_out
-printf '%s=\n' shlibs:{Recommends,Suggests} weir:Server >"$work/substitutions" # may stay empty
+printf '%s=\n' shlibs:Recommends weir:Server >"$work/substitutions" # may stay empty
 # That DuckDB's soname has no version is not ours to mend.
 (list_library_packages) 2>&1 >>"$work/substitutions" | sed '/extract name and version/d' >&2
 [[ ! -e $usr/lib/weir/nbdkit-weir-plugin.so ]] ||

@@ -4,6 +4,7 @@
 #   must DEBIAN_PACKAGES TEST...     without it the goal fails; environment.yml has it too
 #   may DEBIAN_PACKAGES TEST...      without it some tests or benchmarks are left out
 #   duckdb                           DuckDB, which Debian lacks; without it weir logs is left out
+#   mpi_abi                          the header of MPI 5's standard ABI, which Debian lacks too
 #   linter DEBIAN_PACKAGE CONDA_PACKAGE PROGRAM      '' where Debian has none
 
 have() {
@@ -84,6 +85,7 @@ needs_of_build() {
     may nbdkit have nbdkit
     may nbdkit-plugin-dev have_library nbdkit
     duckdb
+    mpi_abi
 }
 
 needs_of_both_mpis() {

@@ -9,6 +9,8 @@ made_environment='' site_mpicc=${MPICC-}
 own_make=${MAKELEVEL:-$(command -v make)} || true
 # shellcheck source=scripts/env.sh
 . "$(dirname "$0")/env.sh"
+# shellcheck source=scripts/conda.sh
+. "$root/scripts/conda.sh"
 # shellcheck source=scripts/needs.sh
 . "$root/scripts/needs.sh"
 
@@ -33,13 +35,17 @@ linter() {
 duckdb() {
     have_header duckdb.h && return
     conda_duckdb=' libduckdb-devel'
-    if have apt-get && { have micromamba || have mamba || have conda; }; then
+    if have apt-get && conda_tool >/dev/null; then
         may ca-certificates test -e /etc/ssl/certs/ca-certificates.crt
     fi
 }
 
+mpi_abi() {
+    [[ -n ${MPICC-} || -f ${MPI_ABI_ROOT-}/include/mpi_abi.h ]] || conda_abi=' mpich>=5'
+}
+
 survey() {
-    conda_duckdb='' required='' optional='' debian_linters='' conda_linters=''
+    conda_abi='' conda_duckdb='' required='' optional='' debian_linters='' conda_linters=''
     hash -r
     "needs_of_$goal"
 }
@@ -70,25 +76,8 @@ install_with_apt() {
     "${apt[@]}" install --yes --no-install-recommends "$@" >/dev/null
 }
 
-# Makes the environment in folder $1 hold the conda-forge packages that follow.
 install_with_conda() {
-    local folder=$1 action=create tool log
-    shift
-    [[ ! -d $folder/conda-meta ]] || action=install
-    for tool in micromamba mamba conda; do
-        have "$tool" || continue
-        say "installing from conda-forge into $folder: $*"
-        # With --quiet, micromamba does not say why it failed.
-        if ! log=$("$tool" "$action" --yes --prefix "$folder" --override-channels \
-            --channel conda-forge "$@" 2>&1); then
-            tail -n 20 <<<"$log" >&2
-            say "$tool failed; it gave the reason above"
-            return 1
-        fi
-        use_environments
-        return
-    done
-    return 1
+    conda_install "$@" && use_environments
 }
 
 survey
@@ -109,6 +98,9 @@ fi
 if [[ -n $conda_duckdb ]]; then
     install_with_conda "$duckdb_env" 'libduckdb-devel>=0.10.3' && survey
 fi
+if [[ -n $conda_abi ]]; then
+    install_with_conda "$abi_env" --no-deps 'mpich>=5' && survey
+fi
 if [[ -n $conda_linters ]]; then
     read -ra packages <<<"$conda_linters"
     install_with_conda "$lint_env" "${packages[@]}" && survey
@@ -123,7 +115,7 @@ if [[ $goal == build && -z $site_mpicc ]] && ! have_headers_for mpicc.openmpi &&
     { have mpicc.mpich || [[ -x $build_env/bin/mpicc ]]; }; then
     say "leaving out Open MPI, which is not installed; docs/install.md says how to build for it"
 fi
-lacking=$optional$conda_duckdb$conda_linters
+lacking=$optional$conda_duckdb$conda_abi$conda_linters
 if [[ -n $lacking ]]; then
     [[ ${CI-} != true ]] || die "CI leaves nothing out, but cannot install:$lacking"
     say "leaving out what needs these, which cannot be installed here:$lacking"

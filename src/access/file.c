@@ -39,7 +39,6 @@ static int examine(struct weir_file *file)
     file->locks.fd = file->read_fd = file->fd;
     file->locks.owner_mutex = &file->mutex;
     file->locks.must_lock = file->filesystem.coherence == FRESH_UNDER_LOCK;
-    file->locks.remote = !file->filesystem.local;
     return 0;
 }
 
@@ -50,6 +49,7 @@ int file_read_fresh(struct weir_file *file)
         return 0;
     if (!direct_prepare(file))
         return -errno;
+    file->reads_fresh = true;
     file->read_fd = file->direct_fd;
     return 0;
 }
@@ -59,22 +59,19 @@ static void file_invalidate(struct store *store)
     struct weir_file *file = file_of(store);
 
     pthread_mutex_lock(&file->mutex);
-    if (file_has_stale_pages(file) && file->read_fd == file->fd)
+    map_small_distrust();
+    if (file_has_stale_pages(file) && !file->reads_fresh)
         posix_fadvise(file->fd, 0, 0, POSIX_FADV_DONTNEED);
     pthread_mutex_unlock(&file->mutex);
 }
 
-static enum mark_policy policy_for(const struct weir_file *file, enum write_advice advice)
+static bool may_mark(const struct weir_file *file, enum write_advice advice)
 {
     enum weir_method forced = file->options.hints[DIRECTION_WRITE].method;
     bool sieves = forced == WEIR_METHOD_SIEVE || forced == WEIR_METHOD_DIRECT ||
                   (forced == WEIR_METHOD_AUTO && file->storage.no_map);
 
-    if (sieves)
-        return advice == ADVICE_UNKNOWN || advice == ADVICE_EXACT ? MARK_WHEN_BUSY : MARK_NEVER;
-    if (advice == ADVICE_TILED)
-        return MARK_WHEN_BUSY;
-    return advice == ADVICE_UNKNOWN || advice == ADVICE_GAPS ? MARK_AT_ONCE : file->locks.policy;
+    return !sieves || advice == ADVICE_UNKNOWN || advice == ADVICE_EXACT;
 }
 
 /* The mark of a collective write is left to expire, since the next one is likely to follow. */
@@ -83,13 +80,14 @@ static void file_advise(struct store *store, enum write_advice advice)
     struct weir_file *file = file_of(store);
 
     pthread_mutex_lock(&file->mutex);
-    enum mark_policy policy = policy_for(file, advice);
     bool wrote_alone = file->locks.wrote && file->advice != ADVICE_EXACT;
-    bool rewrites_gaps = advice == ADVICE_GAPS || advice == ADVICE_TILED;
+    bool marks = may_mark(file, advice);
+    bool rewrites_gaps = advice == ADVICE_TILED || (advice == ADVICE_GAPS && !marks);
 
-    if (policy != MARK_AT_ONCE && (advice == ADVICE_RMW || (rewrites_gaps && wrote_alone)))
+    if (advice == ADVICE_RMW || (rewrites_gaps && wrote_alone))
         range_lock_unmark(&file->locks);
-    range_lock_set_policy(&file->locks, policy);
+    file->locks.may_mark = marks;
+    file->locks.wrote = false;
     file->advice = advice;
     pthread_mutex_unlock(&file->mutex);
 }
@@ -134,10 +132,8 @@ static void file_configure(struct store *store, const struct store_options *opti
     file->locks.advisory = file->filesystem.coherence == FRESH_UNKNOWN && !options->no_locks;
     settle_storage(file);
     writers_set_joined(&file->writers, options->shared && file->writable);
-    /* Without locks, only bypassing NFS's cache keeps a client from writing back whole pages. NFS
-     * asks no alignment for that. */
-    if (file->filesystem.coherence == FRESH_UNDER_LOCK && !file->locks.usable)
-        fcntl(file->fd, F_SETFL, fcntl(file->fd, F_GETFL) | O_DIRECT);
+    if (file->locks.must_lock && !file->locks.usable)
+        range_lock_bypass_cache(&file->locks);
     mapping_release(&file->mapping);
     file_advise(store, ADVICE_UNKNOWN);
     pthread_mutex_unlock(&file->mutex);
@@ -167,7 +163,7 @@ static void file_get_striping(struct store *store, struct striping *striping)
 }
 
 static int file_lock(struct store *store, enum direction direction, int64_t low, int64_t high,
-                     struct weir_error *err)
+                     bool in_turn, struct weir_error *err)
 {
     struct weir_file *file = file_of(store);
     enum lock_purpose purpose = direction == DIRECTION_READ ? LOCK_FOR_SHARED : LOCK_FOR_EXCLUSIVE;
@@ -175,15 +171,23 @@ static int file_lock(struct store *store, enum direction direction, int64_t low,
     pthread_mutex_lock(&file->mutex);
     int rc = file_read_fresh(file);
 
-    if (rc == 0 && (rc = range_lock_enter(&file->locks, purpose, low, high)) == 0)
+    if (rc < 0 || (rc = range_lock_enter(&file->locks, purpose, low, high)) < 0) {
+        pthread_mutex_unlock(&file->mutex);
+        return weir_fail_errno(err, rc, file->path, "lock");
+    }
+    if (in_turn || !file->locks.covered)
         return 0;
-    pthread_mutex_unlock(&file->mutex);
-    return weir_fail_errno(err, rc, file->path, "lock");
+    store->ops->unlock(store);
+    return weir_fail(err, -EBUSY,
+                     "%.200s: cannot keep atomic mode: the whole file has been locked since "
+                     "MPI_File_set_atomicity; take that lock before it",
+                     file->path);
 }
 
 static void file_unlock(struct store *store)
 {
     range_lock_leave(&file_of(store)->locks);
+    direct_rest(file_of(store));
     pthread_mutex_unlock(&file_of(store)->mutex);
 }
 
@@ -223,8 +227,7 @@ static int file_close(struct store *store, bool removes, struct weir_error *err)
     save_costs(file);
     writers_set_joined(&file->writers, false);
     map_small_release(file);
-    if (file->direct_fd >= 0)
-        close(file->direct_fd);
+    direct_close(file);
     /* A forked child may keep the open file alive, and with it the mark. */
     pthread_mutex_lock(&file->mutex);
     range_lock_unmark(&file->locks);

@@ -29,6 +29,7 @@ struct weir_file {
     struct range_lock locks;
     enum write_advice advice;
     struct writers_watch writers;
+    bool reads_fresh;
     int read_fd; /* `fd`, or `direct_fd` once reads must be fresh */
     unsigned calls_made;
     atomic_llong seen_size; /* where the end of the file was when it was last asked for */
@@ -42,10 +43,12 @@ struct weir_file {
     int nearby_requests;  /* small ones in a row, each close to the one before */
     unsigned mapped_requests;
     pthread_t armed_thread;
+    unsigned armed_epoch;
     bool small_pages;   /* a mapped write was seen to fault page by page */
     int64_t known_size; /* a guess: others may have changed it */
 
-    int direct_fd; /* -1: not open */
+    int direct_fd;     /* -1: not open */
+    bool keeps_direct; /* it has one of the process's few places for a lasting one */
 };
 
 static inline struct weir_file *file_of(struct store *store)

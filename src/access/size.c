@@ -1,11 +1,15 @@
 /* A file's size, its holes and its allocation. */
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "access/handle.h"
+#include "access/method/call.h"
 #include "common/fail.h"
+#include "common/scratch.h"
+
+#define REWRITE_BYTES (4 * MIB)
 
 int file_get_size(struct store *store, int64_t *size_bytes, struct weir_error *err)
 {
@@ -64,30 +68,54 @@ void file_reserve(struct store *store, int64_t low, int64_t high)
         fallocate(file_of(store)->fd, FALLOC_FL_KEEP_SIZE, low, high - low);
 }
 
-/* Where the file system cannot allocate, the C library rewrites a byte of every block. That is a
- * read-modify-write; if it is not allowed, only the size can be set. */
-static int allocate(struct weir_file *file, int64_t size_bytes)
+/* Reads and writes back all from the first hole on, which allocates it. */
+static int rewrite(struct weir_file *file, int64_t old_size, int64_t size_bytes)
 {
-    int64_t old_size = 0;
+    int64_t hole = lseek(file->fd, 0, SEEK_HOLE), rc = 0;
+    char *image = weir_scratch_take(REWRITE_BYTES);
 
-    if (range_lock_may_rmw(&file->locks) && !file_has_stale_pages(file))
-        return -posix_fallocate(file->fd, 0, size_bytes);
-    if (fallocate(file->fd, 0, 0, size_bytes) == 0)
-        return 0;
-    int rc = errno == EOPNOTSUPP ? file_get_size(&file->store, &old_size, NULL) : -errno;
+    if (!image)
+        return -ENOMEM;
+    for (int64_t at = hole < 0 ? 0 : min64(hole, old_size), step; at < size_bytes && rc >= 0;
+         at += step) {
+        step = min64(REWRITE_BYTES - at % REWRITE_BYTES, size_bytes - at);
+        if (at >= old_size)
+            memset(image, 0, step);
+        else
+            rc = call_read_to_modify(file, image, step, at, 1);
+        if (rc >= 0)
+            rc = call_file(file, DIRECTION_WRITE, image, step, at, 1);
+    }
+    weir_scratch_return(image, REWRITE_BYTES);
+    return (int)min64(rc, 0);
+}
 
-    return rc < 0 || old_size >= size_bytes ? rc : file_set_size(&file->store, size_bytes, NULL);
+/* Where no read-modify-write is allowed, only the size can be set. */
+static int allocate_by_writing(struct weir_file *file, int64_t size_bytes)
+{
+    /* The other ranks' marks outlast their writes a little. */
+    range_lock_await_marks(&file->locks, SECOND_NS);
+    bool may_rewrite = !file->storage.no_rmw && range_lock_may_rmw(&file->locks);
+    int64_t old_size;
+    int rc = file_get_size(&file->store, &old_size, NULL);
+
+    if (rc < 0)
+        return rc;
+    if (may_rewrite)
+        return rewrite(file, old_size, size_bytes);
+    return old_size >= size_bytes ? 0 : file_set_size(&file->store, size_bytes, NULL);
 }
 
 int file_preallocate(struct store *store, int64_t size_bytes, struct weir_error *err)
 {
-    int rc;
+    struct weir_file *file = file_of(store);
+    int rc = size_bytes == 0 || fallocate(file->fd, 0, 0, size_bytes) == 0 ? 0 : -errno;
 
-    if (size_bytes == 0)
-        return 0;
-    if ((rc = store->ops->lock(store, DIRECTION_WRITE, 0, size_bytes, err)) < 0)
-        return rc;
-    rc = allocate(file_of(store), size_bytes);
-    store->ops->unlock(store);
-    return rc < 0 ? weir_fail_errno(err, rc, file_of(store)->path, "preallocate") : 0;
+    if (rc == -EOPNOTSUPP) {
+        if ((rc = store->ops->lock(store, DIRECTION_WRITE, 0, size_bytes, true, err)) < 0)
+            return rc;
+        rc = allocate_by_writing(file, size_bytes);
+        store->ops->unlock(store);
+    }
+    return rc < 0 ? weir_fail_errno(err, rc, file->path, "preallocate") : 0;
 }

@@ -75,9 +75,10 @@ struct store_ops {
     int (*preallocate)(struct store *store, int64_t size_bytes, struct weir_error *err);
 
     /* Makes this thread's transfers up to `unlock` indivisible within a range. Without the trait
-     * `locks`, only against the store's other threads. */
+     * `locks`, only against the store's other threads. -EBUSY if a lock of the program's makes that
+     * impossible, unless the caller has its turn by other means. */
     int (*lock)(struct store *store, enum direction direction, int64_t low, int64_t high,
-                struct weir_error *err);
+                bool in_turn, struct weir_error *err);
     void (*unlock)(struct store *store);
 
     /* Frees the store, also when it fails. With `removes`, the file goes too. */

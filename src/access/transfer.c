@@ -134,11 +134,14 @@ int file_transfer(struct store *store, const struct transfer *transfer,
     pthread_mutex_lock(&file->mutex);
     follow_buffer(file, &transfer->memory);
     /* A rank then sees another node's write as soon as that has returned. */
-    bool fresh = transfer->direction == DIRECTION_READ && writers_seen(&file->writers);
+    bool fresh = transfer->direction == DIRECTION_READ &&
+                 (file->reads_fresh || writers_seen(&file->writers));
     int64_t done = fresh ? file_read_fresh(file) : 0;
 
     if (done == 0)
         done = move(file, transfer, outcome);
+    if (file->direct_fd >= 0)
+        direct_rest(file);
     pthread_mutex_unlock(&file->mutex);
     if (done < 0)
         return weir_fail_errno(err, (int)done, file->path, direction_name(transfer->direction));

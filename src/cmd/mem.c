@@ -6,7 +6,7 @@
 #include "cmd/command.h"
 #include "cmd/grammar.h"
 #include "common/fail.h"
-#include "common/launcher.h"
+#include "common/mpi_library.h"
 #include "mem/admin/care.h"
 #include "mem/admin/mount.h"
 #include "mem/admin/print.h"
@@ -191,7 +191,7 @@ static int run_launched(struct command *command, __typeof__(weir_nodes_start) *s
     settings->mem_transport = TRANSPORT_MESSAGES;
     start(settings, command->cluster = &cluster, &launched);
     if (launched.size == 1) {
-        weir_launcher_fail_alone(&err);
+        mpi_library_fail_alone(&err);
         weir_warn("%s", err.text);
         status = EXIT_FAILURE;
     } else if (launched.rank == 0) {
@@ -222,7 +222,7 @@ int main(int argc, char **argv)
         return EXIT_USAGE;
     }
     if (command_locate(2, "lib/weir", folder, &err) < 0 ||
-        weir_launcher_load(folder, "nodes", "weir_nodes_start", (void **)&start, &err) < 0) {
+        mpi_library_load_plugin(folder, "nodes", "weir_nodes_start", (void **)&start, &err) < 0) {
         weir_warn("%s", err.text);
         return EXIT_FAILURE;
     }

@@ -7,7 +7,9 @@
 #define VERSION(major) ".so." #major "?(.*)"
 #define CRAY_COMPILER "@(amd|aocc|cray|gnu|intel|nvidia|pgi)*"
 
-const char *const abi_names[] = { [ABI_MPICH] = "mpich", [ABI_OPENMPI] = "openmpi", NULL };
+const char *const abi_names[] = {
+    [ABI_MPICH] = "mpich", [ABI_OPENMPI] = "openmpi", [ABI_STANDARD] = "standard", NULL
+};
 
 /* The first match counts. */
 static const struct {
@@ -17,6 +19,7 @@ static const struct {
     { "libmpich@(fort|cxx|f90)*", ABI_NONE },
     { "lib@(mpi|mpich*|mpi_" CRAY_COMPILER ")" VERSION(12), ABI_MPICH },
     { "libmpi" VERSION(40), ABI_OPENMPI },
+    { "libmpi_abi" VERSION([01]), ABI_STANDARD },
     { "lib@(mpi|mpich*|mpi_" CRAY_COMPILER ").so*", ABI_UNKNOWN },
     { "lib@(mpi_abi|mpi_ibm|mpi_mt|mpitrampoline).so*", ABI_UNKNOWN },
 };

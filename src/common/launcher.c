@@ -1,12 +1,13 @@
 #include "common/launcher.h"
 
-#include <dlfcn.h>
-#include <errno.h>
+#include <inttypes.h>
 #include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
-#include "common/fail.h"
-#include "common/memory.h"
+#include "common/hash.h"
 
 static bool is_above_one(const char *variable)
 {
@@ -16,81 +17,95 @@ static bool is_above_one(const char *variable)
 }
 
 /* Slurm sets PMI_SIZE too, but not Hydra's count for the node. */
-const char *weir_launcher_abi(void)
+enum abi weir_launcher_abi(void)
 {
     if (is_above_one("OMPI_COMM_WORLD_SIZE"))
-        return "openmpi";
-    return is_above_one("PMI_SIZE") && getenv("MPI_LOCALNRANKS") ? "mpich" : NULL;
+        return ABI_OPENMPI;
+    return is_above_one("PMI_SIZE") && getenv("MPI_LOCALNRANKS") ? ABI_MPICH : ABI_NONE;
 }
 
-/* Open MPI's own plugins need its symbols to be global. */
-static void *open_global(const char *path)
+const char *weir_launcher_rank_variable(void)
 {
-    return dlopen(path, RTLD_NOW | RTLD_GLOBAL);
-}
+    /* Schedulers come last: ranks that mpiexec starts inherit the batch script's number. */
+    static const char *const variables[] = {
+        "OMPI_COMM_WORLD_RANK", "PMI_RANK",    "PMI_ID",      "PMIX_RANK",
+        "MV2_COMM_WORLD_RANK",  "PALS_RANKID", "ALPS_APP_PE", "FLUX_TASK_RANK",
+        "SLURM_PROCID",
+    };
 
-/* A package has no run path to its MPI, and an MPI such as conda's sets no LD_LIBRARY_PATH. So this
- * looks beside each mpiexec on PATH for the library that the loader has just missed. */
-static void load_missed_library(const char *complaint)
-{
-    const char *search = getenv("PATH");
-    char *folders = weir_copy(search ? search : ""), *rest = folders;
-    bool loaded = false;
+    for (size_t i = 0; i < sizeof(variables) / sizeof(*variables); i++) {
+        const char *rank = getenv(variables[i]);
 
-    while (rest && !loaded && strncmp(complaint, "libmpi", strlen("libmpi")) == 0) {
-        const char *folder = strsep(&rest, ":");
-        char *launcher = weir_print("%s/mpiexec", folder);
-        char *library =
-            weir_print("%s/../lib/%.*s", folder, (int)strcspn(complaint, ":"), complaint);
-
-        loaded = folder[0] == '/' && access(launcher, X_OK) == 0 && open_global(library);
-        free(library);
-        free(launcher);
+        if (rank && *rank)
+            return variables[i];
     }
-    free(folders);
+    return NULL;
 }
 
-static void *open_plugin(const char *folder, const char *stem, const char *abi)
+static FILE *open_fact(int pid, const char *fact)
 {
-    char *path = weir_print("%s/libweir-%s-%s.so", folder, stem, abi);
-    void *plugin = open_global(path);
+    char path[64];
 
-    if (!plugin) {
-        char *complaint = weir_copy(dlerror());
-
-        load_missed_library(complaint);
-        free(complaint);
-        plugin = open_global(path);
-    }
-    free(path);
-    return plugin;
+    snprintf(path, sizeof(path), "/proc/%d/%s", pid, fact);
+    return fopen(path, "re");
 }
 
-int weir_launcher_load(const char *folder, const char *stem, const char *symbol, void **function,
-                       struct weir_error *err)
+static bool was_started_with(int pid, const char *assignment)
 {
-    bool open_mpi = is_above_one("OMPI_COMM_WORLD_SIZE"), hydra = is_above_one("PMI_SIZE");
-    bool slurm = is_above_one("SLURM_STEP_NUM_TASKS");
-    void *plugin = NULL;
+    FILE *variables = open_fact(pid, "environ");
+    char *entry = NULL;
+    size_t room = 0;
+    bool found = false;
 
-    *function = NULL;
-    if (!open_mpi && !hydra && !slurm)
+    while (variables && !found && getdelim(&entry, &room, '\0', variables) > 0)
+        found = strcmp(entry, assignment) == 0;
+    free(entry);
+    if (variables)
+        fclose(variables);
+    return found;
+}
+
+/* Field `number` of proc_pid_stat(5), from the third on; 0 if it cannot be read. */
+static uint64_t status_field(int pid, int number)
+{
+    FILE *status = open_fact(pid, "stat");
+    char line[1024];
+    /* The second field is the program's name in brackets, and may hold anything. */
+    const char *at = status && fgets(line, sizeof(line), status) ? strrchr(line, ')') : NULL;
+
+    if (status)
+        fclose(status);
+    for (int field = 2; at && field < number; field++)
+        at = strchr(at + 1, ' ');
+    return at ? strtoull(at, NULL, 10) : 0;
+}
+
+enum {
+    PARENT_FIELD = 4,
+    START_TIME_FIELD = 22
+};
+
+/* Scripts between the launcher and this process have the same rank. */
+int weir_launcher_process(void)
+{
+    const char *variable = weir_launcher_rank_variable();
+    char assignment[64];
+    int pid = getppid();
+
+    if (!variable)
         return 0;
-    if (!open_mpi)
-        plugin = open_plugin(folder, stem, "mpich");
-    if (open_mpi || (!plugin && !hydra))
-        plugin = open_plugin(folder, stem, "openmpi");
-    if (!plugin || !(*function = dlsym(plugin, symbol)))
-        return weir_fail(err, -ENOENT,
-                         "Weir was not built for the MPI that launched it, or LD_LIBRARY_PATH does "
-                         "not lead to that MPI: %s",
-                         dlerror());
-    return 0;
+    snprintf(assignment, sizeof(assignment), "%s=%s", variable, getenv(variable));
+    while (pid > 0 && was_started_with(pid, assignment))
+        pid = (int)status_field(pid, PARENT_FIELD);
+    return pid;
 }
 
-int weir_launcher_fail_alone(struct weir_error *err)
+uint64_t weir_launcher_key(void)
 {
-    return weir_fail(err, -EINVAL,
-                     "the launcher's processes cannot reach each other; use the mpiexec of the MPI "
-                     "that Weir was built with");
+    int pid = weir_launcher_process();
+    uint64_t start = pid > 0 ? status_field(pid, START_TIME_FIELD) : 0;
+    char name[64];
+
+    snprintf(name, sizeof(name), "%d %" PRIu64, pid, start);
+    return start ? weir_hash_text(0, name) : 0;
 }

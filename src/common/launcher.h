@@ -1,18 +1,21 @@
-/* For a program that needs MPI only if mpiexec started it, and then loads it as a plugin. */
+/* What started this process: mpiexec, srun or their like. */
 #ifndef WEIR_COMMON_LAUNCHER_H
 #define WEIR_COMMON_LAUNCHER_H
 
-#include <weir/error.h>
+#include <stdint.h>
 
-/* "mpich" or "openmpi" if that MPI's own mpiexec started this process with others; else NULL. */
-const char *weir_launcher_abi(void);
+#include "common/abi.h"
 
-/* Finds `symbol` in FOLDER/libweir-STEM-ABI.so, for the ABI of the launcher. *function is NULL if
- * this process was started alone. */
-int weir_launcher_load(const char *folder, const char *stem, const char *symbol, void **function,
-                       struct weir_error *err);
+/* The ABI of the MPI whose own mpiexec started this process with others; else ABI_NONE. */
+enum abi weir_launcher_abi(void);
 
-/* For a process that was launched with others, and finds itself alone in MPI_COMM_WORLD. */
-int weir_launcher_fail_alone(struct weir_error *err);
+/* The variable that holds this process's rank; NULL outside a job. */
+const char *weir_launcher_rank_variable(void);
+
+/* The process that started all the job's ranks on this node; 0 if there is none to be seen. */
+int weir_launcher_process(void);
+
+/* The same for all those ranks and for no other job's, without a message; 0 if it is not known. */
+uint64_t weir_launcher_key(void);
 
 #endif

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "common/abi.h"
+#include "run/listing.h"
 #include "run/program.h"
 
 bool install_has(const char *prefix, const char *relative)
@@ -26,15 +26,10 @@ static void explain_refusal(const struct weir_error *complaint, struct finding *
         return;
     }
     finding_say(finding, STATE_ABSENT, "%s is not found", soname);
-    if (abi_of_library(soname) != ABI_NONE)
-        finding_advise(finding, "to use this MPI, load its module or install it; for one whose "
-                                "library has another name, build Weir with MPICC set to its mpicc");
-    else
-        finding_advise(finding, "install %s, or add its folder to LD_LIBRARY_PATH", soname);
+    finding_advise(finding, "install %s, or add its folder to LD_LIBRARY_PATH", soname);
 }
 
-bool install_check_loads(const char *prefix, const char *relative, struct finding *finding,
-                         struct listing *listing)
+bool install_check_loads(const char *prefix, const char *relative, struct finding *finding)
 {
     char *path = weir_print("%s/%s", prefix, relative);
     struct listing unwanted = { 0 };
@@ -42,8 +37,8 @@ bool install_check_loads(const char *prefix, const char *relative, struct findin
     struct image self;
 
     image_read("/proc/self/exe", &self); /* a library names no loader */
-    int rc = listing_read(self.loader, path, listing ? listing : &unwanted, &err);
-    if (rc < 0 && finding)
+    int rc = listing_read(self.loader, path, &unwanted, &err);
+    if (rc < 0)
         explain_refusal(&err, finding);
     listing_clear(&unwanted);
     free(path);

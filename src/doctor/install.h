@@ -6,7 +6,6 @@
 
 #include "doctor/findings.h"
 #include "run/capture.h"
-#include "run/listing.h"
 
 enum {
     INSTALL_PATIENCE_MS = 5000
@@ -15,9 +14,8 @@ enum {
 bool install_has(const char *prefix, const char *relative);
 
 /* Whether a program or library of the install would load. If not, `finding` says why and is absent.
- * Either may be NULL; the caller clears `listing`. */
-bool install_check_loads(const char *prefix, const char *relative, struct finding *finding,
-                         struct listing *listing);
+ */
+bool install_check_loads(const char *prefix, const char *relative, struct finding *finding);
 
 /* What `name --version` prints, to be freed; NULL if it is not on PATH, or fails. */
 char *install_ask_version(const char *name, char path[PATH_MAX]);

@@ -59,7 +59,7 @@ static void examine_run(const struct visit *v)
     struct weir_error err;
 
     if (!check_files(v, STATE_ABSENT, (const char *[]){ "lib/weir/libweir-late.so", NULL }) ||
-        !check_mpi(v, STATE_ABSENT, "programs run without Weir, unless a run path finds their MPI"))
+        !check_mpi(v, STATE_ABSENT, "it serves only programs that bring their own"))
         return;
     if (!BUILT_WITH_URING) {
         finding_say(v->finding, STATE_LIMITED, "built without liburing, so it has no direct I/O");
@@ -222,7 +222,7 @@ void parts_examine(const char *prefix, finding_list *findings)
         if (!install_has(prefix, part->file)) {
             finding_say(finding, STATE_ABSENT, "left out of this install");
             finding_advise(finding, "build Weir with %s", part->needs);
-        } else if (install_check_loads(prefix, part->file, finding, NULL)) {
+        } else if (install_check_loads(prefix, part->file, finding)) {
             part->examine(&(struct visit){ prefix, findings, finding });
         }
         if (!finding->summary)

@@ -16,6 +16,6 @@ target_include_directories(weir_logs SYSTEM PRIVATE ${WEIR_DUCKDB_INCLUDE})
 
 foreach(mpi IN LISTS WEIR_MPIS)
   add_library(weir_ranks_${mpi} MODULE ranks_plugin.c)
-  target_link_libraries(weir_ranks_${mpi} PRIVATE mpi::${mpi})
+  target_link_libraries(weir_ranks_${mpi} PRIVATE mpi_headers::${mpi})
   set_target_properties(weir_ranks_${mpi} PROPERTIES OUTPUT_NAME weir-ranks-${mpi})
 endforeach()

@@ -1,6 +1,6 @@
 #include "logs/ranks.h"
 
-#include "common/launcher.h"
+#include "common/mpi_library.h"
 
 static void add_up_alone(int64_t *values, int count)
 {
@@ -16,11 +16,11 @@ const struct ranks ranks_alone = { 0, 1, 1, add_up_alone, finish_alone };
 int ranks_join(const char *folder, struct ranks *ranks, struct weir_error *err)
 {
     __typeof__(weir_ranks_start) *start;
-    int rc = weir_launcher_load(folder, "ranks", "weir_ranks_start", (void **)&start, err);
+    int rc = mpi_library_load_plugin(folder, "ranks", "weir_ranks_start", (void **)&start, err);
 
     *ranks = ranks_alone;
     if (rc < 0 || !start)
         return rc;
     start(ranks);
-    return ranks->size == 1 ? weir_launcher_fail_alone(err) : 0;
+    return ranks->size == 1 ? mpi_library_fail_alone(err) : 0;
 }

@@ -9,6 +9,8 @@
 
 #include "common/thread.h"
 #include "mpiio/error.h"
+#include "mpiio/native.h"
+#include "mpiio/quirks.h"
 
 enum {
     MOST_THREADS = 16
@@ -66,11 +68,6 @@ int background_completed(int64_t done_bytes, MPI_Request *request, struct weir_e
     return MPI_SUCCESS;
 }
 
-#ifdef MPICH
-enum {
-    CAN_POLL = true
-};
-
 static int on_poll(void *context, MPI_Status *status)
 {
     struct task *task = context;
@@ -95,21 +92,14 @@ static int on_wait(int count, void **tasks, double timeout, MPI_Status *status)
             on_poll(tasks[i], status);
     return MPI_SUCCESS;
 }
-#else
-enum {
-    CAN_POLL = false
-};
-#endif
 
 static void start_request(struct task *task)
 {
-#ifdef MPICH
-    if (task->polled) {
-        MPIX_Grequest_start(on_query, let_go, on_cancel, on_poll, on_wait, task, &task->request);
-        return;
-    }
-#endif
-    MPI_Grequest_start(on_query, let_go, on_cancel, task, &task->request);
+    if (task->polled)
+        quirks()->grequest_start_polled(on_query, let_go, on_cancel, on_poll, on_wait, task,
+                                        &task->request);
+    else
+        MPI_Grequest_start(on_query, let_go, on_cancel, task, &task->request);
 }
 
 static void *run(void *context)
@@ -141,10 +131,11 @@ bool background_start(struct background *background, background_work *work, void
                       MPI_Request *request)
 {
     struct task *task = malloc(sizeof(*task));
-    int level;
+    int level = MPI_THREAD_SINGLE;
 
-    MPI_Query_thread(&level);
-    if (!task || (level != MPI_THREAD_MULTIPLE && !CAN_POLL)) {
+    if (native_has_world())
+        MPI_Query_thread(&level);
+    if (!task || (level != MPI_THREAD_MULTIPLE && !quirks()->grequest_start_polled)) {
         free(task);
         return false;
     }

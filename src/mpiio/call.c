@@ -38,7 +38,7 @@ static int run_async(void *context, int64_t *done_bytes, struct weir_error *err)
 static bool may_meet(const struct mpi_file *file, const struct call *call)
 {
     return call->collective && call->direction == DIRECTION_WRITE && file->any_gaps &&
-           !collective_ruled_out(file, DIRECTION_WRITE) &&
+           !file->team->shared && !collective_ruled_out(file, DIRECTION_WRITE) &&
            (!file->all_map || file->settings.aggregate[DIRECTION_WRITE] == TRISTATE_ENABLE);
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "mpiio/handler.h"
+#include "mpiio/native.h"
 
 static __thread struct {
     int class;
@@ -55,10 +56,17 @@ static bool ends_the_job(MPI_Errhandler handler)
     return handler == MPI_ERRORS_ARE_FATAL;
 }
 
-int error_raise(MPI_File handle, const char *name, int class, const struct weir_error *err)
+static int call(const struct handler_target *target, int class)
 {
-    MPI_Errhandler handler;
+    /* The native MPI-IO's own last words give only the class. */
+    if (ends_the_job(target->handler))
+        weir_warn("%s", last.sentence.text);
+    return handler_call(target, class);
+}
 
+int error_raise(const struct handler_target *target, const char *name, int class,
+                const struct weir_error *err)
+{
     if (class == MPI_SUCCESS)
         return class;
     last.class = class;
@@ -66,13 +74,14 @@ int error_raise(MPI_File handle, const char *name, int class, const struct weir_
         last.sentence = *err;
     else
         weir_error_format(&last.sentence, "%.200s: %s", name, err->text);
-    MPI_File_get_errhandler(handle, &handler);
-    /* The native MPI-IO's own last words give only the class. */
-    if (ends_the_job(handler))
-        weir_warn("%s", last.sentence.text);
-    if (handler != MPI_ERRORS_RETURN)
-        class = handler_call(handle, class);
-    MPI_Errhandler_free(&handler);
+    if (target)
+        return call(target, class);
+    struct handler_target none = { .handle = MPI_FILE_NULL,
+                                   .self = native_has_world() ? MPI_COMM_SELF : MPI_COMM_NULL };
+
+    handler_get_default(&none.handler);
+    class = call(&none, class);
+    MPI_Errhandler_free(&none.handler);
     return class;
 }
 

@@ -15,10 +15,13 @@ int error_class(int code);
 
 #define error_no_memory(err) weir_fail(err, MPI_ERR_NO_MEM, "out of memory")
 
-/* Unless `class` is MPI_SUCCESS, calls the handler of the file, which may be MPI_FILE_NULL.
+struct handler_target;
+
+/* Unless `class` is MPI_SUCCESS, calls the handler of `target`, or with NULL that of MPI_FILE_NULL.
  * `name`, if any, is put before a sentence that names no file. Returns `class`, or what the
  * handler made of it. */
-int error_raise(MPI_File handle, const char *name, int class, const struct weir_error *err);
+int error_raise(const struct handler_target *target, const char *name, int class,
+                const struct weir_error *err);
 
 /* The sentence of this thread's last error, if that had this class; or else NULL. */
 const char *error_last_sentence(int class);

@@ -2,123 +2,102 @@
 
 #include <pthread.h>
 #include <stdint.h>
-#include <stdlib.h>
-
-#include "mpiio/native.h"
+#include <string.h>
 
 enum {
-    BUCKETS = 509,
-    MOST_IDLE = 16
+    SPACING_BYTES = 8,
+    NATIVE_FILE_BYTES = 2048, /* more than any MPI's structure for a file */
+    FIRST_NUMBER = 0x57000000 /* the MPIs count theirs from 0 */
 };
 
-/* Never freed, so that lookups need no lock. One without a handle is free for reuse. */
-struct slot {
-    _Atomic(MPI_File) handle;
-    struct mpi_file *_Atomic file;
-    struct slot *next_in_bucket;
-};
-
-static struct slot *_Atomic buckets[BUCKETS];
+static _Alignas(SPACING_BYTES) unsigned char ones[MOST_HANDLES * SPACING_BYTES + NATIVE_FILE_BYTES];
+static struct mpi_file *_Atomic files[MOST_HANDLES];
 
 static struct {
     pthread_mutex_t mutex;
-    struct slot *idle[MOST_IDLE];
-    int idle_count;
-    bool hooked, finalizing;
+    int used, idle_count;
+    int idle[MOST_HANDLES];
 } pool = { .mutex = PTHREAD_MUTEX_INITIALIZER };
 
-static struct slot *_Atomic *bucket_of(MPI_File handle)
+static __thread struct {
+    MPI_File alias, handle;
+} aliased;
+
+static MPI_File handle_at(int index)
 {
-    return &buckets[(uintptr_t)handle % BUCKETS];
+    return (MPI_File)&ones[(size_t)index * SPACING_BYTES];
 }
 
-static struct slot *search(struct slot *slot, MPI_File handle)
+/* MOST_HANDLES or more if it is not ours. */
+static uintptr_t index_of(MPI_File handle)
 {
-    while (slot && slot->handle != handle)
-        slot = slot->next_in_bucket;
-    return slot;
-}
-
-static void close_slot(struct slot *slot)
-{
-    MPI_File handle = slot->handle;
-
-    slot->handle = MPI_FILE_NULL;
-    native()->File_close(&handle);
-}
-
-static void drain(void)
-{
-    pthread_mutex_lock(&pool.mutex);
-    pool.finalizing = true;
-    while (pool.idle_count > 0)
-        close_slot(pool.idle[--pool.idle_count]);
-    pthread_mutex_unlock(&pool.mutex);
-}
-
-static struct slot *open_slot(void)
-{
-    MPI_File handle;
-
-    if (native()->File_open(MPI_COMM_SELF, "/dev/null", MPI_MODE_RDONLY, MPI_INFO_NULL, &handle))
-        return NULL;
-    if (!pool.hooked)
-        native_at_finalize(drain);
-    pool.hooked = true;
-
-    struct slot *slot = search(*bucket_of(handle), MPI_FILE_NULL);
-    if (slot) {
-        slot->handle = handle;
-    } else if ((slot = malloc(sizeof(*slot)))) {
-        *slot = (struct slot){ handle, NULL, *bucket_of(handle) };
-        *bucket_of(handle) = slot;
-    } else {
-        native()->File_close(&handle);
-    }
-    return slot;
+    return ((uintptr_t)handle - (uintptr_t)ones) / SPACING_BYTES;
 }
 
 MPI_File handle_take(struct mpi_file *file)
 {
-    MPI_Errhandler inherited;
+    int index = -1;
 
     pthread_mutex_lock(&pool.mutex);
-    struct slot *slot = pool.idle_count > 0 ? pool.idle[--pool.idle_count] : open_slot();
+    if (pool.idle_count > 0) {
+        index = pool.idle[--pool.idle_count];
+    } else if (pool.used < MOST_HANDLES) {
+        index = pool.used++;
+        memset(handle_at(index), 0xff, NATIVE_FILE_BYTES);
+    }
     pthread_mutex_unlock(&pool.mutex);
-    if (!slot)
+    if (index < 0)
         return MPI_FILE_NULL;
-    MPI_File_get_errhandler(MPI_FILE_NULL, &inherited);
-    MPI_File_set_errhandler(slot->handle, inherited);
-    MPI_Errhandler_free(&inherited);
-    slot->file = file;
-    return slot->handle;
+    files[index] = file;
+    return handle_at(index);
 }
 
 void handle_disown(MPI_File handle)
 {
-    search(*bucket_of(handle), handle)->file = NULL;
+    files[index_of(handle)] = NULL;
 }
 
 void handle_return(MPI_File handle)
 {
     if (handle == MPI_FILE_NULL)
         return;
-    struct slot *slot = search(*bucket_of(handle), handle);
-
-    slot->file = NULL;
-    MPI_File_set_errhandler(handle, MPI_ERRORS_RETURN);
+    handle_disown(handle);
     pthread_mutex_lock(&pool.mutex);
-    if (pool.finalizing || pool.idle_count == MOST_IDLE)
-        close_slot(slot);
-    else
-        pool.idle[pool.idle_count++] = slot;
+    pool.idle[pool.idle_count++] = (int)index_of(handle);
     pthread_mutex_unlock(&pool.mutex);
+}
+
+static uintptr_t resolve(MPI_File handle)
+{
+    uintptr_t index = index_of(handle);
+
+    return index >= MOST_HANDLES && handle == aliased.alias ? index_of(aliased.handle) : index;
 }
 
 bool handle_find(MPI_File handle, struct mpi_file **file)
 {
-    const struct slot *slot = handle == MPI_FILE_NULL ? NULL : search(*bucket_of(handle), handle);
+    uintptr_t index = resolve(handle);
 
-    *file = slot ? slot->file : NULL;
-    return slot != NULL;
+    *file = index < MOST_HANDLES ? files[index] : NULL;
+    return index < MOST_HANDLES;
+}
+
+void handle_set_alias(MPI_File alias, MPI_File handle)
+{
+    aliased.alias = alias;
+    aliased.handle = handle;
+}
+
+bool handle_to_number(MPI_File handle, int *number)
+{
+    *number = FIRST_NUMBER + (int)(resolve(handle) % MOST_HANDLES);
+    return resolve(handle) < MOST_HANDLES;
+}
+
+bool handle_from_number(int number, MPI_File *handle)
+{
+    bool ours = number >= FIRST_NUMBER && number < FIRST_NUMBER + MOST_HANDLES;
+
+    *handle = ours ? handle_at(number - FIRST_NUMBER) : MPI_FILE_NULL;
+    return ours;
 }

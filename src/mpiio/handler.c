@@ -1,30 +1,42 @@
 #include "mpiio/handler.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stddef.h>
 
 #include "mpiio/handle.h"
+#include "mpiio/native.h"
+#include "mpiio/quirks.h"
 
 enum {
-    RELAYS = 4
+    RELAYS = 8
 };
 
 static MPI_File_errhandler_function *_Atomic relayed[RELAYS];
+static atomic_bool in_fortran[RELAYS];
+static _Atomic(MPI_Errhandler) made_last[RELAYS];
 
+/* Not on the stack, since a handler may leave by longjmp or an exception. */
 static __thread struct call {
-    MPI_File stand_in; /* for MPI_FILE_NULL */
+    bool pending;
+    MPI_File handle;
     int code;
-} * under_way;
+} under_way;
 
 static void relay(int index, MPI_File *handle, int *code)
 {
-    struct call *call = under_way;
-    MPI_File none = MPI_FILE_NULL;
+    struct call call = under_way;
+    int number;
 
-    under_way = NULL;
-    relayed[index](call && call->stand_in != MPI_FILE_NULL ? &none : handle, code, NULL);
-    if (call)
-        call->code = *code;
+    under_way.pending = false;
+    if (!call.pending) {
+        relayed[index](handle, code, NULL);
+        return;
+    }
+    if (in_fortran[index] && !handle_to_number(call.handle, &number))
+        number = ((int (*)(MPI_File))native_function(SYMBOL_File_toint))(call.handle);
+    relayed[index](in_fortran[index] ? (MPI_File *)&number : &call.handle, &call.code, NULL);
+    under_way.code = call.code;
 }
 
 /* A handler has no context argument, so each function needs a relay of its own. */
@@ -37,32 +49,127 @@ RELAY(0)
 RELAY(1)
 RELAY(2)
 RELAY(3)
+RELAY(4)
+RELAY(5)
+RELAY(6)
+RELAY(7)
 
-MPI_File_errhandler_function *handler_relay_for(MPI_File_errhandler_function *function)
+static MPI_File_errhandler_function *const relays[RELAYS] = { relay_0, relay_1, relay_2, relay_3,
+                                                              relay_4, relay_5, relay_6, relay_7 };
+
+void handler_note_made(MPI_File_errhandler_function *function, MPI_Errhandler handler)
 {
-    MPI_File_errhandler_function *const relays[RELAYS] = { relay_0, relay_1, relay_2, relay_3 };
+    /* The MPI gives the handle of a freed handler to the next. */
+    for (int i = 0; i < RELAYS; i++)
+        if (function == relays[i] || made_last[i] == handler)
+            made_last[i] = function == relays[i] ? handler : MPI_ERRHANDLER_NULL;
+}
 
+MPI_File_errhandler_function *handler_relay_for(MPI_File_errhandler_function *function,
+                                                bool fortran)
+{
     for (int i = 0; function && i < RELAYS; i++) {
         MPI_File_errhandler_function *owner = NULL;
 
-        if (atomic_compare_exchange_strong(&relayed[i], &owner, function) || owner == function)
+        /* MPICH's Fortran binding comes here again, by way of its C function. */
+        if (function == relays[i])
+            break;
+        if (atomic_compare_exchange_strong(&relayed[i], &owner, function) || owner == function) {
+            in_fortran[i] = fortran;
             return relays[i];
+        }
     }
     return function;
 }
 
-int handler_call(MPI_File handle, int code)
-{
-    struct call call = { MPI_FILE_NULL, code };
+/* A copy borrows MPI_FILE_NULL for a moment. Recursive, since its handler may run meanwhile. */
+static pthread_mutex_t borrowing = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 
-#ifdef OPEN_MPI
-    /* Open MPI will not call the handler of MPI_FILE_NULL, but a spare handle inherits it. */
-    if (handle == MPI_FILE_NULL && (handle = call.stand_in = handle_take(NULL)) == MPI_FILE_NULL)
+int handler_get_default(MPI_Errhandler *handler)
+{
+    pthread_mutex_lock(&borrowing);
+    int rc = NATIVE(File_get_errhandler)(MPI_FILE_NULL, handler);
+
+    pthread_mutex_unlock(&borrowing);
+    return rc;
+}
+
+int handler_set_default(MPI_Errhandler handler)
+{
+    pthread_mutex_lock(&borrowing);
+    int rc = NATIVE(File_set_errhandler)(MPI_FILE_NULL, handler);
+
+    pthread_mutex_unlock(&borrowing);
+    return rc;
+}
+
+int handler_copy(MPI_Errhandler handler, MPI_Errhandler *copy)
+{
+    MPI_Errhandler before;
+    int rc = MPI_SUCCESS;
+
+    pthread_mutex_lock(&borrowing);
+    handler_get_default(&before);
+    if (before == handler) {
+        *copy = before;
+    } else {
+        if ((rc = handler_set_default(handler)) == MPI_SUCCESS) {
+            handler_get_default(copy);
+            handler_set_default(before);
+        }
+        MPI_Errhandler_free(&before);
+    }
+    pthread_mutex_unlock(&borrowing);
+    return rc;
+}
+
+/* If this fails, the MPI calls the handler of MPI_FILE_NULL. */
+static bool open_stand_in(MPI_Comm self, MPI_File *stand_in)
+{
+    return NATIVE(File_open)(self, "/dev/null", MPI_MODE_RDONLY, MPI_INFO_NULL, stand_in) ==
+           MPI_SUCCESS;
+}
+
+static void call_without_the_mpi(const struct handler_target *target, int code)
+{
+    if (target->handler == MPI_ERRORS_ARE_FATAL)
+        MPI_Abort(target->self, code);
+    under_way.pending = true;
+    for (int i = 0; i < RELAYS && under_way.pending; i++)
+        if (made_last[i] == target->handler)
+            relay(i, NULL, NULL);
+}
+
+static void call_on_stand_in(const struct handler_target *target, int code)
+{
+    MPI_File stand_in;
+
+    under_way.pending = target->handle == MPI_FILE_NULL;
+    if (!open_stand_in(target->self, &stand_in)) {
+        if (target->handle != MPI_FILE_NULL)
+            call_without_the_mpi(target, code);
+        return;
+    }
+    NATIVE(File_set_errhandler)(stand_in, target->handler);
+    under_way.pending = true;
+    handle_set_alias(stand_in, target->handle);
+    NATIVE(File_call_errhandler)(stand_in, code);
+    handle_set_alias(MPI_FILE_NULL, MPI_FILE_NULL);
+    NATIVE(File_close)(&stand_in);
+}
+
+int handler_call(const struct handler_target *target, int code)
+{
+    if (target->handler == MPI_ERRORS_RETURN)
         return code;
-#endif
-    under_way = &call;
-    MPI_File_call_errhandler(handle, code);
-    under_way = NULL;
-    handle_return(call.stand_in);
-    return call.code;
+    under_way = (struct call){ true, target->handle, code };
+    if (target->handle == MPI_FILE_NULL && QUIRK_CALLS_HANDLER_OF_NULL)
+        NATIVE(File_call_errhandler)(MPI_FILE_NULL, code);
+    else if (target->self != MPI_COMM_NULL)
+        call_on_stand_in(target, code);
+    else
+        NATIVE(File_sync)
+    (MPI_FILE_NULL); /* an error of the MPI's own, whose code the relay mends */
+    under_way.pending = false;
+    return under_way.code;
 }

@@ -8,14 +8,14 @@
 #include "access/plan/domains.h"
 #include "common/fail.h"
 #include "mpiio/name.h"
-#include "mpiio/types/device.h"
+#include "mpiio/quirks.h"
+#include "settings/cray.h"
 #include "settings/profile.h"
 
 static struct {
     struct settings settings;
     struct profile profile;
     struct weir_error problems[2]; /* with those two */
-    bool device_aware;
 } process;
 
 static void load_process(void)
@@ -23,7 +23,14 @@ static void load_process(void)
     if (settings_load(&process.settings, &process.problems[0]) == 0)
         process.problems[0].text[0] = '\0';
     profile_load_own(&process.profile, &process.problems[1]);
-    process.device_aware = device_aware_mpi();
+}
+
+const struct settings *hints_of_process(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, load_process);
+    return &process.settings;
 }
 
 /* Programs pass the same hints at every open, so a few warnings say it all. */
@@ -46,8 +53,9 @@ static void apply_implied(struct settings *settings)
             TRISTATE_ENABLE;
 }
 
-static void apply(MPI_Info info, bool speaks, struct settings *settings)
+static void apply(const char *name, MPI_Info info, bool speaks, struct settings *settings)
 {
+    const char *cray = getenv(CRAY_HINTS_VARIABLE);
     char key[MPI_MAX_INFO_KEY + 1], value[MPI_MAX_INFO_VAL + 1];
     struct weir_error problem;
     int count = 0, found;
@@ -60,6 +68,9 @@ static void apply(MPI_Info info, bool speaks, struct settings *settings)
         if (found && settings_set(settings, key, value, &problem) < 0 && speaks)
             warn_ignored(&problem);
     }
+    /* As on a Cray, they outweigh the program's own. */
+    if (cray && cray_hints_apply(cray, name, settings, &problem) < 0 && speaks)
+        warn_ignored(&problem);
     settings_copy(settings, &process.settings, SCOPE_JOB);
     apply_implied(settings);
 }
@@ -101,17 +112,15 @@ static void apply_profile(const char *name, bool speaks, struct settings *settin
 
 void hints_initial(const char *name, MPI_Info info, bool speaks, struct settings *settings)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     static atomic_flag said = ATOMIC_FLAG_INIT;
 
-    pthread_once(&once, load_process);
+    *settings = *hints_of_process();
     if (speaks && !atomic_flag_test_and_set(&said))
         for (int i = 0; i < 2; i++)
             if (process.problems[i].text[0])
                 warn_ignored(&process.problems[i]);
-    *settings = process.settings;
     apply_profile(name, speaks, settings);
-    apply(info, speaks, settings);
+    apply(name, info, speaks, settings);
 }
 
 bool hints_update(struct mpi_file *file, MPI_Info info)
@@ -121,7 +130,7 @@ bool hints_update(struct mpi_file *file, MPI_Info info)
     if (info == MPI_INFO_NULL)
         return false;
     memcpy(&before, &file->settings, sizeof(before));
-    apply(info, file->team->rank == 0, &file->settings);
+    apply(file->name, info, file->team->rank == 0, &file->settings);
     settings_copy(&file->settings, &before, SCOPE_OPEN);
     return memcmp((const char *)&before, (const char *)&file->settings, sizeof(before)) != 0;
 }
@@ -150,14 +159,6 @@ static void configure_store(struct mpi_file *file, bool no_locks)
     file->store->ops->configure(file->store, &options);
 }
 
-static bool has_threads(void)
-{
-    int level;
-
-    MPI_Query_thread(&level);
-    return level == MPI_THREAD_MULTIPLE;
-}
-
 void hints_share(struct mpi_file *file)
 {
     enum {
@@ -182,7 +183,7 @@ void hints_share(struct mpi_file *file)
         [NO_RESERVING] = !traits.storage.reserves,
         [NETWORK] = own->network,
         [DEVICE] =
-            own->gpu == TRISTATE_AUTOMATIC ? process.device_aware : own->gpu == TRISTATE_ENABLE,
+            own->gpu == TRISTATE_AUTOMATIC ? quirks_gpu_aware() : own->gpu == TRISTATE_ENABLE,
     };
 
     team_broadcast(file->team, &leader, sizeof(leader), 0);
@@ -192,7 +193,7 @@ void hints_share(struct mpi_file *file)
     file->all_lock = !any[NO_LOCKS];
     file->all_map = !any[NO_MAPPING];
     file->all_reserve = !any[NO_RESERVING];
-    file->threaded = own->background || has_threads();
+    file->threaded = own->background || team_may_have_threads();
     file->stages_device = any[DEVICE];
     configure_store(file, any[LOCKS_FORBIDDEN]);
     mpi_file_advise_views(file);

@@ -4,6 +4,9 @@
 
 #include "mpiio/mpi_file.h"
 
+/* The defaults, a hints file and the environment. */
+const struct settings *hints_of_process(void);
+
 /* The process's own settings, the profile's for this file, then `info`. `speaks` has this rank warn
  * of bad values. */
 void hints_initial(const char *name, MPI_Info info, bool speaks, struct settings *settings);

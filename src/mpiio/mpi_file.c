@@ -6,9 +6,12 @@
 
 #include "mpiio/error.h"
 #include "mpiio/handle.h"
+#include "mpiio/handler.h"
 #include "mpiio/hints.h"
 #include "mpiio/name.h"
+#include "mpiio/native.h"
 #include "mpiio/store_life.h"
+#include "mpiio/types/compile.h"
 
 static int check_amode(int amode, struct weir_error *err)
 {
@@ -37,8 +40,7 @@ static int prepare(struct mpi_file *file, MPI_Comm comm, const char *name, const
     if (!(file->name = strdup(name)) || !(file->path = name_absolute(path)))
         return error_no_memory(err);
     if ((file->handle = handle_take(file)) == MPI_FILE_NULL)
-        return weir_fail(err, MPI_ERR_IO,
-                         "the MPI could not open /dev/null for a handle; are too many files open?");
+        return weir_fail(err, MPI_ERR_IO, "a process can have at most %d files open", MOST_HANDLES);
     return view_create(0, MPI_BYTE, MPI_BYTE, "native", mpi_file_writable(file), &file->view, err);
 }
 
@@ -53,12 +55,14 @@ int mpi_file_open(MPI_Comm comm, const char *name, int amode, MPI_Info info, str
     MPI_Comm_rank(comm, &rank);
     hints_initial(name, info, rank == 0, &settings);
     const char *path = name_served_path(name, settings.disable);
+    bool declines = !path || (rank == 0 && name_is_for_daos(name));
 
-    if ((rc = team_join(comm, (int)settings.ranks_per_node, !path, &team, err)) != MPI_SUCCESS)
+    if ((rc = team_join(comm, (int)settings.ranks_per_node, declines, &team, err)) != MPI_SUCCESS)
         return rc;
     if (!team) {
         if (rank == 0 && settings.stats == STATS_TEXT)
-            weir_warn("%s: left to the MPI's own MPI-IO, by its prefix or by WEIR_DISABLE", name);
+            weir_warn("%s: left to the MPI's own MPI-IO, for its file system or by WEIR_DISABLE",
+                      name);
         return MPI_SUCCESS;
     }
     struct mpi_file *file = malloc(sizeof(*file));
@@ -78,11 +82,14 @@ int mpi_file_open(MPI_Comm comm, const char *name, int amode, MPI_Info info, str
         .background = BACKGROUND_INITIALIZER,
         .stats.mutex = PTHREAD_MUTEX_INITIALIZER,
     };
+    handler_get_default(&file->handler);
+    type_cache_hold();
     rc = team_agree_on(team, prepare(file, comm, name, path, err), amode, "the mode", err);
     if (rc != MPI_SUCCESS || (rc = store_open_together(file, path, err)) != MPI_SUCCESS) {
         mpi_file_destroy(file);
         return rc;
     }
+    stats_note_open(store_describe(file->store).in_memory);
     *out = file;
     return MPI_SUCCESS;
 }
@@ -105,11 +112,34 @@ void mpi_file_destroy(struct mpi_file *file)
     view_release(&file->view);
     if (file->group != MPI_GROUP_NULL)
         MPI_Group_free(&file->group);
+    MPI_Errhandler_free(&file->handler);
+    type_cache_release(native_has_world());
     team_leave(file->team);
     handle_return(file->handle);
     free(file->name);
     free(file->path);
     free(file);
+}
+
+/* Not under a lock on the whole file, such as flock takes on Lustre and NFS. */
+static bool locks_serve(struct store *store)
+{
+    if (store->ops->lock(store, DIRECTION_WRITE, 0, 1, false, NULL) < 0)
+        return false;
+    store->ops->unlock(store);
+    return true;
+}
+
+void mpi_file_set_atomic(struct mpi_file *file, bool atomic)
+{
+    int64_t turns = file->team->size == 1 || !file->all_lock;
+
+    if (atomic && !turns && mpi_file_writable(file)) {
+        turns = file->team->rank == 0 && !locks_serve(file->store);
+        team_reduce(file->team, &turns, 1, MPI_INT64_T, MPI_MAX);
+    }
+    file->takes_turns = turns;
+    file->atomic = atomic;
 }
 
 void mpi_file_advise_views(struct mpi_file *file)

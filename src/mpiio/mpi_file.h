@@ -16,6 +16,7 @@
 
 struct mpi_file {
     MPI_File handle;
+    MPI_Errhandler handler;
     char *name; /* as the program gave it */
     char *path; /* absolute */
     int amode;
@@ -37,6 +38,7 @@ struct mpi_file {
     bool all_reserve; /* every rank has a file system on which tiling views make a difference */
     bool stages_device;
     bool atomic;
+    bool takes_turns; /* at the shared pointer file, since locks cannot make calls atomic */
 
     struct view view;
     bool any_gaps;      /* in the view of some rank */
@@ -66,6 +68,8 @@ void mpi_file_destroy(struct mpi_file *file);
 int mpi_file_set_view(struct mpi_file *file, int64_t displacement, MPI_Datatype etype,
                       MPI_Datatype filetype, const char *datarep, MPI_Info info,
                       struct weir_error *err);
+
+void mpi_file_set_atomic(struct mpi_file *file, bool atomic);
 
 /* Local: tells the store what the views lead writers to do. */
 void mpi_file_advise_views(struct mpi_file *file);

@@ -1,6 +1,5 @@
 #include "mpiio/name.h"
 
-#include <ctype.h>
 #include <fnmatch.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -10,24 +9,57 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define MEMORY_PREFIX "mem:"
+#include "access/fs/filesystem.h"
+#include "mpiio/quirks.h"
 
 /* Ours, and ROMIO's names for file systems that are reached through the kernel. */
-static const char *const SERVED_PREFIXES[] = { MEMORY_PREFIX, "ufs:",  "nfs:",  "xfs:",
-                                               "lustre:",     "gpfs:", "panfs:" };
+static const char *const SERVED[] = { MEMORY_PREFIX, "ufs:",  "nfs:",   "xfs:",
+                                      "lustre:",     "gpfs:", "panfs:", NULL };
+/* Those of its other drivers, past and present. Any other colon is part of a name. */
+static const char *const FOREIGN[] = { "daos:",   "ime:",    "pvfs2:", "pvfs:",   "quobyte:",
+                                       "testfs:", "gsiftp:", "ftp:",   "zoidfs:", "bglockless:",
+                                       "logfs:",  "unify:",  NULL };
+
+/* 0 if it has none of them. */
+static size_t prefix_length(const char *name, const char *const *prefixes)
+{
+    for (; *prefixes; prefixes++)
+        if (strncasecmp(name, *prefixes, strlen(*prefixes)) == 0)
+            return strlen(*prefixes);
+    return 0;
+}
+
+/* ROMIO's variable, and Intel MPI's, stand for a prefix that a name lacks. */
+static bool is_forced_to_foreign(void)
+{
+    const char *romio = getenv("ROMIO_FSTYPE_FORCE");
+    const char *intel = getenv("I_MPI_EXTRA_FILESYSTEM_FORCE");
+
+    return (romio && prefix_length(romio, FOREIGN)) || (intel && strcasecmp(intel, "daos") == 0);
+}
 
 static const char *strip_prefix(const char *name)
 {
-    size_t length = 0;
+    size_t length = prefix_length(name, SERVED);
 
-    while (isalnum((unsigned char)name[length]) || name[length] == '_')
-        length++;
-    if (length == 0 || name[length] != ':')
-        return name;
-    for (size_t i = 0; i < sizeof(SERVED_PREFIXES) / sizeof(SERVED_PREFIXES[0]); i++)
-        if (strncasecmp(name, SERVED_PREFIXES[i], length + 1) == 0)
-            return name + length + 1;
-    return NULL;
+    return length == 0 && (prefix_length(name, FOREIGN) || is_forced_to_foreign()) ? NULL
+                                                                                   : name + length;
+}
+
+bool name_is_for_daos(const char *name)
+{
+    char *folder = quirks_has_daos() && !prefix_length(name, SERVED) ? strdup(name) : NULL;
+
+    if (!folder)
+        return false;
+    char *slash = strrchr(folder, '/');
+
+    if (slash)
+        slash[1] = '\0';
+    bool found = filesystem_of_folder(slash ? folder : ".").daos;
+
+    free(folder);
+    return found;
 }
 
 /* As Darshan spells it, and so a profile: without "//" or "/./". */

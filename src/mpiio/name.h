@@ -10,6 +10,9 @@
  * do not serve, or matches `disabled`, a shell pattern. */
 const char *name_served_path(const char *name, const char *disabled);
 
+/* Whether it lies in DAOS, for which the native MPI-IO has a driver. This asks the file system. */
+bool name_is_for_daos(const char *name);
+
 /* What a pattern may match: the name, its last part, and its absolute path. */
 struct spellings {
     const char *list[5]; /* ends with NULL; empty if we do not serve the name's prefix */

@@ -1,24 +1,34 @@
 #include "mpiio/native.h"
 
-#include <dlfcn.h>
-#include <pthread.h>
+#include <stdatomic.h>
 #include <stddef.h>
 
-static struct native functions;
+static native_finder *_Atomic finder;
 
-static void resolve(void)
+void weir_attach(native_finder *find)
 {
-#define SYMBOL(name) functions.name = dlsym(RTLD_NEXT, "PMPI_" #name);
-#include "mpiio/symbols.def"
-#undef SYMBOL
+#ifdef MPI_ABI_VERSION
+    int major, minor;
+
+    /* Drafts of this ABI have its library's name but other constants. They lack this function, so
+     * on them we do not load. */
+    PMPI_Abi_get_version(&major, &minor);
+#endif
+    finder = find;
 }
 
-const struct native *native(void)
+void *native_function(enum symbol symbol)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    return finder(symbol);
+}
 
-    pthread_once(&once, resolve);
-    return &functions;
+bool native_has_world(void)
+{
+    int initialized, finalized;
+
+    MPI_Initialized(&initialized);
+    MPI_Finalized(&finalized);
+    return initialized && !finalized;
 }
 
 static int run_cleanup(MPI_Comm comm, int key, void *cleanup, void *unused)

@@ -3,19 +3,28 @@
 #define WEIR_MPIIO_NATIVE_H
 
 #include <mpi.h>
+#include <stdbool.h>
 
-struct native {
-#define SYMBOL(name) __typeof__(PMPI_##name) *name; /* NOLINT(bugprone-macro-parentheses) */
-#if MPI_VERSION >= 4
-#define SYMBOL_MPI4(name) SYMBOL(name)
-#else
-#define SYMBOL_MPI4(name)
+#include "mpiio/symbols.h"
+
+/* What came after MPI 3. Weir has it all, whichever mpi.h it was built with. */
+#if MPI_VERSION < 4
+typedef int MPI_Datarep_conversion_function_c(void *, MPI_Datatype, MPI_Count, void *, MPI_Offset,
+                                              void *);
 #endif
-#include "mpiio/symbols.def"
-#undef SYMBOL
-};
 
-const struct native *native(void);
+/* The standard ABI has no Fortran handles, but integers that serve as such. */
+#ifdef MPI_ABI_VERSION
+typedef int MPI_Fint;
+#define MPI_Type_c2f MPI_Type_toint
+#endif
+
+void *native_function(enum symbol symbol);
+
+#define NATIVE(name) ((__typeof__(PMPI_##name) *)native_function(SYMBOL_##name))
+
+/* Whether MPI_COMM_WORLD and MPI_COMM_SELF exist. With MPI sessions alone, they do not. */
+bool native_has_world(void);
 
 /* Runs `cleanup` at the start of MPI_Finalize. Libraries that hooked it earlier run after that,
  * and may still use files. */

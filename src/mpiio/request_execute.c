@@ -4,23 +4,18 @@
 #include "mpiio/request.h"
 #include "mpiio/types/stage.h"
 
-/* Without file locks, the ranks of an atomic file take turns at the shared pointer file instead. */
-static bool takes_turns(const struct mpi_file *file)
-{
-    return !file->all_lock && file->team->size > 1;
-}
-
 static int begin_atomic(struct mpi_file *file, const struct transfer *transfer,
                         struct weir_error *err)
 {
     struct pattern pattern = selection_pattern(&transfer->file);
-    int rc = takes_turns(file) ? pointer_file_lock(&file->pointer_file, err) : MPI_SUCCESS;
+    bool turns = file->takes_turns;
+    int rc = turns ? pointer_file_lock(&file->pointer_file, err) : MPI_SUCCESS;
 
     if (rc != MPI_SUCCESS)
         return rc;
-    rc = error_class(
-        file->store->ops->lock(file->store, transfer->direction, pattern.low, pattern.high, err));
-    if (rc != MPI_SUCCESS && takes_turns(file))
+    rc = error_class(file->store->ops->lock(file->store, transfer->direction, pattern.low,
+                                            pattern.high, turns, err));
+    if (rc != MPI_SUCCESS && turns)
         pointer_file_unlock(&file->pointer_file, false, NULL);
     return rc;
 }
@@ -28,7 +23,7 @@ static int begin_atomic(struct mpi_file *file, const struct transfer *transfer,
 static int end_atomic(struct mpi_file *file, int class, struct weir_error *err)
 {
     file->store->ops->unlock(file->store);
-    if (!takes_turns(file))
+    if (!file->takes_turns)
         return class;
     int rc = pointer_file_unlock(&file->pointer_file, false, class == MPI_SUCCESS ? err : NULL);
 
@@ -52,6 +47,7 @@ static int move_staged(struct mpi_file *file, const struct file_request *io, int
         .direction = whole->direction,
         .datarep = file->view.datarep,
         .device = file->stages_device,
+        .self = file->team->self,
         .buffer = io->call.buffer,
         .type = io->call.type,
         .memory = whole->memory,

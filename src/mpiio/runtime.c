@@ -1,15 +1,27 @@
 #include "mpiio/runtime.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 #include "common/fail.h"
+#include "common/launcher.h"
 #include "mem/mpi/world.h"
 #include "mem/site.h"
 #include "mpiio/native.h"
+#include "mpiio/team.h"
+#include "settings/memory_wish.h"
 
 static struct settings settings;
 static struct cluster cluster;
+static char **arguments;
 static bool started;
+static pid_t lone_process; /* if it has started on its own */
+
+/* glibc gives these to a constructor, also in a library that is opened later. */
+__attribute__((constructor)) static void note_arguments(int argc, char **argv)
+{
+    arguments = argc > 0 ? argv : NULL;
+}
 
 static void load_settings(void)
 {
@@ -24,6 +36,21 @@ static const struct settings *process_settings(void)
     return &settings;
 }
 
+static bool is_asked_for(void)
+{
+    return memory_wish_in_environment() || (arguments && memory_wish_in_arguments(arguments));
+}
+
+bool runtime_is_disabled(void)
+{
+    return strcmp(process_settings()->disable, "*") == 0;
+}
+
+bool runtime_is_wanted(void)
+{
+    return is_asked_for() && process_settings()->mem_transport != TRANSPORT_NONE;
+}
+
 /* Open MPI's pt2pt makes no windows under MPI_THREAD_MULTIPLE, and the program may need some. */
 static bool threads_would_harm(void)
 {
@@ -35,11 +62,10 @@ static bool threads_would_harm(void)
 
 int runtime_thread_level(int required)
 {
-    const struct settings *own = process_settings();
-    bool unwanted = own->mem_transport == TRANSPORT_NONE || strcmp(own->disable, "*") == 0;
-
-    return unwanted || threads_would_harm() || !world_may_span_nodes(own) ? required
-                                                                          : MPI_THREAD_MULTIPLE;
+    return runtime_is_disabled() || threads_would_harm() ||
+                   !world_may_span_nodes(process_settings())
+               ? required
+               : MPI_THREAD_MULTIPLE;
 }
 
 /* glibc lets a handler call exit again: the other handlers still run, and the last status counts.
@@ -51,21 +77,23 @@ static void fail_at_exit(int status, void *unused)
         exit(EXIT_FAILURE);
 }
 
-static void stop(void)
+static void conclude(bool sound)
 {
-    bool sound = started ? world_stop(&cluster) : mem_finish(&cluster);
-
     site_detach(&cluster);
     if (!sound)
         on_exit(fail_at_exit, NULL);
 }
 
+static void stop(void)
+{
+    conclude(world_stop(&cluster));
+}
+
 /* The first hook is the last to run, after those with which libraries close their files. */
 void runtime_start(int provided)
 {
-    if (process_settings()->mem_transport == TRANSPORT_NONE)
-        return;
-    world_start(&settings, provided == MPI_THREAD_MULTIPLE, &cluster);
+    team_await_all(MPI_COMM_WORLD, "MPI_Init", "ask for memory files under Weir");
+    world_start(process_settings(), provided == MPI_THREAD_MULTIPLE, &cluster);
     started = true;
     native_at_finalize(stop);
 }
@@ -75,18 +103,46 @@ bool runtime_spans_nodes(void)
     return cluster.fabric;
 }
 
+void runtime_end(void)
+{
+    if (lone_process != getpid())
+        return;
+    lone_process = 0;
+    conclude(mem_finish(&cluster));
+}
+
+static bool is_on_one_node(void)
+{
+    struct settings own = *process_settings();
+    int size = INT_MAX;
+
+    if (native_has_world())
+        MPI_Comm_size(MPI_COMM_WORLD, &size);
+    if (own.ranks_per_node >= size)
+        own.ranks_per_node = 0;
+    return size == 1 || !world_may_span_nodes(&own);
+}
+
+static const char *why_apart(void)
+{
+    if (process_settings()->mem_transport == TRANSPORT_NONE)
+        return "WEIR_MEM_TRANSPORT is none";
+    if (is_asked_for())
+        return "Weir did not see an MPI_Init; use 'weir run'";
+    return "the job did not ask for them at its start; give 'weir run' the flag --mem GLOB";
+}
+
+/* The ranks of one node need no message to know that they are one job. */
 static void start_alone(void)
 {
-    int size;
+    uint64_t job = weir_launcher_key();
 
-    MPI_Comm_size(MPI_COMM_WORLD, &size);
-    site_alone(process_settings(), cluster_random(), &cluster);
-    native_at_finalize(stop);
-    if (size > 1)
-        weir_error_format(&cluster.refusal, "the ranks cannot share memory files, as %s",
-                          settings.mem_transport == TRANSPORT_NONE
-                              ? "WEIR_MEM_TRANSPORT is none"
-                              : "Weir did not see the program's MPI_Init; use 'weir run'");
+    site_alone(process_settings(), job ? job | 1 : cluster_random(), &cluster);
+    lone_process = getpid();
+    atexit(runtime_end);
+    if (!is_on_one_node())
+        weir_error_format(&cluster.refusal, "several nodes cannot share memory files, as %s",
+                          why_apart());
 }
 
 struct cluster *runtime_cluster(void)

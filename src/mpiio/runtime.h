@@ -4,6 +4,12 @@
 
 #include "mem/job/mem.h"
 
+/* Whether WEIR_DISABLE leaves every file to the native MPI-IO. */
+bool runtime_is_disabled(void);
+
+/* Whether memory files were asked for. If not, the next two must not be called. */
+bool runtime_is_wanted(void);
+
 /* The thread level to ask the MPI for, if the program asks for `required`. */
 int runtime_thread_level(int required);
 
@@ -13,6 +19,10 @@ void runtime_start(int provided);
 /* Whether a service thread runs in the job. */
 bool runtime_spans_nodes(void);
 
+/* Without runtime_start, it has only this node, and refuses all files if the job has others. */
 struct cluster *runtime_cluster(void);
+
+/* After MPI_Finalize: ends such a cluster. */
+void runtime_end(void);
 
 #endif

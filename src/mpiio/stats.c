@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/fail.h"
 #include "common/text.h"
 #include "common/units.h"
 
@@ -176,4 +177,23 @@ void stats_print(const struct stats *stats, const struct team *team, const char 
     if (out && fclose(out) == 0)
         fputs(text, stderr);
     free(text);
+}
+
+static _Atomic bool opened_any, opened_in_memory;
+
+void stats_note_open(bool in_memory)
+{
+    opened_any = true;
+    if (in_memory)
+        opened_in_memory = true;
+}
+
+void stats_print_misses(const struct settings *settings)
+{
+    if (settings->stats == STATS_OFF)
+        return;
+    if (!opened_any)
+        weir_warn("no file was served on rank 0; Weir sees only those opened through MPI-IO");
+    if (settings->mem_pattern[0] && !opened_in_memory)
+        weir_warn("--mem '%s' matched no file that rank 0 opened", settings->mem_pattern);
 }

@@ -6,6 +6,7 @@
 
 #include "access/store.h"
 #include "mpiio/team.h"
+#include "settings/settings.h"
 
 struct stats {
     pthread_mutex_t mutex;
@@ -29,6 +30,11 @@ struct report {
 
 void stats_note(struct stats *stats, const struct transfer *transfer, const struct report *report,
                 int64_t time_ns);
+
+void stats_note_open(bool in_memory);
+
+/* At the end, on rank 0: says if it has opened no file, or none that --mem matches. */
+void stats_print_misses(const struct settings *settings);
 
 /* Collective. Rank 0 prints to standard error. */
 void stats_print(const struct stats *stats, const struct team *team, const char *name,

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
 #include <unistd.h>
 
 #include "access/file.h"
@@ -12,6 +11,7 @@
 #include "mpiio/lock_trial.h"
 #include "mpiio/name.h"
 #include "mpiio/runtime.h"
+#include "mpiio/shared_pointer_place.h"
 
 static unsigned creation_mode(const struct settings *settings)
 {
@@ -96,44 +96,14 @@ static int open_other(struct mpi_file *file, const char *path, const struct find
     file->store = NULL;
     if (found->job != runtime_cluster()->options.job)
         return weir_fail(err, MPI_ERR_UNSUPPORTED_OPERATION,
-                         "the ranks of a memory file must come from one MPI_COMM_WORLD");
+                         "the ranks of a memory file must come from one mpiexec; if they do, give "
+                         "'weir run' the flag --mem GLOB");
     if (home_key(file->path) != found->spelling &&
         (home_resolve(path, resolved, NULL) < 0 || home_key(resolved) != found->ticket.key))
         return weir_fail(err, MPI_ERR_NO_SUCH_FILE, "%.240s: it is not the memory file of rank 0",
                          path);
     return error_class(
         mem_store_join(runtime_cluster(), found->ticket, &options, &file->store, err));
-}
-
-/* Ranks may reach one file through different links. The caller frees the result. */
-static int find_folder(const struct mpi_file *file, char **folder, struct weir_error *err)
-{
-    char *real = realpath(file->path, NULL);
-
-    if (!real)
-        return error_class(weir_fail_errno(err, -errno, file->path, "resolve the path"));
-    *folder = strdup(dirname(real));
-    free(real);
-    return *folder ? MPI_SUCCESS : error_no_memory(err);
-}
-
-/* `folder` is the file's own, if the ranks are on several nodes. */
-static int place_pointer_file(struct mpi_file *file, const char *folder, uint64_t token,
-                              struct weir_error *err)
-{
-    struct pointer_file_place place = { .token = token, .has_locks = true };
-
-    if (file->team->size > 1 && file->store->ops->take_latch) {
-        place.store = file->store;
-    } else if (folder) {
-        place.folder = folder;
-        place.has_locks = file->all_lock;
-        place.stale_pages = store_describe(file->store).stale_pages;
-    } else if (file->team->size > 1) {
-        place.folder = "/dev/shm";
-    }
-    file->shared.pointer_file = &file->pointer_file;
-    return pointer_file_init(&file->pointer_file, &place, err);
 }
 
 int store_open_together(struct mpi_file *file, const char *path, struct weir_error *err)
@@ -153,7 +123,7 @@ int store_open_together(struct mpi_file *file, const char *path, struct weir_err
     if (team->rank != 0)
         rc = open_other(file, path, &found, err);
     if (rc == MPI_SUCCESS && team->node_count > 1 && !file->store->ops->take_latch)
-        rc = find_folder(file, &folder, err);
+        rc = pointer_place_find_folder(file, &folder, err);
     if ((rc = team_agree(team, rc, NULL, 0, err)) == MPI_SUCCESS) {
         file->proven = found.untried && team->node_count > 1 && mpi_file_writable(file) &&
                        lock_trial_passes(team, folder, found.token);
@@ -162,7 +132,7 @@ int store_open_together(struct mpi_file *file, const char *path, struct weir_err
         shared_pointer_reset(&file->shared, found.size);
         hints_share(file);
         store_invalidate(file->store);
-        rc = team_agree(team, place_pointer_file(file, folder, found.token, err), NULL, 0, err);
+        rc = team_agree(team, pointer_place_settle(file, folder, found.token, err), NULL, 0, err);
     }
     free(folder);
     return rc;

@@ -1,18 +1,22 @@
-/* Forming teams, and keeping them between opens. */
+/* Forming teams, sharing them between files, and keeping them between opens. */
 #include "mpiio/team.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 
-#include "common/units.h"
 #include "mpiio/error.h"
 #include "mpiio/native.h"
 
+/* Further files on one communicator share a team. MPICH has only some 2000 communicators. */
+enum {
+    MOST_OWN_TEAMS = 16
+};
+
 /* The attribute on a program's communicator. It lives while that does, or any team from it. */
 struct home {
-    struct team *idle;
+    struct team *idle, *shared;
     int64_t teams_formed;
-    int users;
+    int users, sharers;
     bool orphaned;
 };
 
@@ -28,10 +32,10 @@ static void disband(struct team *team)
 {
     if (!team)
         return;
-    if (team->node != MPI_COMM_NULL && team->node != team->comm)
-        MPI_Comm_free(&team->node);
     if (team->comm != MPI_COMM_NULL)
         MPI_Comm_free(&team->comm);
+    if (team->self != MPI_COMM_SELF && team->self != MPI_COMM_NULL)
+        MPI_Comm_free(&team->self);
     free(team->members);
     free(team);
 }
@@ -40,8 +44,17 @@ static void disband(struct team *team)
 static void leave_home(struct home *home, struct team *team, bool orphan)
 {
     pthread_mutex_lock(&homes);
+    if (team && team->shared && --home->sharers > 0) {
+        home->users--;
+        pthread_mutex_unlock(&homes);
+        return;
+    }
     struct team *unwanted = home->idle;
 
+    if (team && team->shared) {
+        team->shared = false;
+        home->shared = NULL;
+    }
     home->orphaned |= orphan;
     if (home->orphaned && team)
         unwanted = team;
@@ -101,48 +114,9 @@ static struct home *enter_home(MPI_Comm comm, struct team **idle)
     return home;
 }
 
-static void split_nodes(struct team *team)
+static int no_communicator(struct weir_error *err)
 {
-    MPI_Comm_split_type(team->comm, MPI_COMM_TYPE_SHARED, team->rank, MPI_INFO_NULL, &team->node);
-    if (team->ranks_per_node > 0) {
-        MPI_Comm machine = team->node;
-
-        MPI_Comm_split(machine, team->rank / team->ranks_per_node, team->rank, &team->node);
-        MPI_Comm_free(&machine);
-    }
-    MPI_Comm_rank(team->node, &team->node_rank);
-    MPI_Comm_size(team->node, &team->node_size);
-}
-
-/* Nodes are numbered in the order of their first ranks. `node_of` has room for every rank. */
-static void list_members(struct team *team, int *node_of)
-{
-    MPI_Group node_group, group;
-    MPI_Request request;
-    int first = 0, leader;
-
-    MPI_Comm_group(team->node, &node_group);
-    MPI_Comm_group(team->comm, &group);
-    MPI_Group_translate_ranks(node_group, 1, &first, group, &leader);
-    MPI_Group_free(&node_group);
-    MPI_Group_free(&group);
-    MPI_Iallgather(&leader, 1, MPI_INT, node_of, 1, MPI_INT, team->comm, &request);
-    team_wait(&request, 1);
-
-    team->node_count = 0;
-    team->node_starts[1] = 0;
-    for (int rank = 0; rank < team->size; rank++) {
-        node_of[rank] = node_of[rank] == rank ? team->node_count++ : node_of[node_of[rank]];
-        team->node_starts[node_of[rank] + 2]++;
-    }
-    for (int node = 2; node <= team->node_count; node++)
-        team->node_starts[node] += team->node_starts[node - 1];
-    for (int rank = 0; rank < team->size; rank++)
-        team->members[team->node_starts[node_of[rank] + 1]++] = rank;
-    team->node_index = node_of[team->rank];
-    for (int node = 0; node < team->node_count; node++)
-        team->largest_node =
-            (int)max64(team->largest_node, team->node_starts[node + 1] - team->node_starts[node]);
+    return weir_fail(err, MPI_ERR_OTHER, "the MPI has no communicator left; close some files");
 }
 
 static int form(struct team *team, MPI_Comm comm, struct weir_error *err)
@@ -152,18 +126,9 @@ static int form(struct team *team, MPI_Comm comm, struct weir_error *err)
     /* Not MPI_Comm_dup, which would copy the program's attributes. */
     MPI_Comm_group(comm, &group);
     int rc = MPI_Comm_create(comm, group, &team->comm);
+
     MPI_Group_free(&group);
-    if (rc != MPI_SUCCESS)
-        return weir_fail(err, MPI_ERR_OTHER, "no communicator is left; close some files");
-    MPI_Comm_set_errhandler(team->comm, MPI_ERRORS_ARE_FATAL);
-    split_nodes(team);
-    list_members(team, team->node_starts + team->size + 2);
-    /* MPICH has only some 2000 communicators. */
-    if (team->node_size == 1 || team->node_count == 1)
-        MPI_Comm_free(&team->node);
-    if (team->node_count == 1)
-        team->node = team->comm;
-    return MPI_SUCCESS;
+    return rc == MPI_SUCCESS && team_find_nodes(team) ? MPI_SUCCESS : no_communicator(err);
 }
 
 static struct team *allocate(MPI_Comm comm)
@@ -173,8 +138,10 @@ static struct team *allocate(MPI_Comm comm)
     if (!housed)
         return NULL;
     struct team *team = &housed->team;
-    team->comm = team->node = MPI_COMM_NULL;
+    team->comm = MPI_COMM_NULL;
+    team->self = native_has_world() ? MPI_COMM_SELF : MPI_COMM_NULL;
     team->node_size = team->node_count = team->largest_node = 1;
+    team->one_host = true;
     MPI_Comm_rank(comm, &team->rank);
     MPI_Comm_size(comm, &team->size);
     if (!(team->members = calloc(3 * (size_t)team->size + 2, sizeof(int)))) {
@@ -186,59 +153,135 @@ static struct team *allocate(MPI_Comm comm)
     return team;
 }
 
+bool team_may_have_threads(void)
+{
+    int level = MPI_THREAD_MULTIPLE;
+
+    /* Each session has a level of its own. */
+    if (native_has_world())
+        MPI_Query_thread(&level);
+    return level == MPI_THREAD_MULTIPLE;
+}
+
+enum vote {
+    DECLINES,
+    NO_MEMORY,
+    PER_NODE,
+    NEWEST,
+    OLDEST,
+    CROWDED,
+    THREADED,
+    VOTES
+};
+
+/* Returns the one of the three teams that it takes. */
+static struct team *choose(struct home *home, struct team *idle, struct team *fresh,
+                           const int64_t *votes)
+{
+    /* Threads may make collective calls on two files at once, so each file needs its own. */
+    bool shares = votes[CROWDED] && !votes[THREADED];
+    struct team *team = fresh;
+
+    if (shares && home->shared && home->shared->ranks_per_node == votes[PER_NODE])
+        team = home->shared;
+    /* Threads can close files in different orders, and so leave different teams idle. */
+    else if (idle && votes[NEWEST] == -votes[OLDEST] && idle->ranks_per_node == votes[PER_NODE])
+        team = idle;
+    if (shares && !home->shared)
+        home->shared = team;
+    if ((team->shared = team == home->shared))
+        home->sharers++;
+    return team;
+}
+
+/* Under MPI sessions there is no home, since nothing may outlast the session. */
 static int join_others(MPI_Comm comm, int ranks_per_node, bool declines, struct team **out,
                        struct weir_error *err)
 {
-    enum {
-        DECLINES,
-        NO_MEMORY,
-        PER_NODE,
-        NEWEST,
-        OLDEST,
-        VOTES
-    };
     struct team *idle = NULL, *fresh = allocate(comm);
-    struct home *home = enter_home(comm, &idle);
+    bool housed = native_has_world();
+    struct home *home = housed ? enter_home(comm, &idle) : NULL;
     int64_t id = idle ? idle->id : 0;
-    int64_t votes[VOTES] = { declines, !fresh || !home, ranks_per_node, id, -id };
-    int rc = MPI_SUCCESS;
+    int64_t votes[VOTES] = { declines,
+                             !fresh || (housed && !home),
+                             ranks_per_node,
+                             id,
+                             -id,
+                             home && home->users > 1 + MOST_OWN_TEAMS,
+                             team_may_have_threads() };
+    MPI_Request request;
 
-    team_reduce(&(struct team){ .comm = comm }, votes, VOTES, MPI_INT64_T, MPI_MAX);
-    if (!fresh || !home || votes[NO_MEMORY] || votes[DECLINES]) {
+    MPI_Iallreduce(MPI_IN_PLACE, votes, VOTES, MPI_INT64_T, MPI_MAX, comm, &request);
+    if (home && home->teams_formed > 0)
+        team_wait(&request, 1);
+    else
+        team_wait_for_all(&request, comm, "MPI_File_open", "run under Weir");
+    if (!fresh || votes[NO_MEMORY] || votes[DECLINES]) {
         disband(fresh);
         if (home)
             leave_home(home, idle, false);
         return votes[DECLINES] ? MPI_SUCCESS : error_no_memory(err);
     }
-    /* Threads can close files in different orders, and so leave different teams idle. */
-    if (idle && votes[NEWEST] == -votes[OLDEST] && idle->ranks_per_node == votes[PER_NODE]) {
+    struct team *team = home ? choose(home, idle, fresh, votes) : fresh;
+
+    if (team != idle)
+        disband(idle);
+    *out = team;
+    if (team != fresh) {
         disband(fresh);
-        *out = idle;
         return MPI_SUCCESS;
     }
-    disband(idle);
-    ((struct housed_team *)fresh)->home = home;
-    fresh->id = ++home->teams_formed;
-    fresh->ranks_per_node = (int)votes[PER_NODE];
-    if ((rc = form(fresh, comm, err)) != MPI_SUCCESS) {
-        disband(fresh);
-        leave_home(home, NULL, false);
-        return rc;
+    ((struct housed_team *)team)->home = home;
+    team->id = home ? ++home->teams_formed : 0;
+    team->ranks_per_node = (int)votes[PER_NODE];
+    return form(team, comm, err);
+}
+
+static int create_self(struct team *team, MPI_Comm comm, struct weir_error *err)
+{
+    MPI_Group all, own;
+
+    MPI_Comm_group(comm, &all);
+    MPI_Group_incl(all, 1, &team->rank, &own);
+    int rc = MPI_Comm_create_group(comm, own, 0, &team->self);
+
+    MPI_Group_free(&own);
+    MPI_Group_free(&all);
+    return team_agree(team, rc == MPI_SUCCESS ? rc : no_communicator(err), NULL, 0, err);
+}
+
+/* For one that could not be formed, and so has no other user. */
+static void give_up(struct team *team)
+{
+    struct home *home = ((struct housed_team *)team)->home;
+
+    if (team->shared) {
+        home->shared = NULL;
+        home->sharers = 0;
     }
-    *out = fresh;
-    return MPI_SUCCESS;
+    disband(team);
+    if (home)
+        leave_home(home, NULL, false);
 }
 
 int team_join(MPI_Comm comm, int ranks_per_node, bool declines, struct team **out,
               struct weir_error *err)
 {
-    int size;
+    int size, rc = MPI_SUCCESS;
 
     *out = NULL;
     MPI_Comm_size(comm, &size);
     if (size > 1)
-        return join_others(comm, ranks_per_node, declines, out, err);
-    return declines || (*out = allocate(comm)) ? MPI_SUCCESS : error_no_memory(err);
+        rc = join_others(comm, ranks_per_node, declines, out, err);
+    else if (!declines && !(*out = allocate(comm)))
+        rc = error_no_memory(err);
+    if (*out && rc == MPI_SUCCESS && (*out)->self == MPI_COMM_NULL)
+        rc = create_self(*out, comm, err);
+    if (*out && rc != MPI_SUCCESS) {
+        give_up(*out);
+        *out = NULL;
+    }
+    return rc;
 }
 
 void team_leave(struct team *team)

@@ -1,6 +1,6 @@
-/* The ranks that opened a file together, on communicators of their own.
+/* The ranks that opened a file together, on a communicator of their own.
  *
- * Making those costs more than a small file's I/O, so a team that is left stays with the program's
+ * Making one costs more than a small file's I/O, so a team that is left stays with the program's
  * communicator for the next open. Calls are collective unless they say otherwise. Their waits
  * yield the processor, since the rank waited for may need it.
  */
@@ -15,7 +15,10 @@
 
 struct team {
     MPI_Comm comm; /* MPI_COMM_NULL for a single rank */
-    MPI_Comm node; /* likewise for a single rank on the node */
+    MPI_Comm self; /* MPI_COMM_SELF, or its like under MPI sessions */
+    /* Several files have it, so it is no place for nonblocking calls, whose order may differ. */
+    bool shared;
+    bool one_host; /* though perhaps as several simulated nodes */
     int rank, size;
     int node_rank, node_size;
     int node_count, largest_node;
@@ -35,18 +38,31 @@ int team_join(MPI_Comm comm, int ranks_per_node, bool declines, struct team **ou
 /* Accepts NULL. */
 void team_leave(struct team *team);
 
+/* For team_join: fills in the nodes. False if the MPI has no communicator left. */
+bool team_find_nodes(struct team *team);
+
 /* Local. */
+bool team_may_have_threads(void);
 void team_wait(MPI_Request *requests, int count);
 void team_relax(int *spins);
+
+/* For the first meeting of the ranks of `comm`, in the function `call`. If it takes long, a few of
+ * them say that all ranks must do what `duty` says. The second is a barrier. */
+void team_wait_for_all(MPI_Request *request, MPI_Comm comm, const char *call, const char *duty);
+void team_await_all(MPI_Comm comm, const char *call, const char *duty);
 
 void team_reduce(const struct team *team, void *values, int count, MPI_Datatype type, MPI_Op op);
 void team_broadcast(const struct team *team, void *bytes, int size, int root);
 int64_t team_sum_before(const struct team *team, int64_t value);
-void team_node_barrier(const struct team *team);
 
 enum {
-    TEAM_MOST_VALUES = 7
+    TEAM_MOST_VALUES = 7,
+    TEAM_NODE_TAG = 100 /* not for other messages */
 };
+
+/* Among the ranks of this node. Each of `values` becomes the greatest. */
+void team_node_max(const struct team *team, int64_t *values, int count);
+void team_node_barrier(const struct team *team);
 
 /* If any rank failed, all do: with their own error or that of the first. Each of `values` becomes
  * the greatest among the ranks. */

@@ -2,11 +2,14 @@
 #include <sched.h>
 #include <string.h>
 
+#include "common/clock.h"
+#include "common/units.h"
 #include "mpiio/error.h"
 #include "mpiio/team.h"
 
 enum {
     SPINS_BEFORE_YIELDING = 32,
+    PATIENCE_SECONDS = 10,
     CLASS_BITS = 16
 };
 
@@ -25,6 +28,33 @@ void team_wait(MPI_Request *requests, int count)
         if (!done)
             team_relax(&spins);
     }
+}
+
+void team_wait_for_all(MPI_Request *request, MPI_Comm comm, const char *call, const char *duty)
+{
+    int64_t deadline_ns = weir_clock_ns() + PATIENCE_SECONDS * SECOND_NS;
+    int done = false, rank, size;
+
+    for (int spins = 0; !done && weir_clock_ns() < deadline_ns; team_relax(&spins))
+        MPI_Test(request, &done, MPI_STATUS_IGNORE);
+    if (done)
+        return;
+    MPI_Comm_rank(comm, &rank);
+    MPI_Comm_size(comm, &size);
+    /* Nobody knows which ranks are here, and all of them would be too many. */
+    if ((rank & (rank - 1)) == 0 || rank == size - 1)
+        weir_warn("rank %d has waited %d s in %s for the others; it waits for ever unless all %d "
+                  "ranks %s",
+                  rank, PATIENCE_SECONDS, call, size, duty);
+    team_wait(request, 1);
+}
+
+void team_await_all(MPI_Comm comm, const char *call, const char *duty)
+{
+    MPI_Request request;
+
+    MPI_Ibarrier(comm, &request);
+    team_wait_for_all(&request, comm, call, duty);
 }
 
 void team_reduce(const struct team *team, void *values, int count, MPI_Datatype type, MPI_Op op)
@@ -59,16 +89,30 @@ int64_t team_sum_before(const struct team *team, int64_t value)
     return including - value;
 }
 
+/* By dissemination, which spares each file a second communicator. */
+void team_node_max(const struct team *team, int64_t *values, int count)
+{
+    const int *members = team->members + team->node_starts[team->node_index];
+    int64_t theirs[TEAM_MOST_VALUES];
+    MPI_Request requests[2];
+    int size = team->node_size;
+
+    for (int distance = 1; distance < size; distance *= 2) {
+        MPI_Irecv(theirs, count, MPI_INT64_T, members[(team->node_rank + size - distance) % size],
+                  TEAM_NODE_TAG, team->comm, &requests[0]);
+        MPI_Isend(values, count, MPI_INT64_T, members[(team->node_rank + distance) % size],
+                  TEAM_NODE_TAG, team->comm, &requests[1]);
+        team_wait(requests, 2);
+        for (int i = 0; i < count; i++)
+            values[i] = max64(values[i], theirs[i]);
+    }
+}
+
 void team_node_barrier(const struct team *team)
 {
-    MPI_Request request;
-
-    if (team->node == MPI_COMM_NULL)
-        return;
-    /* The barrier orders the ranks, and the fences their use of shared memory. */
+    /* The messages order the ranks, and the fences their use of shared memory. */
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
-    MPI_Ibarrier(team->node, &request);
-    team_wait(&request, 1);
+    team_node_max(team, &(int64_t){ 0 }, 0);
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
 }
 

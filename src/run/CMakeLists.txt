@@ -8,7 +8,18 @@ endif()
 add_library(weir_run STATIC job.c launch.c preload.c)
 target_link_libraries(weir_run PUBLIC weir_programs weir_settings)
 
-add_library(weir_late SHARED late.c loaded.c)
-target_link_libraries(weir_late PRIVATE weir_run ${CMAKE_DL_LIBS})
-target_link_options(weir_late PRIVATE LINKER:--exclude-libs,ALL)
-set_target_properties(weir_late PROPERTIES OUTPUT_NAME weir-late C_VISIBILITY_PRESET hidden)
+add_library(weir_loader OBJECT attach.c late.c loaded.c)
+target_link_libraries(weir_loader PUBLIC weir_run ${CMAKE_DL_LIBS})
+set_target_properties(weir_loader PROPERTIES C_VISIBILITY_PRESET hidden)
+
+foreach(name late ${WEIR_ABIS})
+  string(REPLACE late unknown abi ${name})
+  string(TOUPPER ABI_${abi} abi)
+  add_library(weir_${name} SHARED assumed.c)
+  target_compile_definitions(weir_${name} PRIVATE ASSUMED_ABI=${abi})
+  target_link_libraries(weir_${name} PRIVATE weir_loader)
+  target_link_options(weir_${name} PRIVATE LINKER:--exclude-libs,ALL LINKER:-z,nodelete)
+  # Without a soname, a program that links the library by its path finds it there at run time.
+  set_target_properties(weir_${name} PROPERTIES
+                        OUTPUT_NAME weir-${name} C_VISIBILITY_PRESET hidden NO_SONAME ON)
+endforeach()

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "common/launcher.h"
 #include "common/text.h"
 #include "settings/settings.h"
 
@@ -13,20 +14,18 @@
 
 bool job_is_first_rank(void)
 {
-    /* Schedulers come last: ranks that mpiexec starts inherit the batch script's number. */
-    static const char *const variables[] = {
-        "OMPI_COMM_WORLD_RANK", "PMI_RANK",    "PMI_ID",      "PMIX_RANK",
-        "MV2_COMM_WORLD_RANK",  "PALS_RANKID", "ALPS_APP_PE", "FLUX_TASK_RANK",
-        "SLURM_PROCID",
-    };
+    const char *variable = weir_launcher_rank_variable();
+    const char *rank = variable ? getenv(variable) : NULL;
 
-    for (size_t i = 0; i < sizeof(variables) / sizeof(*variables); i++) {
-        const char *rank = getenv(variables[i]);
+    return !rank || strcmp(rank, "0") == 0;
+}
 
-        if (rank && *rank)
-            return strcmp(rank, "0") == 0;
-    }
-    return true;
+bool job_requires_weir(void)
+{
+    struct settings settings = { 0 };
+
+    settings_apply_environment(&settings, NULL);
+    return settings.required;
 }
 
 static bool has_prefix(const char *variable)

@@ -10,6 +10,9 @@
 /* True outside a job too. */
 bool job_is_first_rank(void);
 
+/* Whether it should fail rather than run without Weir. */
+bool job_requires_weir(void);
+
 /* A warning that every rank would give alike. */
 #define job_warn(...) (job_is_first_rank() ? weir_warn(__VA_ARGS__) : (void)0)
 

@@ -1,119 +1,139 @@
-/* libweir-late.so: stands in for the MPI-IO library when the MPI is not known at launch.
+/* The loader: what a program preloads or links. It links only libc, so it brings no MPI into the
+ * process. At the first call it sees which MPI the program has loaded, opens the MPI-IO library for
+ * that ABI, and from then on jumps there.
  *
- * Preloading a library for one ABI would drag that MPI into the process. This one links only
- * libc. At the first call it sees which MPI the program has loaded, opens the matching library
- * beside itself, and from then on jumps there. It needs no mpi.h, because on 64-bit machines
- * every argument of these functions travels in one integer register under either ABI.
- *
- * There is no lock, since a first call may come from a constructor, with the loader's lock held.
- * Threads that race work out the same answer and store the same pointers.
+ * It needs no mpi.h, because on 64-bit machines every argument and result of these functions
+ * travels in one integer register under each ABI.
  */
 #include <dlfcn.h>
 #include <limits.h>
-#include <stdatomic.h>
 #include <stdint.h>
-#include <stdio.h>
+#include <string.h>
 
 #include "common/fail.h"
-#include "run/job.h"
-#include "run/loaded.h"
+#include "run/attach.h"
+#include "run/preload.h"
 
 _Static_assert(sizeof(intptr_t) == sizeof(int64_t), "an MPI_Offset must fit in a register");
 
 #define PARAMETERS intptr_t a, intptr_t b, intptr_t c, intptr_t d, intptr_t e, intptr_t f
+#define ARGUMENTS a, b, c, d, e, f
 
-typedef int entry_point(PARAMETERS);
+typedef intptr_t entry_point(PARAMETERS);
 
-/* Weir's library for the loaded MPI or, failing that, the MPI itself. */
-static void *_Atomic target;
+enum {
+    ERROR_COUNT = 2,   /* MPI_ERR_COUNT under each ABI */
+    ERROR_ABSENT = 16, /* MPI_ERR_INTERN or MPI_ERR_OTHER */
+};
 
-static void *open_beside_self(enum abi abi, struct weir_error *err)
-{
-    char folder[PATH_MAX] = "", path[PATH_MAX + NAME_MAX];
-    Dl_info unused;
-    void *self;
+static void *find_native(enum symbol symbol);
 
-    /* The loader's note of our folder stays right after the program changes directory. */
-    if (dladdr1((void *)open_beside_self, &unused, &self, RTLD_DL_LINKMAP))
-        dlinfo(self, RTLD_DI_ORIGIN, folder);
-    snprintf(path, sizeof(path), "%s/libweir-%s.so", folder, abi_names[abi]);
-
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (!library)
-        weir_error_format(err, "Weir's library for %s does not load: %s", abi_names[abi],
-                          dlerror());
-    return library;
-}
-
-static void *open_weir(const struct loaded_mpi *mpi, struct weir_error *err)
-{
-    if (mpi->abi == ABI_UNKNOWN) {
-        weir_error_format(err, "its MPI, %.240s, is unknown", mpi->path);
-        return NULL;
+/* A program may test whether its MPI has a function, and finds ours. So each of ours must work on
+ * an MPI that lacks it. */
+#define SYMBOL(name)
+#define SYMBOL_LIKE(name, other)                                                                   \
+    static intptr_t instead_of_##name(PARAMETERS)                                                  \
+    {                                                                                              \
+        return ((entry_point *)find_native(SYMBOL_##other))(ARGUMENTS);                            \
     }
+#define SYMBOL_LARGE(name, count)                                                                  \
+    static intptr_t instead_of_##name##_c(PARAMETERS)                                              \
+    {                                                                                              \
+        return (count) != (int)(count) ? ERROR_COUNT                                               \
+                                       : ((entry_point *)find_native(SYMBOL_##name))(ARGUMENTS);   \
+    }
+#include "mpiio/symbols.def"
 
-    void *library = open_beside_self(mpi->abi, err);
-    if (!library || loaded_mpi_serves(mpi, library))
-        return library;
-    dlclose(library);
-    weir_error_format(err, "Weir was built with another MPI than %.240s; set MPICC and rebuild it",
-                      mpi->path);
-    return NULL;
-}
+static const struct row {
+    const char *name;
+    entry_point *substitute;
+} rows[SYMBOL_COUNT] = {
+#define SYMBOL(name) { "PMPI_" #name, NULL },
+#define SYMBOL_LIKE(name, other) { "PMPI_" #name, instead_of_##name },
+#define SYMBOL_LARGE(name, count) { "PMPI_" #name "_c", instead_of_##name##_c },
+#define SYMBOL_PLAIN(name) { #name, NULL },
+#include "mpiio/symbols.def"
+};
 
-/* NULL until the program has loaded an MPI. */
-static void *find_target(void)
+static intptr_t fail_call(PARAMETERS)
 {
-    void *earlier = target;
-    struct loaded_mpi mpi;
-    struct weir_error err;
-
-    if (earlier || !loaded_mpi_find(&mpi))
-        return earlier;
-
-    void *weir = open_weir(&mpi, &err);
-    if (atomic_compare_exchange_strong(&target, &earlier, weir ? weir : mpi.handle) && !weir)
-        job_warn("continuing without Weir: %s", err.text);
-    if (!earlier && weir && dlsym(RTLD_NEXT, "darshan_core_initialize"))
-        job_warn(
-            "Darshan is loaded after Weir, and will miss the MPI-IO calls; add it to LD_PRELOAD");
-    return target;
-}
-
-static int fail_call(PARAMETERS)
-{
-    enum {
-        ERROR_CLASS = 16 /* MPI_ERR_INTERN in MPICH, MPI_ERR_OTHER in Open MPI */
-    };
-
     (void)a, (void)b, (void)c, (void)d, (void)e, (void)f;
-    return ERROR_CLASS;
+    return ERROR_ABSENT;
 }
 
-static entry_point *bind_call(const char *name, entry_point *_Atomic *slot)
+/* Not in another copy of the loader, which would call us back. */
+static void *find_next(const char *name)
 {
-    void *library = find_target();
-    entry_point *function = library ? (entry_point *)dlsym(library, name) : NULL;
+    void *function = dlsym(RTLD_NEXT, name);
+    Dl_info place;
 
-    /* A serial program may bring stand-ins for MPI_Init and its like. */
-    if (!function && !(function = (entry_point *)dlsym(RTLD_NEXT, name + 1))) {
-        weir_warn("%s was called, but no loaded MPI has it", name + 1);
-        return fail_call;
-    }
-    *slot = function;
-    return function;
+    return function && dladdr(function, &place) && preload_role_of(place.dli_fname) != PRELOAD_WEIR
+               ? function
+               : NULL;
 }
 
-#define EXPORT __attribute__((visibility("default")))
-#define SYMBOL_MPI4 SYMBOL
-#define SYMBOL(name)                                                                               \
-    EXPORT int PMPI_##name(PARAMETERS)                                                             \
+static void *search_native(const struct row *row)
+{
+    const struct attachment *attachment = attach(find_native);
+    bool of_mpi = row->name[0] == 'P';
+    void *in_mpi = attachment && of_mpi ? dlsym(attachment->mpi.handle, row->name) : NULL;
+    void *function = find_next(row->name);
+
+    /* What follows us is right only if it is a tool, such as Darshan, and not a second MPI. */
+    if (in_mpi && (!function || loaded_is_mpi(function)))
+        return in_mpi;
+    if (function || !of_mpi)
+        return function ? function : loaded_symbol(row->name);
+    /* A serial program may bring stand-ins for MPI_Init and its like. */
+    if ((function = find_next(row->name + 1)))
+        return function;
+    return attachment ? (void *)row->substitute : NULL;
+}
+
+static void *find_native(enum symbol symbol)
+{
+    static void *_Atomic found[SYMBOL_COUNT];
+    void *function = found[symbol];
+
+    if (function || (function = found[symbol] = search_native(&rows[symbol])))
+        return function;
+    weir_warn("%s was called, but no loaded library has it",
+              rows[symbol].name + (rows[symbol].name[0] == 'P'));
+    return (void *)fail_call;
+}
+
+/* A profiling tool that the program links defines MPI_x, and calls PMPI_x. It keeps its place. */
+static void *find_profiler(const char *profiled_name)
+{
+    void *function = find_next(profiled_name + 1);
+
+    return function && !loaded_defines_too(function, profiled_name) ? function : NULL;
+}
+
+static entry_point *bind_call(enum symbol symbol, bool may_be_profiled, entry_point *_Atomic *slot)
+{
+    const struct attachment *attachment = attach(find_native);
+    void *function = may_be_profiled ? find_profiler(rows[symbol].name) : NULL;
+
+    if (!function && attachment && attachment->library)
+        function = dlsym(attachment->library, rows[symbol].name);
+    if (!function)
+        function = find_native(symbol);
+    /* An MPI may yet be loaded. */
+    if (attachment && function != (void *)fail_call)
+        *slot = (entry_point *)function;
+    return (entry_point *)function;
+}
+
+#define EXPORT(function_name, symbol, may_be_profiled)                                             \
+    __attribute__((visibility("default"))) intptr_t function_name(PARAMETERS)                      \
     {                                                                                              \
         static entry_point *_Atomic slot;                                                          \
         entry_point *function = slot;                                                              \
                                                                                                    \
-        return (function ? function : bind_call("PMPI_" #name, &slot))(a, b, c, d, e, f);          \
-    }                                                                                              \
-    EXPORT int MPI_##name(PARAMETERS) __attribute__((alias("PMPI_" #name)));
-
+        return (function ? function : bind_call(symbol, may_be_profiled, &slot))(ARGUMENTS);       \
+    }
+#define SYMBOL(name)                                                                               \
+    EXPORT(MPI_##name, SYMBOL_##name, true) EXPORT(PMPI_##name, SYMBOL_##name, false)
+#define SYMBOL_PLAIN(name) EXPORT(name, SYMBOL_##name, false)
 #include "mpiio/symbols.def"

@@ -1,6 +1,5 @@
-/* The loader is asked twice. Without LD_PRELOAD, its listing shows the program's own MPI. With
- * Weir's library in place it is a rehearsal, which shows what else must be preloaded, and turns
- * a library that cannot load into a warning instead of a dead job.
+/* The dynamic loader is asked twice. Without LD_PRELOAD, its listing shows the program's own MPI.
+ * With Weir in place it is a rehearsal, which shows what else must be preloaded.
  */
 #include "run/launch.h"
 
@@ -11,7 +10,6 @@
 #include <unistd.h>
 
 #include "common/launcher.h"
-#include "common/same.h"
 #include "run/job.h"
 #include "run/listing.h"
 #include "run/preload.h"
@@ -19,20 +17,26 @@
 /* Weir cannot serve this program, which can run all the same. */
 #define UNSERVED (-ENOTSUP)
 
+static int find_file(const char *folder, const char *stem, const char *name, char path[PATH_MAX])
+{
+    if (snprintf(path, PATH_MAX, "%s/libweir-%s%s.so", folder, stem, name) >= PATH_MAX)
+        return -ENAMETOOLONG;
+    return access(path, R_OK) < 0 ? -errno : 0;
+}
+
 int launch_find_library(const char *folder, enum abi abi, char path[PATH_MAX],
                         struct weir_error *err)
 {
     const char *name = abi == ABI_NONE ? "late" : abi_names[abi];
+    int rc = abi == ABI_NONE ? 0 : find_file(folder, "io-", name, path);
 
-    if (snprintf(path, PATH_MAX, "%s/libweir-%s.so", folder, name) >= PATH_MAX)
-        return weir_fail_errno(err, -ENAMETOOLONG, folder, "read");
-    if (access(path, R_OK) == 0)
-        return 0;
-    if (errno != ENOENT || abi == ABI_NONE)
-        return weir_fail_errno(err, -errno, path, "read");
-    return weir_fail(err, UNSERVED,
-                     "Weir was not built for %s; build it with MPICC set to that MPI's mpicc",
-                     name);
+    if (rc == -ENOENT)
+        return weir_fail(err, UNSERVED,
+                         "Weir was not built for %s; build it with MPICC set to that MPI's mpicc",
+                         name);
+    if (rc == 0)
+        rc = find_file(folder, "", name, path);
+    return rc < 0 ? weir_fail_errno(err, rc, path, "read") : 0;
 }
 
 /* The first MPI in the listing whose ABI is not `other_than`, or NULL. */
@@ -76,13 +80,13 @@ static int list_own_libraries(const struct program *program, struct listing *lis
 
 static void check_launcher(const struct program *program, enum abi linked)
 {
-    const char *launcher = weir_launcher_abi();
+    enum abi launcher = weir_launcher_abi();
 
-    if (launcher && linked != ABI_NONE && linked != ABI_UNKNOWN &&
-        strcmp(launcher, abi_names[linked]) != 0)
+    if (launcher != ABI_NONE && (linked == ABI_MPICH || linked == ABI_OPENMPI) &&
+        launcher != linked)
         job_warn("%s is built for %s, but this mpiexec is %s's; each process may run as a job of "
                  "its own",
-                 program->name, abi_names[linked], launcher);
+                 program->name, abi_names[linked], abi_names[launcher]);
 }
 
 static int choose_abi(const struct program *program, const struct listing *own, enum abi wanted,
@@ -104,47 +108,26 @@ static int choose_abi(const struct program *program, const struct listing *own, 
         return weir_fail(err, UNSERVED, "it links two MPIs, %.60s and %.60s; choose with --mpi",
                          mpi->name, second->name);
     if (mpi && linked == ABI_UNKNOWN)
-        return weir_fail(err, UNSERVED,
-                         "its MPI, %.60s, is unknown; if it has the ABI of MPICH or of Open MPI, "
-                         "say which with --mpi",
+        return weir_fail(err, UNSERVED, "its MPI, %.60s, is unknown; name its ABI with --mpi",
                          mpi->name);
     if (!mpi && own->count > 0 && !program_is_wrapper(program))
         job_warn("%s links no MPI library; Weir will serve it only if it loads one", program->name);
     return 0;
 }
 
-/* The loader would blame the program. */
-static int explain_rehearsal(const struct library *own_mpi, struct weir_error *err)
-{
-    char lacking[LISTING_NAME_BYTES];
-
-    if (!own_mpi || !listing_lacks(err, lacking) || abi_of_library(lacking) == ABI_NONE)
-        return UNSERVED;
-    return weir_fail(err, UNSERVED,
-                     "it links %.60s, but Weir was built with %.60s, which is not found; build "
-                     "Weir with MPICC set to the program's mpicc",
-                     own_mpi->name, lacking);
-}
-
 /* Has the loader list `program` as it would now start, and preloads what that shows to be needed.
- * `own_mpi` may be NULL. */
-static int rehearse(const struct program *program, const struct library *own_mpi,
-                    struct weir_error *err)
+ */
+static int rehearse(const struct program *program, struct weir_error *err)
 {
     struct listing listing;
     int rc = 0;
 
     if (listing_read(program->image.loader, program->path, &listing, err) < 0)
-        return explain_rehearsal(own_mpi, err);
+        return UNSERVED;
     /* Preloaded libraries come before linked ones, so Weir would get ahead of these. */
     for (size_t i = 0; i < listing.count && rc == 0; i++)
         if (preload_role_of(listing.libraries[i].path) <= PRELOAD_DARSHAN)
             rc = preload_add(listing.libraries[i].path, err);
-
-    /* The MPI that Weir was built with must not displace the program's. */
-    const struct library *mpi = find_mpi(&listing, ABI_NONE);
-    if (rc == 0 && own_mpi && mpi && !weir_same_file(mpi->path, own_mpi->path))
-        rc = preload_add(own_mpi->path, err);
     listing_clear(&listing);
     return rc;
 }
@@ -159,13 +142,14 @@ static int preload_weir(const struct program *program, const struct listing *own
 
     if ((rc = choose_abi(program, own, wanted, &abi, err)) < 0 ||
         (rc = launch_find_library(folder, abi, library, err)) < 0 ||
+        /* The program may start others, on an MPI of an unknown name and another ABI. */
+        (rc = launch_find_library(folder, wanted, library, err)) < 0 ||
         (rc = preload_add(library, err)) < 0)
         return rc;
     if (own->count > 0)
-        return rehearse(program, find_mpi(own, ABI_NONE), err);
+        return rehearse(program, err);
     /* A script cannot be listed, but any program shows what Weir's library needs. */
-    return program_find("/proc/self/exe", &stand_in, NULL) == 0 ? rehearse(&stand_in, NULL, err)
-                                                                : 0;
+    return program_find("/proc/self/exe", &stand_in, NULL) == 0 ? rehearse(&stand_in, err) : 0;
 }
 
 int launch_prepare(const struct program *program, enum abi wanted, const char *folder,
@@ -184,6 +168,12 @@ int launch_prepare(const struct program *program, enum abi wanted, const char *f
     listing_clear(&own);
     if (rc != UNSERVED)
         return rc;
+    if (job_requires_weir()) {
+        struct weir_error cause = *err;
+
+        return weir_fail(err, rc, "Weir is required, but cannot serve %.120s: %s", program->name,
+                         cause.text);
+    }
     job_warn("running %s without Weir: %s", program->name, err->text);
     return preload_remove_weir(err);
 }

@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "run/preload.h"
+
 /* Every MPI defines this, with one signature; profilers and Weir do not. */
 #define PROBE "PMPI_Initialized"
 
@@ -25,6 +27,25 @@ static int copy_path(struct dl_phdr_info *object, size_t size, void *data)
     return 1;
 }
 
+/* One object for each walk: dlopen within dl_iterate_phdr can deadlock with another thread. Object
+ * 0 is the program, whose handle would search the preloaded libraries. */
+static bool find_object(size_t number, struct cursor *cursor)
+{
+    cursor->to_skip = number;
+    return dl_iterate_phdr(copy_path, cursor);
+}
+
+/* In the loaded object `path`, or in what that links. */
+static void *look_up(const char *path, const char *name, Dl_info *place)
+{
+    void *object = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
+    void *symbol = object ? dlsym(object, name) : NULL;
+
+    if (object)
+        dlclose(object);
+    return symbol && dladdr(symbol, place) ? symbol : NULL;
+}
+
 /* The name that an MPI was opened by may lack the version, which its real name then has. */
 static enum abi abi_of_file(const char *path)
 {
@@ -39,40 +60,59 @@ static enum abi abi_of_file(const char *path)
 /* The MPI that the loaded object `path` is or links, if any. */
 static bool find_through(const char *path, struct loaded_mpi *mpi, int *initialized)
 {
-    void *object = dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
-    int (*probe)(int *) = object ? (int (*)(int *))dlsym(object, PROBE) : NULL;
-    void *handle = NULL;
     Dl_info origin;
+    int (*probe)(int *) = (int (*)(int *))look_up(path, PROBE, &origin);
+    void *handle = probe ? dlopen(origin.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
 
-    if (probe && dladdr((void *)probe, &origin))
-        handle = dlopen(origin.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-    if (handle) {
-        *mpi = (struct loaded_mpi){ handle, origin.dli_fname, abi_of_file(origin.dli_fname) };
-        probe(initialized);
-    }
-    if (object)
-        dlclose(object);
-    return handle != NULL;
+    if (!handle)
+        return false;
+    *mpi = (struct loaded_mpi){ handle, origin.dli_fname, abi_of_file(origin.dli_fname) };
+    probe(initialized);
+    return true;
 }
 
 bool loaded_mpi_find(struct loaded_mpi *mpi)
 {
     int initialized = 0;
+    struct cursor cursor;
     bool found = false;
 
-    /* One object for each walk: dlopen within dl_iterate_phdr can deadlock with another thread.
-     * The first object is the program, whose handle would search the preloaded libraries. */
-    for (size_t i = 1; !initialized; i++) {
-        struct cursor cursor = { .to_skip = i };
-
-        if (!dl_iterate_phdr(copy_path, &cursor))
-            break;
+    for (size_t i = 1; !initialized && find_object(i, &cursor); i++)
         found |= find_through(cursor.path, mpi, &initialized);
-    }
     return found;
 }
 
-bool loaded_mpi_serves(const struct loaded_mpi *mpi, void *handle)
+bool loaded_mpi_make_global(const struct loaded_mpi *mpi)
 {
-    return dlsym(handle, PROBE) == dlsym(mpi->handle, PROBE);
+    void *first = dlsym(RTLD_DEFAULT, PROBE);
+
+    return first ? first == dlsym(mpi->handle, PROBE)
+                 : dlopen(mpi->path, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL) != NULL;
+}
+
+bool loaded_defines_too(void *function, const char *name)
+{
+    Dl_info own, other;
+
+    return dladdr(function, &own) && look_up(own.dli_fname, name, &other) &&
+           other.dli_fbase == own.dli_fbase;
+}
+
+bool loaded_is_mpi(void *function)
+{
+    return loaded_defines_too(function, PROBE);
+}
+
+void *loaded_symbol(const char *name)
+{
+    struct cursor cursor;
+    Dl_info place;
+
+    for (size_t i = 1; find_object(i, &cursor); i++) {
+        void *symbol = look_up(cursor.path, name, &place);
+
+        if (symbol && preload_role_of(place.dli_fname) != PRELOAD_WEIR)
+            return symbol;
+    }
+    return NULL;
 }

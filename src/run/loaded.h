@@ -15,7 +15,14 @@ struct loaded_mpi {
 /* If there are several, prefers one that is initialized. Thread-safe. */
 bool loaded_mpi_find(struct loaded_mpi *mpi);
 
-/* Whether the library `handle` calls this very MPI, not another of the same ABI. */
-bool loaded_mpi_serves(const struct loaded_mpi *mpi, void *handle);
+/* Lets libraries that link no MPI call this one. False if they would reach another. */
+bool loaded_mpi_make_global(const struct loaded_mpi *mpi);
+
+/* Whether the library that holds `function` is an MPI, or defines `name` itself. */
+bool loaded_is_mpi(void *function);
+bool loaded_defines_too(void *function, const char *name);
+
+/* The first definition in any loaded library but Weir's own, or NULL. */
+void *loaded_symbol(const char *name);
 
 #endif

@@ -21,7 +21,7 @@ enum preload_role preload_role_of(const char *path)
         return PRELOAD_SANITIZER;
     if (fnmatch("libdarshan.so*", name, 0) == 0)
         return PRELOAD_DARSHAN;
-    if (fnmatch("libweir-@(mpich|openmpi|late).so", name, FNM_EXTMATCH) == 0)
+    if (fnmatch("libweir-*.so", name, FNM_EXTMATCH) == 0)
         return PRELOAD_WEIR;
     return abi_of_library(name) == ABI_NONE ? PRELOAD_OTHER : PRELOAD_MPI;
 }

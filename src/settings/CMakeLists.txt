@@ -1,2 +1,2 @@
-add_library(weir_settings STATIC lines.c profile.c settings.c)
+add_library(weir_settings STATIC cray.c lines.c memory_wish.c profile.c settings.c)
 target_link_libraries(weir_settings PUBLIC weir_common)

@@ -151,15 +151,22 @@ int profile_load(struct profile *profile, const char *path, const char *program,
     return rc < 0 ? rc : profile_parse(profile, path, text, program, err);
 }
 
-int profile_load_own(struct profile *profile, struct weir_error *err)
+bool profile_is_asked_for(void)
 {
     const char *path = getenv(PROFILE_VARIABLE), *asked = getenv(PROFILE_ASKED_VARIABLE);
+
+    return path && asked && strcmp(asked, path) == 0;
+}
+
+int profile_load_own(struct profile *profile, struct weir_error *err)
+{
+    const char *path = getenv(PROFILE_VARIABLE);
 
     if (!path || !*path)
         return 0;
     int rc = profile_load(profile, path, program_invocation_short_name, err);
 
-    profile->asked = asked && strcmp(asked, path) == 0;
+    profile->asked = profile_is_asked_for();
     return rc;
 }
 

@@ -36,6 +36,9 @@ int profile_parse(struct profile *profile, const char *origin, char *text, const
 int profile_load(struct profile *profile, const char *path, const char *program,
                  struct weir_error *err);
 
+/* Whether the user gave the profile that the environment names. */
+bool profile_is_asked_for(void);
+
 /* This program's part of the profile that the environment names, if it names one. */
 int profile_load_own(struct profile *profile, struct weir_error *err);
 void profile_release(struct profile *profile);

@@ -36,6 +36,8 @@ const struct weir_option settings_options[] = {
     { "weir_disable", FIELD(disable), .type = WEIR_OPT_TEXT,
       .help = "Leave files whose path or name matches this glob to the MPI's own MPI-IO: *, "
               "@(*.a|*.b)" },
+    { "weir_require", FIELD(required), .scope = SCOPE_JOB, BOOLEAN,
+      .help = "Fail rather than run on an MPI that Weir cannot serve. Not for MPI_Info" },
     { "weir_stats", FIELD(stats), .scope = SCOPE_FILE, CHOICE("off", "text", "json"),
       .help = "Report on each file to standard error when it is closed" },
     { "weir_gpu", FIELD(gpu), TRISTATE,

@@ -9,6 +9,8 @@
 
 #include "common/option.h"
 
+#define MEMORY_PREFIX "mem:"
+
 enum tristate {
     TRISTATE_AUTOMATIC,
     TRISTATE_ENABLE,
@@ -42,6 +44,7 @@ struct settings {
     int stats; /* enum stats_format */
     int gpu;   /* enum tristate */
     int background;
+    int required;
     int64_t ranks_per_node;
     char disable[WEIR_OPTION_TEXT_BYTES];
 

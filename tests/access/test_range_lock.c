@@ -1,4 +1,4 @@
-/* Writers that pad and writers that do not, each through an open of its own. */
+/* Writers that rewrite gaps and writers that do not, each through an open of its own. */
 #include "access/scratch_file.h"
 
 #include <pthread.h>
@@ -38,7 +38,7 @@ static void interleaved_writers_lose_nothing(void **state)
 
         fill_file(*state, "", 0);
         for (int i = 0; i < WRITERS; i++) {
-            /* Every other round without mapping, whose mark would keep all others from padding. */
+            /* Every other round without mapping, whose mark would keep all others from sieving. */
             static const enum weir_method methods[] = { WEIR_METHOD_SIEVE, WEIR_METHOD_DIRECT,
                                                         WEIR_METHOD_PLAIN, WEIR_METHOD_MAP };
 
@@ -69,55 +69,66 @@ static enum weir_method method_of_a_write(struct weir_file *file)
     return outcome.method;
 }
 
-static void a_mark_stops_padding_while_it_lasts(void **state)
+static struct range_lock open_locks(const struct scratch_file *scratch, bool may_mark)
 {
-    struct weir_file *sieving = open_with(*state, WEIR_METHOD_SIEVE);
-    struct weir_file *exact = open_with(*state, WEIR_METHOD_PLAIN);
-
-    assert_int_equal(method_of_a_write(sieving), WEIR_METHOD_SIEVE);
-    method_of_a_write(exact);
-    assert_int_equal(method_of_a_write(sieving), WEIR_METHOD_PLAIN);
-    weir_file_close(exact, NULL);
-    assert_int_equal(method_of_a_write(sieving), WEIR_METHOD_SIEVE);
-    weir_file_close(sieving, NULL);
+    return (struct range_lock){
+        .fd = open(scratch->path, O_RDWR), .usable = true, .readable = true, .may_mark = may_mark
+    };
 }
 
+/* Locks of open files have no pid, like all locks on a server. */
 static void the_programs_own_lock_is_not_waited_for(void **state)
 {
+    static const struct flock locks[] = {
+        { .l_type = F_WRLCK },
+        { .l_type = F_RDLCK },
+        { .l_type = F_WRLCK, .l_start = 100000 },
+        { .l_type = F_WRLCK, .l_start = 50, .l_len = 1 },
+        { .l_type = F_RDLCK, .l_start = 0, .l_len = 5000 },
+    };
     const struct scratch_file *scratch = *state;
-    struct weir_file *file = open_with(scratch, WEIR_METHOD_SIEVE);
 
-    assert_int_equal(lockf(scratch->fd, F_LOCK, 0), 0);
-    assert_int_equal(method_of_a_write(file), WEIR_METHOD_PLAIN);
+    for (size_t i = 0; i < 2 * COUNT_OF(locks); i++) {
+        struct weir_file *file = open_with(scratch, WEIR_METHOD_SIEVE);
+        int command = i % 2 ? F_SETLK : F_OFD_SETLK;
+
+        assert_int_equal(fcntl(scratch->fd, command, &locks[i / 2]), 0);
+        for (int write = 0; write < 3; write++)
+            assert_int_equal(method_of_a_write(file), WEIR_METHOD_PLAIN);
+        assert_int_equal(fcntl(scratch->fd, command, &(struct flock){ .l_type = F_UNLCK }), 0);
+        assert_int_equal(method_of_a_write(file), WEIR_METHOD_SIEVE);
+        weir_file_close(file, NULL);
+    }
+}
+
+static void the_program_can_lock_a_file_that_it_has_written(void **state)
+{
+    const struct scratch_file *scratch = *state;
+    struct weir_file *file = open_with(scratch, WEIR_METHOD_AUTO);
+
+    for (int write = 0; write < 3; write++)
+        method_of_a_write(file);
+    for (int64_t deadline_ns = weir_clock_ns() + 10 * SECOND_NS; lockf(scratch->fd, F_TLOCK, 0);) {
+        assert_true(weir_clock_ns() < deadline_ns);
+        usleep(1000);
+    }
     weir_file_close(file, NULL);
 }
 
-static void the_rest_of_a_range_is_locked_all_the_same(void **state)
+static void a_section_is_exclusive_beside_the_programs_lock(void **state)
 {
     const struct scratch_file *scratch = *state;
-    struct range_lock locks = { .fd = open(scratch->path, O_RDWR),
-                                .usable = true,
-                                .readable = true };
+    struct range_lock locks = open_locks(scratch, false), other = open_locks(scratch, false);
     struct flock own = { .l_type = F_WRLCK, .l_start = 50, .l_len = 1 };
 
     assert_int_equal(fcntl(scratch->fd, F_SETLK, &own), 0);
     assert_int_equal(range_lock_enter(&locks, LOCK_FOR_EXCLUSIVE, 0, 100), 0);
     assert_false(range_lock_may_rmw(&locks));
-    for (int offset = 49; offset <= 51; offset += 2) {
-        struct flock probe = { .l_type = F_RDLCK, .l_start = offset, .l_len = 1 };
-
-        assert_int_equal(fcntl(scratch->fd, F_OFD_GETLK, &probe), 0);
-        assert_int_equal(probe.l_type, F_WRLCK);
-    }
+    assert_false(range_lock_claim(&other, 60, 70));
     range_lock_leave(&locks);
+    assert_true(range_lock_claim(&other, 60, 70));
     close(locks.fd);
-}
-
-static struct range_lock open_locks(const struct scratch_file *scratch, enum mark_policy policy)
-{
-    return (struct range_lock){
-        .fd = open(scratch->path, O_RDWR), .usable = true, .readable = true, .policy = policy
-    };
+    close(other.fd);
 }
 
 static void write_exactly(struct range_lock *locks)
@@ -140,9 +151,9 @@ static void an_idle_mark_expires(void **state)
     /* Static, since the timer would still know them after a failure. */
     static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     static struct range_lock busy;
-    struct range_lock sieving = open_locks(*state, MARK_NEVER);
+    struct range_lock sieving = open_locks(*state, false);
 
-    busy = open_locks(*state, MARK_WHEN_BUSY);
+    busy = open_locks(*state, true);
     busy.owner_mutex = &mutex;
     for (int burst = 0; burst < 2; burst++) {
         /* The timer leaves a mark alone while its owner holds the mutex. */
@@ -176,8 +187,8 @@ static void a_claim_gives_way_to_a_lock(void **state)
 {
     static const enum lock_purpose purposes[] = { LOCK_FOR_EXACT_WRITE, LOCK_FOR_SHARED,
                                                   LOCK_FOR_EXCLUSIVE };
-    struct range_lock claimer = open_locks(*state, MARK_NEVER);
-    struct range_lock other = open_locks(*state, MARK_NEVER);
+    struct range_lock claimer = open_locks(*state, false);
+    struct range_lock other = open_locks(*state, false);
 
     for (size_t i = 0; i < COUNT_OF(purposes); i++) {
         assert_int_equal(range_lock_enter(&other, purposes[i], 99, 200), 0);
@@ -193,16 +204,22 @@ static void a_claim_gives_way_to_a_lock(void **state)
 static void a_claim_gives_way_to_a_mark(void **state)
 {
     const struct scratch_file *scratch = *state;
-    struct range_lock claimer = open_locks(scratch, MARK_NEVER);
-    struct range_lock other = open_locks(scratch, MARK_AT_ONCE);
+    struct range_lock claimer = open_locks(scratch, false);
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    static struct range_lock other;
     struct flock probe = { .l_type = F_WRLCK, .l_len = 2000 };
 
+    other = open_locks(scratch, true);
+    other.owner_mutex = &mutex;
+    pthread_mutex_lock(&mutex);
+    write_exactly(&other);
     write_exactly(&other);
     assert_false(can_claim(&claimer, 1000, 2000));
     /* The refused claim has left no lock behind. */
     assert_int_equal(fcntl(scratch->fd, F_OFD_GETLK, &probe), 0);
     assert_int_equal(probe.l_type, F_UNLCK);
     range_lock_unmark(&other);
+    pthread_mutex_unlock(&mutex);
     assert_true(can_claim(&claimer, 1000, 2000));
     close(claimer.fd);
     close(other.fd);
@@ -212,9 +229,9 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         file_test(interleaved_writers_lose_nothing),
-        file_test(a_mark_stops_padding_while_it_lasts),
         file_test(the_programs_own_lock_is_not_waited_for),
-        file_test(the_rest_of_a_range_is_locked_all_the_same),
+        file_test(the_program_can_lock_a_file_that_it_has_written),
+        file_test(a_section_is_exclusive_beside_the_programs_lock),
         file_test(an_idle_mark_expires),
         file_test(a_claim_gives_way_to_a_lock),
         file_test(a_claim_gives_way_to_a_mark),

@@ -57,9 +57,9 @@ static int counter_preallocate(struct store *store, int64_t size_bytes, struct w
 }
 
 static int counter_lock(struct store *store, enum direction direction, int64_t low, int64_t high,
-                        struct weir_error *err)
+                        bool in_turn, struct weir_error *err)
 {
-    return below(store)->ops->lock(below(store), direction, low, high, err);
+    return below(store)->ops->lock(below(store), direction, low, high, in_turn, err);
 }
 
 static void counter_unlock(struct store *store)

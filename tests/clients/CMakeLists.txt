@@ -1,5 +1,8 @@
 include(../mpiio/launch.cmake)
 
+if(NOT DEFINED WEIR_PYTHONS)
+  set(WEIR_PYTHONS python3 /usr/bin/python3)
+endif()
 set(ranks 3)
 math(EXPR grid_bytes "240 * 240 * 4")
 math(EXPR list_bytes "50000 * ${ranks} * 4")
@@ -53,7 +56,7 @@ function(find_python probe)
   set(script "import mpi4py\nmpi4py.rc.initialize = False\nfrom mpi4py import MPI\n${probe}
 assert (MPI.get_vendor()[0] == 'Open MPI') == ('${abi}' == 'openmpi')")
   set(python "" PARENT_SCOPE)
-  foreach(candidate python3 /usr/bin/python3)
+  foreach(candidate IN LISTS WEIR_PYTHONS)
     # Outside mpiexec, Debian's h5py would choose its serial build.
     execute_process(COMMAND env H5PY_ALWAYS_USE_MPI=1 ${candidate} -c "${script}"
                     RESULT_VARIABLE failed TIMEOUT 60 OUTPUT_QUIET ERROR_QUIET)

@@ -6,11 +6,11 @@
 test_each_known_mpi() {
     local pair
     for pair in libmpich.so.12:mpich libmpi.so.12:mpich libmpi_gnu_91.so.12:mpich \
-        libmpi.so.40:openmpi; do
+        libmpi.so.40:openmpi libmpi_abi.so.0:standard libmpi_abi.so.1:standard; do
         make_caller app "-l:${pair%:*}"
         expect 0 weir run ./app
-        preloaded "$libraries/libweir-${pair#*:}.so"
-        served_by "libweir-${pair#*:}.so"
+        preloaded "$libraries/libweir-late.so"
+        served_by "libweir-io-${pair#*:}.so"
         equals err ''
     done
 }
@@ -32,15 +32,15 @@ test_an_mpi_behind_another_library() {
     make_stub "$work/lib/libmpi_mpifh.so.40" -l:libmpi.so.40
     make_caller app -l:libmpi_mpifh.so.40
     expect 0 weir run ./app
-    preloaded "$libraries/libweir-openmpi.so"
+    preloaded "$libraries/libweir-late.so"
 }
 
 test_the_programs_own_mpi_stays_in_charge() {
     make_stub "$work/lib/libsolver.so" -l:libmpi.so.12
     make_caller app -lsolver
     expect 0 weir run ./app
-    preloaded "$libraries/libweir-mpich.so:$work/lib/libmpi.so.12"
-    served_by libweir-mpich.so
+    preloaded "$libraries/libweir-late.so"
+    served_by libweir-io-mpich.so
 }
 
 test_a_link_to_a_program_with_a_relative_run_path() {
@@ -48,7 +48,7 @@ test_a_link_to_a_program_with_a_relative_run_path() {
     make_caller package/app package/libmpich_intel.so.12 -Wl,-rpath,\$ORIGIN
     ln -s package/app link
     expect 0 weir run ./link
-    preloaded "$libraries/libweir-mpich.so"
+    preloaded "$libraries/libweir-late.so"
 }
 
 test_an_unknown_mpi() {
@@ -58,8 +58,12 @@ test_an_unknown_mpi() {
     served_by libmpi.so.20
     PMI_RANK=1 expect 0 weir run ./app
     equals err ''
-    expect 0 weir run --mpi openmpi ./app
-    served_by libweir-openmpi.so
+    expect 1 weir run --require ./app
+    holds err 'Weir is required, but cannot serve ./app: its MPI, libmpi.so.20, is unknown'
+    equals out ''
+    [[ -e $BUILD_DIR/lib/weir/libweir-openmpi.so ]] || skip "this build has no Open MPI"
+    expect 0 weir run --require --mpi openmpi ./app
+    served_by libweir-io-openmpi.so
 }
 
 test_two_mpis() {
@@ -83,7 +87,7 @@ test_a_static_program() {
 
 test_an_mpi_that_weir_was_not_built_for() {
     cp -r "$work/install" .
-    rm install/lib/weir/libweir-openmpi.so
+    rm install/lib/weir/libweir-io-openmpi.so
     make_caller app -l:libmpi.so.40
     expect 0 install/bin/weir run ./app
     holds err 'not built for openmpi'
@@ -91,25 +95,17 @@ test_an_mpi_that_weir_was_not_built_for() {
     expect 1 install/bin/weir run --print-library --mpi openmpi
 }
 
-test_a_library_for_another_build_of_the_mpi() {
-    cp -r "$work/install" .
-    make_stub ./libmpi_cray.so.12
-    make_stub install/lib/weir/libweir-mpich.so -L. -l:libmpi_cray.so.12
-    make_caller app -l:libmpich.so.12
-    expect 0 install/bin/weir run ./app
-    holds err 'it links libmpich.so.12, but Weir was built with libmpi_cray.so.12'
-    served_by libmpich.so.12
-}
-
 test_a_library_that_cannot_load() {
     cp -r "$work/install" .
     make_stub ./libgone.so
-    make_stub install/lib/weir/libweir-mpich.so -L. -lgone
+    make_stub install/lib/weir/libweir-io-mpich.so -L. -lgone
     make_caller app -l:libmpich.so.12
     expect 0 install/bin/weir run ./app
     holds err 'without Weir'
     holds err libgone.so
     served_by libmpich.so.12
+    expect 1 install/bin/weir run --require ./app
+    holds err 'Weir is required'
 }
 
 test_a_program_that_cannot_load() {

@@ -9,35 +9,35 @@ make_caller "$python" || exit
 test_each_known_mpi() {
     make_stub ./module.so -l:libmpich.so.12
     expect 0 weir run "$python" ./module.so
-    served_by libweir-mpich.so
+    served_by libweir-io-mpich.so
     expect 0 weir run "$python" "$lib/libmpi.so.40"
-    served_by libweir-openmpi.so
+    served_by libweir-io-openmpi.so
     equals err ''
 }
 
 test_an_mpi_opened_by_its_plain_name() {
     ln -s "$lib/libmpi.so.40" libmpi.so
     expect 0 weir run "$python" "$PWD/libmpi.so"
-    served_by libweir-openmpi.so
+    served_by libweir-io-openmpi.so
 }
 
 test_the_initialized_mpi_of_two() {
     expect 0 weir run "$python" "$lib/libmpi.so.40" "$lib/libmpich.so.12"
-    served_by libweir-openmpi.so
+    served_by libweir-io-openmpi.so
     expect 0 weir run "$python" "$lib/libmpich.so.12" "$lib/libmpi.so.40"
-    served_by libweir-mpich.so
+    served_by libweir-io-mpich.so
 }
 
 test_a_script_that_starts_an_mpi_program() {
     make_caller app -l:libmpich.so.12
     expect 0 weir run sh -c ./app
-    served_by libweir-mpich.so
+    served_by libweir-io-mpich.so
 }
 
 test_a_relative_path_outlives_chdir() {
     [[ $(ldd "$libraries/libweir-late.so") != *libasan* ]] || skip "needs the sanitizer first"
     expect 0 env LD_PRELOAD=../install/lib/weir/libweir-late.so "$python" "$lib/libmpi.so.40"
-    served_by libweir-openmpi.so
+    served_by libweir-io-openmpi.so
 }
 
 # The call goes to the MPI $1, after one warning that holds $2.
@@ -57,12 +57,22 @@ test_an_unknown_mpi() {
 
 test_another_mpi_of_the_same_abi() {
     expect 0 weir run "$python" "$lib/libmpi.so.12"
-    passes_through libmpi.so.12 'built with another MPI'
+    served_by libweir-io-mpich.so
+}
+
+test_the_loaded_mpi_outweighs_a_wrong_abi() {
+    expect 0 weir run --mpi mpich "$python" "$lib/libmpi_abi.so.1"
+    served_by libweir-io-standard.so
+}
+
+test_a_requirement_reaches_what_a_script_starts() {
+    expect 1 weir run --require sh -c "$python $lib/libmpi.so.20"
+    holds err 'Weir is required, but cannot serve this program: its MPI'
 }
 
 test_an_mpi_that_weir_was_not_built_for() {
     cp -r "$work/install" .
-    rm install/lib/weir/libweir-openmpi.so
+    rm install/lib/weir/libweir-io-openmpi.so
     expect 0 install/bin/weir run "$python" "$lib/libmpi.so.40"
     passes_through libmpi.so.40 'library for openmpi does not load'
 }
@@ -70,12 +80,13 @@ test_an_mpi_that_weir_was_not_built_for() {
 test_no_mpi_at_all() {
     expect 0 weir run "$python"
     served_by nobody
-    holds err 'MPI_File_read_at was called, but no loaded MPI has it'
+    holds err 'MPI_File_read_at was called, but no loaded library has it'
 }
 
 test_exports_are_exactly_the_symbol_list() {
-    sed -nE 's/^SYMBOL(_MPI4)?\((.*)\)$/MPI_\2\nPMPI_\2/p' "$source_dir/src/mpiio/symbols.def" |
-        sort >wanted
+    sed -nE 's/^SYMBOL(_LIKE)?\((\w+).*/MPI_\2\nPMPI_\2/p
+             s/^SYMBOL_LARGE\((\w+).*/MPI_\1_c\nPMPI_\1_c/p
+             s/^SYMBOL_PLAIN\((\w+).*/\1/p' "$source_dir/src/mpiio/symbols.def" | sort >wanted
     nm --dynamic --defined-only "$libraries/libweir-late.so" |
         awk '$3 !~ /^_/ { print $3 }' | sort | diff wanted -
 }

@@ -3,7 +3,7 @@
 # shellcheck source=tests/cmd/stubs.sh
 . "$(dirname "$0")/stubs.sh"
 
-lib=$work/lib app=$work/app weir_library=$libraries/libweir-mpich.so
+lib=$work/lib app=$work/app weir_library=$libraries/libweir-late.so
 for name in libdarshan.so libfirst.so libsecond.so liblsan.so.0; do
     make_stub "$lib/$name" || exit
 done
@@ -27,12 +27,12 @@ test_linked_darshan_comes_first() {
 test_a_linked_sanitizer_comes_first() {
     make_caller app -l:libmpich.so.12 -fsanitize=address || skip "no AddressSanitizer"
     ASAN_OPTIONS=detect_leaks=0 expect 0 weir run ./app
-    served_by libweir-mpich.so
+    served_by libweir-io-mpich.so
 }
 
 test_a_preloaded_mpi_does_not_hide_weir() {
     expect 0 env LD_PRELOAD="$lib/libmpich.so.12" weir run "$app"
-    served_by libweir-mpich.so
+    served_by libweir-io-mpich.so
 }
 
 test_weir_is_never_there_twice() {
@@ -45,11 +45,11 @@ test_weir_is_never_there_twice() {
 test_an_install_path_with_spaces() {
     cp -r "$work/install" 'my tools'
     expect 0 'my tools/bin/weir' run "$app"
-    preloaded libweir-mpich.so
-    served_by libweir-mpich.so
+    preloaded libweir-late.so
+    served_by libweir-io-mpich.so
     make_caller python
     expect 0 'my tools/bin/weir' run ./python "$lib/libmpi.so.40"
-    served_by libweir-openmpi.so
+    served_by libweir-io-openmpi.so
     LD_LIBRARY_PATH='' expect 0 'my tools/bin/weir' run printenv LD_LIBRARY_PATH
     equals out "$PWD/my tools/lib/weir"
 }

@@ -1,9 +1,11 @@
 # shellcheck shell=bash
 # Stand-ins for MPIs that this machine lacks, and an install of Weir that was built with them.
-# The launcher and libweir-late.so are the real ones.
+# The launcher and the loader are the real ones.
 
 # shellcheck source=tests/cmd/harness.sh
 . "$(dirname "${BASH_SOURCE[0]}")/harness.sh"
+
+shopt -s extglob
 
 compile() {
     "$CC" -D_GNU_SOURCE -Wl,--no-as-needed,-rpath,"$work/lib" -L"$work/lib" "$@" -ldl -pthread
@@ -34,12 +36,16 @@ served_by() {
     equals server "$1"
 }
 
-for soname in libmpich.so.12 libmpi.so.12 libmpi_gnu_91.so.12 libmpi.so.40 libmpi.so.20; do
+for soname in libmpich.so.12 libmpi.so.12 libmpi_gnu_91.so.12 libmpi.so.40 libmpi.so.20 \
+    libmpi_abi.so.0 libmpi_abi.so.1; do
     make_stub "$work/lib/$soname" -DIS_MPI || exit
 done
 libraries=$work/install/lib/weir
-make_stub "$libraries/libweir-mpich.so" -l:libmpich.so.12 || exit
-make_stub "$libraries/libweir-openmpi.so" -l:libmpi.so.40 || exit
-cp "$BUILD_DIR/lib/weir/libweir-late.so" "$libraries" || exit
+for abi in mpich openmpi standard; do
+    make_stub "$libraries/libweir-io-$abi.so" || exit
+    # One that this build lacks serves as well, unless a case names its ABI with --mpi.
+    cp "$BUILD_DIR/lib/weir/libweir-late.so" "$libraries/libweir-$abi.so" || exit
+done
+cp "$BUILD_DIR"/lib/weir/libweir-@(late|mpich|openmpi|standard).so "$libraries" || exit
 cp -r "$BUILD_DIR/bin" "$BUILD_DIR/libexec" "$work/install" || exit
 PATH=$work/install/bin:$PATH

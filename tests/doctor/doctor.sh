@@ -135,7 +135,7 @@ test_a_launcher_that_hangs_is_given_up() {
 
 test_what_an_install_lacks() {
     copy_install
-    rm -f copy/lib/weir/libweir-{mpich,openmpi}.so copy/libexec/weir/weir-tune-train
+    rm -f copy/lib/weir/libweir-io-*.so copy/libexec/weir/weir-tune-train
     rm -f copy/share/weir/pool/weir.json copy/libexec/weir/weir-logs
     "$CC" -shared -o libgone.so -x c /dev/null
     echo 'int main(void) { return 0; }' |
@@ -151,15 +151,23 @@ test_what_an_install_lacks() {
 
 test_an_mpi_is_found_beside_its_launcher() {
     copy_install
-    mkdir -p lib copy/lib/weir
-    rm -f copy/lib/weir/libweir-mpich.so
-    "$CC" -shared -o lib/libmpi_gnu_1.so.12 -Wl,-soname,libmpi_gnu_1.so.12 -x c /dev/null
-    "$CC" -shared -o copy/lib/weir/libweir-mpich.so -Wl,--no-as-needed lib/libmpi_gnu_1.so.12
-    expect 0 copy/bin/weir doctor --json
-    finds mpich state=absent built=True 'advice=*load its module*'
+    mkdir -p lib other copy/lib/weir
+    rm -f copy/lib/weir/libweir-io-mpich.so
+    echo 'int MPI_Barrier(void); int f(void) { return MPI_Barrier(); }' |
+        "$CC" -shared -fPIC -o copy/lib/weir/libweir-io-mpich.so -Wl,--no-as-needed -x c -
     fake mpiexec 'echo HYDRA build details: Version: 4.2'
-    expect 0 env PATH="$PWD/bin" copy/bin/weir doctor --json
-    finds mpich state=ok "library=$PWD/*/libmpi_gnu_1.so.12"
+    local doctor=(env -u LD_LIBRARY_PATH PATH="$PWD/bin" copy/bin/weir doctor --json)
+    expect 0 "${doctor[@]}"
+    finds mpich state=absent built=True 'advice=*load its module*'
+    "$CC" -shared -o lib/libmpi_gnu_1.so.12 -x c /dev/null
+    expect 0 "${doctor[@]}"
+    finds mpich state=absent 'summary=*undefined symbol: MPI_Barrier*'
+    echo 'int MPI_Barrier(void) { return 0; }' | "$CC" -shared -o lib/libmpi_gnu_1.so.12 -x c -
+    expect 0 "${doctor[@]}"
+    finds mpich state=ok "library=$PWD/lib/libmpi_gnu_1.so.12"
+    cp lib/libmpi_gnu_1.so.12 other/libmpi.so.12
+    expect 0 env LD_LIBRARY_PATH="$PWD/other" PATH="$PWD/bin" copy/bin/weir doctor --json
+    finds mpich state=limited "summary=*but mpiexec came with $PWD/lib/libmpi_gnu_1.so.12*"
 }
 
 test_the_tuner_speaks_for_itself() {

@@ -29,9 +29,9 @@ doc|doctor
 doctor --j|--json
 doctor |
 run --st|--stats
-run --mpi |mpich openmpi
+run --mpi |mpich openmpi standard
 run --mpi = o|openmpi
-run --mpi =|mpich openmpi
+run --mpi =|mpich openmpi standard
 run --mpi = mpich --st|--stats
 run --mpi mpich --st|--stats
 run --stats printen|printenv

@@ -25,17 +25,14 @@ test_the_module_follows_the_install() {
 }
 
 test_a_plugin_finds_its_mpi_beside_mpiexec() {
-    local plugin=$prefix/lib/weir/libweir-nodes-mpich.so
     [[ -e $prefix/libexec/weir/weir-mem ]] || skip "this build has no weir mem"
     mkdir bin lib
     install /dev/null bin/mpiexec
     echo 'void _exit(int); __attribute__((constructor)) void loaded(void) { _exit(42); }' |
-        "$CC" -shared -fPIC -o lib/libmpi_site.so.12 -Wl,-soname,libmpi_site.so.12 -x c -
-    "$CC" -shared -o "$plugin" -Wl,--no-as-needed lib/libmpi_site.so.12
+        "$CC" -shared -fPIC -o lib/libmpi_gnu.so.12 -Wl,-soname,libmpi_gnu.so.12 -x c -
     export WEIR_MEM_DIR=$PWD PMI_SIZE=2
-    expect 1 "$prefix/bin/weir" mem ls
-    holds err 'LD_LIBRARY_PATH does not lead to that MPI: libmpi_site.so.12'
-    PATH=$PATH:$PWD/bin expect 42 "$prefix/bin/weir" mem ls
+    PATH=$PWD/bin:$PATH expect 42 "$prefix/bin/weir" mem ls
+    LD_LIBRARY_PATH=$PWD/lib expect 42 "$prefix/bin/weir" mem ls
 }
 
 test_units_name_the_install() {

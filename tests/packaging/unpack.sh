@@ -25,6 +25,12 @@ if grep -E 'R(UN)?PATH.*(\[|:)/' <<<"$headers"; then
     echo "a package has an absolute run path"
     exit 1
 fi
+newest=$(find "$folder"/tarball/{bin,lib,libexec} -type f ! -name '*.pc' ! -name '*.service' \
+    -exec readelf --version-info {} + | grep -oE 'Name: GLIBC_[0-9.]+' | sort -uV | tail -n 1)
+if [[ $(printf '%s\n' "${newest#*_}" 2.28 | sort -V | tail -n 1) != 2.28 ]]; then
+    echo "the tarball must run on glibc 2.28, but needs ${newest#*_}"
+    exit 1
+fi
 unit=lib/systemd/system/weir-tune.service
 if ! grep -q '^ExecStart=/usr/bin/weir tune' "$folder/deb/$unit" ||
     ! grep -q '^ExecStart=/usr/bin/env weir tune' "$folder/tarball/$unit"; then

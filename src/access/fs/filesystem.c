@@ -95,6 +95,7 @@ static const struct known {
     { FUSE_MAGIC, "fuse.ceph-fuse",
       .traits = { "ceph-fuse", .locks = true, .unsound_eof = true, .coherence = FRESH_PAST_CACHE,
                   .costs = CEPH_FUSE_COSTS } },
+    { FUSE_MAGIC, "fuse.daos", .traits = { "dfuse", .daos = true, .costs = SERVER_COSTS(0) } },
     { FUSE_MAGIC, "fuse", .traits = { "fuse", .costs = SERVER_COSTS(0) } },
 };
 
@@ -165,6 +166,16 @@ struct filesystem filesystem_of(int fd)
             if (KNOWN[i].magic == (uint32_t)status.f_type)
                 return KNOWN[i].mount_type ? look_up_mount(fd, &KNOWN[i]) : KNOWN[i].traits;
     return UNKNOWN;
+}
+
+struct filesystem filesystem_of_folder(const char *path)
+{
+    int fd = open(path, O_PATH | O_CLOEXEC);
+    struct filesystem found = fd < 0 ? UNKNOWN : filesystem_of(fd);
+
+    if (fd >= 0)
+        close(fd);
+    return found;
 }
 
 struct filesystem filesystem_of_file(int fd, const struct statx *status)

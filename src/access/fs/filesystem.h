@@ -26,13 +26,15 @@ struct filesystem {
     bool fills_mapped_holes; /* a load from a hole allocates memory for good */
     bool locks;              /* range locks hold between all nodes; never with FRESH_UNKNOWN */
     bool unsound_eof;        /* a read that meets the end of a growing file can give wrong bytes */
-    bool lustre;
+    bool lustre, daos;
     enum coherence coherence;
     struct costs costs;
 };
 
 /* What is not known is taken to be shared between nodes, and without locks. */
 struct filesystem filesystem_of(int fd);
+
+struct filesystem filesystem_of_folder(const char *path);
 
 /* The same for a file that is about to be used: with its block, and with locks only if its server
  * answers for them. A device has a row of its own. */

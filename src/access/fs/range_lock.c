@@ -7,11 +7,15 @@
 #include "access/fs/mark_timer.h"
 #include "common/clock.h"
 
+#define SHADOW_OFFSET (INT64_C(1) << 62)
 #define MARK_OFFSET (INT64_MAX - 1)
+/* Weir never locks this byte. */
+#define PROBE_OFFSET (INT64_MAX - 2)
+/* For a lock on the range that may be a passing one: of an exact write, or of ROMIO's sieving. */
+#define PATIENCE_NS (500 * MILLISECOND_NS)
 
 enum {
     BUSY_WRITES = 1,
-    OWNER_QUERIES = 24,
     FIRST_PAUSE_US = 200,
     LONGEST_PAUSE_US = 5000
 };
@@ -71,7 +75,7 @@ bool range_lock_expire(struct range_lock *locks)
 
 static bool take_mark(struct range_lock *locks)
 {
-    if (locks->policy != MARK_AT_ONCE && !locks->timed && !(locks->timed = mark_timer_add(locks)))
+    if (!locks->timed && !(locks->timed = mark_timer_add(locks)))
         return false;
     locks->marked = set(locks, F_OFD_SETLK, F_RDLCK, MARK_OFFSET, MARK_OFFSET + 1) == 0;
     return locks->marked;
@@ -79,13 +83,12 @@ static bool take_mark(struct range_lock *locks)
 
 static bool may_write_unlocked(struct range_lock *locks)
 {
-    if (locks->policy == MARK_NEVER)
+    if (!locks->may_mark)
         return false;
     locks->used = locks->wrote = true;
     if (locks->unhindered)
         return true;
-    if (locks->must_lock || !locks->readable ||
-        (locks->policy == MARK_WHEN_BUSY && locks->exact_writes++ < BUSY_WRITES))
+    if (locks->must_lock || !locks->readable || locks->exact_writes++ < BUSY_WRITES)
         return false;
     struct flock anywhere = range(F_RDLCK, 0, MARK_OFFSET);
 
@@ -93,32 +96,19 @@ static bool may_write_unlocked(struct range_lock *locks)
     return locks->unhindered;
 }
 
-/* Where no pid is given, the process's own lock shows only in that F_GETLK overlooks it. Another's
- * could be given up and taken again between two queries, but not for so many in a row. */
-static bool is_own(const struct range_lock *locks, const struct flock *obstacle)
+static int64_t shadow_of(int64_t offset)
 {
-    for (int i = 0; i < OWNER_QUERIES; i++) {
-        struct flock others = range(F_WRLCK, obstacle->l_start, obstacle->l_start + 1),
-                     any = others;
-
-        others.l_type = any.l_type = obstacle->l_type == F_WRLCK ? F_RDLCK : F_WRLCK;
-        if (fcntl(locks->fd, F_GETLK, &others) < 0 || others.l_type != F_UNLCK ||
-            !blocked(locks, &any) || any.l_start != obstacle->l_start ||
-            any.l_len != obstacle->l_len)
-            return false;
-    }
-    return true;
+    return SHADOW_OFFSET + min64(offset, PROBE_OFFSET - SHADOW_OFFSET);
 }
 
-/* The program's own lock would never go away, and one on the whole file may not. Either keeps
- * read-modify-write out, so the bytes under it can be written exactly with no lock of ours. */
-static bool shelters(const struct range_lock *locks, const struct flock *obstacle)
+static int64_t shadow_low(const struct range_lock *locks)
 {
-    bool anonymous = locks->remote && obstacle->l_pid <= 0;
+    return min64(shadow_of(locks->low), PROBE_OFFSET - 1);
+}
 
-    if (obstacle->l_start == 0 && obstacle->l_len == 0)
-        return anonymous || obstacle->l_pid != -1;
-    return anonymous ? is_own(locks, obstacle) : obstacle->l_pid == getpid();
+static bool is_refusal(int rc)
+{
+    return rc == -EAGAIN || rc == -EACCES;
 }
 
 /* A server that knows locks only by process can see a deadlock where there is none. */
@@ -133,27 +123,70 @@ static int wait_for_lock(const struct range_lock *locks, short type, int64_t low
     return rc;
 }
 
-static int lock_range(struct range_lock *locks, short type, int64_t low, int64_t high)
+static int lock_shadow(struct range_lock *locks, short type)
 {
-    int rc = low < high ? set(locks, F_OFD_SETLK, type, low, high) : 0;
-    struct flock obstacle = range(type, low, high);
+    int rc = set(locks, F_OFD_SETLK, type, shadow_low(locks), shadow_of(locks->high));
+    struct flock probe = range(type, PROBE_OFFSET, PROBE_OFFSET + 1);
 
-    if (rc != -EAGAIN && rc != -EACCES)
+    if (!is_refusal(rc))
         return rc;
-    if (!blocked(locks, &obstacle) || !shelters(locks, &obstacle))
-        return wait_for_lock(locks, type, low, high);
-    locks->sheltered = true;
-    if ((rc = lock_range(locks, type, low, obstacle.l_start)) < 0 || obstacle.l_len == 0)
-        return rc;
-    return lock_range(locks, type, obstacle.l_start + obstacle.l_len, high);
+    if (fcntl(locks->fd, F_OFD_GETLK, &probe) < 0)
+        return -errno;
+    if ((locks->covered = probe.l_type != F_UNLCK))
+        return 0;
+    return wait_for_lock(locks, type, shadow_low(locks), shadow_of(locks->high));
 }
 
-static int lock(struct range_lock *locks, short type, int64_t low, int64_t high)
+static int try_range(struct range_lock *locks, short type)
 {
-    locks->sheltered = false;
+    int rc = set(locks, F_OFD_SETLK, type, locks->low, locks->high);
+
+    locks->has_range = rc == 0;
+    return is_refusal(rc) ? 0 : rc;
+}
+
+static int lock_shadow_and_range(struct range_lock *locks, short type)
+{
+    useconds_t pause_us = FIRST_PAUSE_US;
+    int rc = lock_shadow(locks, type);
+
+    if (rc < 0 || locks->covered || (rc = try_range(locks, type)) < 0 || locks->has_range)
+        return rc;
+    for (int64_t deadline_ns = weir_clock_ns() + (locks->impatient ? 0 : PATIENCE_NS);
+         rc == 0 && !locks->has_range && weir_clock_ns() < deadline_ns; rc = try_range(locks, type))
+        pause_longer(&pause_us);
+    locks->impatient = !locks->has_range;
+    return rc;
+}
+
+void range_lock_bypass_cache(const struct range_lock *locks)
+{
+    fcntl(locks->fd, F_SETFL, fcntl(locks->fd, F_GETFL) | O_DIRECT);
+}
+
+static void begin(struct range_lock *locks, int64_t low, int64_t high)
+{
     locks->low = low;
     locks->high = high;
-    return lock_range(locks, type, low, high);
+    locks->has_range = locks->covered = false;
+}
+
+static int lock(struct range_lock *locks, enum lock_purpose purpose)
+{
+    bool exact = purpose == LOCK_FOR_EXACT_WRITE || purpose == LOCK_FOR_EXACT_WRITE_UNMARKED;
+    /* Exact writes need not keep out of each other's way. */
+    short type = purpose == LOCK_FOR_EXCLUSIVE || (exact && (locks->must_lock || !locks->readable))
+                     ? F_WRLCK
+                     : F_RDLCK;
+    int rc = 0;
+
+    /* The range alone keeps read-modify-write out. */
+    if (exact && !locks->must_lock && ((rc = try_range(locks, type)) < 0 || locks->has_range))
+        return rc;
+    rc = lock_shadow_and_range(locks, type);
+    if (locks->covered && locks->must_lock)
+        range_lock_bypass_cache(locks);
+    return rc;
 }
 
 int range_lock_enter(struct range_lock *locks, enum lock_purpose purpose, int64_t low, int64_t high)
@@ -163,10 +196,8 @@ int range_lock_enter(struct range_lock *locks, enum lock_purpose purpose, int64_
     if (locks->depth++ > 0 || !usable || (purpose == LOCK_FOR_READ && !locks->must_lock) ||
         (purpose == LOCK_FOR_EXACT_WRITE && may_write_unlocked(locks)))
         return 0;
-    /* Exact writes need not keep out of each other's way. */
-    bool exclusive = purpose == LOCK_FOR_EXCLUSIVE ||
-                     (purpose == LOCK_FOR_EXACT_WRITE && (locks->must_lock || !locks->readable));
-    int rc = lock(locks, exclusive ? F_WRLCK : F_RDLCK, low, high);
+    begin(locks, low, high);
+    int rc = lock(locks, purpose);
 
     if (!locks->usable)
         return 0;
@@ -179,7 +210,7 @@ void range_lock_leave(struct range_lock *locks)
 {
     if (--locks->depth > 0 || locks->high == 0)
         return;
-    set(locks, F_OFD_SETLK, F_UNLCK, locks->low, locks->high);
+    set(locks, F_OFD_SETLK, F_UNLCK, locks->low, shadow_of(locks->high));
     locks->low = locks->high = 0;
     locks->claimed = false;
 }
@@ -197,19 +228,18 @@ bool range_lock_may_rmw(struct range_lock *locks)
     if (locks->claimed)
         return true;
     /* Others who want to rewrite gaps would be stopped by our mark, as we are by theirs. */
-    if (locks->policy != MARK_AT_ONCE)
-        range_lock_unmark(locks);
-    return locks->high > 0 && !locks->sheltered && !others_have_marks(locks);
+    range_lock_unmark(locks);
+    return locks->high > 0 && locks->has_range && !others_have_marks(locks);
 }
 
 bool range_lock_claim(struct range_lock *locks, int64_t low, int64_t high)
 {
-    if (!locks->usable || locks->depth > 0 || set(locks, F_OFD_SETLK, F_WRLCK, low, high) < 0)
+    if (!locks->usable || locks->depth > 0)
         return false;
     locks->depth = 1;
-    locks->low = low;
-    locks->high = high;
-    locks->sheltered = false;
+    begin(locks, low, high);
+    if (set(locks, F_OFD_SETLK, F_WRLCK, shadow_low(locks), shadow_of(high)) == 0)
+        try_range(locks, F_WRLCK);
     if (!(locks->claimed = range_lock_may_rmw(locks)))
         range_lock_leave(locks);
     return locks->claimed;
@@ -220,15 +250,6 @@ void range_lock_await_marks(const struct range_lock *locks, int64_t patience_ns)
     int64_t deadline_ns = weir_clock_ns() + min64(patience_ns, 5 * MARK_IDLE_NS);
     useconds_t pause_us = FIRST_PAUSE_US;
 
-    while (weir_clock_ns() < deadline_ns && !locks->sheltered && others_have_marks(locks))
+    while (weir_clock_ns() < deadline_ns && locks->has_range && others_have_marks(locks))
         pause_longer(&pause_us);
-}
-
-void range_lock_set_policy(struct range_lock *locks, enum mark_policy policy)
-{
-    /* A mark without a timer would outlast the policy that it was taken under. */
-    if (policy != MARK_AT_ONCE && locks->marked && !locks->timed)
-        drop_mark(locks);
-    locks->policy = policy;
-    locks->wrote = false;
 }

@@ -1,4 +1,5 @@
-/* Keeps a read-modify-write from undoing another writer's bytes.
+/* Keeps a read-modify-write from undoing another writer's bytes, and never waits for long behind a
+ * lock that is not Weir's.
  *
  * A read-modify-write reads a range, changes some of it and writes all of it back, under an
  * exclusive lock. An exact write must keep out of that range meanwhile, in one of two ways. It can
@@ -10,9 +11,16 @@
  * none
  *
  * Each side announces itself before it looks, so at least one sees the other, and each can do
- * without what it asked for. The locks belong to the open file, not to the process, so this holds
- * between opens within a process as it does between nodes and jobs. Every call needs the owner's
- * mutex.
+ * without what it asked for.
+ *
+ * A lock in the way may be the program's own, which never goes away, and a server does not say
+ * whose it is. So an exclusive section first locks the range's shadow, 2^62 bytes further on, and
+ * nobody sleeps on anything but a shadow. Who holds the shadow and still cannot have the range
+ * waits only briefly, and then writes exact bytes. A lock up to the end of the file covers all
+ * shadows, and is not waited for: it keeps read-modify-write out by itself.
+ *
+ * The locks belong to the open file, not to the process, so all this holds between opens within a
+ * process as it does between nodes and jobs. Every call needs the owner's mutex.
  */
 #ifndef WEIR_ACCESS_FS_RANGE_LOCK_H
 #define WEIR_ACCESS_FS_RANGE_LOCK_H
@@ -23,12 +31,6 @@
 
 #include "common/units.h"
 
-enum mark_policy {
-    MARK_AT_ONCE,   /* and until the close: nobody is expected to rewrite gaps */
-    MARK_WHEN_BUSY, /* from the second exact write, and until the file is idle */
-    MARK_NEVER,     /* others are expected to rewrite gaps, and a mark would stop them */
-};
-
 struct range_lock {
     int fd;
     pthread_mutex_t *owner_mutex;
@@ -36,10 +38,11 @@ struct range_lock {
     bool advisory;  /* exact writes lock all the same, for opens that have found locks usable */
     bool readable;  /* a shared lock needs that */
     bool must_lock; /* the file system keeps its caches coherent only around locks */
-    bool remote;    /* its server does not say whose a lock is */
+    /* It takes the mark at its second exact write, and until the file is idle. Not where others are
+     * expected to rewrite gaps, since a mark would stop them. */
+    bool may_mark;
 
-    enum mark_policy policy;
-    bool wrote;      /* exactly, since the policy was set */
+    bool wrote;      /* exactly; the owner clears this */
     bool marked;     /* the mark is held */
     bool unhindered; /* and no read-modify-write from before it is still under way */
     bool timed;      /* the mark timer has it on its list */
@@ -50,13 +53,16 @@ struct range_lock {
     int depth; /* of nested sections; only the outermost locks, and it covers the others */
     int64_t low, high;
     bool claimed;
-    bool sheltered; /* part of the section lies under a lock of the program instead of ours */
+    bool has_range; /* and not only its shadow */
+    bool covered;   /* by another's lock up to the end of the file, so that it has neither */
+    bool impatient; /* the last wait for a range was in vain */
 };
 
 enum lock_purpose {
     LOCK_FOR_READ,
     LOCK_FOR_EXACT_WRITE,
-    LOCK_FOR_SHARED,
+    LOCK_FOR_EXACT_WRITE_UNMARKED,
+    LOCK_FOR_SHARED, /* against exclusive sections, even those that rewrite nothing */
     LOCK_FOR_EXCLUSIVE
 };
 
@@ -76,7 +82,10 @@ bool range_lock_claim(struct range_lock *locks, int64_t low, int64_t high);
  * takes to expire. */
 void range_lock_await_marks(const struct range_lock *locks, int64_t patience_ns);
 
-void range_lock_set_policy(struct range_lock *locks, enum mark_policy policy);
+/* Without locks, only this keeps an NFS client from writing back whole pages. NFS asks no alignment
+ * for it. */
+void range_lock_bypass_cache(const struct range_lock *locks);
+
 void range_lock_unmark(struct range_lock *locks);
 
 /* For the mark timer. True if the mark was idle, and is now gone. */

@@ -32,6 +32,31 @@ bool direct_prepare(struct weir_file *file)
     return file->direct_fd >= 0;
 }
 
+enum {
+    MOST_KEPT_DESCRIPTORS = 8
+};
+
+static atomic_int kept_descriptors;
+
+void direct_close(struct weir_file *file)
+{
+    if (file->direct_fd >= 0)
+        close(file->direct_fd);
+    kept_descriptors -= file->keeps_direct;
+    file->keeps_direct = false;
+    file->direct_fd = -1;
+    file->read_fd = file->fd;
+}
+
+void direct_rest(struct weir_file *file)
+{
+    if (file->direct_fd < 0 || file->keeps_direct || file->locks.depth > 0)
+        return;
+    file->keeps_direct = true;
+    if (++kept_descriptors > MOST_KEPT_DESCRIPTORS)
+        direct_close(file);
+}
+
 struct flight {
     const struct io_request *request;
     char *arena;

@@ -126,8 +126,8 @@ static int64_t prefill_or_copy_window(const struct io_request *request, const st
     if (!is_resident(request, span.high - 1))
         done = prefill_window(request, part, max64(window, request->pattern.low),
                               min64(window + PREFILL_BYTES, request->pattern.high));
-    if (done != 0 ||
-        (done = range_lock_enter(&request->file->locks, LOCK_FOR_SHARED, span.low, span.high)) < 0)
+    if (done != 0 || (done = range_lock_enter(&request->file->locks, LOCK_FOR_EXACT_WRITE_UNMARKED,
+                                              span.low, span.high)) < 0)
         return done;
     done = copy_window(request, part, unused);
     range_lock_leave(&request->file->locks);

@@ -21,6 +21,13 @@ enum {
 /* Mapped pages count towards the process's memory, however many files it has open. */
 static atomic_int lasting_mappings;
 
+static atomic_uint epoch;
+
+void map_small_distrust(void)
+{
+    epoch++;
+}
+
 static bool may_keep_mapping(struct weir_file *file)
 {
     if (!file->keeps_mapping && !(file->keeps_mapping = ++lasting_mappings <= MOST_MAPPINGS))
@@ -83,8 +90,9 @@ bool map_small_transfer(const struct io_request *request)
                           round_down(request->pattern.low, HUGE_PAGE_BYTES), MAPPING_BYTES))
             return false;
     }
-    if (!pthread_equal(file->armed_thread, pthread_self()))
+    if (!pthread_equal(file->armed_thread, pthread_self()) || file->armed_epoch != epoch)
         file->mapped_requests = 0;
+    file->armed_epoch = epoch;
     file->armed_thread = pthread_self();
     if (file->mapped_requests++ % REQUESTS_BETWEEN_ARMING == 0 && !fault_arm())
         return false;

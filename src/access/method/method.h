@@ -36,9 +36,14 @@ bool map_small_fits(const struct weir_file *file, const struct pattern *pattern)
 /* Only if it fits. False if the mapping failed or faulted. */
 bool map_small_transfer(const struct io_request *request);
 void map_small_release(struct weir_file *file);
+/* A file may have shrunk, so each makes sure of the SIGBUS handler before its next request. */
+void map_small_distrust(void);
 
 /* False if direct I/O cannot be had; the file's storage then says why. */
 bool direct_prepare(struct weir_file *file);
+/* After a request. Only a few files keep that descriptor, so that each of many needs only one. */
+void direct_rest(struct weir_file *file);
+void direct_close(struct weir_file *file);
 
 /* Visits an ordered request in parts that end at multiples of a window, until one gives a negative
  * errno or comes short. A part holds about `batch_bytes`, and at least one window's. Ranks start a

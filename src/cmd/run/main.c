@@ -11,6 +11,7 @@
 #include "run/job.h"
 #include "run/launch.h"
 #include "run/preload.h"
+#include "settings/memory_wish.h"
 
 /* Every rank reports an error: mpiexec may end rank 0 as soon as another rank exits. */
 static int fail(int status, const struct weir_error *err)
@@ -47,6 +48,12 @@ static int load_settings(const struct run_request *request, struct settings *set
 
     if (rc == 0 && request->mem_pattern)
         rc = command_export("WEIR_MEM_PATTERN", request->mem_pattern, err);
+    if (rc == 0 && request->required)
+        rc = command_export("WEIR_REQUIRE", "true", err);
+    /* The program may be a script, which hands the name on in another way. */
+    if (rc == 0 && request->command && !memory_wish_in_environment() &&
+        memory_wish_in_arguments(request->command))
+        rc = command_export("WEIR_MEM_TRANSPORT", "auto", err);
     if (rc < 0)
         return rc;
     job_warn_of_misspelt_variables();

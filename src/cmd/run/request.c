@@ -15,6 +15,7 @@ enum {
     KEY_MEM,
     KEY_PROFILE,
     KEY_MPI,
+    KEY_REQUIRE,
     KEY_PRINT_LIBRARY,
     KEY_PRINT_SETTINGS,
 };
@@ -28,7 +29,9 @@ static const struct argp_option options[] = {
       .doc = "Keep the files that match in the nodes' memory (see 'man weir-mem')" },
     { "profile", KEY_PROFILE, "FILE",
       .doc = "Settings for each program and file, as 'weir logs advise' writes them" },
-    { "mpi", KEY_MPI, "mpich|openmpi", .doc = "Take this ABI instead of finding the program's" },
+    { "mpi", KEY_MPI, "mpich|openmpi|standard",
+      .doc = "The ABI of an MPI whose library's name Weir does not know" },
+    { "require", KEY_REQUIRE, .doc = "Fail rather than run the program without Weir" },
     { "print-library", KEY_PRINT_LIBRARY,
       .doc = "Print the library's path, for LD_PRELOAD or a link line" },
     { "print-settings", KEY_PRINT_SETTINGS, .doc = "Print the settings in force" },
@@ -51,7 +54,7 @@ static error_t take_mpi(struct parser *parser, const char *name)
             return 0;
         }
     return weir_fail(parser->err, EINVAL,
-                     "--mpi: '%.60s' is not mpich or openmpi; the nearest is %s", name,
+                     "--mpi: '%.60s' is not mpich, openmpi or standard; the nearest is %s", name,
                      weir_text_nearest(name, abi_names));
 }
 
@@ -77,6 +80,9 @@ static error_t take_key(int key, char *value, struct argp_state *state)
     switch (key) {
     case KEY_STATS:
         request->stats = true;
+        return 0;
+    case KEY_REQUIRE:
+        request->required = true;
         return 0;
     case KEY_JSON:
         request->json = true;

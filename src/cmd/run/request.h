@@ -20,6 +20,7 @@ struct run_request {
     enum run_action action;
     bool stats;
     bool json;
+    bool required;
     enum abi mpi;                      /* ABI_NONE unless given */
     const char *mem_pattern, *profile; /* or NULL */
     char **command; /* of RUN_PROGRAM: the program and its arguments, then NULL */

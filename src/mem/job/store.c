@@ -94,8 +94,9 @@ static int preallocate(struct store *store, int64_t size_bytes, struct weir_erro
 }
 
 static int lock(struct store *store, enum direction direction, int64_t low, int64_t high,
-                struct weir_error *err)
+                bool in_turn, struct weir_error *err)
 {
+    (void)in_turn;
     (void)direction, (void)low, (void)high, (void)err;
     return -pthread_mutex_lock(&self(store)->range_mutex);
 }

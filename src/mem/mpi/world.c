@@ -84,16 +84,6 @@ static void unlink_nodes(struct link *link)
     free(link);
 }
 
-/* A window has a cost at MPI_Init, which a job that shows no interest is spared. */
-static bool wants_window(const struct settings *settings)
-{
-    bool interested = false;
-
-    for (char **variable = environ; *variable; variable++)
-        interested |= strncmp(*variable, "WEIR_MEM", strlen("WEIR_MEM")) == 0;
-    return interested && settings->mem_transport == TRANSPORT_AUTO;
-}
-
 enum vote {
     JOB,
     RANKS_PER_NODE,
@@ -150,9 +140,12 @@ void world_start(const struct settings *settings, bool threaded, struct cluster 
     struct link *link = calloc(1, sizeof(*link));
     struct seat_card *cards = calloc(size, sizeof(*cards));
     int *leaders = calloc(size, sizeof(*leaders));
-    uint64_t votes[VOTES] = { cluster_random() >> 1,          settings->ranks_per_node,
-                              world_may_span_nodes(settings), !threaded,
-                              !wants_window(settings),        !link || !cards || !leaders };
+    uint64_t votes[VOTES] = { cluster_random() >> 1,
+                              settings->ranks_per_node,
+                              world_may_span_nodes(settings),
+                              !threaded,
+                              settings->mem_transport != TRANSPORT_AUTO,
+                              !link || !cards || !leaders };
 
     MPI_Allreduce(MPI_IN_PLACE, votes, VOTES, MPI_UINT64_T, MPI_MAX, MPI_COMM_WORLD);
     site_alone(settings, votes[JOB] << 1 | 1, cluster);

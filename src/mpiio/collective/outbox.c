@@ -126,11 +126,12 @@ static void create(struct outboxes *outboxes, const struct team *team, int64_t s
     int fd = -1;
 
     if (team->node_rank == 0 && getrandom(&draft.token, sizeof(draft.token), 0) > 0) {
+        draft.token &= INT64_MAX;
         snprintf(name, sizeof(name), "/weir-%016" PRIx64, draft.token);
         fd = shm_open(name, O_RDWR | O_CREAT | O_EXCL, 0600);
     }
     draft.token = fd >= 0 ? draft.token : 0;
-    team_broadcast(&(struct team){ .comm = team->node }, &draft.token, sizeof(draft.token), 0);
+    team_node_max(team, &draft.token, 1);
     snprintf(name, sizeof(name), "/weir-%016" PRIx64, draft.token);
     if (team->node_rank != 0 && draft.token != 0)
         fd = shm_open(name, O_RDWR, 0);
@@ -150,7 +151,7 @@ static void share(struct outboxes *outboxes, struct team *team, int64_t slot_byt
     claim(outboxes, 0, team->node_size, slot_bytes);
     int64_t token = outboxes->segment ? outboxes->segment->token : 0, bounds[] = { token, ~token };
 
-    team_reduce(&(struct team){ .comm = team->node }, bounds, 2, MPI_INT64_T, MPI_MAX);
+    team_node_max(team, bounds, 2);
     if (token == 0 || bounds[0] != ~bounds[1]) {
         outboxes_release(outboxes);
         create(outboxes, team, slot_bytes);

@@ -50,8 +50,7 @@ static int split_end(struct mpi_file *file, const struct call *call, MPI_Status 
     {                                                                                              \
         FILE_OR_NATIVE(fh, name, ARGUMENTS(form), status);                                         \
         return blocking(file, CALL(way, form, where, all), status, &err);                          \
-    }                                                                                              \
-    EXPORT(name)
+    }
 
 #define NONBLOCKING(name, way, form, where, all, count_type)                                       \
     int PMPI_##name(PARAMETERS(way, form, count_type), MPI_Request *request)                       \
@@ -60,8 +59,7 @@ static int split_end(struct mpi_file *file, const struct call *call, MPI_Status 
         NEED(request);                                                                             \
         return entry_result(                                                                       \
             file, call_nonblocking(file, CALL(way, form, where, all), request, &err), &err);       \
-    }                                                                                              \
-    EXPORT(name)
+    }
 
 #define SPLIT_BEGIN(name, way, form, where, count_type)                                            \
     int PMPI_##name(PARAMETERS(way, form, count_type))                                             \
@@ -69,8 +67,7 @@ static int split_end(struct mpi_file *file, const struct call *call, MPI_Status 
         FILE_OR_NATIVE(fh, name, ARGUMENTS(form));                                                 \
         return entry_result(file, call_split_begin(file, CALL(way, form, where, true), &err),      \
                             &err);                                                                 \
-    }                                                                                              \
-    EXPORT(name)
+    }
 
 #define SPLIT_END(name, way, where)                                                                \
     int PMPI_##name(MPI_File fh, BUFFER_##way buf, MPI_Status *status)                             \
@@ -79,36 +76,33 @@ static int split_end(struct mpi_file *file, const struct call *call, MPI_Status 
         return split_end(file,                                                                     \
                          &(struct call){ .direction = DIRECTION_##way, .positioning = where },     \
                          status, &err);                                                            \
-    }                                                                                              \
-    EXPORT(name)
+    }
 
 #define WITH_COUNT(verb, way, c, count_type)                                                       \
-    BLOCKING(File_##verb##_at##c, way, AT_OFFSET, AT_OFFSET, false, count_type);                   \
-    BLOCKING(File_##verb##_at_all##c, way, AT_OFFSET, AT_OFFSET, true, count_type);                \
-    BLOCKING(File_##verb##c, way, IMPLIED, AT_POINTER, false, count_type);                         \
-    BLOCKING(File_##verb##_all##c, way, IMPLIED, AT_POINTER, true, count_type);                    \
-    BLOCKING(File_##verb##_shared##c, way, IMPLIED, AT_SHARED_POINTER, false, count_type);         \
-    BLOCKING(File_##verb##_ordered##c, way, IMPLIED, IN_RANK_ORDER, true, count_type);             \
-    NONBLOCKING(File_i##verb##_at##c, way, AT_OFFSET, AT_OFFSET, false, count_type);               \
-    NONBLOCKING(File_i##verb##_at_all##c, way, AT_OFFSET, AT_OFFSET, true, count_type);            \
-    NONBLOCKING(File_i##verb##c, way, IMPLIED, AT_POINTER, false, count_type);                     \
-    NONBLOCKING(File_i##verb##_all##c, way, IMPLIED, AT_POINTER, true, count_type);                \
-    NONBLOCKING(File_i##verb##_shared##c, way, IMPLIED, AT_SHARED_POINTER, false, count_type);     \
-    SPLIT_BEGIN(File_##verb##_at_all_begin##c, way, AT_OFFSET, AT_OFFSET, count_type);             \
-    SPLIT_BEGIN(File_##verb##_all_begin##c, way, IMPLIED, AT_POINTER, count_type);                 \
+    BLOCKING(File_##verb##_at##c, way, AT_OFFSET, AT_OFFSET, false, count_type)                    \
+    BLOCKING(File_##verb##_at_all##c, way, AT_OFFSET, AT_OFFSET, true, count_type)                 \
+    BLOCKING(File_##verb##c, way, IMPLIED, AT_POINTER, false, count_type)                          \
+    BLOCKING(File_##verb##_all##c, way, IMPLIED, AT_POINTER, true, count_type)                     \
+    BLOCKING(File_##verb##_shared##c, way, IMPLIED, AT_SHARED_POINTER, false, count_type)          \
+    BLOCKING(File_##verb##_ordered##c, way, IMPLIED, IN_RANK_ORDER, true, count_type)              \
+    NONBLOCKING(File_i##verb##_at##c, way, AT_OFFSET, AT_OFFSET, false, count_type)                \
+    NONBLOCKING(File_i##verb##_at_all##c, way, AT_OFFSET, AT_OFFSET, true, count_type)             \
+    NONBLOCKING(File_i##verb##c, way, IMPLIED, AT_POINTER, false, count_type)                      \
+    NONBLOCKING(File_i##verb##_all##c, way, IMPLIED, AT_POINTER, true, count_type)                 \
+    NONBLOCKING(File_i##verb##_shared##c, way, IMPLIED, AT_SHARED_POINTER, false, count_type)      \
+    SPLIT_BEGIN(File_##verb##_at_all_begin##c, way, AT_OFFSET, AT_OFFSET, count_type)              \
+    SPLIT_BEGIN(File_##verb##_all_begin##c, way, IMPLIED, AT_POINTER, count_type)                  \
     SPLIT_BEGIN(File_##verb##_ordered_begin##c, way, IMPLIED, IN_RANK_ORDER, count_type)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-WITH_COUNT(read, READ, , int);
-WITH_COUNT(write, WRITE, , int);
-#if MPI_VERSION >= 4
-WITH_COUNT(read, READ, _c, MPI_Count);
-WITH_COUNT(write, WRITE, _c, MPI_Count);
-#endif
+WITH_COUNT(read, READ, , int)
+WITH_COUNT(write, WRITE, , int)
+WITH_COUNT(read, READ, _c, MPI_Count)
+WITH_COUNT(write, WRITE, _c, MPI_Count)
 
-SPLIT_END(File_read_at_all_end, READ, AT_OFFSET);
-SPLIT_END(File_read_all_end, READ, AT_POINTER);
-SPLIT_END(File_read_ordered_end, READ, IN_RANK_ORDER);
-SPLIT_END(File_write_at_all_end, WRITE, AT_OFFSET);
-SPLIT_END(File_write_all_end, WRITE, AT_POINTER);
-SPLIT_END(File_write_ordered_end, WRITE, IN_RANK_ORDER);
+SPLIT_END(File_read_at_all_end, READ, AT_OFFSET)
+SPLIT_END(File_read_all_end, READ, AT_POINTER)
+SPLIT_END(File_read_ordered_end, READ, IN_RANK_ORDER)
+SPLIT_END(File_write_at_all_end, WRITE, AT_OFFSET)
+SPLIT_END(File_write_all_end, WRITE, AT_POINTER)
+SPLIT_END(File_write_ordered_end, WRITE, IN_RANK_ORDER)

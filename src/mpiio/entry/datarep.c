@@ -23,7 +23,6 @@ static int extent_in_file(const struct mpi_file *file, MPI_Datatype type, int64_
         *extent = found;                                                                           \
         return rc;                                                                                 \
     }                                                                                              \
-    EXPORT(File_get_type_extent##suffix);                                                          \
                                                                                                    \
     int PMPI_Register_datarep##suffix(                                                             \
         const char *datarep, MPI_Datarep_conversion_function##suffix *read_conversion_fn,          \
@@ -34,17 +33,14 @@ static int extent_in_file(const struct mpi_file *file, MPI_Datatype type, int64_
             .convert = { (void (*)(void))read_conversion_fn,                                       \
                          (void (*)(void))write_conversion_fn },                                    \
             .large_counts = has_large_counts,                                                      \
-            .by_reference = datarep_comes_from_fortran(__builtin_return_address(0)),               \
+            .by_reference = datarep_comes_from_fortran(),                                          \
             .extent = dtype_file_extent_fn,                                                        \
             .state = extra_state,                                                                  \
         };                                                                                         \
         struct weir_error err;                                                                     \
-        return error_raise(MPI_FILE_NULL, NULL, datarep_register(datarep, &entry, &err), &err);    \
-    }                                                                                              \
-    EXPORT(Register_datarep##suffix)
+        return error_raise(NULL, NULL, datarep_register(datarep, &entry, &err), &err);             \
+    }
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-DEFINE_DATAREP_CALLS(, MPI_Aint, false);
-#if MPI_VERSION >= 4
-DEFINE_DATAREP_CALLS(_c, MPI_Count, true);
-#endif
+DEFINE_DATAREP_CALLS(, MPI_Aint, false)
+DEFINE_DATAREP_CALLS(_c, MPI_Count, true)

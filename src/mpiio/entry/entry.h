@@ -1,14 +1,15 @@
-/* What the exported functions share. Each is defined under its PMPI_ name, which is the only one
- * that Open MPI's Fortran bindings and Darshan call, and EXPORT adds the MPI_ name. */
+/* What the exported functions share. The loader sends both MPI_x and PMPI_x to PMPI_x here. */
 #ifndef WEIR_MPIIO_ENTRY_ENTRY_H
 #define WEIR_MPIIO_ENTRY_ENTRY_H
 
 #include "mpiio/error.h"
 #include "mpiio/handle.h"
+#include "mpiio/handler.h"
 #include "mpiio/mpi_file.h"
 #include "mpiio/native.h"
 
-#define EXPORT(name) extern __typeof__(PMPI_##name) MPI_##name __attribute__((alias("PMPI_" #name)))
+#define ENTRY_TARGET(file)                                                                         \
+    (&(struct handler_target){ (file)->handle, (file)->handler, (file)->team->self })
 
 /* Declares `file` and `err`, or returns what the native MPI-IO makes of a handle that is not ours.
  */
@@ -16,14 +17,13 @@
     struct mpi_file *file;                                                                         \
     struct weir_error err;                                                                         \
     if (!handle_find(handle, &file))                                                               \
-        return native()->name(__VA_ARGS__);                                                        \
+        return NATIVE(name)(__VA_ARGS__);                                                          \
     if (!file)                                                                                     \
-    return error_raise(MPI_FILE_NULL, NULL, weir_fail(&err, MPI_ERR_FILE, "the file is closed"),   \
-                       &err)
+    return error_raise(NULL, NULL, weir_fail(&err, MPI_ERR_FILE, "the file is closed"), &err)
 
 static inline int entry_result(const struct mpi_file *file, int class, const struct weir_error *err)
 {
-    return class == MPI_SUCCESS ? class : error_raise(file->handle, file->name, class, err);
+    return class == MPI_SUCCESS ? class : error_raise(ENTRY_TARGET(file), file->name, class, err);
 }
 
 /* Returns an error unless `result` can take one. */

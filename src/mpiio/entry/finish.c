@@ -5,6 +5,7 @@
  * service thread to the last. So in such a job we delete those attributes first, in the same order.
  */
 #include "mpiio/entry/entry.h"
+#include "mpiio/hints.h"
 #include "mpiio/runtime.h"
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -12,7 +13,7 @@ static LIST(int) keys;
 
 int PMPI_Comm_set_attr(MPI_Comm comm, int key, void *value)
 {
-    int rc = native()->Comm_set_attr(comm, key, value);
+    int rc = NATIVE(Comm_set_attr)(comm, key, value);
 
     if (rc == MPI_SUCCESS && comm == MPI_COMM_SELF && runtime_spans_nodes()) {
         pthread_mutex_lock(&mutex);
@@ -22,7 +23,6 @@ int PMPI_Comm_set_attr(MPI_Comm comm, int key, void *value)
     }
     return rc;
 }
-EXPORT(Comm_set_attr);
 
 /* The program may have deleted the attribute and freed its key. */
 static bool is_still_set(int key)
@@ -41,6 +41,10 @@ static bool is_still_set(int key)
 
 int PMPI_Finalize(void)
 {
+    int rank = -1;
+
+    if (native_has_world())
+        PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
     while (keys.count > 0) {
         int key = keys.at[--keys.count];
 
@@ -49,6 +53,10 @@ int PMPI_Finalize(void)
     }
     free(keys.at);
     memset(&keys, 0, sizeof(keys));
-    return native()->Finalize();
+    int rc = NATIVE(Finalize)();
+
+    runtime_end();
+    if (rank == 0)
+        stats_print_misses(hints_of_process());
+    return rc;
 }
-EXPORT(Finalize);

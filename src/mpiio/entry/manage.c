@@ -6,13 +6,12 @@
 #include "mpiio/name.h"
 #include "mpiio/store_life.h"
 
-/* The native MPI-IO has the words for a bad communicator, and alone can serve MPI sessions. */
+/* The native MPI-IO has the words for a bad communicator. */
 static bool can_serve(MPI_Comm comm)
 {
-    int initialized, inter = 1;
+    int inter = 1;
 
-    MPI_Initialized(&initialized);
-    if (initialized && comm != MPI_COMM_NULL)
+    if (comm != MPI_COMM_NULL)
         MPI_Comm_test_inter(comm, &inter);
     return !inter;
 }
@@ -26,11 +25,10 @@ int PMPI_File_open(MPI_Comm comm, const char *filename, int amode, MPI_Info info
     if (filename && fh && can_serve(comm))
         rc = mpi_file_open(comm, filename, amode, info, &file, &err);
     if (rc == MPI_SUCCESS && !file)
-        return native()->File_open(comm, filename, amode, info, fh);
+        return NATIVE(File_open)(comm, filename, amode, info, fh);
     *fh = file ? file->handle : MPI_FILE_NULL;
-    return error_raise(MPI_FILE_NULL, filename, rc, &err);
+    return error_raise(NULL, filename, rc, &err);
 }
-EXPORT(File_open);
 
 int PMPI_File_close(MPI_File *fh)
 {
@@ -45,24 +43,21 @@ int PMPI_File_close(MPI_File *fh)
         *fh = MPI_FILE_NULL;
     return rc;
 }
-EXPORT(File_close);
 
 int PMPI_File_delete(const char *filename, MPI_Info info)
 {
     struct settings settings;
     struct weir_error err;
 
-    if (!filename || !can_serve(MPI_COMM_SELF))
-        return native()->File_delete(filename, info);
+    if (!filename)
+        return NATIVE(File_delete)(filename, info);
     hints_initial(filename, info, false, &settings);
     const char *path = name_served_path(filename, settings.disable);
 
-    if (!path)
-        return native()->File_delete(filename, info);
-    return error_raise(MPI_FILE_NULL, filename, store_delete(filename, path, &settings, &err),
-                       &err);
+    if (!path || name_is_for_daos(filename))
+        return NATIVE(File_delete)(filename, info);
+    return error_raise(NULL, filename, store_delete(filename, path, &settings, &err), &err);
 }
-EXPORT(File_delete);
 
 static int resize(struct mpi_file *file, int64_t size,
                   int (*change)(struct store *, int64_t, struct weir_error *),
@@ -83,7 +78,9 @@ static int resize(struct mpi_file *file, int64_t size,
         rc = error_class(change(file->store, size, err));
         file->unsynced = true;
     }
-    return team_agree(file->team, rc, NULL, 0, err);
+    rc = team_agree(file->team, rc, NULL, 0, err);
+    store_invalidate(file->store);
+    return rc;
 }
 
 int PMPI_File_set_size(MPI_File fh, MPI_Offset size)
@@ -91,14 +88,12 @@ int PMPI_File_set_size(MPI_File fh, MPI_Offset size)
     FILE_OR_NATIVE(fh, File_set_size, fh, size);
     return entry_result(file, resize(file, size, file->store->ops->set_size, &err), &err);
 }
-EXPORT(File_set_size);
 
 int PMPI_File_preallocate(MPI_File fh, MPI_Offset size)
 {
     FILE_OR_NATIVE(fh, File_preallocate, fh, size);
     return entry_result(file, resize(file, size, file->store->ops->preallocate, &err), &err);
 }
-EXPORT(File_preallocate);
 
 int PMPI_File_get_size(MPI_File fh, MPI_Offset *size)
 {
@@ -110,7 +105,6 @@ int PMPI_File_get_size(MPI_File fh, MPI_Offset *size)
     *size = found;
     return entry_result(file, rc, &err);
 }
-EXPORT(File_get_size);
 
 int PMPI_File_get_group(MPI_File fh, MPI_Group *group)
 {
@@ -118,7 +112,6 @@ int PMPI_File_get_group(MPI_File fh, MPI_Group *group)
     NEED(group);
     return MPI_Group_union(file->group, MPI_GROUP_EMPTY, group);
 }
-EXPORT(File_get_group);
 
 int PMPI_File_get_amode(MPI_File fh, int *amode)
 {
@@ -127,7 +120,6 @@ int PMPI_File_get_amode(MPI_File fh, int *amode)
     *amode = file->amode;
     return MPI_SUCCESS;
 }
-EXPORT(File_get_amode);
 
 int PMPI_File_set_info(MPI_File fh, MPI_Info info)
 {
@@ -137,7 +129,6 @@ int PMPI_File_set_info(MPI_File fh, MPI_Info info)
     hints_share(file);
     return MPI_SUCCESS;
 }
-EXPORT(File_set_info);
 
 int PMPI_File_get_info(MPI_File fh, MPI_Info *info_used)
 {
@@ -146,7 +137,6 @@ int PMPI_File_get_info(MPI_File fh, MPI_Info *info_used)
     *info_used = hints_in_use(file);
     return MPI_SUCCESS;
 }
-EXPORT(File_get_info);
 
 int PMPI_File_set_atomicity(MPI_File fh, int flag)
 {
@@ -155,10 +145,9 @@ int PMPI_File_set_atomicity(MPI_File fh, int flag)
     int rc = team_agree_on(file->team, MPI_SUCCESS, flag != 0, "atomicity", &err);
 
     if (rc == MPI_SUCCESS)
-        file->atomic = flag != 0;
+        mpi_file_set_atomic(file, flag != 0);
     return entry_result(file, rc, &err);
 }
-EXPORT(File_set_atomicity);
 
 int PMPI_File_get_atomicity(MPI_File fh, int *flag)
 {
@@ -167,7 +156,6 @@ int PMPI_File_get_atomicity(MPI_File fh, int *flag)
     *flag = file->atomic;
     return MPI_SUCCESS;
 }
-EXPORT(File_get_atomicity);
 
 int PMPI_File_sync(MPI_File fh)
 {
@@ -176,4 +164,3 @@ int PMPI_File_sync(MPI_File fh)
 
     return entry_result(file, store_sync_together(file, rc, &err), &err);
 }
-EXPORT(File_sync);

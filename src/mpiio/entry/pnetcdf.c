@@ -1,17 +1,16 @@
 /* PnetCDF looks at PATH with POSIX calls before it uses MPI-IO: to learn the format, to refuse a
  * file that exists, and to empty one. These wrappers make its findings true of a memory file. */
-#include <dlfcn.h>
 #include <errno.h>
 
 #include "mem/job/store.h"
 #include "mpiio/hints.h"
 #include "mpiio/name.h"
+#include "mpiio/native.h"
 #include "mpiio/runtime.h"
 
 enum {
     NC_NOCLOBBER = 4,
     NC_EEXIST = -35,
-    NC_ENOTBUILT = -128,
     MAGIC_BYTES = 4
 };
 
@@ -21,40 +20,27 @@ typedef int format_function(const char *name, int *format);
 open_function ncmpi_create, ncmpi_open;
 format_function ncmpi_inq_file_format;
 
-/* A plugin's own PnetCDF is not among the libraries that follow ours. */
-static void *real(const char *symbol, void *caller)
+/* From release 1.15 on, PnetCDF does its own I/O unless this hint says otherwise. It asks after it
+ * has merged the user's hints, and an answer here also reaches a PnetCDF that is linked statically.
+ */
+int PMPI_Info_get(MPI_Info info, const char *key, int valuelen, char *value, int *flag)
 {
-    void *function = dlsym(RTLD_NEXT, symbol);
-    Dl_info place;
+    static const char driver[] = "mpiio";
+    int rc = NATIVE(Info_get)(info, key, valuelen, value, flag);
 
-    if (function || !dladdr(caller, &place))
-        return function;
-    void *library = dlopen(place.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
-
-    if (library) {
-        function = dlsym(library, symbol);
-        dlclose(library);
+    if (rc == MPI_SUCCESS && !*flag && strcmp(key, "nc_driver") == 0 &&
+        valuelen >= (int)strlen(driver) && !runtime_is_disabled()) {
+        memcpy(value, driver, sizeof(driver));
+        *flag = true;
     }
-    bool is_ours = function == (void *)ncmpi_create || function == (void *)ncmpi_open ||
-                   function == (void *)ncmpi_inq_file_format;
-
-    return is_ours ? NULL : function;
-}
-
-static bool mpi_is_running(void)
-{
-    int initialized, finalized;
-
-    MPI_Initialized(&initialized);
-    MPI_Finalized(&finalized);
-    return initialized && !finalized;
+    return rc;
 }
 
 /* NULL unless it names a memory file. Ranks of different programs may differ in this, so it must
  * not decide on a collective call. */
 static const char *memory_path(const char *name, MPI_Info info, struct settings *settings)
 {
-    if (!name || !mpi_is_running())
+    if (!name || !native_has_world())
         return NULL;
     hints_initial(name, info, false, settings);
     return name_is_in_memory(name, settings) ? name_served_path(name, settings->disable) : NULL;
@@ -82,7 +68,7 @@ static bool is_first(MPI_Comm comm)
 
 int ncmpi_create(MPI_Comm comm, const char *name, int mode, MPI_Info info, int *id)
 {
-    open_function *create = (open_function *)real(__func__, __builtin_return_address(0));
+    open_function *create = native_function(SYMBOL_ncmpi_create);
     struct settings settings;
     const char *path = memory_path(name, info, &settings);
     char magic[MAGIC_BYTES];
@@ -93,30 +79,30 @@ int ncmpi_create(MPI_Comm comm, const char *name, int mode, MPI_Info info, int *
         exists = read_magic(path, magic) >= 0;
     else if (path && is_first(comm))
         mem_remove(runtime_cluster(), path, false, NULL);
-    if (comm != MPI_COMM_NULL && mpi_is_running())
+    if (comm != MPI_COMM_NULL && native_has_world())
         MPI_Bcast(&exists, 1, MPI_INT, 0, comm);
-    return exists ? NC_EEXIST : create ? create(comm, name, mode, info, id) : NC_ENOTBUILT;
+    return exists ? NC_EEXIST : create(comm, name, mode, info, id);
 }
 
 /* A PnetCDF that binds its own symbols never calls the next wrapper, so PATH must be there. */
 int ncmpi_open(MPI_Comm comm, const char *name, int mode, MPI_Info info, int *id)
 {
-    open_function *open = (open_function *)real(__func__, __builtin_return_address(0));
+    open_function *open = native_function(SYMBOL_ncmpi_open);
     struct settings settings;
     const char *path = memory_path(name, info, &settings);
 
     mem_store_note_pnetcdf_wrapped();
     if (path && is_first(comm) && settings.mem_writeback != WRITEBACK_NEVER)
         mem_await_flush(runtime_cluster(), path);
-    if (comm != MPI_COMM_NULL && mpi_is_running())
+    if (comm != MPI_COMM_NULL && native_has_world())
         MPI_Barrier(comm);
-    return open ? open(comm, name, mode, info, id) : NC_ENOTBUILT;
+    return open(comm, name, mode, info, id);
 }
 
 /* PnetCDF's numbers for the classic formats are the byte that follows "CDF". */
 int ncmpi_inq_file_format(const char *name, int *format)
 {
-    format_function *inquire = (format_function *)real(__func__, __builtin_return_address(0));
+    format_function *inquire = native_function(SYMBOL_ncmpi_inq_file_format);
     struct settings settings;
     const char *path = memory_path(name, MPI_INFO_NULL, &settings);
     char magic[MAGIC_BYTES] = "";
@@ -126,5 +112,5 @@ int ncmpi_inq_file_format(const char *name, int *format)
         *format = (unsigned char)magic[3];
         return 0;
     }
-    return inquire ? inquire(name, format) : NC_ENOTBUILT;
+    return inquire(name, format);
 }

@@ -11,7 +11,6 @@ int PMPI_File_set_view(MPI_File fh, MPI_Offset disp, MPI_Datatype etype, MPI_Dat
     return entry_result(file, mpi_file_set_view(file, disp, etype, filetype, datarep, info, &err),
                         &err);
 }
-EXPORT(File_set_view);
 
 int PMPI_File_get_view(MPI_File fh, MPI_Offset *disp, MPI_Datatype *etype, MPI_Datatype *filetype,
                        char *datarep)
@@ -25,7 +24,6 @@ int PMPI_File_get_view(MPI_File fh, MPI_Offset *disp, MPI_Datatype *etype, MPI_D
     strcpy(datarep, file->view.datarep_name);
     return entry_result(file, view_get_types(&file->view, etype, filetype, &err), &err);
 }
-EXPORT(File_get_view);
 
 static int refuse_sequential(const struct mpi_file *file, struct weir_error *err)
 {
@@ -71,7 +69,6 @@ int PMPI_File_seek(MPI_File fh, MPI_Offset offset, int whence)
         file->pointer = position;
     return entry_result(file, rc, &err);
 }
-EXPORT(File_seek);
 
 int PMPI_File_get_position(MPI_File fh, MPI_Offset *offset)
 {
@@ -80,7 +77,6 @@ int PMPI_File_get_position(MPI_File fh, MPI_Offset *offset)
     *offset = file->pointer;
     return entry_result(file, refuse_sequential(file, &err), &err);
 }
-EXPORT(File_get_position);
 
 int PMPI_File_get_byte_offset(MPI_File fh, MPI_Offset offset, MPI_Offset *disp)
 {
@@ -92,7 +88,6 @@ int PMPI_File_get_byte_offset(MPI_File fh, MPI_Offset offset, MPI_Offset *disp)
     *disp = byte_offset;
     return entry_result(file, rc, &err);
 }
-EXPORT(File_get_byte_offset);
 
 int PMPI_File_seek_shared(MPI_File fh, MPI_Offset offset, int whence)
 {
@@ -112,7 +107,6 @@ int PMPI_File_seek_shared(MPI_File fh, MPI_Offset offset, int whence)
         shared_pointer_reset(&file->shared, position);
     return entry_result(file, rc, &err);
 }
-EXPORT(File_seek_shared);
 
 int PMPI_File_get_position_shared(MPI_File fh, MPI_Offset *offset)
 {
@@ -124,4 +118,3 @@ int PMPI_File_get_position_shared(MPI_File fh, MPI_Offset *offset)
     *offset = position;
     return entry_result(file, rc, &err);
 }
-EXPORT(File_get_position_shared);

@@ -1,4 +1,5 @@
-/* Starting MPI (MPI 4.0, 11.2), where the nodes get ready to serve each other's memory files. */
+/* Starting MPI (MPI 4.0, 11.2). If memory files were asked for, the nodes get ready here to serve
+ * each other. Otherwise the program's call is passed on as it is. */
 #include "mpiio/entry/entry.h"
 #include "mpiio/runtime.h"
 
@@ -7,8 +8,10 @@ static int highest_shown = MPI_THREAD_MULTIPLE;
 
 int PMPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
+    if (!runtime_is_wanted())
+        return NATIVE(Init_thread)(argc, argv, required, provided);
     int wanted = runtime_thread_level(required);
-    int rc = native()->Init_thread(argc, argv, wanted, provided);
+    int rc = NATIVE(Init_thread)(argc, argv, wanted, provided);
 
     if (rc != MPI_SUCCESS)
         return rc;
@@ -18,28 +21,28 @@ int PMPI_Init_thread(int *argc, char ***argv, int required, int *provided)
     *provided = *provided < highest_shown ? *provided : highest_shown;
     return rc;
 }
-EXPORT(Init_thread);
 
 /* The MPI's own MPI_Init takes a level from its environment variables. */
 int PMPI_Init(int *argc, char ***argv)
 {
     int level = MPI_THREAD_SINGLE;
-    int rc = runtime_thread_level(level) == level
-                 ? native()->Init(argc, argv)
-                 : native()->Init_thread(argc, argv, MPI_THREAD_MULTIPLE, &level);
 
-    if (rc == MPI_SUCCESS && (rc = native()->Query_thread(&level)) == MPI_SUCCESS)
+    if (!runtime_is_wanted())
+        return NATIVE(Init)(argc, argv);
+    if (runtime_thread_level(level) != level)
+        return PMPI_Init_thread(argc, argv, level, &level);
+    int rc = NATIVE(Init)(argc, argv);
+
+    if (rc == MPI_SUCCESS && (rc = NATIVE(Query_thread)(&level)) == MPI_SUCCESS)
         runtime_start(level);
     return rc;
 }
-EXPORT(Init);
 
 int PMPI_Query_thread(int *provided)
 {
-    int rc = native()->Query_thread(provided);
+    int rc = NATIVE(Query_thread)(provided);
 
     if (rc == MPI_SUCCESS && *provided > highest_shown)
         *provided = highest_shown;
     return rc;
 }
-EXPORT(Query_thread);

@@ -15,7 +15,8 @@ struct predefined {
 
 static const struct predefined *_Atomic predefined;
 static pthread_mutex_t compiling = PTHREAD_MUTEX_INITIALIZER;
-static int shape_key;
+static _Atomic int shape_key = MPI_KEYVAL_INVALID;
+static int holders;
 
 static int on_type_free(MPI_Datatype type, int key, void *shape, void *unused)
 {
@@ -25,21 +26,39 @@ static int on_type_free(MPI_Datatype type, int key, void *shape, void *unused)
     return MPI_SUCCESS;
 }
 
-static void create_key(void)
+void type_cache_hold(void)
 {
-    MPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, on_type_free, &shape_key, NULL);
+    int key;
+
+    pthread_mutex_lock(&compiling);
+    holders++;
+    if (shape_key == MPI_KEYVAL_INVALID) {
+        MPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, on_type_free, &key, NULL);
+        shape_key = key;
+    }
+    pthread_mutex_unlock(&compiling);
+}
+
+void type_cache_release(bool keeps)
+{
+    pthread_mutex_lock(&compiling);
+    if (--holders == 0 && !keeps) {
+        int key = shape_key;
+
+        MPI_Type_free_keyval(&key);
+        shape_key = MPI_KEYVAL_INVALID;
+    }
+    pthread_mutex_unlock(&compiling);
 }
 
 static const struct shape *look_up(MPI_Datatype type)
 {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
     const struct shape *shape;
     int found;
 
     for (const struct predefined *known = predefined; known; known = known->next)
         if (known->type == type)
             return &known->shape;
-    pthread_once(&once, create_key);
     MPI_Type_get_attr(type, shape_key, &shape, &found);
     return found ? shape : NULL;
 }

@@ -21,4 +21,9 @@ int type_compile_signature(MPI_Datatype type, struct weir_layout **signature,
  */
 int type_shape(MPI_Datatype type, const struct shape **shape, struct weir_error *err);
 
+/* Each open file holds the cache behind type_shape. Unless the last one `keeps` it, nothing of it
+ * is used again, as a session may then end. */
+void type_cache_hold(void);
+void type_cache_release(bool keeps);
+
 #endif

@@ -2,21 +2,22 @@
 
 #include <stdlib.h>
 
-/* On MPI 4 the old forms fail on a type that a large-count constructor made. */
+#include "mpiio/quirks.h"
+
 static void get_envelope(MPI_Datatype type, struct contents *c)
 {
     *c = (struct contents){ 0 };
-#if MPI_VERSION >= 4
-    MPI_Type_get_envelope_c(type, &c->int_count, &c->address_count, &c->large_count, &c->type_count,
-                            &c->combiner);
-#else
+    if (quirks()->type_get_envelope_c) {
+        quirks()->type_get_envelope_c(type, &c->int_count, &c->address_count, &c->large_count,
+                                      &c->type_count, &c->combiner);
+        return;
+    }
     int ints, addresses, types;
 
     MPI_Type_get_envelope(type, &ints, &addresses, &types, &c->combiner);
     c->int_count = ints;
     c->address_count = addresses;
     c->type_count = types;
-#endif
 }
 
 bool type_is_predefined(MPI_Datatype type)
@@ -41,13 +42,12 @@ bool contents_get(MPI_Datatype type, struct contents *c)
         c->type_count = 0;
         return false;
     }
-#if MPI_VERSION >= 4
-    MPI_Type_get_contents_c(type, c->int_count, c->address_count, c->large_count, c->type_count,
-                            c->ints, c->addresses, c->larges, c->types);
-#else
-    MPI_Type_get_contents(type, (int)c->int_count, (int)c->address_count, (int)c->type_count,
-                          c->ints, c->addresses, c->types);
-#endif
+    if (quirks()->type_get_contents_c)
+        quirks()->type_get_contents_c(type, c->int_count, c->address_count, c->large_count,
+                                      c->type_count, c->ints, c->addresses, c->larges, c->types);
+    else
+        MPI_Type_get_contents(type, (int)c->int_count, (int)c->address_count, (int)c->type_count,
+                              c->ints, c->addresses, c->types);
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "mpiio/types/datarep.h"
 
 #include <dlfcn.h>
+#include <execinfo.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,7 @@
 #include "common/text.h"
 #include "common/units.h"
 #include "mpiio/error.h"
+#include "mpiio/native.h"
 #include "mpiio/types/element.h"
 
 #define LARGEST_ELEMENT_BYTES (64 * KIB)
@@ -38,13 +40,17 @@ int datarep_find(const char *name, const struct datarep **datarep, struct weir_e
                      weir_text_nearest(name, BUILT_IN));
 }
 
-bool datarep_comes_from_fortran(const void *caller)
+bool datarep_comes_from_fortran(void)
 {
+    void *callers[6]; /* past the loader, and any profiler */
     Dl_info library;
 
     /* MPICH's libraries; Open MPI's binding wraps the procedures itself. */
-    return dladdr(caller, &library) &&
-           (strstr(library.dli_fname, "/libmpifort") || strstr(library.dli_fname, "/libmpichfort"));
+    for (int i = backtrace(callers, sizeof(callers) / sizeof(*callers)); i-- > 0;)
+        if (dladdr(callers[i], &library) && (strstr(library.dli_fname, "/libmpifort") ||
+                                             strstr(library.dli_fname, "/libmpichfort")))
+            return true;
+    return false;
 }
 
 int datarep_register(const char *name, const struct datarep *datarep, struct weir_error *err)

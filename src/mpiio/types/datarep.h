@@ -22,7 +22,7 @@ struct datarep {
 int datarep_find(const char *name, const struct datarep **datarep, struct weir_error *err);
 
 /* Whether the code at `caller` is a Fortran binding that passes procedures on unwrapped. */
-bool datarep_comes_from_fortran(const void *caller);
+bool datarep_comes_from_fortran(void);
 
 /* Takes a copy. */
 int datarep_register(const char *name, const struct datarep *datarep, struct weir_error *err);

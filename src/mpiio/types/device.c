@@ -2,32 +2,14 @@
  * that is wanted is described anew, as a datatype of bytes. */
 #include "mpiio/types/device.h"
 
-#include <dlfcn.h>
-#include <stdlib.h>
-#include <string.h>
-
 #include "mpiio/error.h"
 
 enum {
     RUNS_AT_A_TIME = 512
 };
 
-bool device_aware_mpi(void)
-{
-    static const char *const queries[] = { "MPIX_Query_cuda_support", "MPIX_Query_hip_support",
-                                           "MPIX_Query_rocm_support", "MPIX_Query_ze_support" };
-    const char *cray = getenv("MPICH_GPU_SUPPORT_ENABLED"), *intel = getenv("I_MPI_OFFLOAD");
-
-    for (size_t i = 0; i < sizeof(queries) / sizeof(queries[0]); i++) {
-        int (*query)(void) = dlsym(RTLD_DEFAULT, queries[i]);
-
-        if (query && query())
-            return true;
-    }
-    return (cray && strcmp(cray, "0") != 0) || (intel && strcmp(intel, "0") != 0);
-}
-
 struct description {
+    MPI_Comm self;
     char *packed;
     enum pack_way way;
     int64_t base; /* a real address: a GPU-aware MPI tells the kind of memory from it */
@@ -47,9 +29,9 @@ static int flush(struct description *d)
     MPI_Type_create_struct(d->count, d->lengths, d->displacements, d->types, &type);
     MPI_Type_commit(&type);
     if (d->way == PACK)
-        rc = MPI_Pack((void *)d->base, 1, type, d->packed, d->size, &position, MPI_COMM_SELF);
+        rc = MPI_Pack((void *)d->base, 1, type, d->packed, d->size, &position, d->self);
     else
-        rc = MPI_Unpack(d->packed, d->size, &position, (void *)d->base, 1, type, MPI_COMM_SELF);
+        rc = MPI_Unpack(d->packed, d->size, &position, (void *)d->base, 1, type, d->self);
     MPI_Type_free(&type);
     for (int i = 0; i < d->count; i++)
         if (d->types[i] != MPI_BYTE)
@@ -76,10 +58,10 @@ static int describe(void *context, const struct run *run)
     return d->count == RUNS_AT_A_TIME ? flush(d) : MPI_SUCCESS;
 }
 
-int device_pack(const struct selection *memory, char *packed, enum pack_way way,
+int device_pack(MPI_Comm self, const struct selection *memory, char *packed, enum pack_way way,
                 struct weir_error *err)
 {
-    struct description description = { .packed = packed, .way = way };
+    struct description description = { .self = self, .packed = packed, .way = way };
 
     if (selection_walk(memory, describe, &description) != MPI_SUCCESS ||
         flush(&description) != MPI_SUCCESS)

@@ -2,12 +2,12 @@
 #ifndef WEIR_MPIIO_TYPES_DEVICE_H
 #define WEIR_MPIIO_TYPES_DEVICE_H
 
+#include <mpi.h>
+
 #include "access/layout/pack.h"
 
-bool device_aware_mpi(void);
-
 /* Like selection_pack, but through MPI_Pack and MPI_Unpack. At most 1 GiB. */
-int device_pack(const struct selection *memory, char *packed, enum pack_way way,
+int device_pack(MPI_Comm self, const struct selection *memory, char *packed, enum pack_way way,
                 struct weir_error *err);
 
 #endif

@@ -129,9 +129,9 @@ bool element_pair(MPI_Datatype type, struct element_pair *pair)
         WITH_INT(MPI_SHORT_INT, MPI_SHORT, short),
         WITH_INT(MPI_LONG_DOUBLE_INT, MPI_LONG_DOUBLE, long double),
         WITH_INT(MPI_2INT, MPI_INT, int),
-        { MPI_2INTEGER, MPI_INTEGER, MPI_INTEGER, sizeof(MPI_Fint) },
-        { MPI_2REAL, MPI_REAL, MPI_REAL, sizeof(MPI_Fint) },
-        { MPI_2DOUBLE_PRECISION, MPI_DOUBLE_PRECISION, MPI_DOUBLE_PRECISION, 2 * sizeof(MPI_Fint) },
+        { MPI_2INTEGER, MPI_INTEGER, MPI_INTEGER, sizeof(int) },
+        { MPI_2REAL, MPI_REAL, MPI_REAL, sizeof(int) },
+        { MPI_2DOUBLE_PRECISION, MPI_DOUBLE_PRECISION, MPI_DOUBLE_PRECISION, 2 * sizeof(int) },
     };
 
     for (size_t i = 0; i < sizeof(pairs) / sizeof(pairs[0]); i++)

@@ -15,6 +15,7 @@ struct stage {
     enum direction direction;
     const struct datarep *datarep;
     bool device;
+    MPI_Comm self;
     void *buffer;
     MPI_Datatype type;
     struct selection memory;

@@ -129,6 +129,21 @@ static void file_perm_sets_the_mode(const struct test *test)
     umask(earlier);
 }
 
+static void crays_variable_outweighs_the_programs_hints(const struct test *test)
+{
+    setenv("MPICH_MPIIO_HINTS",
+           "*.h5:cb_nodes=1:cb_buffer_size=4096, */data:cb_config_list=#*:2#:cray_other=1:"
+           "cb_buffer_size=65536,*:cb_buffer_size=8192",
+           1);
+    MPI_File file = file_open(test, CREATE_RDWR, "cb_buffer_size=1048576 romio_cb_read=enable");
+
+    CHECK_TEXT(file_hint(file, "cb_buffer_size").value, "65536");
+    CHECK_TEXT(file_hint(file, "cb_config_list").value, "*:2");
+    CHECK_TEXT(file_hint(file, "romio_cb_read").value, "enable");
+    file_close(&file);
+    unsetenv("MPICH_MPIIO_HINTS");
+}
+
 static const struct test_case cases[] = {
     CASE(get_info_gives_the_values_in_use, .ranks = 2),
     CASE(set_info_and_set_view_change_only_what_they_name),
@@ -136,6 +151,7 @@ static const struct test_case cases[] = {
     CASE(hints_may_change_between_calls, .repeat = EACH_SITE),
     CASE(ranks_that_disagree_do_not_hang),
     CASE(file_perm_sets_the_mode),
+    CASE(crays_variable_outweighs_the_programs_hints),
 };
 
 int main(int argc, char **argv)

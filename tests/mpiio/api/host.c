@@ -1,6 +1,9 @@
-/* Files that Weir leaves to the host's MPI-IO. Runs with WEIR_DISABLE set to "*.host". */
+/* Files that Weir leaves to the native MPI-IO. Runs with WEIR_DISABLE set to "*.host". */
+#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include "harness/calls.h"
 #include "harness/harness.h"
@@ -55,7 +58,7 @@ static void the_hint_matches_a_base_name(const struct test *test)
 }
 
 /* The host has no such driver, and its verdict must come back unchanged. */
-static void an_unknown_prefix_goes_to_the_host(const struct test *test)
+static void a_foreign_prefix_is_left_alone(const struct test *test)
 {
     char name[PATH_MAX];
     struct test prefixed = *test;
@@ -70,10 +73,43 @@ static void an_unknown_prefix_goes_to_the_host(const struct test *test)
     CHECK_EQUAL(disk_size(test), -1);
 }
 
+static void a_forced_file_system_is_like_a_prefix(const struct test *test)
+{
+    struct test plain = *test;
+    MPI_File file;
+
+    plain.name = test->path;
+    setenv("ROMIO_FSTYPE_FORCE", "daos:", 1);
+    /* OMPIO does not know the variable. */
+    if (file_try_open(&plain, CREATE_RDWR, "", &file) == MPI_SUCCESS) {
+        CHECK(!file_is_served_by_weir(file));
+        file_close(&file);
+    }
+    unsetenv("ROMIO_FSTYPE_FORCE");
+}
+
+static void any_other_colon_is_part_of_the_name(const struct test *test)
+{
+    char folder[PATH_MAX], before[PATH_MAX];
+    struct test stamped = *test;
+
+    snprintf(folder, sizeof(folder), "%s", test->path);
+    REQUIRE(getcwd(before, sizeof(before)) && chdir(dirname(folder)) == 0);
+    stamped.name = "snap_06:30:00.dat";
+    MPI_File file = file_open(&stamped, CREATE_RDWR | MPI_MODE_DELETE_ON_CLOSE, "");
+
+    CHECK(access(stamped.name, F_OK) == 0);
+    MPI_Barrier(test->comm);
+    file_close(&file);
+    REQUIRE(chdir(before) == 0);
+}
+
 static const struct test_case cases[] = {
     CASE(the_variable_disables_matching_files_only, .ranks = 2),
     CASE(the_hint_matches_a_base_name, .ranks = 2),
-    CASE(an_unknown_prefix_goes_to_the_host),
+    CASE(a_foreign_prefix_is_left_alone),
+    CASE(a_forced_file_system_is_like_a_prefix, .repeat = ON_DISK),
+    CASE(any_other_colon_is_part_of_the_name, .repeat = ON_DISK),
 };
 
 int main(int argc, char **argv)

@@ -209,12 +209,33 @@ static void the_program_gets_its_own_faults(const struct test *test)
     free(image);
 }
 
+static void a_new_handler_and_a_new_size_amid_small_calls(const struct test *test)
+{
+    MPI_File file = file_open(test, CREATE_RDWR, WITH_REPORT);
+    struct sigaction earlier;
+    struct report report;
+
+    CHECK_OK(MPI_File_set_size(file, FILE_BYTES));
+    for (int call = 0; call < 200; call++) {
+        if (call == 100) {
+            handle(SIGBUS, on_own_fault, &earlier);
+            CHECK_OK(MPI_File_set_size(file, 0));
+        }
+        CHECK_OK(MPI_File_write_at(file, 8L * call, "12345678", 8, MPI_CHAR, MPI_STATUS_IGNORE));
+    }
+    CHECK_EQUAL(file_size(file), 1600);
+    report_close(test, &file, &report);
+    CHECK(report_bytes(&report, "write", "map") > 0);
+    sigaction(SIGBUS, &earlier, NULL);
+}
+
 static const struct test_case cases[] = {
     CASE(reads_after_a_cut_are_short, .ranks = 1),
     CASE(writes_after_a_cut_grow_the_file, .ranks = 1),
     CASE(a_cut_during_a_read_shortens_it, .ranks = 1),
     CASE(a_cut_during_a_write_is_survived, .ranks = 1),
     CASE(the_program_gets_its_own_faults, .ranks = 1),
+    CASE(a_new_handler_and_a_new_size_amid_small_calls, .ranks = 1),
 };
 
 int main(int argc, char **argv)

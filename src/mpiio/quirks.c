@@ -1,0 +1,56 @@
+#include "mpiio/quirks.h"
+
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+static struct quirks found;
+
+static void find(void)
+{
+    found.type_get_envelope_c = dlsym(RTLD_DEFAULT, "PMPI_Type_get_envelope_c");
+    found.type_get_contents_c = dlsym(RTLD_DEFAULT, "PMPI_Type_get_contents_c");
+    /* MPICH's library for the standard ABI has it too, but with handles of the other ABI. */
+#if defined(MPICH) && !defined(MPI_ABI_VERSION)
+    found.grequest_start_polled = dlsym(RTLD_DEFAULT, "MPIX_Grequest_start");
+#endif
+}
+
+const struct quirks *quirks(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, find);
+    return &found;
+}
+
+static bool ask_about_gpus(void)
+{
+    static const char *const queries[] = { "MPIX_Query_cuda_support", "MPIX_Query_hip_support",
+                                           "MPIX_Query_rocm_support", "MPIX_Query_ze_support" };
+    const char *cray = getenv("MPICH_GPU_SUPPORT_ENABLED"), *intel = getenv("I_MPI_OFFLOAD");
+
+    for (size_t i = 0; i < sizeof(queries) / sizeof(queries[0]); i++) {
+        int (*query)(void) = dlsym(RTLD_DEFAULT, queries[i]);
+
+        if (query && query())
+            return true;
+    }
+    return (cray && strcmp(cray, "0") != 0) || (intel && strcmp(intel, "0") != 0);
+}
+
+bool quirks_gpu_aware(void)
+{
+    static _Atomic int answer = -1;
+
+    if (answer < 0)
+        answer = ask_about_gpus();
+    return answer;
+}
+
+/* ROMIO asks DAOS's library about a path by this function, and so links it. */
+bool quirks_has_daos(void)
+{
+    return dlsym(RTLD_DEFAULT, "duns_resolve_path") != NULL;
+}

@@ -1,0 +1,38 @@
+/* Where implementations and releases of one ABI differ. The library that is loaded decides, not the
+ * mpi.h of the build, so each function here is looked up at run time. */
+#ifndef WEIR_MPIIO_QUIRKS_H
+#define WEIR_MPIIO_QUIRKS_H
+
+#include <mpi.h>
+#include <stdbool.h>
+
+/* Open MPI refuses MPI_File_call_errhandler on MPI_FILE_NULL. Any MPI may have the standard ABI. */
+#if defined(OPEN_MPI) || defined(MPI_ABI_VERSION)
+#define QUIRK_CALLS_HANDLER_OF_NULL false
+#else
+#define QUIRK_CALLS_HANDLER_OF_NULL true
+#endif
+
+/* Each is NULL where the MPI lacks it. */
+struct quirks {
+    /* MPI 4. There the older forms fail on a type that a large-count constructor made. */
+    int (*type_get_envelope_c)(MPI_Datatype, MPI_Count *, MPI_Count *, MPI_Count *, MPI_Count *,
+                               int *);
+    int (*type_get_contents_c)(MPI_Datatype, MPI_Count, MPI_Count, MPI_Count, MPI_Count, int *,
+                               MPI_Aint *, MPI_Count *, MPI_Datatype *);
+    /* MPICH's generalized requests, which the MPI polls. */
+    int (*grequest_start_polled)(MPI_Grequest_query_function *, MPI_Grequest_free_function *,
+                                 MPI_Grequest_cancel_function *, int (*)(void *, MPI_Status *),
+                                 int (*)(int, void **, double, MPI_Status *), void *,
+                                 MPI_Request *);
+};
+
+const struct quirks *quirks(void);
+
+/* Whether a buffer may lie in a GPU. Only while MPI is running. */
+bool quirks_gpu_aware(void);
+
+/* Whether the MPI has a driver of its own for DAOS. */
+bool quirks_has_daos(void);
+
+#endif

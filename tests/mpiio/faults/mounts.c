@@ -1,0 +1,150 @@
+/* File systems that are less than ext4, mocked by standing in for the C library's calls. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <glob.h>
+#include <libgen.h>
+#include <limits.h>
+#include <linux/magic.h>
+#include <mntent.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+#include <unistd.h>
+
+#include "harness/harness.h"
+
+#define REAL(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
+
+static struct mock {
+    bool nfs, no_fallocate;
+    const char *read_only_folder;
+    _Atomic int writes;
+} mock;
+
+int fstatfs64(int fildes, struct statfs64 *buf)
+{
+    int rc = REAL(fstatfs64)(fildes, buf);
+
+    if (mock.nfs)
+        buf->f_type = NFS_SUPER_MAGIC;
+    return rc;
+}
+
+FILE *setmntent(const char *file, const char *mode)
+{
+    static char table[] = "server:/ / nfs rw 0 0\n";
+
+    return mock.nfs ? fmemopen(table, strlen(table), "r") : REAL(setmntent)(file, mode);
+}
+
+/* NFS's attribute cache, at its most stale. */
+off64_t lseek64(int fd, off64_t offset, int whence)
+{
+    return REAL(lseek64)(fd, offset, mock.nfs && whence == SEEK_END ? SEEK_SET : whence);
+}
+
+int statx(int dirfd, const char *path, int flags, unsigned mask, struct statx *buf)
+{
+    int rc = REAL(statx)(dirfd, path, flags, mask, buf);
+
+    if (mock.nfs && !(flags & AT_STATX_FORCE_SYNC))
+        buf->stx_size = 0;
+    return rc;
+}
+
+int fallocate64(int fd, int mode, off64_t offset, off64_t len)
+{
+    if (!mock.no_fallocate)
+        return REAL(fallocate64)(fd, mode, offset, len);
+    errno = EOPNOTSUPP;
+    return -1;
+}
+
+ssize_t pwrite64(int fd, const void *buf, size_t n, off64_t offset)
+{
+    mock.writes++;
+    return REAL(pwrite64)(fd, buf, n, offset);
+}
+
+/* Root may write anywhere, so permissions would not do. */
+int eaccess(const char *name, int type)
+{
+    if (!mock.read_only_folder || strcmp(name, mock.read_only_folder) != 0)
+        return REAL(eaccess)(name, type);
+    errno = EROFS;
+    return -1;
+}
+
+static void a_cached_size_cuts_no_read_short(const struct test *test)
+{
+    struct strided blocks = blocks_in_turn(test, 4, 5000);
+    int64_t size = test->ranks * strided_size(blocks);
+    uint8_t *image = bytes_pattern(size, 1);
+
+    mock.nfs = true;
+    MPI_File file = file_open(test, CREATE_RDWR, "weir_ranks_per_node=1");
+
+    CHECK_OK(file_write_blocks(test, file, blocks, image));
+    CHECK_OK(MPI_File_sync(file));
+    CHECK_EQUAL(file_size(file), size);
+    file_check_blocks(test, file, blocks, image);
+    file_close(&file);
+    mock.nfs = false;
+    free(image);
+}
+
+static void preallocating_without_fallocate_takes_few_calls(const struct test *test)
+{
+    MPI_File file = file_open(test, CREATE_RDWR, "");
+    char text[4] = "";
+    struct stat status;
+
+    CHECK_OK(MPI_File_write_at(file, MIB + test->rank, "abc" + test->rank, 1, MPI_CHAR,
+                               MPI_STATUS_IGNORE));
+    mock.no_fallocate = true;
+    mock.writes = 0;
+    CHECK_OK(MPI_File_preallocate(file, 16L * MIB));
+    mock.no_fallocate = false;
+    CHECK(mock.writes <= 8);
+    CHECK(stat(test->path, &status) == 0 && status.st_blocks * S_BLKSIZE >= 16L * MIB);
+    CHECK_EQUAL(file_size(file), 16L * MIB);
+    CHECK_OK(MPI_File_read_at(file, MIB, text, 3, MPI_CHAR, MPI_STATUS_IGNORE));
+    CHECK_TEXT(text, "abc");
+    file_close(&file);
+}
+
+static void a_shared_pointer_needs_no_writable_folder(const struct test *test)
+{
+    char path[PATH_MAX], pattern[2 * PATH_MAX];
+    int seen = 0;
+    char digit = 0;
+    glob_t found;
+
+    disk_put(test, "\1\2\4", 3);
+    REQUIRE(realpath(test->path, path));
+    mock.read_only_folder = dirname(path);
+    MPI_File file = file_open(test, MPI_MODE_RDONLY, "weir_ranks_per_node=1");
+
+    CHECK_OK(MPI_File_read_shared(file, &digit, 1, MPI_CHAR, MPI_STATUS_IGNORE));
+    MPI_Allreduce(&(int){ (unsigned char)digit }, &seen, 1, MPI_INT, MPI_BOR, test->comm);
+    CHECK_EQUAL(seen, 7);
+    snprintf(pattern, sizeof(pattern), "%s/.weir-*", mock.read_only_folder);
+    CHECK_EQUAL(glob(pattern, 0, NULL, &found), GLOB_NOMATCH);
+    globfree(&found);
+    file_close(&file);
+    mock.read_only_folder = NULL;
+}
+
+static const struct test_case cases[] = {
+    CASE(a_cached_size_cuts_no_read_short),
+    CASE(preallocating_without_fallocate_takes_few_calls, .ranks = 3),
+    CASE(a_shared_pointer_needs_no_writable_folder, .ranks = 3),
+};
+
+int main(int argc, char **argv)
+{
+    return test_main(argc, argv, cases, LENGTH(cases));
+}
