@@ -143,7 +143,8 @@ static void perform(struct round *round, const char *unit, crew_task *task, int6
 
 void study_run(struct study *study, const struct scenes *scenes, const struct contender *contenders)
 {
-    struct player isolation = { .contender = &(struct contender){ .policy = POLICY_ISOLATION } };
+    struct contender isolated = { .policy = POLICY_ISOLATION };
+    struct player isolation = { .contender = &isolated };
     struct round round = { .study = study };
 
     for (const struct contender *c = contenders; c->policy && scenes->count > 0; c++) {
