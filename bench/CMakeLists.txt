@@ -8,8 +8,9 @@ endif()
 
 # The driver finds the programs by their paths in the build folder, and each MPI's launcher here.
 set(launchers "")
+set(workload_sources climate.c footprint.c netcdf.c shape.c transfer.c workload.c)
 foreach(abi IN LISTS WEIR_MPIS)
-  add_executable(workload-${abi} climate.c footprint.c shape.c transfer.c workload.c)
+  add_executable(workload-${abi} ${workload_sources})
   target_link_libraries(workload-${abi} PRIVATE bench_support mpi::${abi} Threads::Threads m)
   add_executable(checkpoints-${abi} checkpoints.c)
   target_link_libraries(checkpoints-${abi} PRIVATE bench_support mpi::${abi})
@@ -17,6 +18,17 @@ foreach(abi IN LISTS WEIR_MPIS)
     string(APPEND launchers "${abi}=${WEIR_MPIEXEC_${abi}}\n")
   endif()
 endforeach()
+# Only PnetCDF 1.15 has GIO, and it comes from conda-forge with an Open MPI of its own.
+set(stack $ENV{WEIR_GIO_STACK})
+if(stack AND openmpi IN_LIST WEIR_MPIS)
+  add_executable(workload-openmpi5 ${workload_sources})
+  target_compile_definitions(workload-openmpi5 PRIVATE WITH_PNETCDF)
+  target_include_directories(workload-openmpi5 SYSTEM PRIVATE ${stack}/include)
+  target_link_libraries(workload-openmpi5 PRIVATE bench_support Threads::Threads m
+                        ${stack}/lib/libpnetcdf.so ${stack}/lib/libmpi.so)
+  target_link_options(workload-openmpi5 PRIVATE LINKER:--allow-shlib-undefined)
+  string(APPEND launchers "openmpi5=${stack}/bin/mpiexec\n")
+endif()
 file(GENERATE OUTPUT ${CMAKE_CURRENT_BINARY_DIR}/launchers.txt CONTENT "${launchers}")
 
 if(TARGET weir_darshan)

@@ -94,18 +94,19 @@ static void compare(const char *expected, const char *found, int64_t size_bytes,
             program_stop(PROGRAM_WRONG, "%s: wrong byte at offset %" PRId64, where, start + at);
 }
 
-void image_verify_file(const char *image, int64_t size_bytes, const char *path)
+void image_verify_file(const char *image, int64_t size_bytes, const char *path,
+                       int64_t header_bytes)
 {
     char window[64 * KIB];
     int fd = open(path, O_RDONLY);
 
     require(fd >= 0, path, "open");
-    int64_t found_bytes = lseek(fd, 0, SEEK_END);
+    int64_t found_bytes = lseek(fd, 0, SEEK_END) - header_bytes;
     if (found_bytes != size_bytes)
         program_stop(PROGRAM_WRONG, "%s: has %" PRId64 " bytes instead of %" PRId64, path,
                      found_bytes, size_bytes);
     for (int64_t done = 0, step; done < size_bytes; done += step) {
-        step = pread(fd, window, min64(size_bytes - done, sizeof(window)), done);
+        step = pread(fd, window, min64(size_bytes - done, sizeof(window)), header_bytes + done);
         require(step > 0, path, "read");
         compare(image + done, window, step, 1, path, done);
     }

@@ -17,8 +17,10 @@ int image_open_as_writer(const char *image, const char *path);
 /* Drops a durable file from the page cache; skips the measurement where that has no effect. */
 void image_evict(const char *path, int64_t size_bytes);
 
-/* A zero in the image stands for a byte that was never written, and may be anything. */
-void image_verify_file(const char *image, int64_t size_bytes, const char *path);
+/* A zero in the image stands for a byte that was never written, and may be anything. So may
+ * the file's header. */
+void image_verify_file(const char *image, int64_t size_bytes, const char *path,
+                       int64_t header_bytes);
 void image_verify_buffer(const char *expected, const char *buffer, int64_t size_bytes);
 
 #endif

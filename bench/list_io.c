@@ -133,7 +133,7 @@ static void measure(const struct request *request, const struct list *list, int 
     int64_t elapsed_ns = weir_clock_ns() - start_ns;
 
     if (writes)
-        image_verify_file(list->full_file, request->file_bytes, PATH);
+        image_verify_file(list->full_file, request->file_bytes, PATH, 0);
     else
         image_verify_buffer(list->data, list->buffer, list->data_bytes);
     unlink(PATH);

@@ -10,6 +10,7 @@
 #include "common/clock.h"
 #include "footprint.h"
 #include "image.h"
+#include "netcdf.h"
 #include "program.h"
 #include "transfer.h"
 
@@ -19,7 +20,7 @@
 struct settings {
     struct shape_request shape;
     int64_t repetitions;
-    int syncs, cold, aligned, posix, watches_memory, pauses;
+    int syncs, cold, aligned, posix, pnetcdf, watches_memory, pauses;
     char hints[WEIR_OPTION_TEXT_BYTES];
 };
 
@@ -41,6 +42,7 @@ static const struct weir_option options[] = {
       .help = "Align the buffer to a page, as malloc does not" },
     { "posix", FIELD(posix), SWITCH_OPTION,
       .help = "Move as many bytes contiguously, with plain system calls" },
+    { "pnetcdf", FIELD(pnetcdf), SWITCH_OPTION, .help = "Make collective writes through PnetCDF" },
     { "memory", FIELD(watches_memory), SWITCH_OPTION, .help = "Measure the extra memory" },
     { "pause", FIELD(pauses), SWITCH_OPTION,
       .help = "Wait for a line of input before and after each timed part" },
@@ -67,6 +69,7 @@ struct workload {
     char *full_buffer;  /* before a write and after a read */
     char *buffer;
     struct footprint *footprint;
+    struct netcdf_request *netcdf;
 };
 
 static MPI_Info parse_hints(char *text)
@@ -146,6 +149,8 @@ static void workload_init(struct workload *workload)
         settings->shape = as_contiguous(&settings->shape, workload->rank, workload->ranks);
     *shape = shape_create(&settings->shape, workload->rank, workload->ranks);
 
+    if (settings->pnetcdf)
+        workload->netcdf = netcdf_describe(shape);
     workload->full_file = image_create(shape->file_bytes);
     if (shape->holes != HOLES_NONE && workload->rank == 0)
         create_images_with_holes(workload);
@@ -166,6 +171,7 @@ static void workload_init(struct workload *workload)
 
 static void workload_exit(struct workload *workload)
 {
+    netcdf_destroy(workload->netcdf);
     footprint_destroy(workload->footprint);
     if (workload->rank == 0)
         unlink(PATH);
@@ -217,7 +223,8 @@ static void verify_file(const struct workload *workload, int writes)
     /* A client's page cache can be stale after other clients have written. */
     if (workload->settings.cold)
         image_evict(PATH, workload->shape.file_bytes);
-    image_verify_file(content, workload->shape.file_bytes, PATH);
+    image_verify_file(content, workload->shape.file_bytes, PATH,
+                      workload->netcdf ? NETCDF_HEADER_BYTES : 0);
 }
 
 /* No rank touches the file meanwhile, so the driver can read the servers' counters. */
@@ -251,7 +258,10 @@ static void measure(const struct workload *workload, int step)
     pause_for_driver(workload);
     MPI_Barrier(MPI_COMM_WORLD);
     int64_t start_ns = weir_clock_ns();
-    (workload->settings.posix ? transfer_with_posix : transfer_with_mpi)(&transfer);
+    if (workload->netcdf && transfer.writes && transfer.collective)
+        netcdf_write(workload->netcdf, &transfer);
+    else
+        (workload->settings.posix ? transfer_with_posix : transfer_with_mpi)(&transfer);
     int64_t elapsed_ns = weir_clock_ns() - start_ns, slowest_ns;
     int64_t growth_bytes = 0, most_bytes;
 

@@ -5,6 +5,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_env=${WEIR_ENV_DIR:-$root/.env}/build
 duckdb_env=${WEIR_ENV_DIR:-$root/.env}/duckdb
 abi_env=${WEIR_ENV_DIR:-$root/.env}/mpi-abi
+stacks_env=${WEIR_ENV_DIR:-$root/.env}/stacks
 lint_env=${WEIR_ENV_DIR:-$root/.env}/lint
 
 say() {
@@ -27,6 +28,9 @@ use_environments() {
     fi
     if [[ -z ${MPI_ABI_ROOT-} && -f $abi_env/include/mpi_abi.h ]]; then
         export MPI_ABI_ROOT=$abi_env
+    fi
+    if [[ -f $stacks_env/openmpi5/weir-packages ]]; then
+        export WEIR_GIO_STACK=$stacks_env/openmpi5
     fi
     if [[ -d $lint_env/bin ]]; then
         export PATH=$PATH:$lint_env/bin

@@ -11,6 +11,8 @@ own_make=${MAKELEVEL:-$(command -v make)} || true
 . "$(dirname "$0")/env.sh"
 # shellcheck source=scripts/conda.sh
 . "$root/scripts/conda.sh"
+# shellcheck source=scripts/stack-table.sh
+. "$root/scripts/stack-table.sh"
 # shellcheck source=scripts/needs.sh
 . "$root/scripts/needs.sh"
 
@@ -100,6 +102,9 @@ if [[ -n $conda_duckdb ]]; then
 fi
 if [[ -n $conda_abi ]]; then
     install_with_conda "$abi_env" --no-deps 'mpich>=5' && survey
+fi
+if [[ $goal == bench ]] && ! { conda_tool && stack_provide openmpi5; } >/dev/null; then
+    say "leaving out the comparison with GIO, whose PnetCDF comes from conda-forge"
 fi
 if [[ -n $conda_linters ]]; then
     read -ra packages <<<"$conda_linters"

@@ -3,7 +3,7 @@
 
 declare -A stack_environments=(
     [mpich3]='mpich=3.4'
-    [mpich5]='mpich=5 mpi4py=4 numpy hdf5=2.*=mpi_mpich_* libpnetcdf=*=mpi_mpich_*'
+    [mpich5]='mpich=5 gfortran mpi4py=4 numpy hdf5=2.*=mpi_mpich_* libpnetcdf=*=mpi_mpich_*'
     [mpich5.0.0]='mpich=5.0.0'
     [openmpi5]='openmpi=5 mpi4py=4 numpy hdf5=2.*=mpi_openmpi_* libpnetcdf=1.15=mpi_openmpi_*'
     [mvapich]='mvapich'
@@ -33,7 +33,7 @@ stack_row() {
 
 # Prints the folder of the environment $1, which it installs if need be.
 stack_provide() {
-    local folder=${WEIR_ENV_DIR:-${root:?}/.env}/stacks/$1 packages
+    local folder=${stacks_env:?}/$1 packages
     read -ra packages <<<"${stack_environments[$1]}"
     conda_tool >/dev/null || die "the stacks need micromamba, mamba or conda on PATH"
     conda_provide "$folder" "${packages[@]}" && echo "$folder"

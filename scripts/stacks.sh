@@ -41,6 +41,8 @@ test_stack() (
         export LD_LIBRARY_PATH=$runtime/lib I_MPI_ROOT=$runtime I_MPI_FABRICS=shm
         definitions+=(-DWEIR_MPIEXEC_mpich="$runtime/bin/mpiexec")
     fi
+    # Intel MPI itself runs out of memory on a type of a billion blocks.
+    [[ $1 != intel ]] || options+=(--label-exclude huge_types)
     say "testing on $1"
     cmake -S "$root/tests/stacks" -B "$build" "${definitions[@]}" >/dev/null &&
         MAKEFLAGS=--silent cmake --build "$build" --parallel "$(nproc)" >/dev/null &&

@@ -67,3 +67,16 @@ def stock_on(cluster: Cluster) -> tuple[Contender, ...]:
     """All under Open MPI, since MPICH's ranks spin. Its ROMIO is named after the version."""
     romio = Contender("ROMIO", "openmpi", environment=("OMPI_MCA_io=^ompio",), cluster=cluster)
     return romio, replace(OMPIO, cluster=cluster)
+
+
+def through_pnetcdf(cluster: Cluster | None) -> tuple[Contender, Contender, Contender, Contender]:
+    """Weir, GIO, ROMIO and OMPIO under PnetCDF 1.15 and Open MPI 5. GIO is the default there."""
+    gio = Contender("GIO", "openmpi5", arguments=("pnetcdf=yes",), cluster=cluster)
+    nodes = (f"WEIR_RANKS_PER_NODE={cluster.ranks_per_client}",) if cluster else ()
+    mpi_io = "PNETCDF_HINTS=nc_driver=mpiio"
+    return (
+        replace(_with_environment(gio, "Weir, PnetCDF", *nodes), preloads_weir=True),
+        gio,
+        _with_environment(gio, "ROMIO, PnetCDF", mpi_io, "OMPI_MCA_io=^ompio"),
+        _with_environment(gio, "OMPIO, PnetCDF", mpi_io, "OMPI_MCA_io=ompio"),
+    )

@@ -16,12 +16,15 @@ from .model import Case, Contender, Program
 DEADLINE_S = 300
 _SKIPPED_STATUS = 77
 # Settings of the caller's that would change what a contender is.
-_HIDDEN_VARIABLES = ("WEIR_", "ROMIO_", "LD_PRELOAD", "OMPI_MCA_io", "MPIR_CVAR_NOLOCAL")
+_HIDDEN_VARIABLES = ("WEIR_", "ROMIO_", "LD_PRELOAD", "OMPI_MCA_io", "MPIR_CVAR_NOLOCAL",
+                     "MPICH_MPIIO_", "PNETCDF_")
 # Both MPIs get a core for each rank, and shared memory for their messages.
 _LAUNCHER_OPTIONS = {
     "mpich": "-bind-to core -genv UCX_TLS sm,self",
     "openmpi": "--bind-to core:overload-allowed --oversubscribe --allow-run-as-root "
     "--mca pml ob1 --mca btl self,vader --mca oob_tcp_if_include lo",
+    "openmpi5": "--bind-to core:overload-allowed --oversubscribe --allow-run-as-root "
+    "--mca pml ob1 --mca btl self,sm",
 }
 
 
@@ -96,7 +99,7 @@ class Launcher:
         steps = () if case.program is Program.CHECKPOINT else case.steps
         command = [program, *contender.arguments, *case.arguments, *steps]
         if contender.preloads_weir:
-            library = self._built(f"lib/weir/libweir-{contender.mpi}.so")
+            library = self._built("lib/weir/libweir-late.so")
             command = ["env", f"LD_PRELOAD={library}", *command]
         return command
 

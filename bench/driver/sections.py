@@ -32,6 +32,16 @@ def _e3sm_targets(comparison: Comparison, f_g_i: tuple[Case, ...]) -> tuple[Targ
     return tuple(Target(comparison, Statistic.WORST, bound, case) for case, bound in bounds)
 
 
+def _under_pnetcdf(where: str, cluster: Cluster | None) -> tuple[Comparison, Comparison]:
+    weir, gio, *stock = who.through_pnetcdf(cluster)
+    return (
+        Comparison(f"{where}, against GIO", weir, (gio,)),
+        Comparison(f"{where}, against ROMIO and OMPIO", weir, tuple(stock)),
+    )
+
+
+_PNETCDF_LOCAL = _under_pnetcdf("One node", None)
+_PNETCDF_CEPHFS = _under_pnetcdf("CephFS on one host", Cluster("uncached", 2, ranks_per_client=2))
 _UNCACHED = _on_cephfs("uncached", clients=2)
 _CACHED = _on_cephfs("cached", clients=2)
 _WIDE = _on_cephfs("uncached", clients=4)
@@ -186,5 +196,13 @@ SECTIONS = (
         cases.E3SM_SMALL,
         (_CACHED, _WIDE),
         _e3sm_targets(_CACHED, cases.E3SM_SMALL) + _e3sm_targets(_WIDE, cases.E3SM_SMALL),
+    ),
+    Section(
+        "pnetcdf",
+        "The E3SM replay through PnetCDF 1.15",
+        "Its default driver, GIO, is not MPI-IO. Times run from `ncmpi_create` to `ncmpi_close`.",
+        cases.E3SM,
+        _PNETCDF_LOCAL + _PNETCDF_CEPHFS,
+        tuple(Target(pair[0], Statistic.WORST, 1) for pair in (_PNETCDF_LOCAL, _PNETCDF_CEPHFS)),
     ),
 )

@@ -18,6 +18,7 @@ static const struct {
 } libraries[] = {
     { "libmpich@(fort|cxx|f90)*", ABI_NONE },
     { "lib@(mpi|mpich*|mpi_" CRAY_COMPILER ")" VERSION(12), ABI_MPICH },
+    { "libmpi" VERSION(0), ABI_MPICH }, /* MVAPICH 4 */
     { "libmpi" VERSION(40), ABI_OPENMPI },
     { "libmpi_abi" VERSION([01]), ABI_STANDARD },
     { "lib@(mpi|mpich*|mpi_" CRAY_COMPILER ").so*", ABI_UNKNOWN },

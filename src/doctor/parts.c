@@ -62,10 +62,11 @@ static void examine_run(const struct visit *v)
         !check_mpi(v, STATE_ABSENT, "it serves only programs that bring their own"))
         return;
     if (!BUILT_WITH_URING) {
-        finding_say(v->finding, STATE_LIMITED, "built without liburing, so it has no direct I/O");
+        finding_say(v->finding, STATE_LIMITED,
+                    "built without liburing, so direct I/O runs on threads");
         finding_advise(v->finding, "install liburing, and build Weir again");
     }
-    check_kernel(v, KERNEL_IO_URING, STATE_LIMITED, "plain calls replace direct I/O");
+    check_kernel(v, KERNEL_IO_URING, STATE_LIMITED, "direct I/O runs on threads");
     if (settings_load(&settings, &err) < 0) {
         finding_say(v->finding, STATE_LIMITED, "%s", err.text);
         finding_advise(v->finding, "mend that setting");

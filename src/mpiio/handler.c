@@ -123,18 +123,27 @@ int handler_copy(MPI_Errhandler handler, MPI_Errhandler *copy)
     return rc;
 }
 
-/* If this fails, the MPI calls the handler of MPI_FILE_NULL. */
+/* Under no handler of the program's: a failure would call it, and MPICH's files inherit one without
+ * counting the reference. */
 static bool open_stand_in(MPI_Comm self, MPI_File *stand_in)
 {
-    return NATIVE(File_open)(self, "/dev/null", MPI_MODE_RDONLY, MPI_INFO_NULL, stand_in) ==
-           MPI_SUCCESS;
+    MPI_Errhandler before;
+
+    pthread_mutex_lock(&borrowing);
+    handler_get_default(&before);
+    handler_set_default(MPI_ERRORS_RETURN);
+    int rc = NATIVE(File_open)(self, "/dev/null", MPI_MODE_RDONLY, MPI_INFO_NULL, stand_in);
+
+    handler_set_default(before);
+    pthread_mutex_unlock(&borrowing);
+    MPI_Errhandler_free(&before);
+    return rc == MPI_SUCCESS;
 }
 
 static void call_without_the_mpi(const struct handler_target *target, int code)
 {
     if (target->handler == MPI_ERRORS_ARE_FATAL)
         MPI_Abort(target->self, code);
-    under_way.pending = true;
     for (int i = 0; i < RELAYS && under_way.pending; i++)
         if (made_last[i] == target->handler)
             relay(i, NULL, NULL);
@@ -144,17 +153,15 @@ static void call_on_stand_in(const struct handler_target *target, int code)
 {
     MPI_File stand_in;
 
-    under_way.pending = target->handle == MPI_FILE_NULL;
     if (!open_stand_in(target->self, &stand_in)) {
-        if (target->handle != MPI_FILE_NULL)
-            call_without_the_mpi(target, code);
+        call_without_the_mpi(target, code);
         return;
     }
     NATIVE(File_set_errhandler)(stand_in, target->handler);
-    under_way.pending = true;
     handle_set_alias(stand_in, target->handle);
     NATIVE(File_call_errhandler)(stand_in, code);
     handle_set_alias(MPI_FILE_NULL, MPI_FILE_NULL);
+    NATIVE(File_set_errhandler)(stand_in, MPI_ERRORS_RETURN);
     NATIVE(File_close)(&stand_in);
 }
 

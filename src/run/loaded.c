@@ -67,6 +67,9 @@ static bool find_through(const char *path, struct loaded_mpi *mpi, int *initiali
     if (!handle)
         return false;
     *mpi = (struct loaded_mpi){ handle, origin.dli_fname, abi_of_file(origin.dli_fname) };
+    /* Open MPI's development builds have MVAPICH's name. */
+    if (mpi->abi == ABI_MPICH && dlsym(handle, "ompi_mpi_comm_world"))
+        mpi->abi = ABI_UNKNOWN;
     probe(initialized);
     return true;
 }

@@ -6,7 +6,7 @@
 test_each_known_mpi() {
     local pair
     for pair in libmpich.so.12:mpich libmpi.so.12:mpich libmpi_gnu_91.so.12:mpich \
-        libmpi.so.40:openmpi libmpi_abi.so.0:standard libmpi_abi.so.1:standard; do
+        libmpi.so.0:mpich libmpi.so.40:openmpi libmpi_abi.so.0:standard libmpi_abi.so.1:standard; do
         make_caller app "-l:${pair%:*}"
         expect 0 weir run ./app
         preloaded "$libraries/libweir-late.so"

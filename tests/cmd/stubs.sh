@@ -37,7 +37,7 @@ served_by() {
 }
 
 for soname in libmpich.so.12 libmpi.so.12 libmpi_gnu_91.so.12 libmpi.so.40 libmpi.so.20 \
-    libmpi_abi.so.0 libmpi_abi.so.1; do
+    libmpi.so.0 libmpi_abi.so.0 libmpi_abi.so.1; do
     make_stub "$work/lib/$soname" -DIS_MPI || exit
 done
 libraries=$work/install/lib/weir

@@ -102,7 +102,7 @@ test_io_uring_is_forbidden_or_missing() {
     expect 0 env LD_PRELOAD="$MOCK" MOCK_URING_ERRNO=1 weir doctor --json
     finds io_uring state=absent 'advice=*io_uring_disabled*'
     needs_part lib/weir/libweir-mpich.so
-    finds run state=limited 'summary=*plain calls replace*'
+    finds run state=limited 'summary=*runs on threads*'
 }
 
 test_bad_settings_are_named() {

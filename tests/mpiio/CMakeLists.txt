@@ -89,6 +89,7 @@ foreach(abi IN LISTS WEIR_MPIS)
   mpiio_suite(safety/many_files.c 4 ON_DISK_ONLY)
   mpiio_test(many_files_threaded many_files 4 ON_DISK_ONLY ENVIRONMENT TEST_THREADS=1)
   mpiio_suite(safety/memory.c 2 ENVIRONMENT WEIR_MEM_WRITEBACK=never)
+  set_property(TEST mpiio.${abi}.memory APPEND PROPERTY LABELS huge_types)
   mpiio_suite(safety/sharing.c 3 ON_DISK_ONLY)
   mpiio_suite(safety/threads.c 2)
 

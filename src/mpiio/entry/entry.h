@@ -16,10 +16,10 @@
 #define FILE_OR_NATIVE(handle, name, ...)                                                          \
     struct mpi_file *file;                                                                         \
     struct weir_error err;                                                                         \
-    if (!handle_find(handle, &file))                                                               \
+    if (!handle_find(handle, &file) && (handle) != MPI_FILE_NULL)                                  \
         return NATIVE(name)(__VA_ARGS__);                                                          \
     if (!file)                                                                                     \
-    return error_raise(NULL, NULL, weir_fail(&err, MPI_ERR_FILE, "the file is closed"), &err)
+    return error_raise(NULL, NULL, weir_fail(&err, MPI_ERR_FILE, "the file is not open"), &err)
 
 static inline int entry_result(const struct mpi_file *file, int class, const struct weir_error *err)
 {

@@ -51,6 +51,8 @@ int PMPI_File_get_errhandler(MPI_File fh, MPI_Errhandler *errhandler)
 
 int PMPI_File_call_errhandler(MPI_File fh, int errorcode)
 {
+    if (fh == MPI_FILE_NULL)
+        return NATIVE(File_call_errhandler)(fh, errorcode);
     FILE_OR_NATIVE(fh, File_call_errhandler, fh, errorcode);
     handler_call(ENTRY_TARGET(file), errorcode);
     return MPI_SUCCESS;

@@ -149,12 +149,22 @@ static void check_sample(const struct test *test, MPI_File file, const struct sa
     free(value);
 }
 
+/* An MPI built without some Fortran type has a null handle for it, or an empty type. */
+static bool exists(MPI_Datatype type)
+{
+    int size = 0;
+
+    if (type != MPI_DATATYPE_NULL)
+        MPI_Type_size(type, &size);
+    return size > 0;
+}
+
 static void predefined_types_have_fixed_bytes(const struct test *test)
 {
     MPI_File file = file_open(test, CREATE_RDWR, "");
 
     for (int i = 0; i < LENGTH(samples); i++)
-        if (samples[i].type != MPI_DATATYPE_NULL)
+        if (exists(samples[i].type))
             check_sample(test, file, &samples[i]);
     file_close(&file);
 }
@@ -172,7 +182,8 @@ static void fortran_kinds_have_fixed_bytes(const struct test *test)
     MPI_Type_create_f90_real(15, MPI_UNDEFINED, &kinds[1].type);
     MPI_Type_create_f90_complex(6, MPI_UNDEFINED, &kinds[2].type);
     for (int i = 0; i < LENGTH(kinds); i++)
-        check_sample(test, file, &kinds[i]);
+        if (exists(kinds[i].type))
+            check_sample(test, file, &kinds[i]);
 #if defined(OPEN_MPI) && LDBL_DIG == 18 /* MPICH has no kind for the x87 format */
     static const long double extended = 1.5L;
     struct sample kind = { "extended", MPI_DATATYPE_NULL, QUAD_FIRST, &extended, sizeof(extended) };

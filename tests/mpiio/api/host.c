@@ -57,7 +57,7 @@ static void the_hint_matches_a_base_name(const struct test *test)
     check_served_by_host(&disabled, "weir_disable=d?ta");
 }
 
-/* The host has no such driver, and its verdict must come back unchanged. */
+/* Most MPIs have no such driver, and their verdict must come back unchanged. */
 static void a_foreign_prefix_is_left_alone(const struct test *test)
 {
     char name[PATH_MAX];
@@ -68,9 +68,15 @@ static void a_foreign_prefix_is_left_alone(const struct test *test)
     snprintf(name, sizeof(name), "daos:%s", test->path);
     prefixed.name = name;
     MPI_Error_class(file_try_open(&prefixed, CREATE_RDWR, "weir_disable=*", &file), &hosts_class);
-    CHECK(hosts_class != MPI_SUCCESS);
+    if (hosts_class == MPI_SUCCESS)
+        file_close(&file);
     CHECK_CLASS(file_try_open(&prefixed, CREATE_RDWR, "", &file), hosts_class);
-    CHECK_EQUAL(disk_size(test), -1);
+    if (hosts_class == MPI_SUCCESS) {
+        CHECK(!file_is_served_by_weir(file));
+        file_close(&file);
+    } else {
+        CHECK_EQUAL(disk_size(test), -1);
+    }
 }
 
 static void a_forced_file_system_is_like_a_prefix(const struct test *test)

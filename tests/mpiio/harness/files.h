@@ -7,6 +7,11 @@
 #include "harness/bytes.h"
 #include "harness/check.h"
 
+#ifdef MPI_ABI_VERSION
+#define MPI_File_c2f MPI_File_toint
+#define MPI_File_f2c MPI_File_fromint
+#endif
+
 struct test;
 
 enum {

@@ -263,12 +263,18 @@ static void transposed(const struct recipe *recipe, MPI_Datatype *out)
     MPI_Type_free(&variable);
 }
 
+/* Open MPI 5 rounds a stride down to whole complex numbers, so its MPI_Pack could not judge one. */
+#if defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION >= 5
+#define WIDE_TYPE MPI_LONG_DOUBLE
+#else
+#define WIDE_TYPE MPI_C_DOUBLE_COMPLEX
+#endif
+
 static MPI_Datatype leaf(const struct type_rules *rules)
 {
-    const MPI_Datatype any[] = { MPI_BYTE,     MPI_CHAR,      MPI_SHORT,
-                                 MPI_INT,      MPI_DOUBLE,    MPI_C_DOUBLE_COMPLEX,
-                                 MPI_2INT,     MPI_FLOAT_INT, MPI_SHORT_INT,
-                                 MPI_LONG_INT, MPI_DOUBLE_INT };
+    const MPI_Datatype any[] = { MPI_BYTE,      MPI_CHAR,     MPI_SHORT,     MPI_INT,
+                                 MPI_DOUBLE,    WIDE_TYPE,    MPI_2INT,      MPI_FLOAT_INT,
+                                 MPI_SHORT_INT, MPI_LONG_INT, MPI_DOUBLE_INT };
     MPI_Datatype type = rules->element;
 
     if (type == MPI_DATATYPE_NULL)
