@@ -33,6 +33,8 @@ test_stack() (
     mpi=$(stack_provide "$stack_builder") && runtime=$(stack_provide "$stack_runner") || exit
     export PATH=$runtime/bin:$PATH MPICC=$mpi/bin/$stack_wrapper HDF5_ROOT=$mpi PNETCDF_ROOT=$mpi
     export MPICH_CC=cc OMPI_CC=cc MPICH_FC=gfortran OMPI_FC=gfortran MPI_ABI_ROOT=''
+    export LD_RUN_PATH=$mpi/lib
+    [[ $1 != mpich3 ]] || export TEST_SHORT_SLICES=1
     local definitions=(-DWEIR_PREFIX="$prefix" -DWEIR_PYTHONS="$mpi/bin/python3")
     # The libraries and bindings of an environment are for its own mpicc and runtime.
     [[ $stack_wrapper == mpicc && $mpi == "$runtime" ]] ||
@@ -41,8 +43,8 @@ test_stack() (
         export LD_LIBRARY_PATH=$runtime/lib I_MPI_ROOT=$runtime I_MPI_FABRICS=shm
         definitions+=(-DWEIR_MPIEXEC_mpich="$runtime/bin/mpiexec")
     fi
-    # Intel MPI itself runs out of memory on a type of a billion blocks.
-    [[ $1 != intel ]] || options+=(--label-exclude huge_types)
+    # These cannot commit a type of a billion blocks, with or without Weir.
+    [[ $1 != @(intel|mpich3) ]] || options+=(--label-exclude huge_types)
     say "testing on $1"
     cmake -S "$root/tests/stacks" -B "$build" "${definitions[@]}" >/dev/null &&
         MAKEFLAGS=--silent cmake --build "$build" --parallel "$(nproc)" >/dev/null &&

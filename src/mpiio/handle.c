@@ -4,13 +4,16 @@
 #include <stdint.h>
 #include <string.h>
 
+#include "mpiio/quirks.h"
+
 enum {
     SPACING_BYTES = 8,
     NATIVE_FILE_BYTES = 2048, /* more than any MPI's structure for a file */
     FIRST_NUMBER = 0x57000000 /* the MPIs count theirs from 0 */
 };
 
-static _Alignas(SPACING_BYTES) unsigned char ones[MOST_HANDLES * SPACING_BYTES + NATIVE_FILE_BYTES];
+static _Alignas(
+    SPACING_BYTES) unsigned char invalid[MOST_HANDLES * SPACING_BYTES + NATIVE_FILE_BYTES];
 static struct mpi_file *_Atomic files[MOST_HANDLES];
 
 static struct {
@@ -25,13 +28,13 @@ static __thread struct {
 
 static MPI_File handle_at(int index)
 {
-    return (MPI_File)&ones[(size_t)index * SPACING_BYTES];
+    return (MPI_File)&invalid[(size_t)index * SPACING_BYTES];
 }
 
 /* MOST_HANDLES or more if it is not ours. */
 static uintptr_t index_of(MPI_File handle)
 {
-    return ((uintptr_t)handle - (uintptr_t)ones) / SPACING_BYTES;
+    return ((uintptr_t)handle - (uintptr_t)invalid) / SPACING_BYTES;
 }
 
 MPI_File handle_take(struct mpi_file *file)
@@ -43,7 +46,7 @@ MPI_File handle_take(struct mpi_file *file)
         index = pool.idle[--pool.idle_count];
     } else if (pool.used < MOST_HANDLES) {
         index = pool.used++;
-        memset(handle_at(index), 0xff, NATIVE_FILE_BYTES);
+        memset(handle_at(index), QUIRK_INVALID_FILE_BYTE, NATIVE_FILE_BYTES);
     }
     pthread_mutex_unlock(&pool.mutex);
     if (index < 0)

@@ -1,8 +1,7 @@
 /* The MPI_File values that programs hold.
  *
- * They cost the MPI neither a descriptor nor a communicator. Each points at bytes that are all
- * ones, which ROMIO takes for a file with a wrong cookie and Open MPI for a closed one. So a
- * function that Weir does not know fails on it.
+ * They cost the MPI neither a descriptor nor a communicator. Each points at bytes that the MPI
+ * takes for an invalid file, so a function that Weir does not know fails on it.
  */
 #ifndef WEIR_MPIIO_HANDLE_H
 #define WEIR_MPIIO_HANDLE_H

@@ -13,6 +13,14 @@
 #define QUIRK_CALLS_HANDLER_OF_NULL true
 #endif
 
+/* Memory full of this is an invalid file to the MPI: a closed one to Open MPI, and to ROMIO one
+ * with a wrong cookie and no error handler. */
+#ifdef OPEN_MPI
+#define QUIRK_INVALID_FILE_BYTE 0xff
+#else
+#define QUIRK_INVALID_FILE_BYTE 0
+#endif
+
 /* Each is NULL where the MPI lacks it. */
 struct quirks {
     /* MPI 4. There the older forms fail on a type that a large-count constructor made. */

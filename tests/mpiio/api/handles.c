@@ -20,15 +20,14 @@ static void the_mpis_own_functions_fail_on_it(const struct test *test)
 {
     void *mpi = open_the_mpi();
     __typeof__(MPI_File_read_at) *read_at = dlsym(mpi, "PMPI_File_read_at");
-    /* Not a write, at which MPICH 5 crashes on any invalid handle. */
-    __typeof__(MPI_File_sync) *sync = dlsym(mpi, "PMPI_File_sync");
+    __typeof__(MPI_File_write) *write = dlsym(mpi, "PMPI_File_write");
     __typeof__(MPI_File_get_size) *get_size = dlsym(mpi, "PMPI_File_get_size");
     MPI_File file = file_open(test, CREATE_RDWR, "");
     MPI_Offset size;
     char byte = 0;
 
     CHECK_CLASS(read_at(file, 0, &byte, 1, MPI_CHAR, MPI_STATUS_IGNORE), MPI_ERR_FILE);
-    CHECK_CLASS(sync(file), MPI_ERR_FILE);
+    CHECK_CLASS(write(file, &byte, 1, MPI_CHAR, MPI_STATUS_IGNORE), MPI_ERR_FILE);
     CHECK_CLASS(get_size(file, &size), MPI_ERR_FILE);
     file_close(&file);
     dlclose(mpi);

@@ -227,9 +227,16 @@ static void subarray(const struct recipe *recipe, MPI_Datatype *out)
     MPI_Type_create_subarray(dimensions, sizes, parts, starts, order, recipe->child, out);
 }
 
+/* MPICH 3 and Intel MPI pack some cyclic arrays wrongly, so they could not judge one. */
+#if defined(MPICH) && MPI_VERSION < 4
+#define CYCLIC MPI_DISTRIBUTE_BLOCK
+#else
+#define CYCLIC MPI_DISTRIBUTE_CYCLIC
+#endif
+
 static void darray(const struct recipe *recipe, MPI_Datatype *out)
 {
-    static const int kinds[] = { MPI_DISTRIBUTE_BLOCK, MPI_DISTRIBUTE_CYCLIC, MPI_DISTRIBUTE_NONE };
+    static const int kinds[] = { MPI_DISTRIBUTE_BLOCK, CYCLIC, MPI_DISTRIBUTE_NONE };
     const struct type_rules *rules = recipe->rules;
     int sizes[3], distributions[3], blocks[3], grid[3];
     int order;
@@ -265,7 +272,7 @@ static void transposed(const struct recipe *recipe, MPI_Datatype *out)
 
 /* Open MPI 5 rounds a stride down to whole complex numbers, so its MPI_Pack could not judge one. */
 #if defined(OMPI_MAJOR_VERSION) && OMPI_MAJOR_VERSION >= 5
-#define WIDE_TYPE MPI_LONG_DOUBLE
+#define WIDE_TYPE MPI_INT64_T
 #else
 #define WIDE_TYPE MPI_C_DOUBLE_COMPLEX
 #endif
