@@ -158,7 +158,10 @@ static double sieve_ns(const struct subject *s)
 static double mapping_ns(const struct subject *s, bool huge)
 {
     double call_ns = s->costs->call_ns[s->how->direction];
-    double touched = cost_min(s->span, s->size + s->extents * FAULT_AROUND_BYTES);
+    /* A dense write faults in huge pages, and so makes the other ranks' pages too. */
+    double touched = s->writing && pattern_fills_pages(&s->pattern)
+                         ? s->span
+                         : cost_min(s->span, s->size + s->extents * FAULT_AROUND_BYTES);
 
     return MAPPING_CALLS * call_ns + copy_ns(s) +
            touched * (huge ? HUGE_FAULT_BYTE_NS : call_ns / FAULTED_BYTES_PER_CALL);
