@@ -175,7 +175,7 @@ static int file_lock(struct store *store, enum direction direction, int64_t low,
         pthread_mutex_unlock(&file->mutex);
         return weir_fail_errno(err, rc, file->path, "lock");
     }
-    if (in_turn || !file->locks.covered)
+    if (in_turn || !file->writable || !file->locks.covered)
         return 0;
     store->ops->unlock(store);
     return weir_fail(err, -EBUSY,

@@ -90,7 +90,8 @@ static int rewrite(struct weir_file *file, int64_t old_size, int64_t size_bytes)
     return (int)min64(rc, 0);
 }
 
-/* Where no read-modify-write is allowed, only the size can be set. */
+/* Where no read-modify-write is allowed, only the last byte is written. Unlike ftruncate, that
+ * cannot cut off what another writer has just added. */
 static int allocate_by_writing(struct weir_file *file, int64_t size_bytes)
 {
     /* The other ranks' marks outlast their writes a little. */
@@ -103,7 +104,9 @@ static int allocate_by_writing(struct weir_file *file, int64_t size_bytes)
         return rc;
     if (may_rewrite)
         return rewrite(file, old_size, size_bytes);
-    return old_size >= size_bytes ? 0 : file_set_size(&file->store, size_bytes, NULL);
+    if (old_size >= size_bytes)
+        return 0;
+    return (int)min64(call_file(file, DIRECTION_WRITE, (char[1]){ 0 }, 1, size_bytes - 1, 1), 0);
 }
 
 int file_preallocate(struct store *store, int64_t size_bytes, struct weir_error *err)

@@ -143,7 +143,7 @@ static bool open_stand_in(MPI_Comm self, MPI_File *stand_in)
 static void call_without_the_mpi(const struct handler_target *target, int code)
 {
     if (target->handler == MPI_ERRORS_ARE_FATAL)
-        MPI_Abort(target->self, code);
+        MPI_Abort(target->self == MPI_COMM_NULL ? MPI_COMM_SELF : target->self, code);
     for (int i = 0; i < RELAYS && under_way.pending; i++)
         if (made_last[i] == target->handler)
             relay(i, NULL, NULL);
@@ -175,8 +175,7 @@ int handler_call(const struct handler_target *target, int code)
     else if (target->self != MPI_COMM_NULL)
         call_on_stand_in(target, code);
     else
-        NATIVE(File_sync)
-    (MPI_FILE_NULL); /* an error of the MPI's own, whose code the relay mends */
+        call_without_the_mpi(target, code);
     under_way.pending = false;
     return under_way.code;
 }

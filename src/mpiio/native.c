@@ -4,8 +4,9 @@
 #include <stddef.h>
 
 static native_finder *_Atomic finder;
+static atomic_bool asked;
 
-void weir_attach(native_finder *find)
+void weir_attach(native_finder *find, bool memory_was_asked_for)
 {
 #ifdef MPI_ABI_VERSION
     int major, minor;
@@ -14,7 +15,13 @@ void weir_attach(native_finder *find)
      * on them we do not load. */
     PMPI_Abi_get_version(&major, &minor);
 #endif
+    asked = memory_was_asked_for;
     finder = find;
+}
+
+bool native_memory_was_asked_for(void)
+{
+    return asked;
 }
 
 void *native_function(enum symbol symbol)

@@ -23,6 +23,9 @@ void *native_function(enum symbol symbol);
 
 #define NATIVE(name) ((__typeof__(PMPI_##name) *)native_function(SYMBOL_##name))
 
+/* As the loader found it. */
+bool native_memory_was_asked_for(void);
+
 /* Whether MPI_COMM_WORLD and MPI_COMM_SELF exist. With MPI sessions alone, they do not. */
 bool native_has_world(void);
 

@@ -47,7 +47,7 @@ static int move_staged(struct mpi_file *file, const struct file_request *io, int
         .direction = whole->direction,
         .datarep = file->view.datarep,
         .device = file->stages_device,
-        .self = file->team->self,
+        .comm = file->team->size > 1 ? file->team->comm : file->team->self,
         .buffer = io->call.buffer,
         .type = io->call.type,
         .memory = whole->memory,

@@ -9,19 +9,11 @@
 #include "mem/site.h"
 #include "mpiio/native.h"
 #include "mpiio/team.h"
-#include "settings/memory_wish.h"
 
 static struct settings settings;
 static struct cluster cluster;
-static char **arguments;
 static bool started;
 static pid_t lone_process; /* if it has started on its own */
-
-/* glibc gives these to a constructor, also in a library that is opened later. */
-__attribute__((constructor)) static void note_arguments(int argc, char **argv)
-{
-    arguments = argc > 0 ? argv : NULL;
-}
 
 static void load_settings(void)
 {
@@ -36,11 +28,6 @@ static const struct settings *process_settings(void)
     return &settings;
 }
 
-static bool is_asked_for(void)
-{
-    return memory_wish_in_environment() || (arguments && memory_wish_in_arguments(arguments));
-}
-
 bool runtime_is_disabled(void)
 {
     return strcmp(process_settings()->disable, "*") == 0;
@@ -48,7 +35,7 @@ bool runtime_is_disabled(void)
 
 bool runtime_is_wanted(void)
 {
-    return is_asked_for() && process_settings()->mem_transport != TRANSPORT_NONE;
+    return native_memory_was_asked_for() && process_settings()->mem_transport != TRANSPORT_NONE;
 }
 
 /* Open MPI's pt2pt makes no windows under MPI_THREAD_MULTIPLE, and the program may need some. */
@@ -111,6 +98,13 @@ void runtime_end(void)
     conclude(mem_finish(&cluster));
 }
 
+/* For MPI sessions. It comes after the program's own exit handlers, which may close files. */
+__attribute__((destructor)) static void end_at_exit(void)
+{
+    if (lone_process && !native_has_world())
+        runtime_end();
+}
+
 static bool is_on_one_node(void)
 {
     struct settings own = *process_settings();
@@ -127,7 +121,7 @@ static const char *why_apart(void)
 {
     if (process_settings()->mem_transport == TRANSPORT_NONE)
         return "WEIR_MEM_TRANSPORT is none";
-    if (is_asked_for())
+    if (native_memory_was_asked_for())
         return "Weir did not see an MPI_Init; use 'weir run'";
     return "the job did not ask for them at its start; give 'weir run' the flag --mem GLOB";
 }
@@ -139,7 +133,6 @@ static void start_alone(void)
 
     site_alone(process_settings(), job ? job | 1 : cluster_random(), &cluster);
     lone_process = getpid();
-    atexit(runtime_end);
     if (!is_on_one_node())
         weir_error_format(&cluster.refusal, "several nodes cannot share memory files, as %s",
                           why_apart());

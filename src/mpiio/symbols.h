@@ -2,6 +2,8 @@
 #ifndef WEIR_MPIIO_SYMBOLS_H
 #define WEIR_MPIIO_SYMBOLS_H
 
+#include <stdbool.h>
+
 enum symbol {
 #define SYMBOL(name) SYMBOL_##name,
 #include "mpiio/symbols.def"
@@ -12,6 +14,6 @@ enum symbol {
 typedef void *native_finder(enum symbol symbol);
 
 /* The loader's first call. */
-void weir_attach(native_finder *find);
+void weir_attach(native_finder *find, bool memory_was_asked_for);
 
 #endif

@@ -237,17 +237,11 @@ static int join_others(MPI_Comm comm, int ranks_per_node, bool declines, struct 
     return form(team, comm, err);
 }
 
+/* Under MPI sessions, a rank alone has no other communicator to give MPI_Pack. */
 static int create_self(struct team *team, MPI_Comm comm, struct weir_error *err)
 {
-    MPI_Group all, own;
-
-    MPI_Comm_group(comm, &all);
-    MPI_Group_incl(all, 1, &team->rank, &own);
-    int rc = MPI_Comm_create_group(comm, own, 0, &team->self);
-
-    MPI_Group_free(&own);
-    MPI_Group_free(&all);
-    return team_agree(team, rc == MPI_SUCCESS ? rc : no_communicator(err), NULL, 0, err);
+    return MPI_Comm_split(comm, 0, 0, &team->self) == MPI_SUCCESS ? MPI_SUCCESS
+                                                                  : no_communicator(err);
 }
 
 /* For one that could not be formed, and so has no other user. */
@@ -275,7 +269,7 @@ int team_join(MPI_Comm comm, int ranks_per_node, bool declines, struct team **ou
         rc = join_others(comm, ranks_per_node, declines, out, err);
     else if (!declines && !(*out = allocate(comm)))
         rc = error_no_memory(err);
-    if (*out && rc == MPI_SUCCESS && (*out)->self == MPI_COMM_NULL)
+    if (*out && size == 1 && (*out)->self == MPI_COMM_NULL)
         rc = create_self(*out, comm, err);
     if (*out && rc != MPI_SUCCESS) {
         give_up(*out);

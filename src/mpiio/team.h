@@ -15,7 +15,7 @@
 
 struct team {
     MPI_Comm comm; /* MPI_COMM_NULL for a single rank */
-    MPI_Comm self; /* MPI_COMM_SELF, or its like under MPI sessions */
+    MPI_Comm self; /* MPI_COMM_SELF; under MPI sessions its like for a single rank, or else null */
     /* Several files have it, so it is no place for nonblocking calls, whose order may differ. */
     bool shared;
     bool one_host; /* though perhaps as several simulated nodes */

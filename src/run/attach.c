@@ -9,6 +9,32 @@
 #include <stdlib.h>
 
 #include "run/job.h"
+#include "settings/memory_wish.h"
+#include "settings/settings.h"
+
+static struct attachment *_Atomic attached;
+static bool memory_in_arguments;
+
+/* glibc gives these to a constructor. The program may overwrite them later. */
+__attribute__((constructor)) static void note_arguments(int argc, char **argv)
+{
+    memory_in_arguments = argc > 0 && memory_wish_in_arguments(argv);
+}
+
+static bool wishes_memory(void)
+{
+    return memory_in_arguments || memory_wish_in_environment();
+}
+
+bool attach_is_due(void)
+{
+    struct settings settings = { 0 };
+
+    if (attached || wishes_memory())
+        return true;
+    settings_apply_environment(&settings, NULL);
+    return settings.required || settings.stats != STATS_OFF;
+}
 
 static void *open_beside_self(enum abi abi, struct weir_error *err)
 {
@@ -56,7 +82,6 @@ static void report(const struct attachment *attachment, const struct weir_error 
 
 const struct attachment *attach(native_finder *find_native)
 {
-    static struct attachment *_Atomic attached;
     struct attachment *earlier = attached, *own;
     struct loaded_mpi mpi;
     struct weir_error err;
@@ -67,7 +92,7 @@ const struct attachment *attach(native_finder *find_native)
     __typeof__(weir_attach) *start = own->library ? dlsym(own->library, "weir_attach") : NULL;
 
     if (start)
-        start(find_native);
+        start(find_native, wishes_memory());
     if (atomic_compare_exchange_strong(&attached, &earlier, own))
         report(own, &err);
     else

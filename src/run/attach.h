@@ -13,6 +13,10 @@ struct attachment {
     void *library; /* NULL if Weir cannot serve this MPI, which has then been said */
 };
 
+/* Whether a call that is not about files needs the library: it is open already, or the job has
+ * asked for memory files, for statistics or to fail without Weir. */
+bool attach_is_due(void);
+
 /* NULL until the program has loaded an MPI. Thread-safe. */
 const struct attachment *attach(native_finder *find_native);
 

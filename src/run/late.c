@@ -1,6 +1,6 @@
 /* The loader: what a program preloads or links. It links only libc, so it brings no MPI into the
- * process. At the first call it sees which MPI the program has loaded, opens the MPI-IO library for
- * that ABI, and from then on jumps there.
+ * process. At the first call on a file it sees which MPI the program has loaded, opens the MPI-IO
+ * library for that ABI, and from then on jumps there.
  *
  * It needs no mpi.h, because on 64-bit machines every argument and result of these functions
  * travels in one integer register under each ABI.
@@ -44,14 +44,22 @@ static void *find_native(enum symbol symbol);
     }
 #include "mpiio/symbols.def"
 
+enum binding {
+    FOR_FILES,
+    ONCE,
+    EACH_CALL /* the right function depends on the caller, or on whether files have been used */
+};
+
 static const struct row {
     const char *name;
     entry_point *substitute;
+    enum binding binding;
 } rows[SYMBOL_COUNT] = {
-#define SYMBOL(name) { "PMPI_" #name, NULL },
-#define SYMBOL_LIKE(name, other) { "PMPI_" #name, instead_of_##name },
-#define SYMBOL_LARGE(name, count) { "PMPI_" #name "_c", instead_of_##name##_c },
-#define SYMBOL_PLAIN(name) { #name, NULL },
+#define SYMBOL(name) { "PMPI_" #name, NULL, FOR_FILES },
+#define SYMBOL_GENERAL(name, when) { "PMPI_" #name, NULL, when },
+#define SYMBOL_LIKE(name, other) { "PMPI_" #name, instead_of_##name, FOR_FILES },
+#define SYMBOL_LARGE(name, count) { "PMPI_" #name "_c", instead_of_##name##_c, FOR_FILES },
+#define SYMBOL_PLAIN(name) { #name, NULL, FOR_FILES },
 #include "mpiio/symbols.def"
 };
 
@@ -80,13 +88,10 @@ static void *search_native(const struct row *row)
     void *function = find_next(row->name);
 
     /* What follows us is right only if it is a tool, such as Darshan, and not a second MPI. */
-    if (in_mpi && (!function || loaded_is_mpi(function)))
+    if (in_mpi && (!function || (attachment->library && loaded_is_mpi(function))))
         return in_mpi;
     if (function || !of_mpi)
         return function ? function : loaded_symbol(row->name);
-    /* A serial program may bring stand-ins for MPI_Init and its like. */
-    if ((function = find_next(row->name + 1)))
-        return function;
     return attachment ? (void *)row->substitute : NULL;
 }
 
@@ -102,36 +107,59 @@ static void *find_native(enum symbol symbol)
     return (void *)fail_call;
 }
 
-/* A profiling tool that the program links defines MPI_x, and calls PMPI_x. It keeps its place. */
-static void *find_profiler(const char *profiled_name)
+/* What the call would reach if we were not there. */
+static void *find_without_weir(const char *name, const void *caller)
 {
-    void *function = find_next(profiled_name + 1);
+    void *function = find_next(name);
 
-    return function && !loaded_defines_too(function, profiled_name) ? function : NULL;
+    return function ? function : loaded_symbol_for(caller, name);
 }
 
-static entry_point *bind_call(enum symbol symbol, bool may_be_profiled, entry_point *_Atomic *slot)
+/* A library that defines MPI_x but not PMPI_x keeps its calls. It is a profiling tool, which then
+ * calls PMPI_x, or a serial program's stand-in for an MPI. */
+static void *find_non_mpi(const struct row *row, const void *caller)
+{
+    void *function = row->binding == EACH_CALL ? loaded_symbol_for(caller, row->name + 1) : NULL;
+
+    if (!function || loaded_defines_too(function, row->name))
+        function = find_without_weir(row->name + 1, caller);
+    return function && !loaded_defines_too(function, row->name) ? function : NULL;
+}
+
+static void *find_in_weir(enum symbol symbol)
 {
     const struct attachment *attachment = attach(find_native);
-    void *function = may_be_profiled ? find_profiler(rows[symbol].name) : NULL;
+    void *function =
+        attachment && attachment->library ? dlsym(attachment->library, rows[symbol].name) : NULL;
 
-    if (!function && attachment && attachment->library)
-        function = dlsym(attachment->library, rows[symbol].name);
+    return function ? function : find_native(symbol);
+}
+
+static entry_point *bind_call(enum symbol symbol, bool as_mpi_x, const void *caller,
+                              entry_point *_Atomic *slot)
+{
+    const struct row *row = &rows[symbol];
+    void *function = as_mpi_x ? find_non_mpi(row, caller) : NULL;
+
+    if (!function && row->binding != FOR_FILES && !attach_is_due())
+        function = find_without_weir(row->name, caller);
     if (!function)
-        function = find_native(symbol);
-    /* An MPI may yet be loaded. */
-    if (attachment && function != (void *)fail_call)
+        function = find_in_weir(symbol);
+    /* After a failure, an MPI may yet be loaded. */
+    if (row->binding != EACH_CALL && function != (void *)fail_call)
         *slot = (entry_point *)function;
     return (entry_point *)function;
 }
 
-#define EXPORT(function_name, symbol, may_be_profiled)                                             \
+#define EXPORT(function_name, symbol, as_mpi_x)                                                    \
     __attribute__((visibility("default"))) intptr_t function_name(PARAMETERS)                      \
     {                                                                                              \
         static entry_point *_Atomic slot;                                                          \
         entry_point *function = slot;                                                              \
                                                                                                    \
-        return (function ? function : bind_call(symbol, may_be_profiled, &slot))(ARGUMENTS);       \
+        if (!function)                                                                             \
+            function = bind_call(symbol, as_mpi_x, __builtin_return_address(0), &slot);            \
+        return function(ARGUMENTS);                                                                \
     }
 #define SYMBOL(name)                                                                               \
     EXPORT(MPI_##name, SYMBOL_##name, true) EXPORT(PMPI_##name, SYMBOL_##name, false)

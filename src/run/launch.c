@@ -110,8 +110,11 @@ static int choose_abi(const struct program *program, const struct listing *own, 
     if (mpi && linked == ABI_UNKNOWN)
         return weir_fail(err, UNSERVED, "its MPI, %.60s, is unknown; name its ABI with --mpi",
                          mpi->name);
-    if (!mpi && own->count > 0 && !program_is_wrapper(program))
-        job_warn("%s links no MPI library; Weir will serve it only if it loads one", program->name);
+    if (mpi || own->count == 0 || program_is_wrapper(program))
+        return 0;
+    if (job_requires_weir() && program_mentions(program, "PMPI_Init"))
+        return weir_fail(err, UNSERVED, "its MPI is linked statically; link it dynamically");
+    job_warn("%s links no MPI library; Weir will serve it only if it loads one", program->name);
     return 0;
 }
 

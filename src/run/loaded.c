@@ -77,11 +77,17 @@ static bool find_through(const char *path, struct loaded_mpi *mpi, int *initiali
 bool loaded_mpi_find(struct loaded_mpi *mpi)
 {
     int initialized = 0;
+    const void *global = dlsym(RTLD_DEFAULT, PROBE);
     struct cursor cursor;
+    struct loaded_mpi next;
     bool found = false;
 
     for (size_t i = 1; !initialized && find_object(i, &cursor); i++)
-        found |= find_through(cursor.path, mpi, &initialized);
+        if (find_through(cursor.path, &next, &initialized) &&
+            (initialized || !found || dlsym(mpi->handle, PROBE) != global)) {
+            *mpi = next;
+            found = true;
+        }
     return found;
 }
 
@@ -104,6 +110,14 @@ bool loaded_defines_too(void *function, const char *name)
 bool loaded_is_mpi(void *function)
 {
     return loaded_defines_too(function, PROBE);
+}
+
+void *loaded_symbol_for(const void *caller, const char *name)
+{
+    Dl_info own, place;
+    void *symbol = dladdr(caller, &own) ? look_up(own.dli_fname, name, &place) : NULL;
+
+    return symbol && preload_role_of(place.dli_fname) != PRELOAD_WEIR ? symbol : NULL;
 }
 
 void *loaded_symbol(const char *name)

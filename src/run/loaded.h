@@ -12,7 +12,8 @@ struct loaded_mpi {
     enum abi abi; /* never ABI_NONE */
 };
 
-/* If there are several, prefers one that is initialized. Thread-safe. */
+/* If there are several, prefers one that is initialized, and then one that is global. Thread-safe.
+ */
 bool loaded_mpi_find(struct loaded_mpi *mpi);
 
 /* Lets libraries that link no MPI call this one. False if they would reach another. */
@@ -21,6 +22,9 @@ bool loaded_mpi_make_global(const struct loaded_mpi *mpi);
 /* Whether the library that holds `function` is an MPI, or defines `name` itself. */
 bool loaded_is_mpi(void *function);
 bool loaded_defines_too(void *function, const char *name);
+
+/* What the library that holds `caller` would find among its own dependencies, unless Weir's. */
+void *loaded_symbol_for(const void *caller, const char *name);
 
 /* The first definition in any loaded library but Weir's own, or NULL. */
 void *loaded_symbol(const char *name);

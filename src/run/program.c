@@ -1,10 +1,12 @@
 #include "run/program.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -89,6 +91,20 @@ bool program_is_wrapper(const struct program *program)
         if (fnmatch(patterns[i], basename(program->path), FNM_EXTMATCH) == 0)
             return true;
     return false;
+}
+
+bool program_mentions(const struct program *program, const char *text)
+{
+    int fd = open(program->path, O_RDONLY | O_CLOEXEC);
+    off_t size = fd < 0 ? 0 : lseek(fd, 0, SEEK_END);
+    void *bytes = size > 0 ? mmap(NULL, size, PROT_READ, MAP_PRIVATE, fd, 0) : MAP_FAILED;
+    bool found = bytes != MAP_FAILED && memmem(bytes, size, text, strlen(text));
+
+    if (bytes != MAP_FAILED)
+        munmap(bytes, size);
+    if (fd >= 0)
+        close(fd);
+    return found;
 }
 
 int program_exec(const struct program *program, char *const argv[], struct weir_error *err)

@@ -21,6 +21,9 @@ int program_find(const char *name, struct program *program, struct weir_error *e
 /* Whether it is known to run other code, which may load an MPI: Python, a shell, numactl. */
 bool program_is_wrapper(const struct program *program);
 
+/* Whether its file holds this text, as a symbol or in a message. */
+bool program_mentions(const struct program *program, const char *text);
+
 /* Returns only if it fails. */
 int program_exec(const struct program *program, char *const argv[], struct weir_error *err);
 

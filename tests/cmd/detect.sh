@@ -79,6 +79,14 @@ test_the_wrong_mpi_is_refused() {
     holds err 'links libmpi.so.40, which is openmpi'
 }
 
+test_a_static_mpi_does_not_meet_a_requirement() {
+    echo 'int PMPI_Init(void) { return 7; } int main(void) { return PMPI_Init(); }' |
+        compile -o app -x c -
+    expect 7 weir run ./app
+    expect 1 weir run --require ./app
+    holds err 'its MPI is linked statically'
+}
+
 test_a_static_program() {
     echo 'int main(void) { return 7; }' | "$CC" -static -x c -o app - || skip "no static libc"
     expect 7 weir run ./app

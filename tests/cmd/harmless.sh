@@ -58,6 +58,20 @@ test_an_unasked_memory_file_works_on_one_node() {
     forget out.dat
 }
 
+test_an_unasked_memory_file_may_be_closed_at_exit() {
+    echo '#include <mpi.h>
+        #include <stdlib.h>
+        static MPI_File f;
+        static void end(void) { MPI_File_write(f, "01", 2, MPI_CHAR, MPI_STATUS_IGNORE);
+                                MPI_File_close(&f); MPI_Finalize(); }
+        int main(void) { MPI_Init(0, 0); atexit(end); return MPI_File_open(MPI_COMM_WORLD,
+            "mem:out.dat", MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &f); }' >app.c
+    "$MPICC" -o app app.c
+    job 0 weir run ./app
+    equals out.dat 01
+    forget out.dat
+}
+
 test_an_unasked_memory_file_fails_on_several() {
     NAME=mem:out.dat job 1 "${two_nodes[@]}" weir run "$bystander" NAME
     holds err 'the flag --mem'

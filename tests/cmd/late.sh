@@ -77,6 +77,34 @@ test_an_mpi_that_weir_was_not_built_for() {
     passes_through libmpi.so.40 'library for openmpi does not load'
 }
 
+# A module whose main function gives what MPI_Init returns, and that links the arguments.
+make_initializer() {
+    echo 'int MPI_Init(void); int main(void) { return MPI_Init(); }' >init.c
+    compile -shared -fPIC -o init.so init.c "$@"
+}
+
+test_mpi_init_reaches_a_modules_serial_stand_in() {
+    echo 'int MPI_Init(void) { return 41; }' | compile -shared -fPIC -o libseq.so -x c -
+    make_initializer "$PWD/libseq.so"
+    expect 41 weir run "$BUILD_DIR/tests/cmd/host" ./init.so
+    expect 41 weir run --stats "$BUILD_DIR/tests/cmd/host" ./init.so
+}
+
+test_mpi_init_reaches_the_first_of_two_mpis() {
+    local number
+    for number in 41 42; do
+        echo "int MPI_Init(void) { return $number; } int PMPI_Init(void) { return $number; }
+            int PMPI_Initialized(int *flag) { return *flag = 0; }" |
+            compile -shared -fPIC -o "libmpich$number.so.12" -x c -
+    done
+    make_initializer
+    compile -o app init.c "$PWD"/libmpich4{1,2}.so.12
+    expect 41 weir run ./app
+    cp -r "$work/install" .
+    rm install/lib/weir/libweir-io-mpich.so
+    expect 41 install/bin/weir run --stats sh -c ./app
+}
+
 test_no_mpi_at_all() {
     expect 0 weir run "$python"
     served_by nobody
@@ -84,7 +112,7 @@ test_no_mpi_at_all() {
 }
 
 test_exports_are_exactly_the_symbol_list() {
-    sed -nE 's/^SYMBOL(_LIKE)?\((\w+).*/MPI_\2\nPMPI_\2/p
+    sed -nE 's/^SYMBOL(_LIKE|_GENERAL)?\((\w+).*/MPI_\2\nPMPI_\2/p
              s/^SYMBOL_LARGE\((\w+).*/MPI_\1_c\nPMPI_\1_c/p
              s/^SYMBOL_PLAIN\((\w+).*/\1/p' "$source_dir/src/mpiio/symbols.def" | sort >wanted
     nm --dynamic --defined-only "$libraries/libweir-late.so" |

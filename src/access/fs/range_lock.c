@@ -13,6 +13,7 @@
 #define PROBE_OFFSET (INT64_MAX - 2)
 /* For a lock on the range that may be a passing one: of an exact write, or of ROMIO's sieving. */
 #define PATIENCE_NS (500 * MILLISECOND_NS)
+#define IMPATIENCE_NS (10 * SECOND_NS)
 
 enum {
     BUSY_WRITES = 1,
@@ -152,10 +153,16 @@ static int lock_shadow_and_range(struct range_lock *locks, short type)
 
     if (rc < 0 || locks->covered || (rc = try_range(locks, type)) < 0 || locks->has_range)
         return rc;
-    for (int64_t deadline_ns = weir_clock_ns() + (locks->impatient ? 0 : PATIENCE_NS);
-         rc == 0 && !locks->has_range && weir_clock_ns() < deadline_ns; rc = try_range(locks, type))
+    int64_t start_ns = weir_clock_ns();
+
+    if (start_ns < locks->impatient_until_ns)
+        return 0;
+    while (rc == 0 && !locks->has_range && weir_clock_ns() < start_ns + PATIENCE_NS) {
         pause_longer(&pause_us);
-    locks->impatient = !locks->has_range;
+        rc = try_range(locks, type);
+    }
+    if (!locks->has_range)
+        locks->impatient_until_ns = start_ns + IMPATIENCE_NS;
     return rc;
 }
 

@@ -55,7 +55,7 @@ struct range_lock {
     bool claimed;
     bool has_range; /* and not only its shadow */
     bool covered;   /* by another's lock up to the end of the file, so that it has neither */
-    bool impatient; /* the last wait for a range was in vain */
+    int64_t impatient_until_ns; /* after a wait for a range that was in vain */
 };
 
 enum lock_purpose {

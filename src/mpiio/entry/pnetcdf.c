@@ -66,6 +66,23 @@ static bool is_first(MPI_Comm comm)
     return rank == 0;
 }
 
+/* The greatest of the ranks' values. Where Weir is disabled, some ranks may well run without it. */
+static int meet(MPI_Comm comm, const char *call, int value)
+{
+    static atomic_flag has_met = ATOMIC_FLAG_INIT;
+    MPI_Request request;
+
+    if (comm == MPI_COMM_NULL || !native_has_world() ||
+        (runtime_is_disabled() && !runtime_is_wanted()))
+        return value;
+    MPI_Iallreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MAX, comm, &request);
+    if (atomic_flag_test_and_set(&has_met))
+        team_wait(&request, 1);
+    else
+        team_wait_for_all(&request, comm, call, "run under Weir");
+    return value;
+}
+
 int ncmpi_create(MPI_Comm comm, const char *name, int mode, MPI_Info info, int *id)
 {
     open_function *create = native_function(SYMBOL_ncmpi_create);
@@ -79,9 +96,7 @@ int ncmpi_create(MPI_Comm comm, const char *name, int mode, MPI_Info info, int *
         exists = read_magic(path, magic) >= 0;
     else if (path && is_first(comm))
         mem_remove(runtime_cluster(), path, false, NULL);
-    if (comm != MPI_COMM_NULL && native_has_world())
-        MPI_Bcast(&exists, 1, MPI_INT, 0, comm);
-    return exists ? NC_EEXIST : create(comm, name, mode, info, id);
+    return meet(comm, __func__, exists) ? NC_EEXIST : create(comm, name, mode, info, id);
 }
 
 /* A PnetCDF that binds its own symbols never calls the next wrapper, so PATH must be there. */
@@ -94,8 +109,7 @@ int ncmpi_open(MPI_Comm comm, const char *name, int mode, MPI_Info info, int *id
     mem_store_note_pnetcdf_wrapped();
     if (path && is_first(comm) && settings.mem_writeback != WRITEBACK_NEVER)
         mem_await_flush(runtime_cluster(), path);
-    if (comm != MPI_COMM_NULL && native_has_world())
-        MPI_Barrier(comm);
+    meet(comm, __func__, 0);
     return open(comm, name, mode, info, id);
 }
 

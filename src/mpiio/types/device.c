@@ -9,7 +9,7 @@ enum {
 };
 
 struct description {
-    MPI_Comm self;
+    MPI_Comm comm;
     char *packed;
     enum pack_way way;
     int64_t base; /* a real address: a GPU-aware MPI tells the kind of memory from it */
@@ -29,9 +29,9 @@ static int flush(struct description *d)
     MPI_Type_create_struct(d->count, d->lengths, d->displacements, d->types, &type);
     MPI_Type_commit(&type);
     if (d->way == PACK)
-        rc = MPI_Pack((void *)d->base, 1, type, d->packed, d->size, &position, d->self);
+        rc = MPI_Pack((void *)d->base, 1, type, d->packed, d->size, &position, d->comm);
     else
-        rc = MPI_Unpack(d->packed, d->size, &position, (void *)d->base, 1, type, d->self);
+        rc = MPI_Unpack(d->packed, d->size, &position, (void *)d->base, 1, type, d->comm);
     MPI_Type_free(&type);
     for (int i = 0; i < d->count; i++)
         if (d->types[i] != MPI_BYTE)
@@ -58,10 +58,10 @@ static int describe(void *context, const struct run *run)
     return d->count == RUNS_AT_A_TIME ? flush(d) : MPI_SUCCESS;
 }
 
-int device_pack(MPI_Comm self, const struct selection *memory, char *packed, enum pack_way way,
+int device_pack(MPI_Comm comm, const struct selection *memory, char *packed, enum pack_way way,
                 struct weir_error *err)
 {
-    struct description description = { .self = self, .packed = packed, .way = way };
+    struct description description = { .comm = comm, .packed = packed, .way = way };
 
     if (selection_walk(memory, describe, &description) != MPI_SUCCESS ||
         flush(&description) != MPI_SUCCESS)

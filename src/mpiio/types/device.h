@@ -7,7 +7,7 @@
 #include "access/layout/pack.h"
 
 /* Like selection_pack, but through MPI_Pack and MPI_Unpack. At most 1 GiB. */
-int device_pack(MPI_Comm self, const struct selection *memory, char *packed, enum pack_way way,
+int device_pack(MPI_Comm comm, const struct selection *memory, char *packed, enum pack_way way,
                 struct weir_error *err);
 
 #endif

@@ -115,7 +115,7 @@ static int pack_slice(const struct stage *stage, char *packed, struct weir_error
         selection_slice(&stage->memory, stage->done.native_bytes, stage->slice.native_bytes);
 
     if (stage->device)
-        return device_pack(stage->self, &part, packed, way, err);
+        return device_pack(stage->comm, &part, packed, way, err);
     selection_pack(&part, packed, way);
     return MPI_SUCCESS;
 }

@@ -15,7 +15,7 @@ struct stage {
     enum direction direction;
     const struct datarep *datarep;
     bool device;
-    MPI_Comm self;
+    MPI_Comm comm; /* for MPI_Pack */
     void *buffer;
     MPI_Datatype type;
     struct selection memory;

@@ -97,11 +97,28 @@ static void atomic_mode_fails_under_a_later_lock(const struct test *test)
         close(fd);
 }
 
+static void atomic_reads_of_a_locked_file_succeed(const struct test *test)
+{
+    char text[2] = "";
+
+    disk_put(test, "a", 1);
+    int fd = test->rank == 0 ? lock_file(test, F_WRLCK, 0, 0) : -1;
+    MPI_File file = file_open(test, MPI_MODE_RDONLY, "");
+
+    CHECK_OK(MPI_File_set_atomicity(file, true));
+    CHECK_OK(MPI_File_read_at(file, 0, text, 1, MPI_CHAR, MPI_STATUS_IGNORE));
+    CHECK_TEXT(text, "a");
+    file_close(&file);
+    if (fd >= 0)
+        close(fd);
+}
+
 static const struct test_case cases[] = {
     CASE(one_rank_locks_the_whole_file, .repeat = EACH_METHOD | EACH_SITE),
     CASE(each_rank_locks_a_range, .repeat = EACH_METHOD),
     CASE(atomic_mode_holds_under_a_lock, .repeat = EACH_SITE),
     CASE(atomic_mode_fails_under_a_later_lock),
+    CASE(atomic_reads_of_a_locked_file_succeed),
 };
 
 int main(int argc, char **argv)
