@@ -146,6 +146,7 @@ needs_of_test() {
     may environment-modules have modulecmd
     may systemd have systemd-analyze
     may chromium have chromium
+    may iproute2 have_system_tool ip
     may fuse3 have fusermount3
     may libnbd-bin have nbdfuse
     may qemu-utils have qemu-img

@@ -48,7 +48,8 @@ test_stack() (
     say "testing on $1"
     cmake -S "$root/tests/stacks" -B "$build" "${definitions[@]}" >/dev/null &&
         MAKEFLAGS=--silent cmake --build "$build" --parallel "$(nproc)" >/dev/null &&
-        ALLOWED_SKIPS=$root/tests/stacks/skips.txt "$root/scripts/test.sh" "$build" "${options[@]}"
+        ALLOWED_SKIPS=$root/tests/stacks/skips.txt "$root/scripts/loopback.sh" \
+            "$root/scripts/test.sh" "$build" "${options[@]}"
 )
 
 for stack in "${chosen[@]}"; do

@@ -37,9 +37,10 @@ _STOP_S = 20
 # Ranks share the cores with Ceph's servers, and must not spin.
 _LAUNCHER_OPTIONS = (
     "--bind-to none --oversubscribe --allow-run-as-root --mca mpi_yield_when_idle 1 "
-    "--mca pml ob1 --mca btl self,vader --mca btl_vader_single_copy_mechanism none "
-    "--mca oob_tcp_if_include lo"
+    "--mca pml ob1 --mca btl self,vader --mca btl_vader_single_copy_mechanism none"
 )
+# Open MPI 5 refuses this.
+_LOOPBACK_ONLY = {"openmpi": ["--mca", "oob_tcp_if_include", "lo"]}
 
 
 @dataclass(frozen=True)
@@ -133,6 +134,7 @@ def run_steps(
     arguments = (*case.arguments, "cold=yes", "repetitions=1", "pause=yes")
     program = launcher.rank_command(replace(case, arguments=arguments, steps=()), contender)
     mpiexec = [launcher.mpiexec_of(contender), *_LAUNCHER_OPTIONS.split(), "-n", str(cluster.ranks)]
+    mpiexec += _LOOPBACK_ONLY.get(contender.mpi or "", [])
     bed.start()
     samples: list[Sample] = []
     while rest := steps[len(samples) :]:

@@ -274,7 +274,7 @@ static void collective_calls_aggregate_where_that_pays(void **state)
         bool aggregates;
         int64_t size, count, hole_bytes;
     } cases[] = {
-        { CEPH, DIRECTION_READ, true, 4 * KIB, 2048, 0 },
+        { CEPH, DIRECTION_READ, true, 4 * KIB, 8192, 0 },
         { CEPH, DIRECTION_WRITE, true, 4 * KIB, 2048, 0 },
         { CEPH, DIRECTION_WRITE, true, 64, 32768, 16 },
         { "lustre", DIRECTION_WRITE, true, 1000, 2048, 0 },
@@ -301,6 +301,17 @@ static void collective_calls_aggregate_where_that_pays(void **state)
             expect(&w.label, plan.aggregates == cases[i].aggregates);
             expect(&w.label, !plan.aggregates || plan.holes == (w.hole_bytes > 0));
         }
+}
+
+static void a_small_read_behind_read_ahead_has_one_aggregator(void **state)
+{
+    struct workload w = { { CEPH, DIRECTION_READ, 8, 4 * KIB }, 4, 512, 0 };
+    struct collective_setting setting = setting_for(&w);
+    struct request_summary summary = summarise(&w);
+    struct collective_plan plan = plan_together(&w.label, &setting, &summary);
+
+    (void)state;
+    expect(&w.label, plan.aggregates && plan.domains.count == 1);
 }
 
 static void one_node_aggregates_only_small_writes(void **state)
@@ -490,6 +501,7 @@ int main(void)
         cmocka_unit_test(dense_parts_of_records_are_judged_by_themselves),
         cmocka_unit_test(every_method_plan_is_safe_and_within_its_buffer),
         cmocka_unit_test(collective_calls_aggregate_where_that_pays),
+        cmocka_unit_test(a_small_read_behind_read_ahead_has_one_aggregator),
         cmocka_unit_test(one_node_aggregates_only_small_writes),
         cmocka_unit_test(aggregation_that_is_asked_for_uses_many_nodes),
         cmocka_unit_test(some_calls_cannot_be_aggregated),

@@ -14,6 +14,7 @@
 
 #define SMALLEST_CHUNK_BYTES (256 * KIB)
 #define LARGEST_CHUNK_BYTES (8 * MIB)
+#define READ_AHEAD_REACH_BYTES (16.0 * MIB) /* CephFS: four objects */
 #define LARGEST_STRIPE_BYTES (16 * MIB)
 /* An aggregator maps the outboxes of its whole node, so they count towards its memory. */
 #define NODE_SLOTS_BYTES (16 * MIB)
@@ -183,6 +184,11 @@ static struct collective_plan best_two_phase(const struct joint *j)
     const struct collective_setting *setting = j->setting;
     int most = (int)min64(setting->aggregators ? setting->aggregators : setting->ranks,
                           min64(setting->ranks, MOST_AGGREGATORS));
+
+    /* Read-ahead runs on past a file domain's end, and would fetch a small neighbour's again. */
+    if (!setting->aggregators && setting->direction == DIRECTION_READ && j->costs.reads_ahead &&
+        j->clusters == 1)
+        most = (int)cost_min(most, cost_max(j->covered / READ_AHEAD_REACH_BYTES, 1));
     int count = setting->aggregators ? most : (int)min64(setting->nodes, most);
     struct collective_plan best = { .predicted_ns = DBL_MAX };
 

@@ -53,8 +53,7 @@ struct request_summary summary_of(const struct storage *storage, const struct ci
         .low = INT64_MAX,
         .bulk_low = INT64_MAX,
         .remote = !storage->local,
-        /* Ranks that may map the file do that instead. */
-        .no_rmw = storage->no_rmw || !storage->no_map || how->hints.no_sieving,
+        .no_rmw = storage->no_rmw || how->hints.no_sieving,
         .costs = storage->costs,
     };
 
