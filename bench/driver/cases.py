@@ -138,4 +138,5 @@ CEPHFS_WIDE = _synced(
 )
 
 E3SM = _e3sm("F", "128M"), _e3sm("G", "64M"), _e3sm("I", "176M")
+E3SM_REPEATED = tuple(_varied(case, "repetitions=3") for case in E3SM)
 E3SM_SMALL = _e3sm("F", "32M"), _e3sm("G", "24M"), _e3sm("I", "44M")

@@ -201,8 +201,16 @@ SECTIONS = (
         "pnetcdf",
         "The E3SM replay through PnetCDF 1.15",
         "Its default driver, GIO, is not MPI-IO. Times run from `ncmpi_create` to `ncmpi_close`.",
+        cases.E3SM_REPEATED,
+        _PNETCDF_LOCAL,
+        (Target(_PNETCDF_LOCAL[0], Statistic.WORST, 1),),
+    ),
+    Section(
+        "pnetcdf-cephfs",
+        "The E3SM replay through PnetCDF 1.15, on CephFS",
+        "The peers see one node, where Weir sees one for each client.",
         cases.E3SM,
-        _PNETCDF_LOCAL + _PNETCDF_CEPHFS,
-        tuple(Target(pair[0], Statistic.WORST, 1) for pair in (_PNETCDF_LOCAL, _PNETCDF_CEPHFS)),
+        _PNETCDF_CEPHFS,
+        (Target(_PNETCDF_CEPHFS[0], Statistic.WORST, 1),),
     ),
 )
