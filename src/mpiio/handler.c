@@ -9,7 +9,7 @@
 #include "mpiio/quirks.h"
 
 enum {
-    RELAYS = 8
+    RELAYS = 64 /* mpi4py has 32 functions */
 };
 
 static MPI_File_errhandler_function *_Atomic relayed[RELAYS];
@@ -40,22 +40,22 @@ static void relay(int index, MPI_File *handle, int *code)
 }
 
 /* A handler has no context argument, so each function needs a relay of its own. */
-#define RELAY(index)                                                                               \
-    static void relay_##index(MPI_File *handle, int *code, ...)                                    \
+/* clang-format off */
+#define EIGHT(DO, high) DO(high, 0) DO(high, 1) DO(high, 2) DO(high, 3) \
+                        DO(high, 4) DO(high, 5) DO(high, 6) DO(high, 7)
+#define EACH_RELAY(DO) EIGHT(DO, 0) EIGHT(DO, 1) EIGHT(DO, 2) EIGHT(DO, 3) \
+                       EIGHT(DO, 4) EIGHT(DO, 5) EIGHT(DO, 6) EIGHT(DO, 7)
+/* clang-format on */
+#define DEFINE_RELAY(high, low)                                                                    \
+    static void relay_##high##low(MPI_File *handle, int *code, ...)                                \
     {                                                                                              \
-        relay(index, handle, code);                                                                \
+        relay(8 * (high) + (low), handle, code);                                                   \
     }
-RELAY(0)
-RELAY(1)
-RELAY(2)
-RELAY(3)
-RELAY(4)
-RELAY(5)
-RELAY(6)
-RELAY(7)
+#define NAME_RELAY(high, low) relay_##high##low,
 
-static MPI_File_errhandler_function *const relays[RELAYS] = { relay_0, relay_1, relay_2, relay_3,
-                                                              relay_4, relay_5, relay_6, relay_7 };
+EACH_RELAY(DEFINE_RELAY)
+
+static MPI_File_errhandler_function *const relays[RELAYS] = { EACH_RELAY(NAME_RELAY) };
 
 void handler_note_made(MPI_File_errhandler_function *function, MPI_Errhandler handler)
 {

@@ -107,6 +107,35 @@ static void a_handler_outlives_the_programs_reference(const struct test *test)
     file_close(&file);
 }
 
+#define NOTER(number)                                                                              \
+    static void note_##number(MPI_File *file, int *code, ...)                                      \
+    {                                                                                              \
+        seen_file = *file;                                                                         \
+        seen_code = *code + (number);                                                              \
+    }
+/* clang-format off */
+NOTER(0) NOTER(1) NOTER(2) NOTER(3) NOTER(4) NOTER(5) NOTER(6) NOTER(7) NOTER(8) NOTER(9)
+
+static void each_of_many_handlers_gets_the_file(const struct test *test)
+/* clang-format on */
+{
+    MPI_File_errhandler_function *const functions[] = { note_0, note_1, note_2, note_3, note_4,
+                                                        note_5, note_6, note_7, note_8, note_9 };
+    MPI_File file = file_open(test, CREATE_RDWR, "");
+
+    for (int i = 0; i < LENGTH(functions); i++) {
+        MPI_Errhandler handler;
+
+        MPI_File_create_errhandler(functions[i], &handler);
+        MPI_File_set_errhandler(file, handler);
+        MPI_Errhandler_free(&handler);
+        MPI_File_call_errhandler(file, MPI_ERR_OTHER);
+        CHECK(seen_file == file);
+        CHECK_EQUAL(seen_code, MPI_ERR_OTHER + i);
+    }
+    file_close(&file);
+}
+
 static void pnetcdf_is_told_to_use_mpi_io(const struct test *test)
 {
     static const char *const hints[][2] = { { "a=b", "mpiio" }, { "nc_driver=gio", "gio" } };
@@ -131,6 +160,7 @@ static const struct test_case cases[] = {
     CASE(large_count_calls_work_on_every_mpi, .ranks = 1),
     CASE(it_has_an_integer),
     CASE(a_handler_outlives_the_programs_reference),
+    CASE(each_of_many_handlers_gets_the_file),
     CASE(pnetcdf_is_told_to_use_mpi_io, .ranks = 1),
 };
 
