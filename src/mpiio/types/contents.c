@@ -42,6 +42,7 @@ bool contents_get(MPI_Datatype type, struct contents *c)
         c->type_count = 0;
         return false;
     }
+    /* No more room than is needed: MPICH 5's standard ABI converts handles that it never set. */
     if (quirks()->type_get_contents_c)
         quirks()->type_get_contents_c(type, c->int_count, c->address_count, c->large_count,
                                       c->type_count, c->ints, c->addresses, c->larges, c->types);

@@ -60,8 +60,12 @@ static void large_count_calls_work_on_every_mpi(const struct test *test)
 
 static void it_has_an_integer(const struct test *test)
 {
-    static const char *const names[][2] = { { "MPI_File_c2f", "MPI_File_f2c" },
-                                            { "MPI_File_toint", "MPI_File_fromint" } };
+    static const char *const names[][2] = {
+#ifndef MPI_ABI_VERSION
+        { "MPI_File_c2f", "MPI_File_f2c" },
+#endif
+        { "MPI_File_toint", "MPI_File_fromint" },
+    };
     MPI_File files[] = { file_open(test, CREATE_RDWR, ""), MPI_FILE_NULL, MPI_FILE_NULL };
 
     REQUIRE(CHECK_OK(file_try_open(test, MPI_MODE_RDONLY, "weir_disable=*", &files[1])));
