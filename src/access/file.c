@@ -54,14 +54,20 @@ int file_read_fresh(struct weir_file *file)
     return 0;
 }
 
+/* Also those that writes have left, whose gaps another node may have filled since. */
+static void drop_stale_pages(const struct weir_file *file)
+{
+    if (file_has_stale_pages(file))
+        posix_fadvise(file->fd, 0, 0, POSIX_FADV_DONTNEED);
+}
+
 static void file_invalidate(struct store *store)
 {
     struct weir_file *file = file_of(store);
 
     pthread_mutex_lock(&file->mutex);
     map_small_distrust();
-    if (file_has_stale_pages(file) && !file->reads_fresh)
-        posix_fadvise(file->fd, 0, 0, POSIX_FADV_DONTNEED);
+    drop_stale_pages(file);
     pthread_mutex_unlock(&file->mutex);
 }
 
@@ -228,6 +234,8 @@ static int file_close(struct store *store, bool removes, struct weir_error *err)
     writers_set_joined(&file->writers, false);
     map_small_release(file);
     direct_close(file);
+    if (file->writable)
+        drop_stale_pages(file);
     /* A forked child may keep the open file alive, and with it the mark. */
     pthread_mutex_lock(&file->mutex);
     range_lock_unmark(&file->locks);

@@ -61,8 +61,10 @@ int mpi_file_open(MPI_Comm comm, const char *name, int amode, MPI_Info info, str
         return rc;
     if (!team) {
         if (rank == 0 && settings.stats == STATS_TEXT)
-            weir_warn("%s: left to the MPI's own MPI-IO, for its file system or by WEIR_DISABLE",
-                      name);
+            weir_warn("%s: left to the MPI's own MPI-IO, %s", name,
+                      settings.disable[0] && name_served_path(name, "") && !path ? "by WEIR_DISABLE"
+                      : declines ? "for its prefix or file system"
+                                 : "as on another rank");
         return MPI_SUCCESS;
     }
     struct mpi_file *file = malloc(sizeof(*file));

@@ -171,6 +171,8 @@ enum vote {
     OLDEST,
     CROWDED,
     THREADED,
+    LAST_RANK,
+    FIRST_RANK, /* negated */
     VOTES
 };
 
@@ -198,6 +200,10 @@ static struct team *choose(struct home *home, struct team *idle, struct team *fr
 static int join_others(MPI_Comm comm, int ranks_per_node, bool declines, struct team **out,
                        struct weir_error *err)
 {
+    int rank, size;
+
+    MPI_Comm_rank(comm, &rank);
+    MPI_Comm_size(comm, &size);
     struct team *idle = NULL, *fresh = allocate(comm);
     bool housed = native_has_world();
     struct home *home = housed ? enter_home(comm, &idle) : NULL;
@@ -208,7 +214,9 @@ static int join_others(MPI_Comm comm, int ranks_per_node, bool declines, struct 
                              id,
                              -id,
                              home && home->users > 1 + MOST_OWN_TEAMS,
-                             team_may_have_threads() };
+                             team_may_have_threads(),
+                             rank,
+                             -rank };
     MPI_Request request;
 
     MPI_Iallreduce(MPI_IN_PLACE, votes, VOTES, MPI_INT64_T, MPI_MAX, comm, &request);
@@ -216,10 +224,18 @@ static int join_others(MPI_Comm comm, int ranks_per_node, bool declines, struct 
         team_wait(&request, 1);
     else
         team_wait_for_all(&request, comm, "MPI_File_open", "run under Weir");
-    if (!fresh || votes[NO_MEMORY] || votes[DECLINES]) {
+    /* Open MPI may match the reduction with one of the native MPI-IO's, and give it up. */
+    bool met = votes[LAST_RANK] == size - 1 && votes[FIRST_RANK] == 0;
+
+    if (!met)
+        weir_warn("rank %d did not meet the others in MPI_File_open; all must run under Weir",
+                  rank);
+    if (!met || !fresh || votes[NO_MEMORY] || votes[DECLINES]) {
         disband(fresh);
         if (home)
             leave_home(home, idle, false);
+        if (!met)
+            return weir_fail(err, MPI_ERR_NOT_SAME, "some ranks do not run under Weir");
         return votes[DECLINES] ? MPI_SUCCESS : error_no_memory(err);
     }
     struct team *team = home ? choose(home, idle, fresh, votes) : fresh;

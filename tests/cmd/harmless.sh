@@ -27,13 +27,9 @@ test_a_rank_outside_weir_is_not_waited_for() {
     expect 0 "$MPIEXEC" -n 1 "${two_nodes[@]}" weir run "$bystander" : -n 1 "$bystander" </dev/null
 }
 
-test_an_open_that_a_rank_misses_is_explained() {
-    printf '#include <mpi.h>\n#include <unistd.h>
-        int main(void) { MPI_Init(0, 0); sleep(12); MPI_Abort(MPI_COMM_WORLD, 3); }' >late.c
-    "$MPICC" -o late late.c
-    timeout 60 "$MPIEXEC" -n 1 weir run "$writer" : -n 1 ./late </dev/null >out 2>err || true
-    holds err 'rank 0 has waited 10 s in MPI_File_open'
-    holds err 'unless all 2 ranks run under Weir'
+test_an_open_that_a_rank_makes_outside_weir_is_explained() {
+    timeout 13 "$MPIEXEC" -n 1 weir run "$writer" : -n 1 "$writer" </dev/null >out 2>err || true
+    holds err 'run under Weir'
 }
 
 test_each_way_to_ask_for_memory_files() {

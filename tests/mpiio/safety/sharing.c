@@ -47,6 +47,31 @@ static void interleaved_independent_writes_all_survive(const struct test *test)
     }
 }
 
+/* A read-modify-write caches gaps that other nodes then fill. */
+static void writes_leave_no_stale_pages_for_posix_readers(const struct test *test)
+{
+    struct strided blocks = blocks_in_turn(test, 100, 40);
+    int64_t size_bytes = (int64_t)test->ranks * strided_size(blocks);
+
+    for (int round = 0; round < ROUNDS; round++) {
+        uint8_t *image = bytes_pattern(size_bytes, round), *got = bytes_repeated(size_bytes, 0);
+
+        check_step("round %d", round);
+        disk_put(test, "", 0);
+        int fd = open(test->path, O_RDWR);
+        MPI_File file = file_open(test, MPI_MODE_RDWR, "");
+
+        CHECK_OK(file_write_blocks(test, file, blocks, image));
+        file_close(&file);
+        CHECK_EQUAL(pread(fd, got, size_bytes, 0), size_bytes);
+        CHECK_BYTES(got, image, size_bytes);
+        close(fd);
+        MPI_Barrier(test->comm);
+        free(got);
+        free(image);
+    }
+}
+
 /* Collective. Leaves the file in every node's page cache, whichever way Weir reads. */
 static void cache_everywhere(const struct test *test)
 {
@@ -224,6 +249,7 @@ static void a_posix_writer_next_to_the_request_loses_nothing(const struct test *
 
 static const struct test_case cases[] = {
     CASE(interleaved_independent_writes_all_survive, .repeat = EACH_METHOD),
+    CASE(writes_leave_no_stale_pages_for_posix_readers),
     CASE(a_reader_sees_new_bytes_after_sync_barrier_sync, .repeat = EACH_METHOD),
     CASE(a_reader_sees_new_bytes_after_reopening, .repeat = EACH_METHOD),
     CASE(a_reader_sees_new_bytes_in_atomic_mode, .repeat = EACH_METHOD),
