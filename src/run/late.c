@@ -100,7 +100,9 @@ static void *find_native(enum symbol symbol)
     static void *_Atomic found[SYMBOL_COUNT];
     void *function = found[symbol];
 
-    if (function || (function = found[symbol] = search_native(&rows[symbol])))
+    if (!function && (function = search_native(&rows[symbol])))
+        found[symbol] = function;
+    if (function)
         return function;
     weir_warn("%s was called, but no loaded library has it",
               rows[symbol].name + (rows[symbol].name[0] == 'P'));

@@ -37,7 +37,7 @@ static int write_digit(const char *name, int rank)
         fprintf(stderr, "%s\n", text);
         return rc;
     }
-    MPI_File_write_at(file, rank, "01" + rank, 1, MPI_CHAR, MPI_STATUS_IGNORE);
+    MPI_File_write_at(file, rank, &"01"[rank], 1, MPI_CHAR, MPI_STATUS_IGNORE);
     return MPI_File_close(&file);
 }
 

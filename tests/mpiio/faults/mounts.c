@@ -102,7 +102,7 @@ static void preallocating_without_fallocate_takes_few_calls(const struct test *t
     char text[4] = "";
     struct stat status;
 
-    CHECK_OK(MPI_File_write_at(file, MIB + test->rank, "abc" + test->rank, 1, MPI_CHAR,
+    CHECK_OK(MPI_File_write_at(file, MIB + test->rank, &"abc"[test->rank], 1, MPI_CHAR,
                                MPI_STATUS_IGNORE));
     mock.no_fallocate = true;
     mock.writes = 0;
