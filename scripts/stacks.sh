@@ -19,8 +19,9 @@ while (($#)) && [[ $1 != -- ]]; do
 done
 ((${#chosen[@]})) || mapfile -t chosen < <(stack_names)
 options=("${@:2}")
-# Most suites on mem: names would show nothing more of the MPI.
-((${#options[@]})) || options=(--exclude-regex '\.mem$|mpiio\..*\.([^ch].*|crowded)\.mem_nodes$')
+# Most suites on mem: names would show nothing more of the MPI. `host` would now and then meet the
+# fault of Open MPI 5 that docs/mem.md names under Limits.
+((${#options[@]})) || options=(--exclude-regex '\.mem$|mpiio\..*\.([^ch].*|crowded|host)\.mem_nodes$')
 
 prefix=$folder/stacks/weir
 rm -rf "$prefix"
