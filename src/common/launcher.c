@@ -9,7 +9,7 @@
 
 #include "common/hash.h"
 
-static bool is_above_one(const char *variable)
+bool weir_launcher_counts_several(const char *variable)
 {
     const char *size = getenv(variable);
 
@@ -19,9 +19,10 @@ static bool is_above_one(const char *variable)
 /* Slurm sets PMI_SIZE too, but not Hydra's count for the node. */
 enum abi weir_launcher_abi(void)
 {
-    if (is_above_one("OMPI_COMM_WORLD_SIZE"))
+    if (weir_launcher_counts_several("OMPI_COMM_WORLD_SIZE"))
         return ABI_OPENMPI;
-    return is_above_one("PMI_SIZE") && getenv("MPI_LOCALNRANKS") ? ABI_MPICH : ABI_NONE;
+    return weir_launcher_counts_several("PMI_SIZE") && getenv("MPI_LOCALNRANKS") ? ABI_MPICH
+                                                                                 : ABI_NONE;
 }
 
 const char *weir_launcher_rank_variable(void)

@@ -2,9 +2,13 @@
 #ifndef WEIR_COMMON_LAUNCHER_H
 #define WEIR_COMMON_LAUNCHER_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #include "common/abi.h"
+
+/* Whether this variable of a launcher's gives more than one rank. */
+bool weir_launcher_counts_several(const char *variable);
 
 /* The ABI of the MPI whose own mpiexec started this process with others; else ABI_NONE. */
 enum abi weir_launcher_abi(void);

@@ -110,13 +110,6 @@ static int load(const char *library, const char *plugin_path, const char *symbol
     return 0;
 }
 
-static bool is_one_of_several(const char *variable)
-{
-    const char *size = getenv(variable);
-
-    return size && strtol(size, NULL, 10) > 1;
-}
-
 int mpi_library_load_plugin(const char *folder, const char *stem, const char *symbol,
                             void **function, struct weir_error *err)
 {
@@ -125,9 +118,9 @@ int mpi_library_load_plugin(const char *folder, const char *stem, const char *sy
     enum abi known = weir_launcher_abi();
 
     *function = NULL;
-    if (known == ABI_NONE && is_one_of_several("PMI_SIZE"))
+    if (known == ABI_NONE && weir_launcher_counts_several("PMI_SIZE"))
         known = ABI_MPICH;
-    if (known == ABI_NONE && !is_one_of_several("SLURM_STEP_NUM_TASKS"))
+    if (known == ABI_NONE && !weir_launcher_counts_several("SLURM_STEP_NUM_TASKS"))
         return 0;
     for (int i = 0; i < WEIR_COUNT_OF(searches); i++)
         for (enum abi abi = ABI_MPICH; abi <= ABI_OPENMPI; abi++) {
