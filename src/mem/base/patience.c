@@ -3,10 +3,10 @@
 #include <sched.h>
 #include <stdbool.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/slice.h"
 #include "common/units.h"
 
 enum {
@@ -34,28 +34,10 @@ void patience_pause(int64_t *since_ns)
         sched_yield();
 }
 
-/* From Linux 6.12 on, a thread that asks for short slices preempts others when it wakes. */
-static void ask_for_short_slices(void)
-{
-    struct {
-        uint32_t size, policy;
-        uint64_t flags;
-        int32_t nice;
-        uint32_t priority;
-        uint64_t runtime_ns, deadline_ns, period_ns;
-    } attributes = { 0 };
-
-    if (syscall(SYS_sched_getattr, 0, &attributes, sizeof(attributes), 0) == 0 &&
-        attributes.policy == SCHED_OTHER) {
-        attributes.runtime_ns = SHORTEST_SLICE_NS;
-        syscall(SYS_sched_setattr, 0, &attributes, 0);
-    }
-}
-
 void patience_as_helper(void)
 {
     is_helper = true;
     /* The default would add 50 us to every nap. */
     prctl(PR_SET_TIMERSLACK, 1000);
-    ask_for_short_slices();
+    weir_ask_for_slices(SHORTEST_SLICE_NS);
 }

@@ -2,25 +2,15 @@
  * time slice. Preloaded, this gives the core away whenever a poll finds nothing. */
 #include <dlfcn.h>
 #include <sched.h>
-#include <stdint.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
-/* For an MPI that polls without UCX. Linux 6.12 and later take a runtime for the length of a slice.
- */
+#include "common/slice.h"
+
+/* For an MPI that polls without UCX. */
 __attribute__((constructor)) static void shorten_slices(void)
 {
-    struct {
-        uint32_t size, policy;
-        uint64_t flags;
-        int32_t nice;
-        uint32_t priority;
-        uint64_t runtime_ns, deadline_ns, period_ns;
-    } attributes = { .size = sizeof(attributes), .runtime_ns = 100000 };
-
     if (getenv("TEST_SHORT_SLICES"))
-        syscall(SYS_sched_setattr, 0, &attributes, 0);
+        weir_ask_for_slices(100000);
 }
 
 unsigned ucp_worker_progress(void *worker)
