@@ -2,6 +2,7 @@
 # Usage: stacks.sh FOLDER [STACK...] [-- CTEST_OPTION...], after `make package`
 #
 # Runs the MPI-IO suites and the clients under the tarball in FOLDER, on MPIs from conda-forge.
+# ALSO_LEFT_OUT is a regular expression for further tests to leave out.
 set -euo pipefail
 # shellcheck source=scripts/env.sh
 . "$(dirname "$0")/env.sh"
@@ -19,9 +20,9 @@ while (($#)) && [[ $1 != -- ]]; do
 done
 ((${#chosen[@]})) || mapfile -t chosen < <(stack_names)
 options=("${@:2}")
-# Most suites on mem: names would show nothing more of the MPI. `host` would now and then meet the
-# fault of Open MPI 5 that docs/mem.md names under Limits.
-((${#options[@]})) || options=(--exclude-regex '\.mem$|mpiio\..*\.([^ch].*|crowded|host)\.mem_nodes$')
+# Most suites on mem: names would show nothing more of the MPI.
+left_out='\.mem$|mpiio\..*\.([^ch].*|crowded)\.mem_nodes$'${ALSO_LEFT_OUT:+|$ALSO_LEFT_OUT}
+((${#options[@]})) || options=(--exclude-regex "$left_out")
 
 prefix=$folder/stacks/weir
 rm -rf "$prefix"

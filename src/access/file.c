@@ -9,17 +9,18 @@
 
 #include "access/fs/learned.h"
 #include "access/method/method.h"
+#include "common/descriptor.h"
 #include "common/fail.h"
 
 /* Sieving, mapping and marks all need to read, even for a caller who only writes. */
-static int open_descriptor(struct weir_file *file, int flags, unsigned mode,
+static int open_descriptor(struct weir_file *file, const char *path, int flags, unsigned mode,
                            const struct stripe_wish *wish)
 {
-    int fd = lustre_open(file->path, file->write_only ? (flags & ~O_ACCMODE) | O_RDWR : flags, mode,
-                         wish);
+    int fd =
+        lustre_open(path, file->write_only ? (flags & ~O_ACCMODE) | O_RDWR : flags, mode, wish);
 
     file->locks.readable = !(file->write_only && fd == -EACCES);
-    return file->locks.readable ? fd : lustre_open(file->path, flags, mode, wish);
+    return file->locks.readable ? fd : lustre_open(path, flags, mode, wish);
 }
 
 static int examine(struct weir_file *file)
@@ -145,6 +146,26 @@ static void file_configure(struct store *store, const struct store_options *opti
     pthread_mutex_unlock(&file->mutex);
 }
 
+int file_open_now(struct weir_file *file)
+{
+    int access = !file->writable ? O_RDONLY : file->write_only ? O_WRONLY : O_RDWR, fd = 0;
+
+    pthread_mutex_lock(&file->mutex);
+    enum write_advice advice = file->advice;
+
+    if (file->deferred && (fd = open_descriptor(file, descriptor_link(file->fd).path,
+                                                access | O_CLOEXEC, 0, NULL)) >= 0) {
+        close(file->fd);
+        file->locks.fd = file->read_fd = file->fd = fd;
+        file_configure(&file->store, &file->options);
+        file_advise(&file->store, advice);
+        drop_stale_pages(file);
+        file->deferred = false;
+    }
+    pthread_mutex_unlock(&file->mutex);
+    return fd < 0 ? fd : 0;
+}
+
 static void file_describe(struct store *store, struct store_traits *traits)
 {
     struct weir_file *file = file_of(store);
@@ -157,6 +178,7 @@ static void file_describe(struct store *store, struct store_traits *traits)
         .locks = file->locks.usable,
         .untried = file->filesystem.coherence == FRESH_UNKNOWN,
         .stale_pages = file_has_stale_pages(file),
+        .deferred = file->deferred,
     };
     pthread_mutex_unlock(&file->mutex);
 }
@@ -175,9 +197,10 @@ static int file_lock(struct store *store, enum direction direction, int64_t low,
     enum lock_purpose purpose = direction == DIRECTION_READ ? LOCK_FOR_SHARED : LOCK_FOR_EXCLUSIVE;
 
     pthread_mutex_lock(&file->mutex);
-    int rc = file_read_fresh(file);
+    int rc = file_activate(file);
 
-    if (rc < 0 || (rc = range_lock_enter(&file->locks, purpose, low, high)) < 0) {
+    if (rc < 0 || (rc = file_read_fresh(file)) < 0 ||
+        (rc = range_lock_enter(&file->locks, purpose, low, high)) < 0) {
         pthread_mutex_unlock(&file->mutex);
         return weir_fail_errno(err, rc, file->path, "lock");
     }
@@ -208,7 +231,8 @@ static bool file_claim(struct store *store, int64_t low, int64_t high, int64_t *
     struct weir_file *file = file_of(store);
 
     pthread_mutex_lock(&file->mutex);
-    bool claimed = !file->storage.no_rmw && range_lock_claim(&file->locks, low, high);
+    bool claimed = file_activate(file) == 0 && !file->storage.no_rmw &&
+                   range_lock_claim(&file->locks, low, high);
 
     pthread_mutex_unlock(&file->mutex);
     if (!claimed || file_get_size(store, size_bytes, NULL) == 0)
@@ -219,9 +243,11 @@ static bool file_claim(struct store *store, int64_t low, int64_t high, int64_t *
 
 static int file_sync(struct store *store, struct weir_error *err)
 {
+    struct weir_file *file = file_of(store);
+
     /* EINVAL: a device such as /dev/null, with nothing to flush. */
-    if (fsync(file_of(store)->fd) < 0 && errno != EINVAL)
-        return weir_fail_errno(err, -errno, file_of(store)->path, "sync");
+    if (!file->deferred && fsync(file->fd) < 0 && errno != EINVAL)
+        return weir_fail_errno(err, -errno, file->path, "sync");
     return 0;
 }
 
@@ -285,12 +311,14 @@ int file_store_open(const char *path, const char *lasting_path, int flags, unsig
         .direct_fd = -1,
         .writable = (flags & O_ACCMODE) != O_RDONLY,
         .write_only = (flags & O_ACCMODE) == O_WRONLY,
+        .deferred = (flags & O_PATH) != 0,
         .page_bytes = sysconf(_SC_PAGESIZE),
         .mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP,
     };
     if (!file->path || !file->lasting_path ||
-        (rc = file->fd = open_descriptor(file, flags | O_CLOEXEC, mode, wish)) < 0 ||
-        (rc = examine(file)) < 0) {
+        (rc = file->fd = open_descriptor(file, path, flags | O_CLOEXEC, mode, wish)) < 0 ||
+        (rc = examine(file)) < 0 ||
+        ((file->filesystem.local || !file->regular) && (rc = file_activate(file)) < 0)) {
         file_close(&file->store, false, NULL);
         weir_fail_errno(err, rc, path, "open");
         return rc;

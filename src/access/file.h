@@ -5,7 +5,10 @@
 #include "access/store.h"
 
 /* `wish` may be NULL. It counts only if the file is new and on Lustre. `lasting_path` names the
- * file after a change of directory too, for its removal; NULL if it is never removed. */
+ * file after a change of directory too, for its removal; NULL if it is never removed.
+ *
+ * With O_PATH among the flags, the servers of a shared file system hear of the open only when the
+ * store is first used. */
 int file_store_open(const char *path, const char *lasting_path, int flags, unsigned mode,
                     const struct stripe_wish *wish, struct store **out, struct weir_error *err);
 

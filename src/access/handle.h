@@ -24,6 +24,7 @@ struct weir_file {
 
     /* Recursive, and held throughout a request. It protects all that follows. */
     pthread_mutex_t mutex;
+    atomic_bool deferred; /* `fd` holds only the path so far */
     struct store_options options;
     struct storage storage; /* what the file system allows, less what the options forbid */
     struct range_lock locks;
@@ -78,6 +79,14 @@ static inline bool file_has_unsound_eof(const struct weir_file *file)
 static inline int file_contenders(const struct weir_file *file)
 {
     return file->advice == ADVICE_EXACT || file->advice == ADVICE_RMW ? 1 : file->options.ranks;
+}
+
+/* Before any use of `fd`: makes an open that was deferred. 0 or a negative errno. */
+int file_open_now(struct weir_file *file);
+
+static inline int file_activate(struct weir_file *file)
+{
+    return file->deferred ? file_open_now(file) : 0;
 }
 
 /* Before a read that must see what other nodes have just written. 0 or a negative errno. */

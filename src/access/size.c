@@ -15,7 +15,10 @@ int file_get_size(struct store *store, int64_t *size_bytes, struct weir_error *e
 {
     struct weir_file *file = file_of(store);
     struct statx status;
+    int rc = file_activate(file);
 
+    if (rc < 0)
+        return weir_fail_errno(err, rc, file->path, "open");
     /* Any other way may answer from a client's attribute cache. Only lseek knows a device's size.
      */
     if (!file->filesystem.local && file->regular)
@@ -56,9 +59,12 @@ int file_size_for_mapping(struct weir_file *file, enum direction direction, int6
 
 int file_set_size(struct store *store, int64_t size_bytes, struct weir_error *err)
 {
-    if (ftruncate(file_of(store)->fd, size_bytes) < 0)
-        return weir_fail_errno(err, -errno, file_of(store)->path, "set the size");
-    return 0;
+    struct weir_file *file = file_of(store);
+    int rc = file_activate(file);
+
+    if (rc == 0 && ftruncate(file->fd, size_bytes) < 0)
+        rc = -errno;
+    return rc < 0 ? weir_fail_errno(err, rc, file->path, "set the size") : 0;
 }
 
 void file_reserve(struct store *store, int64_t low, int64_t high)
@@ -112,8 +118,10 @@ static int allocate_by_writing(struct weir_file *file, int64_t size_bytes)
 int file_preallocate(struct store *store, int64_t size_bytes, struct weir_error *err)
 {
     struct weir_file *file = file_of(store);
-    int rc = size_bytes == 0 || fallocate(file->fd, 0, 0, size_bytes) == 0 ? 0 : -errno;
+    int rc = file_activate(file);
 
+    if (rc == 0 && size_bytes > 0 && fallocate(file->fd, 0, 0, size_bytes) < 0)
+        rc = -errno;
     if (rc == -EOPNOTSUPP) {
         if ((rc = store->ops->lock(store, DIRECTION_WRITE, 0, size_bytes, true, err)) < 0)
             return rc;

@@ -108,6 +108,19 @@ WEIR_SHALLOW int64_t move(struct weir_file *file, const struct transfer *transfe
     return dispatch(file, transfer, outcome);
 }
 
+/* Once the program has given up its lock, a read-modify-write may have undone part of a write. */
+static int64_t move_until_safe(struct weir_file *file, const struct transfer *transfer,
+                               struct store_outcome *outcome)
+{
+    int64_t done;
+
+    do {
+        file->locks.uncovered = false;
+        done = move(file, transfer, outcome);
+    } while (file->locks.uncovered && transfer->direction == DIRECTION_WRITE && done >= 0);
+    return done;
+}
+
 static void follow_buffer(struct weir_file *file, const struct selection *memory)
 {
     int64_t start = selection_is_block(memory) ? selection_block_offset(memory) : 0;
@@ -136,10 +149,12 @@ int file_transfer(struct store *store, const struct transfer *transfer,
     /* A rank then sees another node's write as soon as that has returned. */
     bool fresh = transfer->direction == DIRECTION_READ &&
                  (file->reads_fresh || writers_seen(&file->writers));
-    int64_t done = fresh ? file_read_fresh(file) : 0;
+    int64_t done = file_activate(file);
 
+    if (done == 0 && fresh)
+        done = file_read_fresh(file);
     if (done == 0)
-        done = move(file, transfer, outcome);
+        done = move_until_safe(file, transfer, outcome);
     if (file->direct_fd >= 0)
         direct_rest(file);
     pthread_mutex_unlock(&file->mutex);

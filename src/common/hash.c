@@ -1,5 +1,8 @@
 #include "common/hash.h"
 
+#include <errno.h>
+#include <sys/random.h>
+
 #include "common/memory.h"
 
 struct weir_index_slot {
@@ -12,6 +15,15 @@ uint64_t weir_hash_text(uint64_t seed, const char *text)
     for (; *text; text++)
         seed = (seed ^ (unsigned char)*text) * UINT64_C(0x100000001b3) + (seed >> 43);
     return weir_mix(seed + 1);
+}
+
+uint64_t weir_random(void)
+{
+    uint64_t number = 0;
+
+    while (getrandom(&number, sizeof(number), 0) < 0 && errno == EINTR)
+        continue;
+    return number | 1;
 }
 
 /* The address differs from run to run, so no input can be made to collide. */

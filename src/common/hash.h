@@ -15,6 +15,9 @@ static inline uint64_t weir_mix(uint64_t value)
 
 uint64_t weir_hash_text(uint64_t seed, const char *text);
 
+/* From the kernel, and never 0. */
+uint64_t weir_random(void);
+
 /* Start from { 0 }, and free `slots`. Ends the process if memory runs out. */
 struct weir_index {
     struct weir_index_slot *slots;

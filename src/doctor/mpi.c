@@ -70,11 +70,10 @@ static char *find_library(enum abi abi, const char *launcher, struct finding *fi
 {
     char *searched = mpi_library_in_search_path(abi);
     char *own = launcher[0] ? mpi_library_beside(launcher, abi) : NULL;
-    char *library = searched      ? searched
-                    : own         ? own
-                    : launcher[0] ? NULL
-                                  : mpi_library_of_system(abi);
+    char *library = searched ? searched : own;
 
+    if (!library && !launcher[0])
+        library = mpi_library_of_system(abi);
     if (!library) {
         finding_say(finding, STATE_ABSENT, "no library of such an MPI is found");
         finding_advise(finding, "to use this MPI, load its module or install it");

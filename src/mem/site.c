@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "common/fail.h"
+#include "common/hash.h"
 #include "mem/job/mem.h"
 #include "mem/job/serve.h"
 #include "mem/node/folder.h"
@@ -57,7 +58,7 @@ struct cluster *site_open_host(const struct settings *settings, int count)
 {
     count = count ? count : count_folders(settings);
     struct host_nodes *host = calloc(1, sizeof(*host) + count * sizeof(struct cluster));
-    uint64_t job = cluster_random();
+    uint64_t job = weir_random();
 
     if (!host)
         return NULL;

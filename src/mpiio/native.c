@@ -3,6 +3,8 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
+#include "mpiio/quirks.h"
+
 static native_finder *_Atomic finder;
 static atomic_bool asked;
 
@@ -26,7 +28,7 @@ bool native_memory_was_asked_for(void)
 
 void *native_function(enum symbol symbol)
 {
-    return finder(symbol);
+    return finder(quirks_native_symbol(symbol));
 }
 
 bool native_has_world(void)

@@ -6,6 +6,8 @@
 #include <mpi.h>
 #include <stdbool.h>
 
+#include "mpiio/symbols.h"
+
 /* Open MPI refuses MPI_File_call_errhandler on MPI_FILE_NULL. Any MPI may have the standard ABI. */
 #if defined(OPEN_MPI) || defined(MPI_ABI_VERSION)
 #define QUIRK_CALLS_HANDLER_OF_NULL false
@@ -39,6 +41,12 @@ const struct quirks *quirks(void);
 
 /* Whether a buffer may lie in a GPU. Only while MPI is running. */
 bool quirks_gpu_aware(void);
+
+/* Before MPI_Init: has the MPI choose an MPI-IO of its own that bears a second thread's calls. */
+void quirks_prefer_thread_safe_io(void);
+
+/* The function of that MPI-IO which does the work of `symbol`. */
+enum symbol quirks_native_symbol(enum symbol symbol);
 
 /* Whether the MPI has a driver of its own for DAOS. */
 bool quirks_has_daos(void);

@@ -4,38 +4,26 @@
 #include <unistd.h>
 
 #include "common/fail.h"
+#include "common/hash.h"
 #include "common/launcher.h"
 #include "mem/mpi/world.h"
 #include "mem/site.h"
+#include "mpiio/hints.h"
 #include "mpiio/native.h"
 #include "mpiio/team.h"
 
-static struct settings settings;
 static struct cluster cluster;
 static bool started;
 static pid_t lone_process; /* if it has started on its own */
 
-static void load_settings(void)
-{
-    settings_load(&settings, NULL);
-}
-
-static const struct settings *process_settings(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-    pthread_once(&once, load_settings);
-    return &settings;
-}
-
 bool runtime_is_disabled(void)
 {
-    return strcmp(process_settings()->disable, "*") == 0;
+    return strcmp(hints_of_process()->disable, "*") == 0;
 }
 
 bool runtime_is_wanted(void)
 {
-    return native_memory_was_asked_for() && process_settings()->mem_transport != TRANSPORT_NONE;
+    return native_memory_was_asked_for() && hints_of_process()->mem_transport != TRANSPORT_NONE;
 }
 
 /* Open MPI's pt2pt makes no windows under MPI_THREAD_MULTIPLE, and the program may need some. */
@@ -44,15 +32,13 @@ static bool threads_would_harm(void)
     const char *components = getenv("OMPI_MCA_osc");
 
     return components && components[0] != '^' && strstr(components, "pt2pt") &&
-           process_settings()->mem_transport != TRANSPORT_MESSAGES;
+           hints_of_process()->mem_transport != TRANSPORT_MESSAGES;
 }
 
-int runtime_thread_level(int required)
+bool runtime_will_serve(void)
 {
-    return runtime_is_disabled() || threads_would_harm() ||
-                   !world_may_span_nodes(process_settings())
-               ? required
-               : MPI_THREAD_MULTIPLE;
+    return !runtime_is_disabled() && !threads_would_harm() &&
+           world_may_span_nodes(hints_of_process());
 }
 
 /* glibc lets a handler call exit again: the other handlers still run, and the last status counts.
@@ -80,7 +66,7 @@ static void stop(void)
 void runtime_start(int provided)
 {
     team_await_all(MPI_COMM_WORLD, "MPI_Init", "ask for memory files under Weir");
-    world_start(process_settings(), provided == MPI_THREAD_MULTIPLE, &cluster);
+    world_start(hints_of_process(), provided == MPI_THREAD_MULTIPLE, &cluster);
     started = true;
     native_at_finalize(stop);
 }
@@ -107,7 +93,7 @@ __attribute__((destructor)) static void end_at_exit(void)
 
 static bool is_on_one_node(void)
 {
-    struct settings own = *process_settings();
+    struct settings own = *hints_of_process();
     int size = INT_MAX;
 
     if (native_has_world())
@@ -119,7 +105,7 @@ static bool is_on_one_node(void)
 
 static const char *why_apart(void)
 {
-    if (process_settings()->mem_transport == TRANSPORT_NONE)
+    if (hints_of_process()->mem_transport == TRANSPORT_NONE)
         return "WEIR_MEM_TRANSPORT is none";
     if (native_memory_was_asked_for())
         return "Weir did not see an MPI_Init; use 'weir run'";
@@ -131,7 +117,7 @@ static void start_alone(void)
 {
     uint64_t job = weir_launcher_key();
 
-    site_alone(process_settings(), job ? job | 1 : cluster_random(), &cluster);
+    site_alone(hints_of_process(), job ? job | 1 : weir_random(), &cluster);
     lone_process = getpid();
     if (!is_on_one_node())
         weir_error_format(&cluster.refusal, "several nodes cannot share memory files, as %s",

@@ -10,8 +10,8 @@ bool runtime_is_disabled(void);
 /* Whether memory files were asked for. If not, the next two must not be called. */
 bool runtime_is_wanted(void);
 
-/* The thread level to ask the MPI for, if the program asks for `required`. */
-int runtime_thread_level(int required);
+/* Whether the job may get a service thread, and so needs MPI_THREAD_MULTIPLE. */
+bool runtime_will_serve(void);
 
 /* Collective, once the MPI has started with the level `provided`. */
 void runtime_start(int provided);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "access/file.h"
+#include "common/hash.h"
 #include "mem/base/home.h"
 #include "mem/job/store.h"
 #include "mpiio/hints.h"
@@ -45,6 +46,8 @@ static int open_plain(struct mpi_file *file, const char *path, struct weir_error
 {
     struct mem_options options = options_of(file);
 
+    if (file->team->rank > 0 && (file->settings.defer_open || file->settings.no_independent))
+        options.flags |= O_PATH;
     return error_class(file_store_open(path, file->path, options.flags, options.mode,
                                        &options.striping, &file->store, err));
 }
@@ -77,7 +80,7 @@ static int open_first(struct mpi_file *file, const char *path, struct findings *
     rc = rc == MEM_USE_HOME ? open_plain(file, path, err) : error_class(rc);
     if (rc != MPI_SUCCESS)
         return rc;
-    found->token = cluster_random();
+    found->token = weir_random();
     found->untried = store_describe(file->store).untried && !file->settings.no_locks;
     if (file->store->ops->get_striping)
         file->store->ops->get_striping(file->store, &found->striping);

@@ -44,6 +44,8 @@ const struct weir_option settings_options[] = {
       .help = "Stage buffers through MPI_Pack; automatic does so if the MPI is GPU-aware" },
     { "weir_background", FIELD(background), BOOLEAN,
       .help = "Run nonblocking calls on a thread; their errors then come at sync or close" },
+    { "weir_defer_open", FIELD(defer_open), .scope = SCOPE_OPEN, BOOLEAN,
+      .help = "On a shared file system, ranks but the first open the file only when they use it" },
 
     { "weir_mem", FIELD(mem), BOOLEAN,
       .help = "Keep the file in the nodes' memory, as if its name began with mem:" },
@@ -76,7 +78,7 @@ const struct weir_option settings_options[] = {
     { "romio_ds_read", FIELD(sieve[0]), TRISTATE, .help = "Sieve reads" },
     { "romio_ds_write", FIELD(sieve[1]), TRISTATE, .help = "Sieve writes, where that is safe" },
     { "romio_no_indep_rw", FIELD(no_independent), .scope = SCOPE_FILE, BOOLEAN,
-      .help = "With true, aggregate all collective calls" },
+      .help = "With true, aggregate all collective calls and defer the opens" },
     { "ind_rd_buffer_size", FIELD(sieve_bytes[0]), NUMBER(1, INT64_MAX), .fallback = "4M",
       .help = "Upper limit of the window of a sieved read" },
     { "ind_wr_buffer_size", FIELD(sieve_bytes[1]), NUMBER(1, INT64_MAX), .fallback = "4M",

@@ -44,6 +44,7 @@ struct settings {
     int stats; /* enum stats_format */
     int gpu;   /* enum tristate */
     int background;
+    int defer_open;
     int required;
     int64_t ranks_per_node;
     char disable[WEIR_OPTION_TEXT_BYTES];

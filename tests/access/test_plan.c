@@ -190,8 +190,10 @@ static struct request_summary summary_for(const struct storage *storage, enum di
 {
     struct circumstances how = { direction, .ranks = ranks };
     struct transfer transfer = { direction, in_file, selection_contiguous(0, in_file.size) };
+    struct request_summary summary = summary_of(storage, &how, &transfer);
 
-    return summary_of(storage, &how, &transfer);
+    summary.open_elsewhere = true;
+    return summary;
 }
 
 /* The ranks take turns, `count` times, each with an extent and then a hole. */
@@ -312,6 +314,31 @@ static void a_small_read_behind_read_ahead_has_one_aggregator(void **state)
 
     (void)state;
     expect(&w.label, plan.aggregates && plan.domains.count == 1);
+}
+
+static void a_sole_writer_serves_few_nodes_on_cephfs(void **state)
+{
+    static const struct {
+        const char *type;
+        int nodes;
+        bool open_elsewhere, is_sole;
+    } cases[] = { { CEPH, 2, false, true },
+                  { CEPH, 2, true, false },
+                  { CEPH, 16, false, false },
+                  { "nfs4", 2, false, false } };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct workload w = {
+            { cases[i].type, DIRECTION_WRITE, 64, 512 }, cases[i].nodes, 8192, 0
+        };
+        struct collective_setting setting = setting_for(&w);
+        struct request_summary summary = summarise(&w);
+
+        summary.open_elsewhere = cases[i].open_elsewhere;
+        expect(&w.label, (plan_together(&w.label, &setting, &summary).domains.count == 1) ==
+                             cases[i].is_sole);
+    }
 }
 
 static void one_node_aggregates_only_small_writes(void **state)
@@ -502,6 +529,7 @@ int main(void)
         cmocka_unit_test(every_method_plan_is_safe_and_within_its_buffer),
         cmocka_unit_test(collective_calls_aggregate_where_that_pays),
         cmocka_unit_test(a_small_read_behind_read_ahead_has_one_aggregator),
+        cmocka_unit_test(a_sole_writer_serves_few_nodes_on_cephfs),
         cmocka_unit_test(one_node_aggregates_only_small_writes),
         cmocka_unit_test(aggregation_that_is_asked_for_uses_many_nodes),
         cmocka_unit_test(some_calls_cannot_be_aggregated),

@@ -131,6 +131,36 @@ static void a_section_is_exclusive_beside_the_programs_lock(void **state)
     close(other.fd);
 }
 
+static void *enter_exclusively(void *locks)
+{
+    return (void *)(intptr_t)range_lock_enter(locks, LOCK_FOR_EXCLUSIVE, 0, 100);
+}
+
+static void no_lock_on_the_whole_file_overtakes_a_sleeper(void **state)
+{
+    const struct scratch_file *scratch = *state;
+    struct range_lock holder = open_locks(scratch, false), sleeper = open_locks(scratch, false);
+    int64_t deadline_ns = weir_clock_ns() + 10 * SECOND_NS;
+    pthread_t thread;
+    void *rc;
+
+    assert_null(enter_exclusively(&holder));
+    assert_int_equal(pthread_create(&thread, NULL, enter_exclusively, &sleeper), 0);
+    for (struct flock any = { .l_type = F_UNLCK }; any.l_type == F_UNLCK; usleep(1000)) {
+        any = (struct flock){ .l_type = F_WRLCK };
+        assert_int_equal(fcntl(holder.fd, F_OFD_GETLK, &any), 0);
+        assert_true(weir_clock_ns() < deadline_ns);
+    }
+    range_lock_leave(&holder);
+    assert_int_equal(lockf(scratch->fd, F_TLOCK, 0), -1);
+    pthread_join(thread, &rc);
+    assert_null(rc);
+    range_lock_leave(&sleeper);
+    assert_int_equal(lockf(scratch->fd, F_TLOCK, 0), 0);
+    close(holder.fd);
+    close(sleeper.fd);
+}
+
 static void write_exactly(struct range_lock *locks)
 {
     assert_int_equal(range_lock_enter(locks, LOCK_FOR_EXACT_WRITE, 0, 10), 0);
@@ -231,6 +261,7 @@ int main(void)
         file_test(interleaved_writers_lose_nothing),
         file_test(the_programs_own_lock_is_not_waited_for),
         file_test(the_program_can_lock_a_file_that_it_has_written),
+        file_test(no_lock_on_the_whole_file_overtakes_a_sleeper),
         file_test(a_section_is_exclusive_beside_the_programs_lock),
         file_test(an_idle_mark_expires),
         file_test(a_claim_gives_way_to_a_lock),

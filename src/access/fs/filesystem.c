@@ -10,6 +10,8 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
+#include "common/descriptor.h"
+
 static bool has_option(const char *options, const char *name)
 {
     return hasmntopt(&(struct mntent){ .mnt_opts = (char *)options }, name) != NULL;
@@ -42,7 +44,7 @@ bool filesystem_nfs_locks(const char *options)
 #define CEPH_FUSE_COSTS                                                                            \
     {                                                                                              \
         .call_ns = { 300 * US, 400 * US }, .byte_ns = { 2, 3.5 }, .lock_ns = 500 * US,             \
-        .depth = { 4, 1 }, .reads_ahead = true, .block_bytes = 4 * MIB                             \
+        .depth = { 4, 1 }, .reads_ahead = true, .block_bytes = 4 * MIB, .sole_writer_gain = 4      \
     }
 /* Calls go to the client's cache, which keeps its own RPCs in flight. */
 #define LUSTRE_COSTS                                                                               \
@@ -133,13 +135,12 @@ static bool lies_under(const char *path, const char *folder)
 /* Goes by name: a stat of every mount point would hang on any server that is down. */
 static struct filesystem look_up_mount(int fd, const struct known *last)
 {
-    char link[32], path[PATH_MAX] = "", line[2 * PATH_MAX];
+    char path[PATH_MAX] = "", line[2 * PATH_MAX];
     struct mntent mount;
     size_t longest = 0;
     struct filesystem found = last->traits;
 
-    snprintf(link, sizeof(link), "/proc/self/fd/%d", fd);
-    if (readlink(link, path, sizeof(path) - 1) < 0)
+    if (readlink(descriptor_link(fd).path, path, sizeof(path) - 1) < 0)
         return found;
     FILE *mounts = setmntent("/proc/self/mounts", "re");
     if (!mounts)
@@ -184,8 +185,8 @@ struct filesystem filesystem_of_file(int fd, const struct statx *status)
 
     if (found.local)
         return found;
-    /* FUSE would answer in its server's place. */
-    if (found.coherence != FRESH_PAST_CACHE)
+    /* FUSE would answer in its server's place. For a deferred open, another rank asks. */
+    if (found.coherence != FRESH_PAST_CACHE && !(fcntl(fd, F_GETFL) & O_PATH))
         found.locks = found.locks && filesystem_locks_answer(fd);
     /* It is Ceph's stripe unit and GPFS's block. Where it is only a page, it says nothing. */
     if (status->stx_blksize >= 64 * KIB && status->stx_blksize <= LARGEST_BLOCK_BYTES)

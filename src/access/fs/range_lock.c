@@ -6,8 +6,11 @@
 
 #include "access/fs/mark_timer.h"
 #include "common/clock.h"
+#include "common/hash.h"
 
 #define SHADOW_OFFSET (INT64_C(1) << 62)
+#define SLEEPER_BYTES (INT64_C(1) << 40)
+#define SLEEPER_OFFSET (SHADOW_OFFSET - SLEEPER_BYTES)
 #define MARK_OFFSET (INT64_MAX - 1)
 /* Weir never locks this byte. */
 #define PROBE_OFFSET (INT64_MAX - 2)
@@ -127,15 +130,14 @@ static int wait_for_lock(const struct range_lock *locks, short type, int64_t low
 static int lock_shadow(struct range_lock *locks, short type)
 {
     int rc = set(locks, F_OFD_SETLK, type, shadow_low(locks), shadow_of(locks->high));
-    struct flock probe = range(type, PROBE_OFFSET, PROBE_OFFSET + 1);
 
     if (!is_refusal(rc))
         return rc;
-    if (fcntl(locks->fd, F_OFD_GETLK, &probe) < 0)
-        return -errno;
-    if ((locks->covered = probe.l_type != F_UNLCK))
+    int64_t own = SLEEPER_OFFSET + (int64_t)(weir_random() % SLEEPER_BYTES);
+
+    if ((locks->covered = is_refusal(rc = set(locks, F_OFD_SETLK, type, own, own + 1))))
         return 0;
-    return wait_for_lock(locks, type, shadow_low(locks), shadow_of(locks->high));
+    return rc < 0 ? rc : wait_for_lock(locks, type, shadow_low(locks), shadow_of(locks->high));
 }
 
 static int try_range(struct range_lock *locks, short type)
@@ -217,7 +219,12 @@ void range_lock_leave(struct range_lock *locks)
 {
     if (--locks->depth > 0 || locks->high == 0)
         return;
-    set(locks, F_OFD_SETLK, F_UNLCK, locks->low, shadow_of(locks->high));
+    struct flock probe = range(F_WRLCK, PROBE_OFFSET, PROBE_OFFSET + 1);
+
+    if (locks->covered)
+        locks->uncovered |= !blocked(locks, &probe);
+    else
+        set(locks, F_OFD_SETLK, F_UNLCK, min64(locks->low, SLEEPER_OFFSET), shadow_of(locks->high));
     locks->low = locks->high = 0;
     locks->claimed = false;
 }
@@ -227,6 +234,13 @@ static bool others_have_marks(const struct range_lock *locks)
     struct flock mark = range(F_WRLCK, MARK_OFFSET, MARK_OFFSET + 1);
 
     return blocked(locks, &mark);
+}
+
+bool range_lock_others_hold_any(const struct range_lock *locks)
+{
+    struct flock anywhere = range(F_WRLCK, 0, SLEEPER_OFFSET);
+
+    return locks->usable && blocked(locks, &anywhere);
 }
 
 bool range_lock_may_rmw(struct range_lock *locks)

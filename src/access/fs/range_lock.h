@@ -17,7 +17,9 @@
  * whose it is. So an exclusive section first locks the range's shadow, 2^62 bytes further on, and
  * nobody sleeps on anything but a shadow. Who holds the shadow and still cannot have the range
  * waits only briefly, and then writes exact bytes. A lock up to the end of the file covers all
- * shadows, and is not waited for: it keeps read-modify-write out by itself.
+ * shadows, and is not waited for: it keeps read-modify-write out by itself. A write under one is
+ * repeated if the lock has gone by its end. A sleeper holds a random byte just below the shadows,
+ * so that no such lock can be granted ahead of it.
  *
  * The locks belong to the open file, not to the process, so all this holds between opens within a
  * process as it does between nodes and jobs. Every call needs the owner's mutex.
@@ -55,6 +57,7 @@ struct range_lock {
     bool claimed;
     bool has_range; /* and not only its shadow */
     bool covered;   /* by another's lock up to the end of the file, so that it has neither */
+    bool uncovered; /* such a lock went during a section; the owner clears this */
     int64_t impatient_until_ns; /* after a wait for a range that was in vain */
 };
 
@@ -70,6 +73,9 @@ enum lock_purpose {
 int range_lock_enter(struct range_lock *locks, enum lock_purpose purpose, int64_t low,
                      int64_t high);
 void range_lock_leave(struct range_lock *locks);
+
+/* Whether any range is locked, other than by this open. */
+bool range_lock_others_hold_any(const struct range_lock *locks);
 
 /* Within a LOCK_FOR_EXCLUSIVE section: whether its gaps may be rewritten. */
 bool range_lock_may_rmw(struct range_lock *locks);

@@ -6,7 +6,6 @@
  */
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -14,6 +13,8 @@
 #include "access/method/call.h"
 #include "access/method/method.h"
 #include "access/method/queue.h"
+#include "common/descriptor.h"
+#include "common/quota.h"
 #include "common/scratch.h"
 
 #define LARGEST_FOLIO_BYTES (2 * MIB)
@@ -21,13 +22,10 @@
 bool direct_prepare(struct weir_file *file)
 {
     int access = !file->writable ? O_RDONLY : file->locks.readable ? O_RDWR : O_WRONLY;
-    char link[32];
 
     if (file->direct_fd >= 0)
         return true;
-    /* Through /proc, since the path may name another file by now. */
-    snprintf(link, sizeof(link), "/proc/self/fd/%d", file->fd);
-    if ((file->direct_fd = open(link, access | O_DIRECT | O_CLOEXEC)) < 0)
+    if ((file->direct_fd = open(descriptor_link(file->fd).path, access | O_DIRECT | O_CLOEXEC)) < 0)
         file->storage.no_direct = "the file system refuses O_DIRECT";
     return file->direct_fd >= 0;
 }
@@ -36,24 +34,23 @@ enum {
     MOST_KEPT_DESCRIPTORS = 8
 };
 
-static atomic_int kept_descriptors;
+static struct quota kept_descriptors = { .most = MOST_KEPT_DESCRIPTORS };
 
 void direct_close(struct weir_file *file)
 {
     if (file->direct_fd >= 0)
         close(file->direct_fd);
-    kept_descriptors -= file->keeps_direct;
-    file->keeps_direct = false;
+    quota_return(&kept_descriptors, &file->keeps_direct);
     file->direct_fd = -1;
     file->read_fd = file->fd;
 }
 
 void direct_rest(struct weir_file *file)
 {
-    if (file->direct_fd < 0 || file->keeps_direct || file->locks.depth > 0)
-        return;
-    file->keeps_direct = true;
-    if (++kept_descriptors > MOST_KEPT_DESCRIPTORS)
+    /* Closing any descriptor would give up the program's own lockf locks. */
+    if (file->direct_fd >= 0 && file->locks.depth == 0 &&
+        !quota_take(&kept_descriptors, &file->keeps_direct) &&
+        !range_lock_others_hold_any(&file->locks))
         direct_close(file);
 }
 

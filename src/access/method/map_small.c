@@ -7,6 +7,7 @@
 
 #include "access/method/fault.h"
 #include "access/method/method.h"
+#include "common/quota.h"
 
 #define MAPPING_BYTES (4 * MIB)
 #define SPAN_BYTES (16 * KIB)
@@ -19,7 +20,7 @@ enum {
 };
 
 /* Mapped pages count towards the process's memory, however many files it has open. */
-static atomic_int lasting_mappings;
+static struct quota lasting_mappings = { .most = MOST_MAPPINGS };
 
 static atomic_uint epoch;
 
@@ -28,18 +29,10 @@ void map_small_distrust(void)
     epoch++;
 }
 
-static bool may_keep_mapping(struct weir_file *file)
-{
-    if (!file->keeps_mapping && !(file->keeps_mapping = ++lasting_mappings <= MOST_MAPPINGS))
-        lasting_mappings--;
-    return file->keeps_mapping;
-}
-
 void map_small_release(struct weir_file *file)
 {
     mapping_release(&file->mapping);
-    lasting_mappings -= file->keeps_mapping;
-    file->keeps_mapping = false;
+    quota_return(&lasting_mappings, &file->keeps_mapping);
 }
 
 /* The start of the page after the last that the pattern touches. */
@@ -72,7 +65,8 @@ bool map_small_notice(const struct io_request *request)
     /* Just short of the end, a fault would cost more than the few requests could gain. */
     bool inside =
         file_size_for_mapping(file, request->transfer->direction, &file->known_size) == 0 &&
-        probe + SPAN_BYTES < file->known_size && may_keep_mapping(file);
+        probe + SPAN_BYTES < file->known_size &&
+        quota_take(&lasting_mappings, &file->keeps_mapping);
 
     file->known_size = inside ? file->known_size : 0;
     file->nearby_requests = inside ? 0 : -REQUESTS_AFTER_REFUSAL;

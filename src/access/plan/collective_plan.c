@@ -207,6 +207,22 @@ static struct collective_plan best_two_phase(const struct joint *j)
     }
 }
 
+/* One aggregator, on the only client that has the file open, which may then buffer its writes. */
+static struct collective_plan through_sole_writer(struct joint j)
+{
+    struct collective_setting setting = *j.setting;
+
+    if (setting.direction == DIRECTION_READ || setting.nodes == 1 || setting.aggregators ||
+        j.summary->open_elsewhere || j.costs.sole_writer_gain <= 1)
+        return (struct collective_plan){ .predicted_ns = DBL_MAX };
+    setting.aggregators = 1;
+    j.setting = &setting;
+    /* Its file is mostly new, so the reads that holes are charged for are rarely made. */
+    for (int direction = 0; direction < 2; direction++)
+        j.costs.byte_ns[direction] /= j.costs.sole_writer_gain;
+    return best_two_phase(&j);
+}
+
 struct collective_plan plan_collective(const struct collective_setting *setting,
                                        const struct request_summary *summary)
 {
@@ -224,8 +240,10 @@ struct collective_plan plan_collective(const struct collective_setting *setting,
         alone.why = "only one rank has data";
     if (alone.why)
         return alone;
-    struct collective_plan together = best_two_phase(&j);
+    struct collective_plan together = best_two_phase(&j), sole = through_sole_writer(j);
 
+    if (sole.predicted_ns < MARGIN * together.predicted_ns)
+        together = sole;
     alone.why = "the exchange is predicted to cost more than it saves";
     together.why = setting->asked_for ? "asked for" : "predicted to beat each rank's own calls";
     return setting->asked_for || together.predicted_ns < MARGIN * alone.predicted_ns ? together

@@ -64,6 +64,7 @@ void costs_merge(struct costs *into, const struct costs *other)
     into->reads_ahead &= other->reads_ahead;
     into->block_bytes = max64(into->block_bytes, other->block_bytes);
     into->handover_ns = cost_max(into->handover_ns, other->handover_ns);
+    into->sole_writer_gain = cost_min(into->sole_writer_gain, other->sole_writer_gain);
     into->device_call_ns = cost_max(into->device_call_ns, other->device_call_ns);
     into->device_byte_ns = cost_max(into->device_byte_ns, other->device_byte_ns);
     into->device_depth = (int)min64(into->device_depth, other->device_depth);

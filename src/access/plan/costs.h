@@ -14,6 +14,8 @@ struct costs {
     bool reads_ahead;    /* it keeps its own calls in flight for a reader that goes in order */
     int64_t block_bytes; /* the unit of the storage's own locks and objects */
     double handover_ns;  /* a node writes a block that another node has written */
+    /* How many times faster a client writes while no other has the file open; 0 if no faster. */
+    double sole_writer_gain;
 
     /* Below a page cache whose misses direct I/O can avoid; all 0 otherwise. */
     double device_call_ns, device_byte_ns;

@@ -111,6 +111,7 @@ void summary_merge(struct request_summary *into, const struct request_summary *o
     add(&into->serial_ns, other->serial_ns);
     into->grain |= other->grain;
     into->unordered |= other->unordered;
+    into->open_elsewhere |= other->open_elsewhere;
     into->remote |= other->remote;
     into->no_rmw |= other->no_rmw;
     costs_merge(&into->costs, &other->costs);

@@ -22,6 +22,7 @@ struct request_summary {
     /* Or-ed. */
     int64_t grain; /* see struct weir_layout */
     int64_t unordered, remote, no_rmw;
+    int64_t open_elsewhere; /* on another node than the first; for the caller to set */
 
     struct costs costs; /* the worst of all ranks, which have timed different calls */
 };

@@ -1,7 +1,6 @@
 #include "mem/job/cluster.h"
 
 #include <errno.h>
-#include <sys/random.h>
 
 #include "common/fail.h"
 #include "mem/base/patience.h"
@@ -158,13 +157,4 @@ void cluster_give_latch(struct cluster *cluster, uint64_t name, const void *valu
 
     memcpy(&whole, value, size);
     cluster_ask(cluster, &inquiry, 1, NULL);
-}
-
-uint64_t cluster_random(void)
-{
-    uint64_t number = 0;
-
-    while (getrandom(&number, sizeof(number), 0) < 0 && errno == EINTR)
-        continue;
-    return number | 1;
 }

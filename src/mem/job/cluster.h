@@ -72,9 +72,6 @@ int cluster_take_latch(struct cluster *cluster, uint64_t name, void *value, size
                        struct weir_error *err);
 void cluster_give_latch(struct cluster *cluster, uint64_t name, const void *value, size_t size);
 
-/* Never 0. */
-uint64_t cluster_random(void);
-
 #define mem_no_memory(err) weir_fail(err, -ENOMEM, "out of memory")
 
 #endif

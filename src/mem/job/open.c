@@ -92,7 +92,7 @@ static struct head fresh_head(const struct opening *o, const struct head *old)
                                      striping.components[0].stripe_count, -1 };
     return (struct head){
         .version = fresh_version(o, old),
-        .lineage = cluster_random(),
+        .lineage = weir_random(),
         .size = max64(o->home.size, 0),
         .base_bytes = max64(o->home.size, 0),
         .home = o->home,
@@ -240,7 +240,7 @@ static int begin(struct opening *o, struct turn *turn, bool continues, struct we
         bool is_new = is_fresh || !continues;
 
         if (is_new)
-            *turn = (struct turn){ .session = cluster_random() };
+            *turn = (struct turn){ .session = weir_random() };
         o->ticket.session = turn->session;
         if ((rc = enter(o, &survey, is_new, err)) < 0)
             turn_settle(o->cluster, o->ticket.key, turn, NULL);

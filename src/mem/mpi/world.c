@@ -140,7 +140,7 @@ void world_start(const struct settings *settings, bool threaded, struct cluster 
     struct link *link = calloc(1, sizeof(*link));
     struct seat_card *cards = calloc(size, sizeof(*cards));
     int *leaders = calloc(size, sizeof(*leaders));
-    uint64_t votes[VOTES] = { cluster_random() >> 1,
+    uint64_t votes[VOTES] = { weir_random() >> 1,
                               settings->ranks_per_node,
                               world_may_span_nodes(settings),
                               !threaded,

@@ -66,7 +66,10 @@ static struct request_summary summarise(struct mpi_file *file, const struct tran
 
     if (transfer->file.size > 0)
         take_block_at(file, selection_pattern(&transfer->file).high - 1, &traits.storage.costs);
-    return summary_of(&traits.storage, &how, transfer);
+    struct request_summary summary = summary_of(&traits.storage, &how, transfer);
+
+    summary.open_elsewhere = file->team->node_index > 0 && !traits.deferred;
+    return summary;
 }
 
 static bool asked_for(const struct mpi_file *file, enum direction direction)

@@ -22,7 +22,7 @@ format_function ncmpi_inq_file_format;
 
 /* From release 1.15 on, PnetCDF does its own I/O unless this hint says otherwise. It asks after it
  * has merged the user's hints, and an answer here also reaches a PnetCDF that is linked statically.
- */
+ * Its own driver defers the opens, so the program cannot mind if we do. */
 int PMPI_Info_get(MPI_Info info, const char *key, int valuelen, char *value, int *flag)
 {
     static const char driver[] = "mpiio";
@@ -31,6 +31,9 @@ int PMPI_Info_get(MPI_Info info, const char *key, int valuelen, char *value, int
     if (rc == MPI_SUCCESS && !*flag && strcmp(key, "nc_driver") == 0 &&
         valuelen >= (int)strlen(driver) && !runtime_is_disabled()) {
         memcpy(value, driver, sizeof(driver));
+        MPI_Info_get_valuelen(info, "weir_defer_open", &valuelen, flag);
+        if (!*flag)
+            MPI_Info_set(info, "weir_defer_open", "true");
         *flag = true;
     }
     return rc;

@@ -1,6 +1,7 @@
 /* Starting MPI (MPI 4.0, 11.2). If memory files were asked for, the nodes get ready here to serve
  * each other. Otherwise the program's call is passed on as it is. */
 #include "mpiio/entry/entry.h"
+#include "mpiio/quirks.h"
 #include "mpiio/runtime.h"
 
 /* Programs compare the level that they get with the one they asked for, so ours stays hidden. */
@@ -10,7 +11,10 @@ int PMPI_Init_thread(int *argc, char ***argv, int required, int *provided)
 {
     if (!runtime_is_wanted())
         return NATIVE(Init_thread)(argc, argv, required, provided);
-    int wanted = runtime_thread_level(required);
+    int wanted = runtime_will_serve() ? MPI_THREAD_MULTIPLE : required;
+
+    if (runtime_will_serve())
+        quirks_prefer_thread_safe_io();
     int rc = NATIVE(Init_thread)(argc, argv, wanted, provided);
 
     if (rc != MPI_SUCCESS)
@@ -29,7 +33,7 @@ int PMPI_Init(int *argc, char ***argv)
 
     if (!runtime_is_wanted())
         return NATIVE(Init)(argc, argv);
-    if (runtime_thread_level(level) != level)
+    if (runtime_will_serve())
         return PMPI_Init_thread(argc, argv, level, &level);
     int rc = NATIVE(Init)(argc, argv);
 

@@ -19,7 +19,8 @@
 #define REAL(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
 
 static struct mock {
-    bool nfs, no_fallocate;
+    bool nfs, daos, no_fallocate;
+    void (*after_write)(int fd);
     const char *read_only_folder;
     _Atomic int writes;
 } mock;
@@ -30,14 +31,17 @@ int fstatfs64(int fildes, struct statfs64 *buf)
 
     if (mock.nfs)
         buf->f_type = NFS_SUPER_MAGIC;
+    if (mock.daos)
+        buf->f_type = 0x65735546; /* FUSE */
     return rc;
 }
 
 FILE *setmntent(const char *file, const char *mode)
 {
-    static char table[] = "server:/ / nfs rw 0 0\n";
+    static char nfs[] = "server:/ / nfs rw 0 0\n", daos[] = "dfuse / fuse.daos rw 0 0\n";
+    char *table = mock.nfs ? nfs : mock.daos ? daos : NULL;
 
-    return mock.nfs ? fmemopen(table, strlen(table), "r") : REAL(setmntent)(file, mode);
+    return table ? fmemopen(table, strlen(table), "r") : REAL(setmntent)(file, mode);
 }
 
 /* NFS's attribute cache, at its most stale. */
@@ -65,9 +69,16 @@ int fallocate64(int fd, int mode, off64_t offset, off64_t len)
 
 ssize_t pwrite64(int fd, const void *buf, size_t n, off64_t offset)
 {
+    ssize_t written = REAL(pwrite64)(fd, buf, n, offset);
+
     mock.writes++;
-    return REAL(pwrite64)(fd, buf, n, offset);
+    if (mock.after_write)
+        mock.after_write(fd);
+    return written;
 }
+
+/* As in an MPI that has a driver for DAOS. */
+const int duns_resolve_path = 0;
 
 /* Root may write anywhere, so permissions would not do. */
 int eaccess(const char *name, int type)
@@ -138,7 +149,72 @@ static void a_shared_pointer_needs_no_writable_folder(const struct test *test)
     mock.read_only_folder = NULL;
 }
 
+static void a_daos_mount_is_left_to_the_mpi(const struct test *test)
+{
+    MPI_File file;
+
+    mock.daos = true;
+    REQUIRE(CHECK_OK(file_try_open(test, CREATE_RDWR, "", &file)));
+    mock.daos = false;
+    CHECK(!file_is_served_by_weir(file));
+    file_close(&file);
+}
+
+static int programs_descriptor;
+
+/* The program unlocks the file, and another node writes back what it read before our write. */
+static void unlock_and_undo(int fd)
+{
+    mock.after_write = NULL;
+    REQUIRE(lockf(programs_descriptor, F_ULOCK, 0) == 0 && pwrite(fd, "old", 3, 0) == 3);
+}
+
+static void a_write_survives_the_end_of_the_programs_lock(const struct test *test)
+{
+    MPI_File file = file_open(test, CREATE_RDWR, "");
+
+    programs_descriptor = open(test->path, O_RDWR);
+    REQUIRE(lockf(programs_descriptor, F_LOCK, 0) == 0);
+    mock.after_write = unlock_and_undo;
+    CHECK_OK(MPI_File_write(file, "new", 3, MPI_CHAR, MPI_STATUS_IGNORE));
+    CHECK(!mock.after_write);
+    file_close(&file);
+    close(programs_descriptor);
+    CHECK_DISK(test, "new", 3);
+}
+
+static bool has_opened(const char *path)
+{
+    struct stat wanted, status;
+
+    REQUIRE(stat(path, &wanted) == 0);
+    for (int fd = 0; fd < 1024; fd++)
+        if (fstat(fd, &status) == 0 && status.st_ino == wanted.st_ino &&
+            status.st_dev == wanted.st_dev && !(fcntl(fd, F_GETFL) & O_PATH))
+            return true;
+    return false;
+}
+
+static void only_ranks_that_use_a_deferred_file_open_it(const struct test *test)
+{
+    mock.nfs = true;
+    MPI_File file = file_open(test, CREATE_RDWR, "romio_no_indep_rw=true cb_nodes=1");
+
+    CHECK_OK(MPI_File_write_at_all(file, test->rank, &"abc"[test->rank], 1, MPI_CHAR,
+                                   MPI_STATUS_IGNORE));
+    CHECK_OK(MPI_File_sync(file));
+    CHECK_EQUAL(has_opened(test->path), test->rank == 0);
+    CHECK_EQUAL(file_size(file), 3);
+    CHECK(has_opened(test->path));
+    file_close(&file);
+    mock.nfs = false;
+    CHECK_DISK(test, "abc", 3);
+}
+
 static const struct test_case cases[] = {
+    CASE(a_daos_mount_is_left_to_the_mpi),
+    CASE(a_write_survives_the_end_of_the_programs_lock, .ranks = 1),
+    CASE(only_ranks_that_use_a_deferred_file_open_it, .ranks = 3),
     CASE(a_cached_size_cuts_no_read_short),
     CASE(preallocating_without_fallocate_takes_few_calls, .ranks = 3),
     CASE(a_shared_pointer_needs_no_writable_folder, .ranks = 3),

@@ -1,8 +1,10 @@
 /* More files at once than MPICH has communicators for two each, with few descriptors to spare. */
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include "harness/harness.h"
 
@@ -63,6 +65,23 @@ static void with_direct_io(const struct test *test)
     write_each(test, "weir_method=direct romio_cb_read=disable");
 }
 
+static void direct_io_keeps_the_programs_lock(const struct test *test)
+{
+    struct flock lock = { .l_type = F_WRLCK, .l_start = MIB, .l_len = 1 };
+    char name[PATH_MAX];
+
+    open_all(test, "weir_method=direct");
+    snprintf(name, sizeof(name), "%s.%d", test->path, FILES - 1);
+    int fd = open(name, O_RDWR);
+
+    REQUIRE(fcntl(fd, F_SETLK, &lock) == 0);
+    for (int i = 0; i < FILES; i++)
+        CHECK_OK(MPI_File_write(files[i], (int[]){ i, 0, -i }, BLOCKS, MPI_INT, MPI_STATUS_IGNORE));
+    CHECK(fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type == F_WRLCK);
+    close(fd);
+    check_and_close_all(test);
+}
+
 /* The standard orders collective calls only within a file. */
 static void nonblocking_calls_in_different_orders(const struct test *test)
 {
@@ -86,6 +105,7 @@ static void nonblocking_calls_in_different_orders(const struct test *test)
 static const struct test_case cases[] = {
     CASE(aggregated_on_two_nodes),
     CASE(with_direct_io, .ranks = 2),
+    CASE(direct_io_keeps_the_programs_lock, .ranks = 1),
     CASE(nonblocking_calls_in_different_orders, .ranks = 2),
 };
 

@@ -172,6 +172,22 @@ static void a_collective_write_keeps_the_bytes_in_its_holes(const struct test *t
     after_each_rewrite(test, SYNC_BARRIER_SYNC, write_around_holes);
 }
 
+static void a_deferred_open_follows_its_file(const struct test *test)
+{
+    struct strided blocks = fine_blocks(test);
+    uint8_t *image = bytes_pattern((int64_t)test->ranks * strided_size(blocks), 1);
+    MPI_File file = file_open(test, CREATE_RDWR, "weir_defer_open=true");
+
+    if (test->rank == 0)
+        disk_remove(test);
+    MPI_Barrier(test->comm);
+    CHECK_OK(file_write_blocks(test, file, blocks, image));
+    order_ranks(test, SYNC_BARRIER_SYNC, &file);
+    file_check_blocks(test, file, blocks, image);
+    file_close(&file);
+    free(image);
+}
+
 /* Writes a rising count at both offsets, without locks, until `finished` and once more. Each must
  * still be there when its turn comes again. */
 static void keep_stamping(const struct test *test, const int64_t offsets[2], MPI_Request *finished)
@@ -254,6 +270,7 @@ static const struct test_case cases[] = {
     CASE(a_reader_sees_new_bytes_after_reopening, .repeat = EACH_METHOD),
     CASE(a_reader_sees_new_bytes_in_atomic_mode, .repeat = EACH_METHOD),
     CASE(a_collective_write_keeps_the_bytes_in_its_holes, .repeat = EACH_METHOD),
+    CASE(a_deferred_open_follows_its_file, .repeat = EACH_METHOD),
     CASE(a_posix_writer_next_to_the_request_loses_nothing, .repeat = EACH_METHOD | EACH_SITE),
 };
 
