@@ -112,13 +112,16 @@ WEIR_SHALLOW int64_t move(struct weir_file *file, const struct transfer *transfe
 static int64_t move_until_safe(struct weir_file *file, const struct transfer *transfer,
                                struct store_outcome *outcome)
 {
-    int64_t done;
+    file->locks.uncovered = false;
+    for (;;) {
+        int64_t done = move(file, transfer, outcome);
+        int again = done >= 0 && transfer->direction == DIRECTION_WRITE
+                        ? range_lock_recheck(&file->locks)
+                        : 0;
 
-    do {
-        file->locks.uncovered = false;
-        done = move(file, transfer, outcome);
-    } while (file->locks.uncovered && transfer->direction == DIRECTION_WRITE && done >= 0);
-    return done;
+        if (again <= 0)
+            return again < 0 ? again : done;
+    }
 }
 
 static void follow_buffer(struct weir_file *file, const struct selection *memory)

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 #include <stddef.h>
 
+#include "mem/base/list.h"
 #include "mpiio/handle.h"
 #include "mpiio/native.h"
 #include "mpiio/quirks.h"
@@ -14,7 +15,13 @@ enum {
 
 static MPI_File_errhandler_function *_Atomic relayed[RELAYS];
 static atomic_bool in_fortran[RELAYS];
-static _Atomic(MPI_Errhandler) made_last[RELAYS];
+
+/* The MPI gives the handle of a freed handler to the next, so this stays short. */
+static pthread_mutex_t made_mutex = PTHREAD_MUTEX_INITIALIZER;
+static LIST(struct made {
+    MPI_Errhandler handler;
+    MPI_File_errhandler_function *function;
+}) made;
 
 /* Not on the stack, since a handler may leave by longjmp or an exception. */
 static __thread struct call {
@@ -57,12 +64,24 @@ EACH_RELAY(DEFINE_RELAY)
 
 static MPI_File_errhandler_function *const relays[RELAYS] = { EACH_RELAY(NAME_RELAY) };
 
+static struct made *find_made(MPI_Errhandler handler)
+{
+    WEIR_EACH (each, &made)
+        if (each->handler == handler)
+            return each;
+    return NULL;
+}
+
 void handler_note_made(MPI_File_errhandler_function *function, MPI_Errhandler handler)
 {
-    /* The MPI gives the handle of a freed handler to the next. */
-    for (int i = 0; i < RELAYS; i++)
-        if (function == relays[i] || made_last[i] == handler)
-            made_last[i] = function == relays[i] ? handler : MPI_ERRHANDLER_NULL;
+    pthread_mutex_lock(&made_mutex);
+    struct made *known = find_made(handler);
+
+    if (known)
+        known->function = function;
+    else
+        list_add(&made, { handler, function });
+    pthread_mutex_unlock(&made_mutex);
 }
 
 MPI_File_errhandler_function *handler_relay_for(MPI_File_errhandler_function *function,
@@ -140,13 +159,20 @@ static bool open_stand_in(MPI_Comm self, MPI_File *stand_in)
     return rc == MPI_SUCCESS;
 }
 
+/* A handler that the program has not made is MPI_ERRORS_ARE_FATAL or MPI_ERRORS_ABORT. */
 static void call_without_the_mpi(const struct handler_target *target, int code)
 {
-    if (target->handler == MPI_ERRORS_ARE_FATAL)
-        MPI_Abort(target->self == MPI_COMM_NULL ? MPI_COMM_SELF : target->self, code);
-    for (int i = 0; i < RELAYS && under_way.pending; i++)
-        if (made_last[i] == target->handler)
-            relay(i, NULL, NULL);
+    pthread_mutex_lock(&made_mutex);
+    const struct made *known = find_made(target->handler);
+    MPI_File_errhandler_function *function = known ? known->function : NULL;
+
+    pthread_mutex_unlock(&made_mutex);
+    if (function)
+        function(&(MPI_File){ target->handle }, &code);
+    else if (target->self != MPI_COMM_NULL)
+        MPI_Abort(target->self, code);
+    else
+        exit(EXIT_FAILURE);
 }
 
 static void call_on_stand_in(const struct handler_target *target, int code)

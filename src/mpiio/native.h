@@ -17,6 +17,7 @@ typedef int MPI_Datarep_conversion_function_c(void *, MPI_Datatype, MPI_Count, v
 #ifdef MPI_ABI_VERSION
 typedef int MPI_Fint;
 #define MPI_Type_c2f MPI_Type_toint
+#define MPI_Errhandler_f2c MPI_Errhandler_fromint
 #endif
 
 void *native_function(enum symbol symbol);

@@ -10,6 +10,7 @@
 #include "mem/site.h"
 #include "mpiio/hints.h"
 #include "mpiio/native.h"
+#include "mpiio/quirks.h"
 #include "mpiio/team.h"
 
 static struct cluster cluster;
@@ -39,6 +40,13 @@ bool runtime_will_serve(void)
 {
     return !runtime_is_disabled() && !threads_would_harm() &&
            world_may_span_nodes(hints_of_process());
+}
+
+/* Also where Weir is disabled, since all ranks must choose alike. */
+void runtime_prepare(void)
+{
+    if (world_may_span_nodes(hints_of_process()))
+        quirks_prefer_thread_safe_io();
 }
 
 /* glibc lets a handler call exit again: the other handlers still run, and the last status counts.

@@ -7,11 +7,14 @@
 /* Whether WEIR_DISABLE leaves every file to the native MPI-IO. */
 bool runtime_is_disabled(void);
 
-/* Whether memory files were asked for. If not, the next two must not be called. */
+/* Whether memory files were asked for. If not, the next three must not be called. */
 bool runtime_is_wanted(void);
 
 /* Whether the job may get a service thread, and so needs MPI_THREAD_MULTIPLE. */
 bool runtime_will_serve(void);
+
+/* Before the MPI starts. */
+void runtime_prepare(void);
 
 /* Collective, once the MPI has started with the level `provided`. */
 void runtime_start(int provided);

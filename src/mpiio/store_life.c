@@ -46,8 +46,18 @@ static int open_plain(struct mpi_file *file, const char *path, struct weir_error
 {
     struct mem_options options = options_of(file);
 
-    if (file->team->rank > 0 && (file->settings.defer_open || file->settings.no_independent))
-        options.flags |= O_PATH;
+    const struct settings *settings = &file->settings;
+
+    if (file->team->rank > 0 && (settings->defer_open || settings->no_independent) &&
+        file_store_open(path, file->path, options.flags | O_PATH, 0, NULL, &file->store, NULL) ==
+            0) {
+        /* One open on each node shows whether its locks work, unless that would slow the writer. */
+        if (file->team->node_rank > 0 ||
+            store_describe(file->store).storage.costs.sole_writer_gain > 1)
+            return MPI_SUCCESS;
+        store_close(file->store, false, NULL);
+        file->store = NULL;
+    }
     return error_class(file_store_open(path, file->path, options.flags, options.mode,
                                        &options.striping, &file->store, err));
 }

@@ -12,8 +12,7 @@
 #define SLEEPER_BYTES (INT64_C(1) << 40)
 #define SLEEPER_OFFSET (SHADOW_OFFSET - SLEEPER_BYTES)
 #define MARK_OFFSET (INT64_MAX - 1)
-/* Weir never locks this byte. */
-#define PROBE_OFFSET (INT64_MAX - 2)
+#define SHADOW_END (INT64_MAX - 2)
 /* For a lock on the range that may be a passing one: of an exact write, or of ROMIO's sieving. */
 #define PATIENCE_NS (500 * MILLISECOND_NS)
 #define IMPATIENCE_NS (10 * SECOND_NS)
@@ -102,12 +101,12 @@ static bool may_write_unlocked(struct range_lock *locks)
 
 static int64_t shadow_of(int64_t offset)
 {
-    return SHADOW_OFFSET + min64(offset, PROBE_OFFSET - SHADOW_OFFSET);
+    return SHADOW_OFFSET + min64(offset, SHADOW_END - SHADOW_OFFSET);
 }
 
 static int64_t shadow_low(const struct range_lock *locks)
 {
-    return min64(shadow_of(locks->low), PROBE_OFFSET - 1);
+    return min64(shadow_of(locks->low), SHADOW_END - 1);
 }
 
 static bool is_refusal(int rc)
@@ -133,7 +132,7 @@ static int lock_shadow(struct range_lock *locks, short type)
 
     if (!is_refusal(rc))
         return rc;
-    int64_t own = SLEEPER_OFFSET + (int64_t)(weir_random() % SLEEPER_BYTES);
+    int64_t own = locks->sleeper_byte = SLEEPER_OFFSET + (int64_t)(weir_random() % SLEEPER_BYTES);
 
     if ((locks->covered = is_refusal(rc = set(locks, F_OFD_SETLK, type, own, own + 1))))
         return 0;
@@ -189,6 +188,7 @@ static int lock(struct range_lock *locks, enum lock_purpose purpose)
                      : F_RDLCK;
     int rc = 0;
 
+    locks->purpose = purpose;
     /* The range alone keeps read-modify-write out. */
     if (exact && !locks->must_lock && ((rc = try_range(locks, type)) < 0 || locks->has_range))
         return rc;
@@ -215,14 +215,32 @@ int range_lock_enter(struct range_lock *locks, enum lock_purpose purpose, int64_
     return rc;
 }
 
+static bool is_uncovered(const struct range_lock *locks)
+{
+    struct flock probe = range(F_WRLCK, locks->sleeper_byte, locks->sleeper_byte + 1);
+
+    return locks->covered && !blocked(locks, &probe);
+}
+
+int range_lock_recheck(struct range_lock *locks)
+{
+    bool was_uncovered = locks->uncovered;
+
+    locks->uncovered = false;
+    if (locks->depth == 0 || !is_uncovered(locks))
+        return was_uncovered;
+    locks->covered = false;
+    int rc = lock(locks, locks->purpose);
+
+    return rc < 0 ? rc : 1;
+}
+
 void range_lock_leave(struct range_lock *locks)
 {
     if (--locks->depth > 0 || locks->high == 0)
         return;
-    struct flock probe = range(F_WRLCK, PROBE_OFFSET, PROBE_OFFSET + 1);
-
     if (locks->covered)
-        locks->uncovered |= !blocked(locks, &probe);
+        locks->uncovered |= is_uncovered(locks);
     else
         set(locks, F_OFD_SETLK, F_UNLCK, min64(locks->low, SLEEPER_OFFSET), shadow_of(locks->high));
     locks->low = locks->high = 0;
@@ -236,11 +254,17 @@ static bool others_have_marks(const struct range_lock *locks)
     return blocked(locks, &mark);
 }
 
-bool range_lock_others_hold_any(const struct range_lock *locks)
+/* F_GETLK overlooks the process's own lockf locks, and also a lock that has just gone. */
+bool range_lock_program_holds_any(const struct range_lock *locks)
 {
-    struct flock anywhere = range(F_WRLCK, 0, SLEEPER_OFFSET);
+    struct flock found = range(F_WRLCK, 0, SLEEPER_OFFSET);
 
-    return locks->usable && blocked(locks, &anywhere);
+    if (fcntl(locks->fd, F_OFD_GETLK, &found) < 0 || found.l_type == F_UNLCK)
+        return false;
+    struct flock others = range(F_WRLCK, found.l_start, found.l_start + 1), again = others;
+
+    return fcntl(locks->fd, F_GETLK, &others) == 0 && others.l_type == F_UNLCK &&
+           blocked(locks, &again);
 }
 
 bool range_lock_may_rmw(struct range_lock *locks)

@@ -33,6 +33,14 @@
 
 #include "common/units.h"
 
+enum lock_purpose {
+    LOCK_FOR_READ,
+    LOCK_FOR_EXACT_WRITE,
+    LOCK_FOR_EXACT_WRITE_UNMARKED,
+    LOCK_FOR_SHARED, /* against exclusive sections, even those that rewrite nothing */
+    LOCK_FOR_EXCLUSIVE
+};
+
 struct range_lock {
     int fd;
     pthread_mutex_t *owner_mutex;
@@ -53,20 +61,13 @@ struct range_lock {
     struct range_lock *next_marked;
 
     int depth; /* of nested sections; only the outermost locks, and it covers the others */
-    int64_t low, high;
+    int64_t low, high, sleeper_byte;
+    enum lock_purpose purpose;
     bool claimed;
     bool has_range; /* and not only its shadow */
     bool covered;   /* by another's lock up to the end of the file, so that it has neither */
-    bool uncovered; /* such a lock went during a section; the owner clears this */
+    bool uncovered; /* such a lock went during a section */
     int64_t impatient_until_ns; /* after a wait for a range that was in vain */
-};
-
-enum lock_purpose {
-    LOCK_FOR_READ,
-    LOCK_FOR_EXACT_WRITE,
-    LOCK_FOR_EXACT_WRITE_UNMARKED,
-    LOCK_FOR_SHARED, /* against exclusive sections, even those that rewrite nothing */
-    LOCK_FOR_EXCLUSIVE
 };
 
 /* Starts a section on a range, and waits for a lock if the purpose needs one. 0 or -errno. */
@@ -74,8 +75,12 @@ int range_lock_enter(struct range_lock *locks, enum lock_purpose purpose, int64_
                      int64_t high);
 void range_lock_leave(struct range_lock *locks);
 
-/* Whether any range is locked, other than by this open. */
-bool range_lock_others_hold_any(const struct range_lock *locks);
+/* After a write: 1 if it must be repeated, since the lock that covered it has gone. A section that
+ * is still open then has its own lock. Otherwise 0 or -errno. */
+int range_lock_recheck(struct range_lock *locks);
+
+/* Whether this process is seen to hold a lockf lock on the file. */
+bool range_lock_program_holds_any(const struct range_lock *locks);
 
 /* Within a LOCK_FOR_EXCLUSIVE section: whether its gaps may be rewritten. */
 bool range_lock_may_rmw(struct range_lock *locks);

@@ -50,7 +50,7 @@ void direct_rest(struct weir_file *file)
     /* Closing any descriptor would give up the program's own lockf locks. */
     if (file->direct_fd >= 0 && file->locks.depth == 0 &&
         !quota_take(&kept_descriptors, &file->keeps_direct) &&
-        !range_lock_others_hold_any(&file->locks))
+        !range_lock_program_holds_any(&file->locks))
         direct_close(file);
 }
 

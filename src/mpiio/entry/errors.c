@@ -19,8 +19,10 @@ int PMPI_File_create_errhandler(MPI_File_errhandler_function *file_errhandler_fn
 #define DEFINE_FORTRAN_CREATE(name)                                                                \
     void name(MPI_File_errhandler_function *function, int *errhandler, int *ierror)                \
     {                                                                                              \
-        ((__typeof__(name) *)native_function(SYMBOL_##name))(handler_relay_for(function, true),    \
-                                                             errhandler, ierror);                  \
+        MPI_File_errhandler_function *relay = handler_relay_for(function, true);                   \
+                                                                                                   \
+        ((__typeof__(name) *)native_function(SYMBOL_##name))(relay, errhandler, ierror);           \
+        handler_note_made(relay, MPI_Errhandler_f2c(*errhandler));                                 \
     }
 
 DEFINE_FORTRAN_CREATE(mpi_file_create_errhandler_)

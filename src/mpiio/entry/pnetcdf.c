@@ -32,7 +32,8 @@ int PMPI_Info_get(MPI_Info info, const char *key, int valuelen, char *value, int
         valuelen >= (int)strlen(driver) && !runtime_is_disabled()) {
         memcpy(value, driver, sizeof(driver));
         MPI_Info_get_valuelen(info, "weir_defer_open", &valuelen, flag);
-        if (!*flag)
+        if (!*flag && !(hints_of_process()->chosen &
+                        settings_bit(weir_options_find(settings_options, "weir_defer_open"))))
             MPI_Info_set(info, "weir_defer_open", "true");
         *flag = true;
     }

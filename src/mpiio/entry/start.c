@@ -1,7 +1,6 @@
 /* Starting MPI (MPI 4.0, 11.2). If memory files were asked for, the nodes get ready here to serve
  * each other. Otherwise the program's call is passed on as it is. */
 #include "mpiio/entry/entry.h"
-#include "mpiio/quirks.h"
 #include "mpiio/runtime.h"
 
 /* Programs compare the level that they get with the one they asked for, so ours stays hidden. */
@@ -13,8 +12,7 @@ int PMPI_Init_thread(int *argc, char ***argv, int required, int *provided)
         return NATIVE(Init_thread)(argc, argv, required, provided);
     int wanted = runtime_will_serve() ? MPI_THREAD_MULTIPLE : required;
 
-    if (runtime_will_serve())
-        quirks_prefer_thread_safe_io();
+    runtime_prepare();
     int rc = NATIVE(Init_thread)(argc, argv, wanted, provided);
 
     if (rc != MPI_SUCCESS)
@@ -35,6 +33,7 @@ int PMPI_Init(int *argc, char ***argv)
         return NATIVE(Init)(argc, argv);
     if (runtime_will_serve())
         return PMPI_Init_thread(argc, argv, level, &level);
+    runtime_prepare();
     int rc = NATIVE(Init)(argc, argv);
 
     if (rc == MPI_SUCCESS && (rc = NATIVE(Query_thread)(&level)) == MPI_SUCCESS)

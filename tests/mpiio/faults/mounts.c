@@ -171,16 +171,19 @@ static void unlock_and_undo(int fd)
 
 static void a_write_survives_the_end_of_the_programs_lock(const struct test *test)
 {
-    MPI_File file = file_open(test, CREATE_RDWR, "");
+    for (int atomic = 0; atomic < 2; atomic++) {
+        MPI_File file = file_open(test, CREATE_RDWR, "");
 
-    programs_descriptor = open(test->path, O_RDWR);
-    REQUIRE(lockf(programs_descriptor, F_LOCK, 0) == 0);
-    mock.after_write = unlock_and_undo;
-    CHECK_OK(MPI_File_write(file, "new", 3, MPI_CHAR, MPI_STATUS_IGNORE));
-    CHECK(!mock.after_write);
-    file_close(&file);
-    close(programs_descriptor);
-    CHECK_DISK(test, "new", 3);
+        programs_descriptor = open(test->path, O_RDWR);
+        REQUIRE(lockf(programs_descriptor, F_LOCK, 0) == 0);
+        CHECK_OK(MPI_File_set_atomicity(file, atomic));
+        mock.after_write = unlock_and_undo;
+        CHECK_OK(MPI_File_write(file, "new", 3, MPI_CHAR, MPI_STATUS_IGNORE));
+        CHECK(!mock.after_write);
+        file_close(&file);
+        close(programs_descriptor);
+        CHECK_DISK(test, "new", 3);
+    }
 }
 
 static bool has_opened(const char *path)
@@ -198,12 +201,13 @@ static bool has_opened(const char *path)
 static void only_ranks_that_use_a_deferred_file_open_it(const struct test *test)
 {
     mock.nfs = true;
-    MPI_File file = file_open(test, CREATE_RDWR, "romio_no_indep_rw=true cb_nodes=1");
+    MPI_File file =
+        file_open(test, CREATE_RDWR, "romio_no_indep_rw=true cb_nodes=1 weir_ranks_per_node=2");
 
     CHECK_OK(MPI_File_write_at_all(file, test->rank, &"abc"[test->rank], 1, MPI_CHAR,
                                    MPI_STATUS_IGNORE));
     CHECK_OK(MPI_File_sync(file));
-    CHECK_EQUAL(has_opened(test->path), test->rank == 0);
+    CHECK_EQUAL(has_opened(test->path), test->rank != 1);
     CHECK_EQUAL(file_size(file), 3);
     CHECK(has_opened(test->path));
     file_close(&file);
