@@ -1,7 +1,7 @@
 set(sources
     api.c dispatch.c file.c size.c transfer.c
     fs/filesystem.c fs/learned.c fs/lustre.c fs/mark_timer.c fs/range_lock.c fs/writers.c
-    layout/cluster.c layout/copy.c layout/copy_portable.c layout/lanes.c layout/layout.c
+    layout/cluster.c layout/copy.c layout/coverage.c layout/copy_portable.c layout/lanes.c layout/layout.c
     layout/list.c layout/pack.c layout/packed_extents.c layout/repack.c layout/selection.c
     layout/skew.c
     method/batch.c method/call.c method/direct.c method/fault.c method/map.c method/map_small.c

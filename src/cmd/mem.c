@@ -10,7 +10,7 @@
 #include "mem/admin/care.h"
 #include "mem/admin/mount.h"
 #include "mem/admin/print.h"
-#include "mem/job/flusher.h"
+#include "mem/client/flusher.h"
 #include "mem/mpi/plugin.h"
 #include "mem/site.h"
 #include "run/job.h"
@@ -80,7 +80,7 @@ static int show(struct command *command, const char *path, struct weir_error *er
             print_list_heading();
         print_list_row(&status);
     }
-    survey_release(&status.survey);
+    global_state_release(&status.global);
     return rc;
 }
 
@@ -96,8 +96,8 @@ static int change(struct command *command, const char *path, bool named, struct 
     if (rc < 0)
         return rc;
     rc = status_take(cluster, path, false, &status, err);
-    survey_release(&status.survey);
-    const struct head *head = &status.survey.head;
+    global_state_release(&status.global);
+    const struct head *head = &status.global.head;
 
     if (rc < 0 || (!named && (!head->unflushed || status.state == STATE_WRITING)))
         return rc;
@@ -137,7 +137,7 @@ static bool act_on_all(struct command *command, const char *folder)
     char top[PATH_MAX] = "";
     struct weir_error err;
     path_list paths = { 0 };
-    bool done = (!folder || home_resolve(folder, top, &err) == 0) &&
+    bool done = (!folder || backing_resolve(folder, top, &err) == 0) &&
                 status_list(command->cluster, &paths, &err) == 0;
     size_t length = strcmp(top, "/") == 0 ? 0 : strlen(top);
 

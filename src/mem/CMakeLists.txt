@@ -1,11 +1,11 @@
 set(sources
     site.c
-    base/extents.c base/home.c base/list.c base/patience.c
-    job/close.c job/cluster.c job/file.c job/flush.c job/flusher.c job/open.c job/redundancy.c
-    job/remote.c job/remove.c job/resize.c job/serve.c job/store.c job/survey.c job/tasks.c
-    job/transfer.c job/turn.c job/writeback.c
-    node/arena.c node/backing.c node/directory.c node/folder.c node/fragment.c node/headroom.c
-    node/manifest.c node/node.c node/parity.c node/report.c node/room.c node/seat.c
+    base/extents.c base/backing.c base/list.c base/backoff.c
+    client/close.c rpc/cluster.c client/file.c client/flush.c client/flusher.c client/open.c client/redundancy.c
+    client/remote.c client/remove.c client/resize.c server/server.c client/store.c client/global_state.c client/tasks.c
+    client/transfer.c client/open_state.c client/writeback.c
+    node/arena.c node/backing_io.c node/directory.c node/folder.c node/fragment.c node/headroom.c
+    node/manifest.c node/node.c node/parity.c node/report.c node/room.c node/session_ref.c
     node/session.c node/table.c)
 
 add_library(weir_mem STATIC ${sources})

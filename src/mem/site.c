@@ -4,9 +4,9 @@
 
 #include "common/fail.h"
 #include "common/hash.h"
-#include "mem/job/mem.h"
-#include "mem/job/serve.h"
+#include "mem/client/mem.h"
 #include "mem/node/folder.h"
+#include "mem/server/server.h"
 
 enum {
     MOST_SIMULATED = 256
@@ -37,10 +37,10 @@ void site_detach(struct cluster *cluster)
     weir_error_format(&cluster->refusal, "memory files end with MPI_Finalize");
 }
 
-static void exchange_by_call(struct fabric *fabric, struct inquiry **inquiries, int count)
+static void exchange_by_call(struct fabric *fabric, struct rpc **rpcs, int count)
 {
     for (int i = 0; i < count; i++)
-        serve_inquiry(&((struct host_nodes *)fabric)->nodes[inquiries[i]->node], inquiries[i]);
+        serve_rpc(&((struct host_nodes *)fabric)->nodes[rpcs[i]->node], rpcs[i]);
 }
 
 static int count_folders(const struct settings *settings)

@@ -2,7 +2,7 @@
 #ifndef WEIR_MEM_SITE_H
 #define WEIR_MEM_SITE_H
 
-#include "mem/job/cluster.h"
+#include "mem/rpc/cluster.h"
 #include "settings/settings.h"
 
 /* A cluster of this node alone. */

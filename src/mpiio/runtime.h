@@ -2,7 +2,7 @@
 #ifndef WEIR_MPIIO_RUNTIME_H
 #define WEIR_MPIIO_RUNTIME_H
 
-#include "mem/job/mem.h"
+#include "mem/client/mem.h"
 
 /* Whether WEIR_DISABLE leaves every file to the native MPI-IO. */
 bool runtime_is_disabled(void);

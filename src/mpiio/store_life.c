@@ -6,8 +6,8 @@
 
 #include "access/file.h"
 #include "common/hash.h"
-#include "mem/base/home.h"
-#include "mem/job/store.h"
+#include "mem/base/backing.h"
+#include "mem/client/store.h"
 #include "mpiio/hints.h"
 #include "mpiio/lock_trial.h"
 #include "mpiio/name.h"
@@ -77,17 +77,17 @@ static int open_first(struct mpi_file *file, const char *path, struct findings *
                       struct weir_error *err)
 {
     struct mem_options options = options_of(file);
-    int rc = MEM_USE_HOME;
+    int rc = MEM_USE_DISK;
 
     if (name_is_in_memory(file->name, &file->settings) &&
         (rc = mem_store_open(runtime_cluster(), path, &options, &found->ticket, &file->store,
-                             err)) == MEM_USE_HOME)
+                             err)) == MEM_USE_DISK)
         weir_warn("%s", err->text);
     if (rc == 0) {
         found->job = runtime_cluster()->options.job;
-        found->spelling = home_key(file->path);
+        found->spelling = backing_key(file->path);
     }
-    rc = rc == MEM_USE_HOME ? open_plain(file, path, err) : error_class(rc);
+    rc = rc == MEM_USE_DISK ? open_plain(file, path, err) : error_class(rc);
     if (rc != MPI_SUCCESS)
         return rc;
     found->token = weir_random();
@@ -111,8 +111,8 @@ static int open_other(struct mpi_file *file, const char *path, const struct find
         return weir_fail(err, MPI_ERR_UNSUPPORTED_OPERATION,
                          "the ranks of a memory file must come from one mpiexec; if they do, give "
                          "'weir run' the flag --mem GLOB");
-    if (home_key(file->path) != found->spelling &&
-        (home_resolve(path, resolved, NULL) < 0 || home_key(resolved) != found->ticket.key))
+    if (backing_key(file->path) != found->spelling &&
+        (backing_resolve(path, resolved, NULL) < 0 || backing_key(resolved) != found->ticket.key))
         return weir_fail(err, MPI_ERR_NO_SUCH_FILE, "%.240s: it is not the memory file of rank 0",
                          path);
     return error_class(

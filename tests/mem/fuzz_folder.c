@@ -84,7 +84,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size_bytes)
     struct cluster *node = site_open_host(&settings, 1);
 
     status_take(node, path, true, &status, NULL);
-    survey_release(&status.survey);
+    global_state_release(&status.global);
     if (mem_open(node, path, &(struct mem_options){ 0 }, &file, NULL) == 0 &&
         mem_read(file, found, sizeof(found), 0, &done, NULL) == 0) {
         if (done != sizeof(TEXT) || memcmp(found, TEXT, sizeof(TEXT)) != 0)

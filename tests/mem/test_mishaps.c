@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 #include "mem/admin/care.h"
+#include "mem/client/file.h"
 #include "mem/folders.h"
-#include "mem/job/file.h"
 #include "mem/node/manifest.h"
 #include "mem/site.h"
 #include "mem/succeeds.h"
@@ -269,7 +269,7 @@ static void a_planted_staging_file_gets_no_bytes(void **state)
         skip_because("not root");
     struct cluster *job = job_start("0");
     struct mem_file *file = open_to_write(job, "data", WRITEBACK_CLOSE, REDUNDANCY_NONE);
-    const struct head *head = &file->seat.file->file.head;
+    const struct head *head = &file->ref.file->file.head;
     struct staging_name name = home_staging(file->path, head, head->round);
     int planted = open(name.path, O_RDWR | O_CREAT, 0666);
 
@@ -314,7 +314,7 @@ static void copies_of_different_files_do_not_mix(void **state)
 /* As in a sync, while another handle writes. */
 static void a_duplicate_that_is_written_meanwhile_stays(void **state)
 {
-    struct survey survey;
+    struct global_state global;
 
     (void)state;
     run_writer("data", 'a', WRITEBACK_CLOSE, REDUNDANCY_NONE);
@@ -328,11 +328,11 @@ static void a_duplicate_that_is_written_meanwhile_stays(void **state)
     job_end(other, true);
     struct mem_file *file = open_to_write(job, "data", WRITEBACK_NEVER, REDUNDANCY_NONE);
 
-    SUCCEEDS(survey_take(job, file->ticket, WITH_HOLDINGS, &survey, &err));
-    assert_true(survey.duplicates.count > 0);
+    SUCCEEDS(global_state_take(job, file->ticket, WITH_HOLDINGS, &global, &err));
+    assert_true(global.duplicates.count > 0);
     SUCCEEDS(fill(file, 'b'));
-    SUCCEEDS(survey_tidy(&survey, job, file->ticket, 0, &err));
-    survey_release(&survey);
+    SUCCEEDS(global_state_tidy(&global, job, file->ticket, 0, &err));
+    global_state_release(&global);
     check_file(file, 'b');
     assert_true(mem_finish(&job[1]));
     job_end(job, true);
@@ -428,7 +428,7 @@ static void a_new_file_evicts_an_older_one_and_not_itself(void **state)
         SUCCEEDS(care_put(job, names[i], false, &err));
     }
     SUCCEEDS(status_take(job, "new", false, &status, &err));
-    survey_release(&status.survey);
+    global_state_release(&status.global);
     assert_int_equal(status.held_bytes, settings.mem_budget_bytes);
     job_end(job, true);
 }

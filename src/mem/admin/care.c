@@ -6,7 +6,7 @@
 #include "common/fail.h"
 #include "common/progress.h"
 #include "common/whole.h"
-#include "mem/job/redundancy.h"
+#include "mem/client/redundancy.h"
 
 #define CHUNK_BYTES (4 * MIB)
 
@@ -29,7 +29,7 @@ static int load(struct mem_file *file, int64_t size, bool round_robin, struct we
     int rc = 0;
 
     for (int64_t first = 0; first < share && rc == 0; first += FRAGMENTS_PER_STEP) {
-        struct mailing mailing = mailing_begin(file->cluster);
+        struct rpc_scatter scatter = rpc_scatter_begin(file->cluster);
 
         for (int node = 0; node < nodes; node++)
             for (int64_t i = first; i < min64(first + FRAGMENTS_PER_STEP, share); i++) {
@@ -38,10 +38,10 @@ static int load(struct mem_file *file, int64_t size, bool round_robin, struct we
 
                 if (index >= (round_robin ? count : count * (node + 1) / nodes))
                     break;
-                mailing_add(&mailing, node, &index, sizeof(index));
+                rpc_scatter_add(&scatter, node, &index, sizeof(index));
                 loaded++;
             }
-        rc = mailing_send(&mailing, mem_request(file, VERB_LOAD), false, err);
+        rc = rpc_scatter_send(&scatter, mem_request(file, OP_LOAD), false, err);
         weir_progress_show(&progress, loaded, (double)loaded / (double)count);
     }
     weir_progress_end(&progress);
@@ -54,7 +54,7 @@ int care_put(struct cluster *cluster, const char *name, bool round_robin, struct
     int64_t size;
     int rc = mem_open(cluster, name, &(struct mem_options){ O_RDONLY, .mode = 0 }, &file, err);
 
-    if (rc == MEM_USE_HOME)
+    if (rc == MEM_USE_DISK)
         return weir_fail(err, -ESTALE,
                          "%.240s: cannot put it: stale or incomplete fragments are in the way; "
                          "'weir mem rm' drops them",
@@ -93,8 +93,8 @@ int care_cat(struct cluster *cluster, const char *name, FILE *out, struct weir_e
     int rc = status_take(cluster, name, true, &status, err);
 
     if (rc == 0 && status.state == STATE_LOST)
-        rc = survey_check_whole(&status.survey, "read", err);
-    survey_release(&status.survey);
+        rc = global_state_check_whole(&status.global, "read", err);
+    global_state_release(&status.global);
     if ((rc < 0 && rc != -ENOENT) ||
         (rc = mem_open(cluster, name, &(struct mem_options){ O_RDONLY, .mode = 0 }, &file, err)) <
             0)
@@ -116,17 +116,17 @@ int care_cat(struct cluster *cluster, const char *name, FILE *out, struct weir_e
 
 static int protect_anew(struct mem_file *file, enum redundancy kind, struct weir_error *err)
 {
-    struct survey survey;
-    int rc = survey_take(file->cluster, file->ticket, WITH_HOLDINGS, &survey, err);
+    struct global_state global;
+    int rc = global_state_take(file->cluster, file->ticket, WITH_HOLDINGS, &global, err);
 
-    survey.head.redundancy = kind;
-    survey.head.revision++;
+    global.head.redundancy = kind;
+    global.head.revision++;
     if (rc == 0 &&
-        (rc = survey_tidy(&survey, file->cluster, file->ticket, DROPS_PARITY, err)) == 0 &&
-        (rc = redundancy_protect(file, &survey, kind, err)) == 0)
-        rc = survey_announce(file->cluster, mem_request(file, VERB_COMMIT), &survey.head, NULL,
-                             NULL, err);
-    survey_release(&survey);
+        (rc = global_state_tidy(&global, file->cluster, file->ticket, DROPS_PARITY, err)) == 0 &&
+        (rc = redundancy_protect(file, &global, kind, err)) == 0)
+        rc = global_state_announce(file->cluster, mem_request(file, OP_COMMIT), &global.head, NULL,
+                                   NULL, err);
+    global_state_release(&global);
     return rc;
 }
 
@@ -137,19 +137,19 @@ int care_rebuild(struct cluster *cluster, const char *name, enum redundancy want
     struct status status;
     struct mem_file *file;
     int rc = status_take(cluster, name, true, &status, err);
-    enum redundancy kind = wanted != REDUNDANCY_NONE ? wanted : status.survey.head.redundancy;
+    enum redundancy kind = wanted != REDUNDANCY_NONE ? wanted : status.global.head.redundancy;
     bool done = status.state == STATE_CLEAN || status.state == STATE_STALE ||
                 (status.state != STATE_DEGRADED && kind == REDUNDANCY_NONE) ||
-                (status.is_protected && kind == status.survey.head.redundancy);
+                (status.is_protected && kind == status.global.head.redundancy);
 
     /* With more lost than can be restored, the parity must stay for when the nodes come back. */
     if (rc == 0 && status.state == STATE_LOST)
-        rc = survey_check_whole(&status.survey, "rebuild", err);
+        rc = global_state_check_whole(&status.global, "rebuild", err);
     else if (rc == 0 && status.state == STATE_INCOMPLETE)
         rc = weir_fail(err, -EIO,
                        "%.240s: cannot rebuild: it is incomplete, as a job died while writing it",
                        name);
-    survey_release(&status.survey);
+    global_state_release(&status.global);
     if (rc < 0 || done || (rc = mem_open(cluster, name, &options, &file, err)) < 0)
         return rc;
     rc = cluster->node_count > 1

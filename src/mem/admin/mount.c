@@ -11,7 +11,7 @@
 #include "common/clock.h"
 #include "common/fail.h"
 #include "mem/admin/status.h"
-#include "mem/job/file.h"
+#include "mem/client/file.h"
 
 struct mount {
     struct cluster *cluster;
@@ -34,16 +34,17 @@ static const char *below(const char *folder, const char *path)
 /* A file whose home lies below the mount would have this process wait for itself. */
 static bool find_file(const char *path, struct head *head)
 {
-    struct survey survey = { 0 };
-    struct home_mark home;
-    bool found = !below(own_mount()->folder, path) &&
-                 survey_take(own_mount()->cluster, (struct mem_ticket){ home_key(path), 0 }, 0,
-                             &survey, NULL) == 0 &&
-                 survey.head.version != 0 && home_inspect(path, &home, NULL, NULL) == 0 &&
-                 (survey.flushing || survey_condition(&survey, &home) == CONDITION_SOUND);
+    struct global_state global = { 0 };
+    struct backing_mark backing;
+    bool found =
+        !below(own_mount()->folder, path) &&
+        global_state_take(own_mount()->cluster, (struct mem_ticket){ backing_key(path), 0 }, 0,
+                          &global, NULL) == 0 &&
+        global.head.version != 0 && backing_inspect(path, &backing, NULL, NULL) == 0 &&
+        (global.flushing || global_state_condition(&global, &backing) == CONDITION_SOUND);
 
-    *head = survey.head;
-    survey_release(&survey);
+    *head = global.head;
+    global_state_release(&global);
     return found;
 }
 
@@ -80,7 +81,7 @@ static int on_getattr(const char *path, struct stat *status, struct fuse_file_in
                              .st_gid = getegid(),
                              .st_blksize = FRAGMENT_BYTES };
     if (info && info->fh) {
-        head = file_of(info)->seat.file->file.head;
+        head = file_of(info)->ref.file->file.head;
         if (mem_get_size(file_of(info), &head.size, NULL) < 0)
             return -ESTALE;
     } else if (!find_file(path, &head)) {
@@ -134,7 +135,7 @@ static int on_open(const char *path, struct fuse_file_info *info)
                       &file, &err);
 
     if (!file)
-        return explain(rc == MEM_USE_HOME ? -ESTALE : rc, &err);
+        return explain(rc == MEM_USE_DISK ? -ESTALE : rc, &err);
     file->passing = true;
     info->fh = (uintptr_t)file;
     return 0;

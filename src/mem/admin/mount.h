@@ -2,7 +2,7 @@
 #ifndef WEIR_MEM_ADMIN_MOUNT_H
 #define WEIR_MEM_ADMIN_MOUNT_H
 
-#include "mem/job/mem.h"
+#include "mem/client/mem.h"
 
 /* A file appears below `folder` at its absolute path. Returns when the folder is unmounted, or on
  * SIGINT, SIGTERM or SIGHUP. */

@@ -26,27 +26,27 @@ struct span {
     const char *kind;
 };
 
-static struct span span_of(const struct survey *survey, const struct entry *entry)
+static struct span span_of(const struct global_state *global, const struct entry *entry)
 {
     int64_t low = fragment_start(entry->holding.index);
-    const char *kind = survey_can_recover(survey, entry) ? "recoverable"
-                       : entry_is_missing(entry)         ? "missing"
-                       : entry->holding.spilled          ? "spilled"
-                       : entry->holding.damaged          ? "corrupt, but on disk"
-                       : entry->dirty                    ? "dirty"
-                                                         : "clean";
+    const char *kind = global_state_can_recover(global, entry) ? "recoverable"
+                       : entry_is_missing(entry)               ? "missing"
+                       : entry->holding.spilled                ? "spilled"
+                       : entry->holding.damaged                ? "corrupt, but on disk"
+                       : entry->dirty                          ? "dirty"
+                                                               : "clean";
 
-    return (struct span){ low, low + fragment_bytes_below(entry->holding.index, survey->head.size),
+    return (struct span){ low, low + fragment_bytes_below(entry->holding.index, global->head.size),
                           entry->held ? entry->holding.node : -1, kind };
 }
 
-static bool next_span(const struct survey *survey, int64_t *at, struct span *span)
+static bool next_span(const struct global_state *global, int64_t *at, struct span *span)
 {
-    if (*at == survey->entries.count)
+    if (*at == global->entries.count)
         return false;
-    for (*span = span_of(survey, &survey->entries.at[(*at)++]); *at < survey->entries.count;
+    for (*span = span_of(global, &global->entries.at[(*at)++]); *at < global->entries.count;
          ++*at) {
-        struct span next = span_of(survey, &survey->entries.at[*at]);
+        struct span next = span_of(global, &global->entries.at[*at]);
 
         if (next.low != span->high || next.node != span->node || strcmp(next.kind, span->kind) != 0)
             break;
@@ -59,7 +59,7 @@ static const char *protection_of(const struct status *status)
 {
     if (!status->is_protected)
         return "none";
-    return status->dirty_bytes > 0        ? REDUNDANCY_NAMES[status->survey.head.redundancy % 3]
+    return status->dirty_bytes > 0        ? REDUNDANCY_NAMES[status->global.head.redundancy % 3]
            : status->state == STATE_CLEAN ? "disk"
                                           : "none";
 }
@@ -81,33 +81,33 @@ void print_list_heading(void)
 
 void print_list_row(const struct status *status)
 {
-    time_t used = status->survey.used_s;
+    time_t used = status->global.used_s;
     char date[32] = "";
     struct tm parts;
 
     if (localtime_r(&used, &parts))
         strftime(date, sizeof(date), "%F %R", &parts);
-    printf(ROW, state_names[status->state], weir_size_format(status->survey.head.size).text,
+    printf(ROW, state_names[status->state], weir_size_format(status->global.head.size).text,
            weir_size_format(status->held_bytes).text, protection_of(status), date);
-    put_path(status->survey.path);
+    put_path(status->global.path);
 }
 
 void print_details(const struct status *status, int node_count)
 {
-    const struct survey *survey = &status->survey;
+    const struct global_state *global = &status->global;
     struct span span;
 
-    put_path(survey->path);
+    put_path(global->path);
     printf("  state       %s: %s\n", state_names[status->state], ADVICE[status->state]);
-    printf("  size        %s (%" PRId64 " bytes)\n", weir_size_format(survey->head.size).text,
-           survey->head.size);
+    printf("  size        %s (%" PRId64 " bytes)\n", weir_size_format(global->head.size).text,
+           global->head.size);
     printf("  held        %s on %d node%s, and %s of redundancy\n",
            weir_size_format(status->held_bytes).text, node_count, node_count == 1 ? "" : "s",
            weir_size_format(status->parity_bytes).text);
     printf("  unflushed   %s\n", weir_size_format(status->dirty_bytes).text);
-    printf("  redundancy  %s\n", REDUNDANCY_NAMES[survey->head.redundancy % 3]);
+    printf("  redundancy  %s\n", REDUNDANCY_NAMES[global->head.redundancy % 3]);
     printf("  protection  %s\n", protection_of(status));
-    for (int64_t at = 0; next_span(survey, &at, &span);) {
+    for (int64_t at = 0; next_span(global, &at, &span);) {
         char bytes[48], node[24] = "no node";
 
         sprintf(bytes, "%" PRId64 "-%" PRId64, span.low, span.high - 1);
@@ -119,21 +119,21 @@ void print_details(const struct status *status, int node_count)
 
 void print_json(const struct status *status, bool details)
 {
-    const struct survey *survey = &status->survey;
+    const struct global_state *global = &status->global;
     const char *separator = "";
     struct span span;
 
     fputs("{\"path\":", stdout);
-    weir_text_put_json(stdout, survey->path);
+    weir_text_put_json(stdout, global->path);
     printf(",\"state\":\"%s\",\"size\":%" PRId64 ",\"held_bytes\":%" PRId64
            ",\"dirty_bytes\":%" PRId64 ",\"redundancy_bytes\":%" PRId64
            ",\"redundancy\":\"%s\",\"protection\":\"%s\",\"used\":%" PRId64,
-           state_names[status->state], survey->head.size, status->held_bytes, status->dirty_bytes,
-           status->parity_bytes, REDUNDANCY_NAMES[survey->head.redundancy % 3],
-           protection_of(status), survey->used_s);
+           state_names[status->state], global->head.size, status->held_bytes, status->dirty_bytes,
+           status->parity_bytes, REDUNDANCY_NAMES[global->head.redundancy % 3],
+           protection_of(status), global->used_s);
     if (details)
         fputs(",\"fragments\":[", stdout);
-    for (int64_t at = 0; details && next_span(survey, &at, &span); separator = ",") {
+    for (int64_t at = 0; details && next_span(global, &at, &span); separator = ",") {
         printf("%s{\"offset\":%" PRId64 ",\"bytes\":%" PRId64 ",\"state\":\"%s\",\"node\":",
                separator, span.low, span.high - span.low, span.kind);
         if (span.node < 0)

@@ -7,17 +7,17 @@
 const char *const state_names[] = { "clean",    "dirty", "flushing",   "writing",
                                     "degraded", "lost",  "incomplete", "stale" };
 
-static enum state state_of(const struct survey *survey, const struct home_mark *home)
+static enum state state_of(const struct global_state *global, const struct backing_mark *backing)
 {
-    enum condition condition = survey_condition(survey, home);
-    enum state state = survey->head.unflushed ? STATE_DIRTY : STATE_CLEAN;
+    enum condition condition = global_state_condition(global, backing);
+    enum state state = global->head.unflushed ? STATE_DIRTY : STATE_CLEAN;
 
-    if (survey->written || survey->flushing)
-        return survey->written ? STATE_WRITING : STATE_FLUSHING;
+    if (global->written || global->flushing)
+        return global->written ? STATE_WRITING : STATE_FLUSHING;
     if (condition != CONDITION_SOUND)
         return condition == CONDITION_INCOMPLETE ? STATE_INCOMPLETE : STATE_STALE;
-    WEIR_EACH (entry, &survey->entries) {
-        if (survey_has_lost(survey, entry))
+    WEIR_EACH (entry, &global->entries) {
+        if (global_state_has_lost(global, entry))
             return STATE_LOST;
         if (entry_is_missing(entry))
             state = STATE_DEGRADED;
@@ -27,17 +27,17 @@ static enum state state_of(const struct survey *survey, const struct home_mark *
 
 static void add_up(struct status *status)
 {
-    const struct survey *survey = &status->survey;
+    const struct global_state *global = &status->global;
 
     status->is_protected = status->state <= STATE_FLUSHING;
-    WEIR_EACH (entry, &survey->entries) {
-        int64_t bytes = fragment_bytes_below(entry->holding.index, survey->head.size);
+    WEIR_EACH (entry, &global->entries) {
+        int64_t bytes = fragment_bytes_below(entry->holding.index, global->head.size);
 
         status->held_bytes += entry->held && !entry->holding.spilled ? bytes : 0;
         status->dirty_bytes += entry->dirty ? bytes : 0;
-        status->is_protected &= survey_is_protected(survey, entry);
+        status->is_protected &= global_state_is_protected(global, entry);
     }
-    WEIR_EACH (parity, &survey->parities) {
+    WEIR_EACH (parity, &global->parities) {
         int64_t longest = 0;
 
         for (uint32_t i = 0; i < parity->group.count; i++)
@@ -49,20 +49,20 @@ static void add_up(struct status *status)
 int status_take(struct cluster *cluster, const char *name, bool checks, struct status *status,
                 struct weir_error *err)
 {
-    struct home_mark home;
+    struct backing_mark backing;
     char path[PATH_MAX];
-    int rc = home_resolve(name, path, err);
+    int rc = backing_resolve(name, path, err);
 
     *status = (struct status){ 0 };
-    if (rc < 0 ||
-        (rc = survey_take(cluster, (struct mem_ticket){ home_key(path), 0 },
-                          WITH_HOLDINGS | (checks ? WITH_CHECKS : 0), &status->survey, err)) < 0)
+    if (rc < 0 || (rc = global_state_take(cluster, (struct mem_ticket){ backing_key(path), 0 },
+                                          WITH_HOLDINGS | (checks ? WITH_CHECKS : 0),
+                                          &status->global, err)) < 0)
         return rc;
-    if (status->survey.head.version == 0)
+    if (status->global.head.version == 0)
         return weir_fail(err, -ENOENT, "%.240s: no such memory file on %d node%s", path,
                          cluster->node_count, cluster->node_count == 1 ? "" : "s");
-    home_inspect(path, &home, NULL, NULL);
-    status->state = state_of(&status->survey, &home);
+    backing_inspect(path, &backing, NULL, NULL);
+    status->state = state_of(&status->global, &backing);
     add_up(status);
     return 0;
 }
@@ -75,8 +75,8 @@ static int compare_paths(const void *a, const void *b)
 int status_list(struct cluster *cluster, path_list *paths, struct weir_error *err)
 {
     WEIR_ARRAY(const char *) all = { 0 };
-    struct inquiry *replies;
-    int rc = cluster_ask_all(cluster, (struct request){ .verb = VERB_LIST }, NULL, &replies, err);
+    struct rpc *replies;
+    int rc = cluster_ask_all(cluster, (struct request){ .opcode = OP_LIST }, NULL, &replies, err);
 
     *paths = (path_list){ 0 };
     for (int node = 0; rc == 0 && node < cluster->node_count; node++)

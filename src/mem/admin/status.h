@@ -2,7 +2,7 @@
 #ifndef WEIR_MEM_ADMIN_STATUS_H
 #define WEIR_MEM_ADMIN_STATUS_H
 
-#include "mem/job/survey.h"
+#include "mem/client/global_state.h"
 
 enum state {
     STATE_CLEAN,    /* PATH has the same bytes */
@@ -18,14 +18,14 @@ enum state {
 extern const char *const state_names[];
 
 struct status {
-    struct survey survey;
+    struct global_state global;
     enum state state;
     bool is_protected; /* from the loss of any one node */
     int64_t held_bytes, dirty_bytes, parity_bytes;
 };
 
 /* -ENOENT if the nodes have no such file. With `checks` they compare every fragment with its
- * checksum. Release the survey whatever the result. */
+ * checksum. Release the global whatever the result. */
 int status_take(struct cluster *cluster, const char *name, bool checks, struct status *status,
                 struct weir_error *err);
 

@@ -26,7 +26,7 @@ enum redundancy {
 };
 
 /* Tells one state of PATH from another. */
-struct home_mark {
+struct backing_mark {
     uint64_t inode;
     int64_t size; /* -1: there is no such file */
     int64_t modified_ns, changed_ns;
@@ -39,7 +39,7 @@ struct head {
     uint64_t lineage; /* names the staging files */
     int64_t size;
     int64_t base_bytes; /* so much of PATH still counts where no node holds a fragment */
-    struct home_mark home;
+    struct backing_mark backing;
     uint64_t next_inode; /* of the staging file that is about to become PATH */
     /* A fragment is dirty if it was written in a round after the flushed one. */
     uint32_t round, flushed_round;

@@ -6,38 +6,38 @@
 
 #include "mem/base/facts.h"
 
-/* After each verb: the request's fields and payload, and what the reply holds. */
-enum verb {
-    VERB_TAKE_LATCH, /* file names it -> struct latch_value; or -EAGAIN */
-    VERB_GIVE_LATCH, /* struct latch_value */
-    VERB_LIST,       /* -> the paths of the node's files, each with its NUL */
-    VERB_SURVEY,     /* flags -> struct node_report, and its lists */
-    VERB_ENTER, /* flags, number: the role, index: the first lost fragment; a head and a manifest */
-    VERB_LEAVE, /* number: the role to keep */
-    VERB_COMMIT,  /* flags; struct head, then a manifest if it seals */
-    VERB_PUBLISH, /* struct published[] */
-    VERB_DROP,    /* flags; struct holding[]: each goes, unless it was written since */
-    VERB_REMOVE,
-    VERB_CLAIM,  /* index: the block; uint16_t[BLOCK_FRAGMENTS] of owners -> struct place[] */
-    VERB_GROW,   /* number: a size -> number: the size */
-    VERB_LENGTH, /* index -> number */
-    VERB_RESIZE, /* flags, number: the size */
-    VERB_READ,   /* flags, index, low, high; the head of packed extents if strided -> bytes; number,
+/* After each opcode: the request's fields and payload, and what the reply holds. */
+enum opcode {
+    OP_TAKE_LATCH, /* file names it -> struct latch_value; or -EAGAIN */
+    OP_GIVE_LATCH, /* struct latch_value */
+    OP_LIST,       /* -> the paths of the node's files, each with its NUL */
+    OP_REPORT,     /* flags -> struct node_report, and its lists */
+    OP_ENTER,   /* flags, number: the role, index: the first lost fragment; a head and a manifest */
+    OP_LEAVE,   /* number: the role to keep */
+    OP_COMMIT,  /* flags; struct head, then a manifest if it seals */
+    OP_PUBLISH, /* struct published[] */
+    OP_DROP,    /* flags; struct holding[]: each goes, unless it was written since */
+    OP_REMOVE,
+    OP_CLAIM,  /* index: the block; uint16_t[BLOCK_FRAGMENTS] of owners -> struct place[] */
+    OP_GROW,   /* number: a size -> number: the size */
+    OP_LENGTH, /* index -> number */
+    OP_RESIZE, /* flags, number: the size */
+    OP_READ,   /* flags, index, low, high; the head of packed extents if strided -> bytes; number,
                     sum */
-    VERB_WRITE,  /* flags, index, low, high; the bytes, or packed extents */
-    VERB_SIGHT,  /* index: the block -> struct sighting[] */
-    VERB_READ_PARITY, /* index: its number -> struct group, then the bytes */
+    OP_WRITE,  /* flags, index, low, high; the bytes, or packed extents */
+    OP_EXPOSE, /* index: the block -> struct exposure[] */
+    OP_READ_PARITY, /* index: its number -> struct group, then the bytes */
     /* These ask other nodes in turn, so the service thread must not be the one to wait. */
-    VERB_PROTECT,    /* struct group_plan[] */
-    VERB_RESTORE,    /* uint32_t[] of fragments */
-    VERB_LOAD,       /* uint32_t[] of fragments */
-    VERB_WRITE_BACK, /* index: the round; struct stretch[] */
+    OP_PROTECT,    /* struct group_plan[] */
+    OP_RESTORE,    /* uint32_t[] of fragments */
+    OP_LOAD,       /* uint32_t[] of fragments */
+    OP_WRITE_BACK, /* index: the round; struct stretch[] */
 };
 
 enum request_flag {
-    WITH_HOLDINGS = 1 << 0, /* survey */
-    WITH_SUMS = 1 << 1,     /* survey: finish the checksums */
-    WITH_CHECKS = 1 << 2,   /* survey: compare the bytes with them */
+    WITH_HOLDINGS = 1 << 0, /* global */
+    WITH_SUMS = 1 << 1,     /* global: finish the checksums */
+    WITH_CHECKS = 1 << 2,   /* global: compare the bytes with them */
     MAY_SPILL = 1 << 3,     /* enter */
     TOUCHES = 1 << 4,       /* enter: the file is new, and incomplete until it is sealed */
     SEALS = 1 << 5,         /* commit */
@@ -58,7 +58,7 @@ enum role {
 };
 
 struct request {
-    uint32_t verb, flags;
+    uint32_t opcode, flags;
     uint64_t file, session;
     uint32_t index, low, high;
     int32_t tag; /* the fabric's */
@@ -76,8 +76,8 @@ struct reply {
 
 static inline bool request_is_slow(const struct request *request)
 {
-    return request->verb >= VERB_PROTECT ||
-           (request->verb == VERB_SURVEY && request->flags & (WITH_SUMS | WITH_CHECKS));
+    return request->opcode >= OP_PROTECT ||
+           (request->opcode == OP_REPORT && request->flags & (WITH_SUMS | WITH_CHECKS));
 }
 
 /* All zero when it is first taken, and forgotten when it is given back so. */
@@ -102,7 +102,7 @@ struct published {
 };
 
 /* A whole fragment that one-sided calls may fetch. It may move at any time: the checksum tells. */
-struct sighting {
+struct exposure {
     uint64_t address; /* 0: ask the owner */
     uint32_t length, sum;
 };

@@ -5,7 +5,7 @@
 #include <errno.h>
 
 #include "common/fail.h"
-#include "mem/base/patience.h"
+#include "mem/base/backoff.h"
 
 enum {
     TAGS_PER_LEASE = 8,
@@ -21,7 +21,7 @@ enum step {
 };
 
 struct flight {
-    struct inquiry *inquiry; /* NULL: free */
+    struct rpc *rpc; /* NULL: free */
     MPI_Request requests[STEPS];
     int step;
 };
@@ -31,7 +31,7 @@ void link_wait(MPI_Request *request)
     int64_t since_ns = 0;
 
     for (int done; MPI_Test(request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done;)
-        patience_pause(&since_ns);
+        backoff_pause(&since_ns);
 }
 
 /* The communicator's errors are fatal, so a short receive would end the job with no word of why. */
@@ -43,41 +43,40 @@ void link_abort(const struct link *link, int source, int tag)
 
 static int take_lease(struct link *link)
 {
-    for (int64_t since_ns = 0;; patience_pause(&since_ns))
+    for (int64_t since_ns = 0;; backoff_pause(&since_ns))
         for (int lease = 0; lease < TAG_LEASES; lease++)
             if (!atomic_exchange(&link->leased[lease], true))
                 return lease;
 }
 
-static void take_off(const struct link *link, struct flight *flight, struct inquiry *inquiry,
-                     int tag)
+static void take_off(const struct link *link, struct flight *flight, struct rpc *rpc, int tag)
 {
-    int leader = link->leaders[inquiry->node];
-    struct request *request = &inquiry->request;
+    int leader = link->leaders[rpc->node];
+    struct request *request = &rpc->request;
 
     *flight = (struct flight){
-        inquiry, { MPI_REQUEST_NULL, MPI_REQUEST_NULL, MPI_REQUEST_NULL, MPI_REQUEST_NULL }, 0
+        rpc, { MPI_REQUEST_NULL, MPI_REQUEST_NULL, MPI_REQUEST_NULL, MPI_REQUEST_NULL }, 0
     };
     request->tag = tag;
-    MPI_Irecv(&inquiry->reply, sizeof(inquiry->reply), MPI_BYTE, leader, tag + 1, link->comm,
+    MPI_Irecv(&rpc->reply, sizeof(rpc->reply), MPI_BYTE, leader, tag + 1, link->comm,
               &flight->requests[AWAITING_REPLY]);
     MPI_Isend(request, sizeof(*request), MPI_BYTE, leader, TAG_REQUEST, link->comm,
               &flight->requests[SENDING_REQUEST]);
     if (request->payload_bytes > 0)
-        MPI_Isend(inquiry->payload, (int)request->payload_bytes, MPI_BYTE, leader, tag, link->comm,
+        MPI_Isend(rpc->payload, (int)request->payload_bytes, MPI_BYTE, leader, tag, link->comm,
                   &flight->requests[SENDING_PAYLOAD]);
 }
 
 static void expect_body(const struct link *link, struct flight *flight)
 {
-    struct inquiry *inquiry = flight->inquiry;
-    int64_t size = inquiry->reply.body_bytes;
-    int leader = link->leaders[inquiry->node], tag = inquiry->request.tag + 1;
+    struct rpc *rpc = flight->rpc;
+    int64_t size = rpc->reply.body_bytes;
+    int leader = link->leaders[rpc->node], tag = rpc->request.tag + 1;
 
-    if (size > 0 && !inquiry->body && !(inquiry->body = malloc(size)))
+    if (size > 0 && !rpc->body && !(rpc->body = malloc(size)))
         link_abort(link, leader, tag);
     else if (size > 0)
-        MPI_Irecv(inquiry->body, (int)size, MPI_BYTE, leader, tag, link->comm,
+        MPI_Irecv(rpc->body, (int)size, MPI_BYTE, leader, tag, link->comm,
                   &flight->requests[AWAITING_BODY]);
 }
 
@@ -95,35 +94,35 @@ static bool advance(const struct link *link, struct flight *flight)
 }
 
 /* Slow requests must all be under way at once; others wait their turn, which bounds the polling. */
-void link_exchange(struct fabric *fabric, struct inquiry **inquiries, int count)
+void link_exchange(struct fabric *fabric, struct rpc **rpcs, int count)
 {
     struct link *link = (struct link *)fabric;
     struct flight few[IN_FLIGHT], *all = NULL;
     int lease = take_lease(link), started = 0, landed = 0;
     int64_t since_ns = 0;
 
-    if (count > IN_FLIGHT && request_is_slow(&inquiries[0]->request))
+    if (count > IN_FLIGHT && request_is_slow(&rpcs[0]->request))
         all = calloc(count, sizeof(*all));
     struct flight *flights = all ? all : few;
     int width = all ? count : (int)min64(count, IN_FLIGHT);
 
     for (int i = 0; i < width; i++)
-        flights[i].inquiry = NULL;
+        flights[i].rpc = NULL;
     while (landed < count) {
         for (struct flight *flight = flights; flight < flights + width; flight++) {
-            if (!flight->inquiry && started < count) {
+            if (!flight->rpc && started < count) {
                 int slot = lease * TAGS_PER_LEASE + started % TAGS_PER_LEASE;
 
-                take_off(link, flight, inquiries[started++], 1 + 2 * slot);
+                take_off(link, flight, rpcs[started++], 1 + 2 * slot);
             }
-            if (flight->inquiry && advance(link, flight))
+            if (flight->rpc && advance(link, flight))
                 since_ns = 0;
-            if (flight->inquiry && flight->step == STEPS) {
-                flight->inquiry = NULL;
+            if (flight->rpc && flight->step == STEPS) {
+                flight->rpc = NULL;
                 landed++;
             }
         }
-        patience_pause(&since_ns);
+        backoff_pause(&since_ns);
     }
     free(all);
     link->leased[lease] = false;

@@ -8,7 +8,7 @@
 
 #include <mpi.h>
 
-#include "mem/job/cluster.h"
+#include "mem/rpc/cluster.h"
 
 enum {
     TAG_REQUEST = 0,
@@ -35,7 +35,7 @@ struct link {
     LIST(struct region) regions;
 };
 
-void link_exchange(struct fabric *fabric, struct inquiry **inquiries, int count);
+void link_exchange(struct fabric *fabric, struct rpc **rpcs, int count);
 
 /* Leaves the processor to others if that takes long. */
 void link_wait(MPI_Request *request);

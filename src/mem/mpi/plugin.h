@@ -2,7 +2,7 @@
 #ifndef WEIR_MEM_MPI_PLUGIN_H
 #define WEIR_MEM_MPI_PLUGIN_H
 
-#include "mem/job/cluster.h"
+#include "mem/rpc/cluster.h"
 #include "settings/settings.h"
 
 struct launched {

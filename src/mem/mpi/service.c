@@ -6,9 +6,9 @@
 #include "common/fail.h"
 #include "common/scratch.h"
 #include "common/thread.h"
-#include "mem/base/patience.h"
-#include "mem/job/serve.h"
+#include "mem/base/backoff.h"
 #include "mem/mpi/link.h"
+#include "mem/server/server.h"
 
 struct visitor {
     struct link *link;
@@ -47,7 +47,7 @@ static void *attend_slowly(void *context)
     struct visitor *visitor = context;
     struct link *link = visitor->link;
 
-    patience_as_helper();
+    backoff_as_helper();
     attend(visitor);
     free(visitor);
     link->tasks--;
@@ -91,7 +91,7 @@ static bool await_request(struct visitor *visitor)
 
     MPI_Irecv(&visitor->request, sizeof(visitor->request), MPI_BYTE, MPI_ANY_SOURCE, TAG_REQUEST,
               visitor->link->comm, &request);
-    for (int done = 0; !visitor->link->stopping; patience_pause(&since_ns)) {
+    for (int done = 0; !visitor->link->stopping; backoff_pause(&since_ns)) {
         MPI_Test(&request, &done, &status);
         visitor->source = status.MPI_SOURCE;
         if (done)
@@ -104,7 +104,7 @@ static bool await_request(struct visitor *visitor)
 
 static void *run(void *link)
 {
-    patience_as_helper();
+    backoff_as_helper();
     prctl(PR_SET_NAME, "weir-mem");
     for (struct visitor visitor = { .link = link }; await_request(&visitor);) {
         receive_payload(&visitor);
@@ -127,5 +127,5 @@ void service_stop(struct link *link)
     if (link->serves)
         pthread_join(link->service, NULL);
     for (int64_t since_ns = 0; link->tasks > 0;)
-        patience_pause(&since_ns);
+        backoff_pause(&since_ns);
 }

@@ -4,7 +4,7 @@
 
 #include "common/fail.h"
 #include "common/hash.h"
-#include "mem/job/mem.h"
+#include "mem/client/mem.h"
 #include "mem/mpi/link.h"
 #include "mem/site.h"
 
@@ -32,7 +32,7 @@ bool world_may_span_nodes(const struct settings *settings)
 }
 
 /* What each rank tells all. */
-struct seat_card {
+struct rank_card {
     uint64_t host;
     int64_t leader; /* the first rank of its node */
 };
@@ -51,7 +51,7 @@ static int first_rank_of_node(MPI_Comm comm, int rank, int64_t ranks_per_node)
 }
 
 /* Nodes are numbered in the order of their first ranks. Returns the twin number of our own. */
-static int find_nodes(struct link *link, struct seat_card *cards, int64_t ranks_per_node)
+static int find_nodes(struct link *link, struct rank_card *cards, int64_t ranks_per_node)
 {
     struct cluster *cluster = link->cluster;
     char host[HOST_NAME_MAX + 1] = "";
@@ -60,7 +60,7 @@ static int find_nodes(struct link *link, struct seat_card *cards, int64_t ranks_
     MPI_Comm_rank(link->comm, &rank);
     MPI_Comm_size(link->comm, &size);
     gethostname(host, sizeof(host) - 1);
-    struct seat_card own = { weir_hash_text(0, host),
+    struct rank_card own = { weir_hash_text(0, host),
                              first_rank_of_node(link->comm, rank, ranks_per_node) };
 
     MPI_Allgather(&own, sizeof(own), MPI_BYTE, cards, sizeof(own), MPI_BYTE, link->comm);
@@ -118,7 +118,7 @@ static void start_serving(struct link *link, const uint64_t *votes)
         weir_error_format(&cluster->refusal, "a node could not start its service thread");
 }
 
-static void link_nodes(const struct settings *settings, struct link *link, struct seat_card *cards,
+static void link_nodes(const struct settings *settings, struct link *link, struct rank_card *cards,
                        const uint64_t *votes)
 {
     MPI_Comm_dup(MPI_COMM_WORLD, &link->comm);
@@ -138,7 +138,7 @@ void world_start(const struct settings *settings, bool threaded, struct cluster 
 
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     struct link *link = calloc(1, sizeof(*link));
-    struct seat_card *cards = calloc(size, sizeof(*cards));
+    struct rank_card *cards = calloc(size, sizeof(*cards));
     int *leaders = calloc(size, sizeof(*leaders));
     uint64_t votes[VOTES] = { weir_random() >> 1,
                               settings->ranks_per_node,

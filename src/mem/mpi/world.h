@@ -2,7 +2,7 @@
 #ifndef WEIR_MEM_MPI_WORLD_H
 #define WEIR_MEM_MPI_WORLD_H
 
-#include "mem/job/cluster.h"
+#include "mem/rpc/cluster.h"
 #include "settings/settings.h"
 
 /* Before MPI_Init: whether the job may have several nodes, and so need MPI_THREAD_MULTIPLE. */

@@ -2,21 +2,21 @@
 
 #include <errno.h>
 
-static struct record *add_claims(struct seat *seat, uint32_t block)
+static struct record *add_claims(struct session_ref *ref, uint32_t block)
 {
-    return table_add(&seat->node->table, RECORD_CLAIMS, seat->session->name, block, seat->session);
+    return table_add(&ref->node->table, RECORD_CLAIMS, ref->session->name, block, ref->session);
 }
 
-int directory_claim(struct seat *seat, uint32_t block, const uint16_t *wishes, struct place *places,
-                    struct weir_error *err)
+int directory_claim(struct session_ref *ref, uint32_t block, const uint16_t *wishes,
+                    struct place *places, struct weir_error *err)
 {
     static const uint16_t none[BLOCK_FRAGMENTS];
-    const struct table *table = &seat->node->table;
+    const struct table *table = &ref->node->table;
     bool only_asks = memcmp(wishes, none, sizeof(none)) == 0;
 
     table_lock(table);
-    struct record *record = only_asks ? table_find(table, RECORD_CLAIMS, seat->session->name, block)
-                                      : add_claims(seat, block);
+    struct record *record = only_asks ? table_find(table, RECORD_CLAIMS, ref->session->name, block)
+                                      : add_claims(ref, block);
 
     for (int i = 0; i < BLOCK_FRAGMENTS; i++) {
         if (record && !record->claims[i].owner)
@@ -24,41 +24,41 @@ int directory_claim(struct seat *seat, uint32_t block, const uint16_t *wishes, s
         places[i] = record ? record->claims[i] : (struct place){ 0 };
     }
     table_unlock(table);
-    return record || only_asks ? 0 : node_fail_table(seat->node, err);
+    return record || only_asks ? 0 : node_fail_table(ref->node, err);
 }
 
-int directory_publish(struct seat *seat, const struct published *entries, int64_t count,
+int directory_publish(struct session_ref *ref, const struct published *entries, int64_t count,
                       struct weir_error *err)
 {
     int rc = 0;
 
-    table_lock(&seat->node->table);
+    table_lock(&ref->node->table);
     for (const struct published *entry = entries; count-- > 0 && rc == 0; entry++) {
-        struct record *record = add_claims(seat, entry->index / BLOCK_FRAGMENTS);
+        struct record *record = add_claims(ref, entry->index / BLOCK_FRAGMENTS);
 
         if (record)
             record->claims[entry->index % BLOCK_FRAGMENTS] = entry->place;
         else
-            rc = node_fail_table(seat->node, err);
+            rc = node_fail_table(ref->node, err);
     }
-    seat->session->session.epoch++;
-    table_unlock(&seat->node->table);
+    ref->session->session.epoch++;
+    table_unlock(&ref->node->table);
     return rc;
 }
 
-void directory_cut(struct seat *seat, uint32_t first)
+void directory_cut(struct session_ref *ref, uint32_t first)
 {
-    TABLE_EACH_CHILD (record, &seat->node->table, seat->session)
+    TABLE_EACH_CHILD (record, &ref->node->table, ref->session)
         for (int i = 0; i < BLOCK_FRAGMENTS; i++)
             if (record->name * BLOCK_FRAGMENTS + i >= first)
                 record->claims[i] = (struct place){ 0 };
 }
 
-int64_t directory_grow(struct seat *seat, int64_t size)
+int64_t directory_grow(struct session_ref *ref, int64_t size)
 {
-    table_lock(&seat->node->table);
-    size = seat->session->session.size = max64(seat->session->session.size, size);
-    table_unlock(&seat->node->table);
+    table_lock(&ref->node->table);
+    size = ref->session->session.size = max64(ref->session->session.size, size);
+    table_unlock(&ref->node->table);
     return size;
 }
 

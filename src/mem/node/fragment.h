@@ -4,7 +4,7 @@
 #define WEIR_MEM_NODE_FRAGMENT_H
 
 #include "access/transfer.h"
-#include "mem/node/seat.h"
+#include "mem/node/session_ref.h"
 
 /* A fragment's bytes, between an open and fragment_close. */
 struct image {
@@ -17,29 +17,31 @@ struct image {
 };
 
 /* The bytes from low to high can be read. Takes the flags PASSING and UNCHECKED. */
-int fragment_open(struct seat *seat, uint32_t index, int64_t low, int64_t high, unsigned flags,
-                  struct image *image, struct weir_error *err);
+int fragment_open(struct session_ref *ref, uint32_t index, int64_t low, int64_t high,
+                  unsigned flags, struct image *image, struct weir_error *err);
 
 /* Bytes from low to high can be written: all of them if `dense`. */
-int fragment_open_to_write(struct seat *seat, uint32_t index, int64_t low, int64_t high, bool dense,
-                           struct image *image, struct weir_error *err);
+int fragment_open_to_write(struct session_ref *ref, uint32_t index, int64_t low, int64_t high,
+                           bool dense, struct image *image, struct weir_error *err);
 void fragment_close(struct image *image);
 
 /* `part` lies within one fragment, and has the file's offsets. */
-int fragment_transfer(struct seat *seat, uint32_t index, const struct transfer *part,
+int fragment_transfer(struct session_ref *ref, uint32_t index, const struct transfer *part,
                       unsigned flags, struct weir_error *err);
 
-int fragment_length(struct seat *seat, uint32_t index, int64_t *length, struct weir_error *err);
-int fragment_shorten(struct seat *seat, uint32_t index, int64_t length, struct weir_error *err);
+int fragment_length(struct session_ref *ref, uint32_t index, int64_t *length,
+                    struct weir_error *err);
+int fragment_shorten(struct session_ref *ref, uint32_t index, int64_t length,
+                     struct weir_error *err);
 
 /* Puts the bytes of a dirty fragment back, which is no change to the file. */
-int fragment_restore(struct seat *seat, uint32_t index, const char *bytes, uint32_t length,
+int fragment_restore(struct session_ref *ref, uint32_t index, const char *bytes, uint32_t length,
                      struct weir_error *err);
 
 /* Of a locked fragment or parity that has a slot: whether it fits its checksum. */
 bool fragment_check(struct record *record, const char *bytes);
 
 /* Finishes the checksums of the node's idle fragments, from `share` of the way on. */
-void fragment_sum_all(struct seat *seat, double share);
+void fragment_sum_all(struct session_ref *ref, double share);
 
 #endif

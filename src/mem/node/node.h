@@ -28,7 +28,7 @@ struct node {
     /* The PATH that was last loaded from, since an open costs a call to a metadata server. */
     pthread_mutex_t home_mutex;
     int home_fd;
-    uint64_t home_key;
+    uint64_t backing_key;
 };
 
 int node_attach(const struct node_options *options, struct node **out, struct weir_error *err);

@@ -7,36 +7,36 @@
 #include "mem/node/fragment.h"
 #include "mem/node/room.h"
 
-int parity_store(struct seat *seat, uint32_t number, const struct group *group, const char *bytes,
-                 uint32_t length, struct weir_error *err)
+int parity_store(struct session_ref *ref, uint32_t number, const struct group *group,
+                 const char *bytes, uint32_t length, struct weir_error *err)
 {
     struct record *record;
     char *slot;
-    int rc = seat_lock(seat, RECORD_PARITY, number, true, &record, err);
+    int rc = session_ref_lock(ref, RECORD_PARITY, number, true, &record, err);
 
     if (!record)
         return rc;
-    rc = record->slot ? room_bytes(seat->node, record, &slot, err)
-                      : room_take(seat->node, record, TOLL_NONE, &slot, err);
+    rc = record->slot ? room_bytes(ref->node, record, &slot, err)
+                      : room_take(ref->node, record, EVICT_FREE, &slot, err);
     if (rc == 0) {
         memcpy(slot, bytes, length);
         record->parity = (struct parity_record){ length, codec_sum(0, bytes, length), *group };
         record_seal(record);
     } else {
-        room_drop(seat->node, record);
+        room_drop(ref->node, record);
     }
     record_unlock(record);
     return rc;
 }
 
-int parity_read(struct seat *seat, uint32_t number, byte_list *out, struct weir_error *err)
+int parity_read(struct session_ref *ref, uint32_t number, byte_list *out, struct weir_error *err)
 {
     struct record *record;
     char *bytes = NULL;
-    int rc = seat_lock(seat, RECORD_PARITY, number, false, &record, err);
+    int rc = session_ref_lock(ref, RECORD_PARITY, number, false, &record, err);
 
     if (record && record->slot)
-        rc = room_bytes(seat->node, record, &bytes, err);
+        rc = room_bytes(ref->node, record, &bytes, err);
     if (record && bytes && fragment_check(record, bytes)) {
         list_append(out, &record->parity.group, sizeof(struct group));
         list_append(out, bytes, record->parity.length);

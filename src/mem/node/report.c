@@ -96,7 +96,8 @@ int report_file(struct node *node, const struct request *request, byte_list *out
     if (!file && (request->session || rc != -ENOENT))
         return node_fail_manifest(node, rc, err);
     rc = file && request->flags & WITH_HOLDINGS
-             ? seat_tour(node, file, &(struct tour){ .visit = note, .context = &inventory }, err)
+             ? records_each(node, file,
+                            &(struct record_walk){ .visit = note, .context = &inventory }, err)
              : 0;
     report.holding_count = inventory.holdings.count;
     report.parity_count = inventory.parities.count;

@@ -3,9 +3,9 @@
 #include <errno.h>
 
 #include "common/fail.h"
+#include "mem/base/backoff.h"
 #include "mem/base/codec.h"
-#include "mem/base/patience.h"
-#include "mem/node/backing.h"
+#include "mem/node/backing_io.h"
 
 enum {
     CANDIDATES = 64
@@ -47,25 +47,25 @@ static bool is_abandoned(const struct record *file)
     return file->file.touched && !file->written;
 }
 
-static enum toll toll_of(const struct record *record, const struct record *file)
+static enum evict_cost cost_of(const struct record *record, const struct record *file)
 {
     if (is_abandoned(file))
-        return TOLL_NONE;
+        return EVICT_FREE;
     if (record->kind == RECORD_PARITY)
-        return file->spills ? TOLL_PARITY : TOLL_TOO_HIGH;
+        return file->spills ? EVICT_PARITY : EVICT_TOO_HIGH;
     if (!fragment_is_dirty(record, file) || record->fragment.spill_round)
-        return TOLL_NONE;
-    return file->spills ? TOLL_SPILL : TOLL_TOO_HIGH;
+        return EVICT_FREE;
+    return file->spills ? EVICT_SPILL : EVICT_TOO_HIGH;
 }
 
 /* Of the next few candidates, the cheapest, and then that of the file that was opened longest ago,
  * with the taker's own last. It is locked. *busy says that one was passed over as it is in use. */
 static struct record *choose_victim(const struct table *table, const struct record *taker,
-                                    enum toll most, bool *busy)
+                                    enum evict_cost most, bool *busy)
 {
     struct table_header *header = table->header;
     struct record *best = NULL;
-    enum toll best_toll = TOLL_TOO_HIGH;
+    enum evict_cost best_cost = EVICT_TOO_HIGH;
     int64_t best_used_s = 0;
 
     *busy = false;
@@ -75,11 +75,11 @@ static struct record *choose_victim(const struct table *table, const struct reco
         if (record == table->records || record->kind == RECORD_FREE || !record->slot)
             continue;
         const struct record *file = &table->records[record->parent];
-        enum toll toll = toll_of(record, file);
+        enum evict_cost cost = cost_of(record, file);
         int64_t used_s = record->parent == taker->parent ? INT64_MAX : file->used_s;
 
-        seen += toll <= most && toll != TOLL_PARITY && best;
-        if (toll > most || toll > best_toll || (toll == best_toll && used_s >= best_used_s))
+        seen += cost <= most && cost != EVICT_PARITY && best;
+        if (cost > most || cost > best_cost || (cost == best_cost && used_s >= best_used_s))
             continue;
         if (!record_try_lock(record)) {
             *busy = true;
@@ -88,7 +88,7 @@ static struct record *choose_victim(const struct table *table, const struct reco
         if (best)
             record_unlock(best);
         best = record;
-        best_toll = toll;
+        best_cost = cost;
         best_used_s = used_s;
     }
     /* A file's records tend to lie together, so the next victim is likely near. */
@@ -97,21 +97,22 @@ static struct record *choose_victim(const struct table *table, const struct reco
     return best;
 }
 
-static int evict(struct node *node, struct record *victim, enum toll most, struct weir_error *err)
+static int evict(struct node *node, struct record *victim, enum evict_cost most,
+                 struct weir_error *err)
 {
     const struct record *file = &node->table.records[victim->parent];
     /* A write may have ended between the choice and the lock. */
-    enum toll toll = toll_of(victim, file);
+    enum evict_cost cost = cost_of(victim, file);
     char *bytes;
     int rc;
 
-    if (toll > most)
+    if (cost > most)
         return 0;
     if (victim->kind == RECORD_PARITY || is_abandoned(file) || !fragment_is_dirty(victim, file)) {
         room_drop(node, victim);
         return 0;
     }
-    if (toll == TOLL_SPILL) {
+    if (cost == EVICT_SPILL) {
         if ((rc = room_bytes(node, victim, &bytes, err)) < 0)
             return rc;
         room_sum(victim, bytes);
@@ -163,7 +164,7 @@ static int fail_full(const struct node *node, struct weir_error *err)
                      at_budget ? "which is WEIR_MEM_BUDGET" : "for want of free memory or space");
 }
 
-int room_take(struct node *node, struct record *record, enum toll most, char **bytes,
+int room_take(struct node *node, struct record *record, enum evict_cost most, char **bytes,
               struct weir_error *err)
 {
     int64_t waiting_ns = 0;
@@ -179,7 +180,7 @@ int room_take(struct node *node, struct record *record, enum toll most, char **b
 
         /* A write needs one slot on its way to the staging file. That is the next one's victim,
          * so a node never overdraws a second. */
-        if (!taken && !victim && !busy && most == TOLL_PARITY &&
+        if (!taken && !victim && !busy && most == EVICT_PARITY &&
             node->table.records[record->parent].spills)
             taken = take_free(node, record, REACH_OVERDRAFT);
         table_unlock(&node->table);
@@ -189,7 +190,7 @@ int room_take(struct node *node, struct record *record, enum toll most, char **b
             rc = evict(node, victim, most, err);
             record_unlock(victim);
         } else if (busy) {
-            patience_pause(&waiting_ns);
+            backoff_pause(&waiting_ns);
         } else {
             rc = fail_full(node, err);
         }

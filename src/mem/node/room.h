@@ -5,15 +5,15 @@
 #include "mem/node/node.h"
 
 /* What it costs to take a record's slot, from the least to the most. */
-enum toll {
-    TOLL_NONE,   /* the file system has the same bytes, or nobody can use them */
-    TOLL_SPILL,  /* a write to the staging file */
-    TOLL_PARITY, /* a file that is being written back loses its protection */
-    TOLL_TOO_HIGH
+enum evict_cost {
+    EVICT_FREE,   /* the file system has the same bytes, or nobody can use them */
+    EVICT_SPILL,  /* a write to the staging file */
+    EVICT_PARITY, /* a file that is being written back loses its protection */
+    EVICT_TOO_HIGH
 };
 
-/* Gives a locked record a slot with any content, at a toll of at most `most`. -ENOSPC if none. */
-int room_take(struct node *node, struct record *record, enum toll most, char **bytes,
+/* Gives a locked record a slot with any content, at a cost of at most `most`. -ENOSPC if none. */
+int room_take(struct node *node, struct record *record, enum evict_cost most, char **bytes,
               struct weir_error *err);
 
 /* The bytes of a record that has a slot. */

@@ -4,7 +4,7 @@
 #include <time.h>
 
 #include "common/fail.h"
-#include "mem/node/backing.h"
+#include "mem/node/backing_io.h"
 #include "mem/node/directory.h"
 #include "mem/node/fragment.h"
 #include "mem/node/room.h"
@@ -88,7 +88,7 @@ static int empty(struct node *node, struct record *file, struct record *session,
     set_head(file, &(struct head){ 0 }, false);
     manifest_remove(&node->table, file);
     table_unlock(&node->table);
-    int rc = seat_tour(node, file, &(struct tour){ .visit = drop_one }, err);
+    int rc = records_each(node, file, &(struct record_walk){ .visit = drop_one }, err);
     table_lock(&node->table);
     return rc;
 }
@@ -102,7 +102,7 @@ static struct record *add_session(struct node *node, struct record *file, uint64
     return session;
 }
 
-/* A node whose manifest is damaged was left out of the survey, and so starts afresh. */
+/* A node whose manifest is damaged was left out of the global, and so starts afresh. */
 static bool holds_a_version(struct node *node, const struct record *file)
 {
     struct manifest *manifest;
@@ -142,7 +142,7 @@ static int enter(struct node *node, struct record *file, const struct request *r
 
     if (rc < 0)
         return rc;
-    /* Another job came and went after the survey. */
+    /* Another job came and went after the global. */
     if (version > head->version || (version == head->version && file->file.touched) ||
         (writes && version == head->version && file->file.head.revision >= head->revision) ||
         (session && session->session.ousted))
@@ -210,18 +210,18 @@ static int drop_flushed(struct node *node, struct record *file, struct record *r
     return 0;
 }
 
-int session_commit(struct seat *seat, const struct head *head, const struct manifest *manifest,
-                   struct weir_error *err)
+int session_commit(struct session_ref *ref, const struct head *head,
+                   const struct manifest *manifest, struct weir_error *err)
 {
-    struct node *node = seat->node;
-    struct session_record *session = &seat->session->session;
+    struct node *node = ref->node;
+    struct session_record *session = &ref->session->session;
 
     table_lock(&node->table);
-    bool flushed = head->flushed_round > seat->file->file.head.flushed_round;
-    int rc = manifest ? store_manifest(node, seat->file, manifest, err) : 0;
+    bool flushed = head->flushed_round > ref->file->file.head.flushed_round;
+    int rc = manifest ? store_manifest(node, ref->file, manifest, err) : 0;
 
     if (rc == 0) {
-        set_head(seat->file, head, seat->file->file.touched && !manifest);
+        set_head(ref->file, head, ref->file->file.touched && !manifest);
         session->size = max64(session->size, head->size);
         session->kept_bytes = manifest ? MEM_LIMIT_BYTES : session->kept_bytes;
     }
@@ -230,7 +230,7 @@ int session_commit(struct seat *seat, const struct head *head, const struct mani
         weir_warn("%s: its fragments in %s will end with this job: that folder has been wiped",
                   manifest_path(manifest), node->options.folder);
     return rc == 0 && flushed
-               ? seat_tour(node, seat->file, &(struct tour){ .visit = drop_flushed }, err)
+               ? records_each(node, ref->file, &(struct record_walk){ .visit = drop_flushed }, err)
                : rc;
 }
 
@@ -243,31 +243,31 @@ static int drop_beyond(struct node *node, struct record *file, struct record *re
     return 0;
 }
 
-int session_resize(struct seat *seat, const struct request *request, struct weir_error *err)
+int session_resize(struct session_ref *ref, const struct request *request, struct weir_error *err)
 {
-    struct session_record *session = &seat->session->session;
-    struct head head = backing_head(seat->node, seat->file);
+    struct session_record *session = &ref->session->session;
+    struct head head = backing_head(ref->node, ref->file);
     int64_t size = request->number;
 
     /* In a new round, nothing that was spilled beyond the cut can return with its staging file. */
     head.round += (request->flags & CUTS) != 0;
     head.base_bytes = min64(head.base_bytes, size);
     head.size = size;
-    table_lock(&seat->node->table);
-    set_head(seat->file, &head, true);
+    table_lock(&ref->node->table);
+    set_head(ref->file, &head, true);
     session->size = size;
     session->kept_bytes = min64(session->kept_bytes, size);
     session->lost_from = size <= session->lost_from ? MEM_LIMIT_BYTES : session->lost_from;
     if (request->flags & CUTS)
-        directory_cut(seat, fragments_in(size));
+        directory_cut(ref, fragments_in(size));
     session->epoch++;
-    table_unlock(&seat->node->table);
+    table_unlock(&ref->node->table);
     if (!(request->flags & CUTS))
         return 0;
-    int rc = seat_tour(seat->node, seat->file,
-                       &(struct tour){ .visit = drop_beyond, .context = &size }, err);
+    int rc = records_each(ref->node, ref->file,
+                          &(struct record_walk){ .visit = drop_beyond, .context = &size }, err);
 
-    return rc < 0 ? rc : fragment_shorten(seat, fragment_at(size), size % FRAGMENT_BYTES, err);
+    return rc < 0 ? rc : fragment_shorten(ref, fragment_at(size), size % FRAGMENT_BYTES, err);
 }
 
 static int drop_parity(struct node *node, struct record *file, struct record *record, void *unused)
@@ -275,21 +275,21 @@ static int drop_parity(struct node *node, struct record *file, struct record *re
     return record->kind == RECORD_PARITY ? drop_one(node, file, record, unused) : 0;
 }
 
-int session_drop(struct seat *seat, const struct request *request, const struct holding *holdings,
-                 struct weir_error *err)
+int session_drop(struct session_ref *ref, const struct request *request,
+                 const struct holding *holdings, struct weir_error *err)
 {
     int rc = 0;
 
     if (request->flags & DROPS_PARITY)
-        rc = seat_tour(seat->node, seat->file, &(struct tour){ .visit = drop_parity }, err);
+        rc = records_each(ref->node, ref->file, &(struct record_walk){ .visit = drop_parity }, err);
     for (size_t i = 0; i < request->payload_bytes / sizeof(*holdings) && rc == 0; i++) {
         struct record *record;
 
-        rc = seat_lock(seat, RECORD_FRAGMENT, holdings[i].index, false, &record, err);
+        rc = session_ref_lock(ref, RECORD_FRAGMENT, holdings[i].index, false, &record, err);
         if (!record)
             continue;
         if (record->fragment.round <= holdings[i].round)
-            room_drop(seat->node, record);
+            room_drop(ref->node, record);
         record_unlock(record);
     }
     return rc;

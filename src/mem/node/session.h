@@ -1,22 +1,22 @@
-/* A node's side of opening, changing and closing a file. Each takes the request of its verb. */
+/* A node's side of opening, changing and closing a file. Each takes the request of its opcode. */
 #ifndef WEIR_MEM_NODE_SESSION_H
 #define WEIR_MEM_NODE_SESSION_H
 
 #include "mem/node/manifest.h"
-#include "mem/node/seat.h"
+#include "mem/node/session_ref.h"
 
 /* Begins a session or raises its role, and drops what the node has of an older version.
- * -EBUSY if another job writes the file; -EAGAIN if it is worth a new survey and another try. */
+ * -EBUSY if another job writes the file; -EAGAIN if it is worth a new global and another try. */
 int session_enter(struct node *node, const struct request *request, const struct head *head,
                   const struct manifest *manifest, struct weir_error *err);
 void session_leave(struct node *node, const struct request *request);
 
 /* `manifest` is NULL unless the request seals. */
-int session_commit(struct seat *seat, const struct head *head, const struct manifest *manifest,
-                   struct weir_error *err);
-int session_resize(struct seat *seat, const struct request *request, struct weir_error *err);
-int session_drop(struct seat *seat, const struct request *request, const struct holding *holdings,
-                 struct weir_error *err);
+int session_commit(struct session_ref *ref, const struct head *head,
+                   const struct manifest *manifest, struct weir_error *err);
+int session_resize(struct session_ref *ref, const struct request *request, struct weir_error *err);
+int session_drop(struct session_ref *ref, const struct request *request,
+                 const struct holding *holdings, struct weir_error *err);
 
 /* Refuses like session_enter. */
 int session_remove_file(struct node *node, uint64_t key, struct weir_error *err);

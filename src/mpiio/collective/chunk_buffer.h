@@ -3,10 +3,10 @@
 #ifndef WEIR_MPIIO_COLLECTIVE_CHUNK_BUFFER_H
 #define WEIR_MPIIO_COLLECTIVE_CHUNK_BUFFER_H
 
+#include "access/layout/coverage.h"
 #include "access/plan/domains.h"
 #include "access/store.h"
 #include "common/workers.h"
-#include "mpiio/collective/coverage.h"
 
 struct chunk_buffer {
     struct store *store;

@@ -2,7 +2,7 @@
  * file that exists, and to empty one. These wrappers make its findings true of a memory file. */
 #include <errno.h>
 
-#include "mem/job/store.h"
+#include "mem/client/store.h"
 #include "mpiio/hints.h"
 #include "mpiio/name.h"
 #include "mpiio/native.h"

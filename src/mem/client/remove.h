@@ -1,0 +1,10 @@
+#ifndef WEIR_MEM_CLIENT_REMOVE_H
+#define WEIR_MEM_CLIENT_REMOVE_H
+
+#include "mem/client/mem.h"
+
+/* mem_remove, for a resolved path and a caller who has its turn. */
+int remove_in_turn(struct cluster *cluster, const char *path, bool with_backing,
+                   struct weir_error *err);
+
+#endif

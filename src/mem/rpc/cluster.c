@@ -1,0 +1,159 @@
+#include "mem/rpc/cluster.h"
+
+#include <errno.h>
+
+#include "common/fail.h"
+#include "mem/base/backoff.h"
+#include "mem/node/session.h"
+#include "mem/server/server.h"
+
+enum {
+    FEW = 8
+};
+
+static int check_refusal(const struct cluster *cluster, struct weir_error *err)
+{
+    return cluster->refusal.text[0] ? weir_fail(err, -EOPNOTSUPP, "%s", cluster->refusal.text) : 0;
+}
+
+int cluster_node(struct cluster *cluster, struct node **node, struct weir_error *err)
+{
+    int rc = 0;
+
+    if ((*node = cluster->node))
+        return 0;
+    if ((rc = check_refusal(cluster, err)) < 0)
+        return rc;
+    pthread_mutex_lock(&cluster->mutex);
+    if (!(*node = cluster->node) && (rc = node_attach(&cluster->options, node, err)) == 0) {
+        session_sweep(*node);
+        cluster->node = *node;
+    }
+    pthread_mutex_unlock(&cluster->mutex);
+    return rc;
+}
+
+static int first_failure(const struct rpc *rpcs, int count, struct weir_error *err)
+{
+    int rc = 0;
+
+    for (int i = 0; i < count && (rc == 0 || rc == -EAGAIN); i++)
+        if (rpcs[i].reply.status < 0)
+            rc = weir_fail(err, rpcs[i].reply.status, "%s", rpcs[i].reply.err.text);
+    return rc;
+}
+
+/* Our own node's part is done before any other is sent: a node that is answering a read holds a
+ * fragment's lock until we take the answer, so meanwhile we must not wait for such a lock. Slow
+ * work goes through the fabric instead, to run beside the other nodes'. */
+int cluster_ask(struct cluster *cluster, struct rpc *rpcs, int count, struct weir_error *err)
+{
+    int rc = check_refusal(cluster, err);
+
+    if (rc < 0)
+        return rc;
+    struct rpc *few[FEW], **sent = count > FEW ? calloc(count, sizeof(*sent)) : few;
+    int sent_count = 0;
+
+    if (!sent)
+        return mem_no_memory(err);
+    for (struct rpc *each = rpcs; each < rpcs + count; each++)
+        if (each->node == cluster->self && (count == 1 || !request_is_slow(&each->request)))
+            serve_rpc(cluster, each);
+        else
+            sent[sent_count++] = each;
+    if (sent_count > 0)
+        cluster->fabric->exchange(cluster->fabric, sent, sent_count);
+    if (sent != few)
+        free(sent);
+    return first_failure(rpcs, count, err);
+}
+
+void cluster_release(const struct cluster *cluster, struct rpc *rpcs)
+{
+    for (int node = 0; rpcs && node < cluster->node_count; node++)
+        free(rpcs[node].body);
+    free(rpcs);
+}
+
+int cluster_ask_all(struct cluster *cluster, struct request request, const void *payload,
+                    struct rpc **out, struct weir_error *err)
+{
+    struct rpc *rpcs = calloc(cluster->node_count, sizeof(*rpcs));
+
+    if (out)
+        *out = rpcs;
+    if (!rpcs)
+        return mem_no_memory(err);
+    for (int node = 0; node < cluster->node_count; node++)
+        rpcs[node] = (struct rpc){ node, request, .payload = payload };
+    int rc = cluster_ask(cluster, rpcs, cluster->node_count, err);
+
+    if (!out)
+        cluster_release(cluster, rpcs);
+    return rc;
+}
+
+struct rpc_scatter rpc_scatter_begin(struct cluster *cluster)
+{
+    return (struct rpc_scatter){ cluster, calloc(cluster->node_count, sizeof(byte_list)) };
+}
+
+void rpc_scatter_add(struct rpc_scatter *scatter, int node, const void *bytes, int64_t size)
+{
+    if (scatter->payloads)
+        list_append(&scatter->payloads[node], bytes, size);
+}
+
+int rpc_scatter_send(struct rpc_scatter *scatter, struct request request, bool to_all,
+                     struct weir_error *err)
+{
+    struct cluster *cluster = scatter->cluster;
+    struct rpc *rpcs = calloc(cluster->node_count, sizeof(*rpcs));
+    bool failed = !rpcs || !scatter->payloads;
+    int count = 0;
+
+    for (int node = 0; node < cluster->node_count && !failed; node++) {
+        const byte_list *payload = &scatter->payloads[node];
+
+        request.payload_bytes = payload->count;
+        failed = payload->failed;
+        if (to_all || payload->count > 0)
+            rpcs[count++] = (struct rpc){ node, request, .payload = payload->at };
+    }
+    int rc = failed ? mem_no_memory(err) : cluster_ask(cluster, rpcs, count, err);
+
+    for (int node = 0; scatter->payloads && node < cluster->node_count; node++)
+        free(scatter->payloads[node].at);
+    free(scatter->payloads);
+    cluster_release(cluster, rpcs);
+    return rc;
+}
+
+int cluster_take_latch(struct cluster *cluster, uint64_t name, void *value, size_t size,
+                       struct weir_error *err)
+{
+    struct latch_value whole;
+    struct rpc rpc = { cluster_metadata_owner(cluster, name),
+                       { OP_TAKE_LATCH, .file = name },
+                       .body = &whole,
+                       .room = sizeof(whole) };
+    int rc;
+
+    for (int64_t since_ns = 0; (rc = cluster_ask(cluster, &rpc, 1, err)) == -EAGAIN;)
+        backoff_pause(&since_ns);
+    if (rc == 0)
+        memcpy(value, &whole, size);
+    return rc;
+}
+
+void cluster_give_latch(struct cluster *cluster, uint64_t name, const void *value, size_t size)
+{
+    struct latch_value whole = { 0 };
+    struct rpc rpc = { cluster_metadata_owner(cluster, name),
+                       { OP_GIVE_LATCH, .file = name, .payload_bytes = sizeof(whole) },
+                       .payload = &whole };
+
+    memcpy(&whole, value, size);
+    cluster_ask(cluster, &rpc, 1, NULL);
+}

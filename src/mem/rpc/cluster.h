@@ -1,0 +1,76 @@
+/* The nodes of a job, as one process reaches them. Thread-safe. */
+#ifndef WEIR_MEM_RPC_CLUSTER_H
+#define WEIR_MEM_RPC_CLUSTER_H
+
+#include "mem/node/node.h"
+
+/* A request to a node, and then its reply. */
+struct rpc {
+    int node;
+    struct request request;
+    const void *payload;
+    struct reply reply;
+    void *body; /* with `room` bytes for the reply's; or NULL, and then the caller frees it */
+    int64_t room;
+};
+
+/* What carries requests to other nodes: MPI, or plain calls between folders of one host. */
+struct fabric {
+    /* Returns when all have their replies. At most 8 go to one node, and those are adjacent. */
+    void (*exchange)(struct fabric *fabric, struct rpc **rpcs, int count);
+    /* Optional, as a pair. Lets other nodes fetch the slot at `bytes`, perhaps with more of the
+     * memory from low to high. */
+    bool (*expose)(struct fabric *fabric, char *bytes, char *low, char *high);
+    bool (*fetch)(struct fabric *fabric, int node, uint64_t address, void *bytes, int size);
+};
+
+struct flusher;
+
+struct cluster {
+    int node_count, self;
+    struct fabric *fabric; /* NULL for a single node */
+    struct node_options options;
+    struct weir_error refusal; /* if not empty, why there can be no memory files */
+
+    pthread_mutex_t mutex;
+    struct node *_Atomic node; /* NULL until it is needed: most jobs have no memory file */
+    struct flusher *flusher;
+};
+
+int cluster_node(struct cluster *cluster, struct node **node, struct weir_error *err);
+
+/* Returns the first failure, which is an -EAGAIN only if there is no other. */
+int cluster_ask(struct cluster *cluster, struct rpc *rpcs, int count, struct weir_error *err);
+
+/* Sends one request to every node. If `out` is given, release what it gets, whatever the result. */
+int cluster_ask_all(struct cluster *cluster, struct request request, const void *payload,
+                    struct rpc **out, struct weir_error *err);
+void cluster_release(const struct cluster *cluster, struct rpc *rpcs);
+
+/* One request with a payload of its own for each node. */
+struct rpc_scatter {
+    struct cluster *cluster;
+    byte_list *payloads; /* NULL if memory was short */
+};
+
+struct rpc_scatter rpc_scatter_begin(struct cluster *cluster);
+void rpc_scatter_add(struct rpc_scatter *scatter, int node, const void *bytes, int64_t size);
+
+/* Ends the scatter. Nodes without a payload are left out, unless `to_all`. */
+int rpc_scatter_send(struct rpc_scatter *scatter, struct request request, bool to_all,
+                     struct weir_error *err);
+
+/* The node that keeps what is filed under `number`. */
+static inline int cluster_metadata_owner(const struct cluster *cluster, uint64_t number)
+{
+    return (int)(number % cluster->node_count);
+}
+
+/* A job-wide lock with a value. Taking it waits. */
+int cluster_take_latch(struct cluster *cluster, uint64_t name, void *value, size_t size,
+                       struct weir_error *err);
+void cluster_give_latch(struct cluster *cluster, uint64_t name, const void *value, size_t size);
+
+#define mem_no_memory(err) weir_fail(err, -ENOMEM, "out of memory")
+
+#endif
