@@ -48,7 +48,7 @@ int file_read_fresh(struct weir_file *file)
 {
     if (!file_has_stale_pages(file) || !file->locks.readable)
         return 0;
-    if (!direct_prepare(file))
+    if (!direct_prepare(file) && file->direct_fd < 0)
         return -errno;
     file->reads_fresh = true;
     file->read_fd = file->direct_fd;
@@ -179,6 +179,7 @@ static void file_describe(struct store *store, struct store_traits *traits)
         .untried = file->filesystem.coherence == FRESH_UNKNOWN,
         .stale_pages = file_has_stale_pages(file),
         .deferred = file->deferred,
+        .covered = file->locks.covered,
     };
     pthread_mutex_unlock(&file->mutex);
 }
@@ -204,7 +205,9 @@ static int file_lock(struct store *store, enum direction direction, int64_t low,
         pthread_mutex_unlock(&file->mutex);
         return weir_fail_errno(err, rc, file->path, "lock");
     }
-    if (in_turn || !file->writable || !file->locks.covered)
+    /* This process's own exclusive lock keeps the others out as well. */
+    if (in_turn || !file->writable || !file->locks.covered ||
+        range_lock_of_program(&file->locks) == F_WRLCK)
         return 0;
     store->ops->unlock(store);
     return weir_fail(err, -EBUSY,
@@ -245,6 +248,10 @@ static int file_sync(struct store *store, struct weir_error *err)
 {
     struct weir_file *file = file_of(store);
 
+    /* The program may lock the file next. */
+    pthread_mutex_lock(&file->mutex);
+    range_lock_unmark(&file->locks);
+    pthread_mutex_unlock(&file->mutex);
     /* EINVAL: a device such as /dev/null, with nothing to flush. */
     if (!file->deferred && fsync(file->fd) < 0 && errno != EINVAL)
         return weir_fail_errno(err, -errno, file->path, "sync");

@@ -18,6 +18,7 @@ struct store_traits {
     bool locks;       /* `lock` keeps out other processes, on whichever node */
     bool untried;     /* whether it could is not known; a trial between nodes may show it */
     bool stale_pages; /* files beside it are read fresh only with O_DIRECT */
+    bool covered;     /* the last `lock` met a lock of the program's on the whole file */
     bool deferred;    /* the servers have not heard of this open yet */
     bool one_open;    /* the ranks share the first one's open, which syncs and closes for all */
     bool in_memory;

@@ -129,7 +129,7 @@ static bool locks_serve(struct store *store)
     if (store->ops->lock(store, DIRECTION_WRITE, 0, 1, false, NULL) < 0)
         return false;
     store->ops->unlock(store);
-    return true;
+    return !store_describe(store).covered;
 }
 
 void mpi_file_set_atomic(struct mpi_file *file, bool atomic)

@@ -15,10 +15,14 @@
 #define SHADOW_END (INT64_MAX - 2)
 /* For a lock on the range that may be a passing one: of an exact write, or of ROMIO's sieving. */
 #define PATIENCE_NS (500 * MILLISECOND_NS)
+/* Likewise for one on the whole file, under which a write has less protection. */
+#define COVER_PATIENCE_NS (100 * MILLISECOND_NS)
+#define MARK_REST_NS MILLISECOND_NS
 #define IMPATIENCE_NS (10 * SECOND_NS)
 
 enum {
     BUSY_WRITES = 1,
+    LOOKS_PER_MARK = 16,
     FIRST_PAUSE_US = 200,
     LONGEST_PAUSE_US = 5000
 };
@@ -56,7 +60,7 @@ static void drop_mark(struct range_lock *locks)
     if (locks->marked)
         set(locks, F_OFD_SETLK, F_UNLCK, MARK_OFFSET, MARK_OFFSET + 1);
     locks->marked = locks->unhindered = locks->timed = false;
-    locks->exact_writes = 0;
+    locks->exact_writes = locks->looks = 0;
 }
 
 void range_lock_unmark(struct range_lock *locks)
@@ -66,14 +70,17 @@ void range_lock_unmark(struct range_lock *locks)
     drop_mark(locks);
 }
 
+/* A busy writer pauses its mark too, or a program that waits for the whole file would starve. */
 bool range_lock_expire(struct range_lock *locks)
 {
-    bool idle = !locks->used;
+    bool expires = !locks->used || ++locks->looks == LOOKS_PER_MARK;
 
+    if (expires && locks->used)
+        locks->unmarked_until_ns = weir_clock_ns() + MARK_REST_NS;
     locks->used = false;
-    if (idle)
+    if (expires)
         drop_mark(locks);
-    return idle;
+    return expires;
 }
 
 static bool take_mark(struct range_lock *locks)
@@ -91,7 +98,8 @@ static bool may_write_unlocked(struct range_lock *locks)
     locks->used = locks->wrote = true;
     if (locks->unhindered)
         return true;
-    if (locks->must_lock || !locks->readable || locks->exact_writes++ < BUSY_WRITES)
+    if (locks->must_lock || !locks->readable || locks->exact_writes++ < BUSY_WRITES ||
+        weir_clock_ns() < locks->unmarked_until_ns)
         return false;
     struct flock anywhere = range(F_RDLCK, 0, MARK_OFFSET);
 
@@ -126,17 +134,36 @@ static int wait_for_lock(const struct range_lock *locks, short type, int64_t low
     return rc;
 }
 
+/* Takes the sleeper's byte, or finds the file covered by a lock that does not pass. */
+static int lock_sleeper_byte(struct range_lock *locks, short type)
+{
+    int64_t own = locks->sleeper_byte = SLEEPER_OFFSET + (int64_t)(weir_random() % SLEEPER_BYTES);
+    int64_t start_ns = weir_clock_ns();
+    useconds_t pause_us = FIRST_PAUSE_US;
+    int rc = set(locks, F_OFD_SETLK, type, own, own + 1);
+    bool waits = is_refusal(rc) && start_ns >= locks->covered_until_ns &&
+                 range_lock_of_program(locks) == F_UNLCK;
+
+    while (waits && is_refusal(rc) && weir_clock_ns() < start_ns + COVER_PATIENCE_NS) {
+        pause_longer(&pause_us);
+        rc = set(locks, F_OFD_SETLK, type, own, own + 1);
+    }
+    if (!(locks->covered = is_refusal(rc)))
+        return rc;
+    if (waits || start_ns < locks->covered_until_ns)
+        locks->covered_until_ns = start_ns + IMPATIENCE_NS;
+    return 0;
+}
+
 static int lock_shadow(struct range_lock *locks, short type)
 {
     int rc = set(locks, F_OFD_SETLK, type, shadow_low(locks), shadow_of(locks->high));
 
     if (!is_refusal(rc))
         return rc;
-    int64_t own = locks->sleeper_byte = SLEEPER_OFFSET + (int64_t)(weir_random() % SLEEPER_BYTES);
-
-    if ((locks->covered = is_refusal(rc = set(locks, F_OFD_SETLK, type, own, own + 1))))
-        return 0;
-    return rc < 0 ? rc : wait_for_lock(locks, type, shadow_low(locks), shadow_of(locks->high));
+    if ((rc = lock_sleeper_byte(locks, type)) < 0 || locks->covered)
+        return rc;
+    return wait_for_lock(locks, type, shadow_low(locks), shadow_of(locks->high));
 }
 
 static int try_range(struct range_lock *locks, short type)
@@ -215,11 +242,14 @@ int range_lock_enter(struct range_lock *locks, enum lock_purpose purpose, int64_
     return rc;
 }
 
-static bool is_uncovered(const struct range_lock *locks)
+static bool is_uncovered(struct range_lock *locks)
 {
     struct flock probe = range(F_WRLCK, locks->sleeper_byte, locks->sleeper_byte + 1);
 
-    return locks->covered && !blocked(locks, &probe);
+    if (!locks->covered || blocked(locks, &probe))
+        return false;
+    locks->covered_until_ns = 0;
+    return true;
 }
 
 int range_lock_recheck(struct range_lock *locks)
@@ -255,16 +285,18 @@ static bool others_have_marks(const struct range_lock *locks)
 }
 
 /* F_GETLK overlooks the process's own lockf locks, and also a lock that has just gone. */
-bool range_lock_program_holds_any(const struct range_lock *locks)
+short range_lock_of_program(const struct range_lock *locks)
 {
     struct flock found = range(F_WRLCK, 0, SLEEPER_OFFSET);
 
     if (fcntl(locks->fd, F_OFD_GETLK, &found) < 0 || found.l_type == F_UNLCK)
-        return false;
+        return F_UNLCK;
     struct flock others = range(F_WRLCK, found.l_start, found.l_start + 1), again = others;
 
-    return fcntl(locks->fd, F_GETLK, &others) == 0 && others.l_type == F_UNLCK &&
-           blocked(locks, &again);
+    if (fcntl(locks->fd, F_GETLK, &others) < 0 || others.l_type != F_UNLCK ||
+        !blocked(locks, &again))
+        return F_UNLCK;
+    return found.l_type;
 }
 
 bool range_lock_may_rmw(struct range_lock *locks)

@@ -17,9 +17,9 @@
  * whose it is. So an exclusive section first locks the range's shadow, 2^62 bytes further on, and
  * nobody sleeps on anything but a shadow. Who holds the shadow and still cannot have the range
  * waits only briefly, and then writes exact bytes. A lock up to the end of the file covers all
- * shadows, and is not waited for: it keeps read-modify-write out by itself. A write under one is
- * repeated if the lock has gone by its end. A sleeper holds a random byte just below the shadows,
- * so that no such lock can be granted ahead of it.
+ * shadows, and is waited for only briefly: it keeps read-modify-write out by itself. A write under
+ * one is repeated if the lock has gone by its end. A sleeper holds a random byte just below the
+ * shadows, so that no such lock can be granted ahead of it.
  *
  * The locks belong to the open file, not to the process, so all this holds between opens within a
  * process as it does between nodes and jobs. Every call needs the owner's mutex.
@@ -57,7 +57,8 @@ struct range_lock {
     bool unhindered; /* and no read-modify-write from before it is still under way */
     bool timed;      /* the mark timer has it on its list */
     bool used;       /* since the timer last looked */
-    int exact_writes;
+    int exact_writes, looks;
+    int64_t unmarked_until_ns;
     struct range_lock *next_marked;
 
     int depth; /* of nested sections; only the outermost locks, and it covers the others */
@@ -67,7 +68,7 @@ struct range_lock {
     bool has_range; /* and not only its shadow */
     bool covered;   /* by another's lock up to the end of the file, so that it has neither */
     bool uncovered; /* such a lock went during a section */
-    int64_t impatient_until_ns; /* after a wait for a range that was in vain */
+    int64_t impatient_until_ns, covered_until_ns; /* after a wait in vain, for a range or for all */
 };
 
 /* Starts a section on a range, and waits for a lock if the purpose needs one. 0 or -errno. */
@@ -79,8 +80,8 @@ void range_lock_leave(struct range_lock *locks);
  * is still open then has its own lock. Otherwise 0 or -errno. */
 int range_lock_recheck(struct range_lock *locks);
 
-/* Whether this process is seen to hold a lockf lock on the file. */
-bool range_lock_program_holds_any(const struct range_lock *locks);
+/* The type of a lockf lock that this process is seen to hold on the file, or F_UNLCK. */
+short range_lock_of_program(const struct range_lock *locks);
 
 /* Within a LOCK_FOR_EXCLUSIVE section: whether its gaps may be rewritten. */
 bool range_lock_may_rmw(struct range_lock *locks);
@@ -99,7 +100,7 @@ void range_lock_bypass_cache(const struct range_lock *locks);
 
 void range_lock_unmark(struct range_lock *locks);
 
-/* For the mark timer. True if the mark was idle, and is now gone. */
+/* For the mark timer. True if the mark is now gone. */
 bool range_lock_expire(struct range_lock *locks);
 
 #endif

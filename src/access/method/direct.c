@@ -24,10 +24,15 @@ bool direct_prepare(struct weir_file *file)
     int access = !file->writable ? O_RDONLY : file->locks.readable ? O_RDWR : O_WRONLY;
 
     if (file->direct_fd >= 0)
-        return true;
+        return !file->storage.no_direct;
     if ((file->direct_fd = open(descriptor_link(file->fd).path, access | O_DIRECT | O_CLOEXEC)) < 0)
         file->storage.no_direct = "the file system refuses O_DIRECT";
-    return file->direct_fd >= 0;
+    else
+        return true;
+    /* The file may have been made read-only since its open, and fresh reads still need this. */
+    if (errno == EACCES && access == O_RDWR)
+        file->direct_fd = open(descriptor_link(file->fd).path, O_RDONLY | O_DIRECT | O_CLOEXEC);
+    return false;
 }
 
 enum {
@@ -50,7 +55,7 @@ void direct_rest(struct weir_file *file)
     /* Closing any descriptor would give up the program's own lockf locks. */
     if (file->direct_fd >= 0 && file->locks.depth == 0 &&
         !quota_take(&kept_descriptors, &file->keeps_direct) &&
-        !range_lock_program_holds_any(&file->locks))
+        range_lock_of_program(&file->locks) == F_UNLCK)
         direct_close(file);
 }
 

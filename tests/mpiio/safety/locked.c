@@ -97,6 +97,51 @@ static void atomic_mode_fails_under_a_later_lock(const struct test *test)
         close(fd);
 }
 
+static void atomic_mode_bears_a_lock_that_ranks_take_in_turn(const struct test *test)
+{
+    MPI_File file = file_open(test, CREATE_RDWR, "");
+    int fd = open(test->path, O_RDWR), total = 10 * test->ranks;
+
+    CHECK_OK(MPI_File_set_atomicity(file, true));
+    for (int i = 0, count = 0; i < 10; i++) {
+        REQUIRE(lockf(fd, F_LOCK, 0) == 0);
+        CHECK_OK(MPI_File_read_at(file, 0, &count, 1, MPI_INT, MPI_STATUS_IGNORE));
+        CHECK_OK(MPI_File_write_at(file, 0, &(int){ count + 1 }, 1, MPI_INT, MPI_STATUS_IGNORE));
+        REQUIRE(lockf(fd, F_ULOCK, 0) == 0);
+    }
+    file_close(&file);
+    close(fd);
+    CHECK_DISK(test, &total, sizeof(total));
+}
+
+static void a_busy_writer_lets_the_program_lock_the_file(const struct test *test)
+{
+    MPI_File file = file_open(test, CREATE_RDWR, "");
+    double deadline = MPI_Wtime() + 20;
+    int done = false;
+    MPI_Request locked;
+
+    for (int i = 0; i < 3 && test->rank == 1; i++)
+        CHECK_OK(MPI_File_write(file, "x", 1, MPI_CHAR, MPI_STATUS_IGNORE));
+    MPI_Barrier(test->comm);
+    if (test->rank == 0)
+        close(lock_file(test, F_WRLCK, 0, 0));
+    MPI_Ibarrier(test->comm, &locked);
+    for (; test->rank == 1 && !done && CHECK(MPI_Wtime() < deadline); usleep(200)) {
+        CHECK_OK(MPI_File_write(file, "x", 1, MPI_CHAR, MPI_STATUS_IGNORE));
+        MPI_Test(&locked, &done, MPI_STATUS_IGNORE);
+    }
+    MPI_Wait(&locked, MPI_STATUS_IGNORE);
+    for (int i = 0; i < 3; i++)
+        CHECK_OK(MPI_File_write(file, "x", 1, MPI_CHAR, MPI_STATUS_IGNORE));
+    CHECK_OK(MPI_File_sync(file));
+    int fd = open(test->path, O_RDWR);
+
+    CHECK(test->rank != 0 || lockf(fd, F_TLOCK, 0) == 0);
+    close(fd);
+    file_close(&file);
+}
+
 static void atomic_reads_of_a_locked_file_succeed(const struct test *test)
 {
     char text[2] = "";
@@ -118,6 +163,8 @@ static const struct test_case cases[] = {
     CASE(each_rank_locks_a_range, .repeat = EACH_METHOD),
     CASE(atomic_mode_holds_under_a_lock, .repeat = EACH_SITE),
     CASE(atomic_mode_fails_under_a_later_lock),
+    CASE(atomic_mode_bears_a_lock_that_ranks_take_in_turn),
+    CASE(a_busy_writer_lets_the_program_lock_the_file, .ranks = 2),
     CASE(atomic_reads_of_a_locked_file_succeed),
 };
 

@@ -2,6 +2,8 @@
  * hears of the write, so every case is a race, and is run for many rounds. */
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/fsuid.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "harness/harness.h"
@@ -188,6 +190,26 @@ static void a_deferred_open_follows_its_file(const struct test *test)
     free(image);
 }
 
+static void a_file_may_become_read_only_while_it_is_open(const struct test *test)
+{
+    struct strided blocks = fine_blocks(test);
+    uint8_t *image = bytes_pattern((int64_t)test->ranks * strided_size(blocks), 1);
+    MPI_File file = file_open(test, CREATE_RDWR, "");
+    bool is_root = geteuid() == 0;
+
+    REQUIRE(chmod(test->path, 0444) == 0);
+    /* Root may open any file, but not with another user's file-system id. */
+    if (is_root)
+        setfsuid(65534);
+    CHECK_OK(file_write_blocks(test, file, blocks, image));
+    order_ranks(test, SYNC_BARRIER_SYNC, &file);
+    file_check_blocks(test, file, blocks, image);
+    if (is_root)
+        setfsuid(0);
+    file_close(&file);
+    free(image);
+}
+
 /* Writes a rising count at both offsets, without locks, until `finished` and once more. Each must
  * still be there when its turn comes again. */
 static void keep_stamping(const struct test *test, const int64_t offsets[2], MPI_Request *finished)
@@ -271,6 +293,7 @@ static const struct test_case cases[] = {
     CASE(a_reader_sees_new_bytes_in_atomic_mode, .repeat = EACH_METHOD),
     CASE(a_collective_write_keeps_the_bytes_in_its_holes, .repeat = EACH_METHOD),
     CASE(a_deferred_open_follows_its_file, .repeat = EACH_METHOD),
+    CASE(a_file_may_become_read_only_while_it_is_open),
     CASE(a_posix_writer_next_to_the_request_loses_nothing, .repeat = EACH_METHOD | EACH_SITE),
 };
 
