@@ -13,7 +13,7 @@ foreach(abi IN LISTS WEIR_MPIS)
   if(TARGET hdf5::${abi})
     add_executable(checkpoint-${abi} checkpoint.c)
     target_link_libraries(checkpoint-${abi} PRIVATE hdf5::${abi})
-    add_dependencies(demo_programs checkpoint-${abi} weir weir_run_command weir_late
+    add_dependencies(demo_programs checkpoint-${abi} weir weir_run_command weir_late weir_posix
                      weir_${abi} weir_mpiio_${abi})
   endif()
 endforeach()

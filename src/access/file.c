@@ -302,17 +302,18 @@ static const struct store_ops FILE_OPS = {
     .get_striping = file_get_striping,
 };
 
-int file_store_open(const char *path, const char *lasting_path, int flags, unsigned mode,
-                    const struct stripe_wish *wish, struct store **out, struct weir_error *err)
+static int open_store(const char *path, const char *name, const char *lasting_path, int flags,
+                      unsigned mode, const struct stripe_wish *wish, struct store **out,
+                      struct weir_error *err)
 {
     struct weir_file *file = malloc(sizeof(*file));
     int rc = -ENOMEM;
 
     if (!file)
-        return weir_fail_errno(err, rc, path, "open");
+        return weir_fail_errno(err, rc, name, "open");
     *file = (struct weir_file){
         .store.ops = &FILE_OPS,
-        .path = strdup(path),
+        .path = strdup(name),
         .lasting_path = strdup(lasting_path ? lasting_path : path),
         .fd = -1,
         .direct_fd = -1,
@@ -327,10 +328,22 @@ int file_store_open(const char *path, const char *lasting_path, int flags, unsig
         (rc = examine(file)) < 0 ||
         ((file->filesystem.local || !file->regular) && (rc = file_activate(file)) < 0)) {
         file_close(&file->store, false, NULL);
-        weir_fail_errno(err, rc, path, "open");
+        weir_fail_errno(err, rc, name, "open");
         return rc;
     }
     file_configure(&file->store, &(struct store_options){ .ranks = 1 });
     *out = &file->store;
     return 0;
+}
+
+int file_store_open(const char *path, const char *lasting_path, int flags, unsigned mode,
+                    const struct stripe_wish *wish, struct store **out, struct weir_error *err)
+{
+    return open_store(path, path, lasting_path, flags, mode, wish, out, err);
+}
+
+int file_store_reopen(int fd, const char *name, int flags, struct store **out,
+                      struct weir_error *err)
+{
+    return open_store(descriptor_link(fd).path, name, NULL, flags, 0, NULL, out, err);
 }

@@ -12,4 +12,8 @@
 int file_store_open(const char *path, const char *lasting_path, int flags, unsigned mode,
                     const struct stripe_wish *wish, struct store **out, struct weir_error *err);
 
+/* The same for the file that `fd` leads to, which may be an O_PATH one. `name` is for messages. */
+int file_store_reopen(int fd, const char *name, int flags, struct store **out,
+                      struct weir_error *err);
+
 #endif

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <strings.h>
+#include <unistd.h>
 
 #include "cmd/command.h"
 #include "cmd/grammar.h"
@@ -10,7 +11,6 @@
 #include "mem/admin/care.h"
 #include "mem/admin/mount.h"
 #include "mem/admin/print.h"
-#include "mem/client/flusher.h"
 #include "mem/mpi/plugin.h"
 #include "mem/site.h"
 #include "run/job.h"
@@ -23,6 +23,7 @@ enum form {
     FLUSH,
     REBUILD,
     RM,
+    CLEAN,
     SERVE
 };
 
@@ -45,6 +46,7 @@ static const struct grammar_form FORMS[] = {
     [FLUSH] = { "flush", "[PATH...]", 0, INT_MAX, "Write a file to disk; by default all that are unflushed" },
     [REBUILD] = { "rebuild", "[PATH...]", 0, INT_MAX, "Restore lost fragments and redundancy; by default of all files" },
     [RM] = { "rm", "PATH...", 1, INT_MAX, "Drop a file's fragments, and leave the file on disk" },
+    [CLEAN] = { "clean", "", 0, 0, "Drop all that no job uses and that is not the only copy; for an epilog" },
     [SERVE] = { "serve", "FOLDER", 1, 1, "Mount the files read-only, each below FOLDER at its own path" },
     { 0 },
 };
@@ -99,6 +101,9 @@ static int change(struct command *command, const char *path, bool named, struct 
     global_state_release(&status.global);
     const struct head *head = &status.global.head;
 
+    /* A job may have written it back, and left no fragments. */
+    if (rc == -ENOENT && named && form != PUT && access(path, F_OK) == 0)
+        return mem_flush(cluster, path, false, err);
     if (rc < 0 || (!named && (!head->unflushed || status.state == STATE_WRITING)))
         return rc;
     if (form == FLUSH)
@@ -108,10 +113,10 @@ static int change(struct command *command, const char *path, bool named, struct 
     if (form == PUT && status.held_bytes < head->size && !head->unflushed)
         weir_warn("%s: the nodes have room for only %s of %s", path,
                   weir_size_format(status.held_bytes).text, weir_size_format(head->size).text);
-    if (form == RM && (rc = mem_remove(cluster, path, false, err)) == 0 && head->unflushed)
-        weir_warn("%s: dropped %s that were not on disk", path,
+    if (form == CLEAN)
+        weir_warn("%s: keeping the only copy of %s; 'weir mem flush' writes it to disk", path,
                   weir_size_format(status.dirty_bytes).text);
-    return rc;
+    return 0;
 }
 
 static bool act(struct command *command, const char *path, bool named)
@@ -120,6 +125,7 @@ static bool act(struct command *command, const char *path, bool named)
     struct weir_error err;
     int rc = form <= STAT    ? show(command, path, &err)
              : form == CAT   ? care_cat(command->cluster, path, stdout, &err)
+             : form == RM    ? care_remove(command->cluster, path, &err)
              : form == SERVE ? mount_serve(command->cluster, path, &err)
                              : change(command, path, named, &err);
 
@@ -153,8 +159,13 @@ static bool act_on_all(struct command *command, const char *folder)
 static int carry_out(struct command *command)
 {
     const struct command_line *line = &command->line;
+    struct weir_error err;
     bool done = true;
 
+    if (line->form == CLEAN && care_clean(command->cluster, &err) < 0) {
+        weir_warn("%s", err.text);
+        return EXIT_FAILURE;
+    }
     fputs(command->json ? "{\"files\":[" : "", stdout);
     if (line->word_count == 0)
         done = act_on_all(command, NULL);
@@ -164,7 +175,6 @@ static int carry_out(struct command *command)
         done &= line->form == LS ? act_on_all(command, path) : act(command, path, true);
     }
     fputs(command->json ? "]}\n" : "", stdout);
-    flusher_forgive(command->cluster);
     return command_finish_output() == EXIT_SUCCESS && done ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 

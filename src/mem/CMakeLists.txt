@@ -1,12 +1,14 @@
 set(sources
     site.c
-    base/extents.c base/backing.c base/list.c base/backoff.c
-    client/close.c rpc/cluster.c client/file.c client/flush.c client/flusher.c client/open.c client/redundancy.c
-    client/remote.c client/remove.c client/resize.c server/server.c client/store.c client/global_state.c client/tasks.c
-    client/transfer.c client/open_state.c client/writeback.c
-    node/arena.c node/backing_io.c node/directory.c node/folder.c node/fragment.c node/headroom.c
-    node/manifest.c node/node.c node/parity.c node/report.c node/room.c node/session_ref.c
-    node/session.c node/table.c)
+    base/backing.c base/backoff.c base/extents.c base/list.c base/own_calls.c base/staging.c
+    client/close.c client/drain.c client/file.c client/flush.c client/global_state.c client/io.c
+    client/ledger.c client/open.c client/open_state.c client/redundancy.c client/remote.c
+    client/remove.c client/resize.c client/store.c client/tasks.c client/transfer.c
+    client/writeback.c
+    node/arena.c node/backing_io.c node/directory.c node/dirty.c node/folder.c node/fragment.c
+    node/headroom.c node/manifest.c node/node.c node/parity.c node/report.c node/room.c
+    node/session.c node/session_ref.c node/table.c node/watch.c
+    rpc/cluster.c server/server.c)
 
 add_library(weir_mem STATIC ${sources})
 target_link_libraries(weir_mem PUBLIC weir_access weir_settings)

@@ -4,9 +4,10 @@
 
 #include "common/fail.h"
 #include "common/hash.h"
-#include "mem/client/mem.h"
+#include "mem/client/drain.h"
+#include "mem/client/tasks.h"
 #include "mem/node/folder.h"
-#include "mem/server/server.h"
+#include "mem/node/session.h"
 
 enum {
     MOST_SIMULATED = 256
@@ -26,12 +27,24 @@ void site_configure(const struct settings *settings, struct cluster *cluster, in
 
 void site_alone(const struct settings *settings, uint64_t job, struct cluster *cluster)
 {
-    *cluster = (struct cluster){ 1, .options.job = job, .mutex = PTHREAD_MUTEX_INITIALIZER };
+    *cluster = (struct cluster){ 1, .options.job = job, .run_task = tasks_run,
+                                 .mutex = PTHREAD_MUTEX_INITIALIZER };
     site_configure(settings, cluster, 0);
+}
+
+void site_abandon(struct cluster *cluster)
+{
+    if (!cluster->node)
+        return;
+    session_sweep(cluster->node, SWEEP_AT_END);
+    node_release_pages(cluster->node);
 }
 
 void site_detach(struct cluster *cluster)
 {
+    drain_stop(cluster);
+    if (cluster->node)
+        session_sweep(cluster->node, SWEEP_AT_END);
     node_detach(cluster->node);
     cluster->node = NULL;
     weir_error_format(&cluster->refusal, "memory files end with MPI_Finalize");
@@ -40,7 +53,7 @@ void site_detach(struct cluster *cluster)
 static void exchange_by_call(struct fabric *fabric, struct rpc **rpcs, int count)
 {
     for (int i = 0; i < count; i++)
-        serve_rpc(&((struct host_nodes *)fabric)->nodes[rpcs[i]->node], rpcs[i]);
+        cluster_serve_rpc(&((struct host_nodes *)fabric)->nodes[rpcs[i]->node], rpcs[i]);
 }
 
 static int count_folders(const struct settings *settings)

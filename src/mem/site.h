@@ -11,6 +11,9 @@ void site_alone(const struct settings *settings, uint64_t job, struct cluster *c
 /* Names the folder anew, once the cluster knows its own node. `twin` is as in folder_name. */
 void site_configure(const struct settings *settings, struct cluster *cluster, int twin);
 
+/* For a process that ends without the next: frees what it can while other threads go on. */
+void site_abandon(struct cluster *cluster);
+
 /* After mem_finish. The cluster refuses all files from then on. */
 void site_detach(struct cluster *cluster);
 

@@ -1,6 +1,6 @@
 set(sources
-    background.c call.c error.c handle.c handler.c hints.c lock_trial.c mpi_file.c name.c native.c
-    quirks.c request_execute.c request_prepare.c runtime.c shared_pointer.c shared_pointer_file.c
+    background.c call.c error.c handle.c handler.c hints.c interlock.c lock_trial.c mpi_file.c
+    name.c native.c quirks.c request_execute.c request_prepare.c runtime.c shared_pointer.c shared_pointer_file.c
     shared_pointer_place.c stats.c store_life.c team.c team_nodes.c team_talk.c view.c
     collective/aggregator.c collective/chunk_buffer.c collective/collective.c
     collective/node_sender.c collective/outbox.c collective/rendezvous.c collective/two_phase.c

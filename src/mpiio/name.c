@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "access/fs/filesystem.h"
+#include "mem/base/own_calls.h"
 #include "mpiio/quirks.h"
 
 /* Ours, and ROMIO's names for file systems that are reached through the kernel. */
@@ -115,6 +116,7 @@ static bool has_memory_prefix(const char *name)
  * renamed straight after its close. */
 bool name_is_in_memory(const char *name, const struct settings *settings)
 {
+    OWN_CALLS;
     const char *path = strip_prefix(name), *pattern = settings->mem_pattern;
     const char *bare = strncmp(pattern, "./", 2) == 0 ? pattern + 2 : NULL;
     struct stat status;

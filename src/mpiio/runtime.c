@@ -6,9 +6,11 @@
 #include "common/fail.h"
 #include "common/hash.h"
 #include "common/launcher.h"
+#include "mem/client/drain.h"
 #include "mem/mpi/world.h"
 #include "mem/site.h"
 #include "mpiio/hints.h"
+#include "mpiio/interlock.h"
 #include "mpiio/native.h"
 #include "mpiio/quirks.h"
 #include "mpiio/team.h"
@@ -49,20 +51,11 @@ void runtime_prepare(void)
         quirks_prefer_thread_safe_io();
 }
 
-/* glibc lets a handler call exit again: the other handlers still run, and the last status counts.
- */
-static void fail_at_exit(int status, void *unused)
-{
-    (void)unused;
-    if (status == EXIT_SUCCESS)
-        exit(EXIT_FAILURE);
-}
-
 static void conclude(bool sound)
 {
     site_detach(&cluster);
     if (!sound)
-        on_exit(fail_at_exit, NULL);
+        interlock_fail_at_exit();
 }
 
 static void stop(void)
@@ -74,7 +67,9 @@ static void stop(void)
 void runtime_start(int provided)
 {
     team_await_all(MPI_COMM_WORLD, "MPI_Init", "ask for memory files under Weir");
-    world_start(hints_of_process(), provided == MPI_THREAD_MULTIPLE, &cluster);
+    world_start(hints_of_process(), provided == MPI_THREAD_MULTIPLE, interlock_sees_posix_calls(),
+                &cluster);
+    interlock_start(&cluster);
     started = true;
     native_at_finalize(stop);
 }
@@ -130,6 +125,8 @@ static void start_alone(void)
     if (!is_on_one_node())
         weir_error_format(&cluster.refusal, "several nodes cannot share memory files, as %s",
                           why_apart());
+    else if (drain_start(&cluster))
+        interlock_start(&cluster);
 }
 
 struct cluster *runtime_cluster(void)

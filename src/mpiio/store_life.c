@@ -39,6 +39,7 @@ static struct mem_options options_of(const struct mpi_file *file)
         settings->mem_redundancy,
         settings->mem_writeback,
         .round_robin = settings->mem_round_robin,
+        .keeps = settings->mem_keep || settings->mem_writeback == WRITEBACK_NEVER,
     };
 }
 
@@ -73,21 +74,51 @@ struct findings {
     uint64_t spelling; /* the key of its absolute name */
 };
 
+static int open_in_memory(struct mpi_file *file, const char *path, struct findings *found,
+                          struct weir_error *err)
+{
+    static atomic_flag warned = ATOMIC_FLAG_INIT;
+    struct mem_options options = options_of(file);
+    struct cluster *cluster = runtime_cluster();
+
+    if (options.writeback == WRITEBACK_ASYNC && !cluster->sees_posix_calls) {
+        options.writeback = WRITEBACK_CLOSE;
+        if (mpi_file_writable(file) && !atomic_flag_test_and_set(&warned))
+            weir_warn("writing back at close: async needs every rank under 'weir run', with --mem "
+                      "or a WEIR_MEM variable");
+    }
+    int rc = mem_store_open(cluster, path, &options, &found->ticket, &file->store, err);
+
+    if (rc == MEM_USE_DISK && err->text[0])
+        weir_warn("%s", err->text);
+    if (rc == 0) {
+        found->job = cluster->options.job;
+        found->spelling = backing_key(file->path);
+    }
+    return rc;
+}
+
+/* A job with memory files may have died while it wrote this file back. */
+static int open_on_disk(struct mpi_file *file, const char *path, struct weir_error *err)
+{
+    int class = open_plain(file, path, err);
+
+    if (class == MPI_SUCCESS && backing_is_partial(path)) {
+        weir_warn("%s: " BACKING_PARTIAL_TEXT "; 'weir mem flush' on that job's nodes finishes it",
+                  path);
+        if (file->amode & MPI_MODE_CREATE)
+            backing_set_partial(path, path, false);
+    }
+    return class;
+}
+
 static int open_first(struct mpi_file *file, const char *path, struct findings *found,
                       struct weir_error *err)
 {
-    struct mem_options options = options_of(file);
-    int rc = MEM_USE_DISK;
+    int rc = name_is_in_memory(file->name, &file->settings) ? open_in_memory(file, path, found, err)
+                                                            : MEM_USE_DISK;
 
-    if (name_is_in_memory(file->name, &file->settings) &&
-        (rc = mem_store_open(runtime_cluster(), path, &options, &found->ticket, &file->store,
-                             err)) == MEM_USE_DISK)
-        weir_warn("%s", err->text);
-    if (rc == 0) {
-        found->job = runtime_cluster()->options.job;
-        found->spelling = backing_key(file->path);
-    }
-    rc = rc == MEM_USE_DISK ? open_plain(file, path, err) : error_class(rc);
+    rc = rc == MEM_USE_DISK ? open_on_disk(file, path, err) : error_class(rc);
     if (rc != MPI_SUCCESS)
         return rc;
     found->token = weir_random();

@@ -23,3 +23,11 @@ foreach(name late ${WEIR_ABIS})
   set_target_properties(weir_${name} PROPERTIES
                         OUTPUT_NAME weir-${name} C_VISIBILITY_PRESET hidden NO_SONAME ON)
 endforeach()
+
+add_library(weir_posix MODULE posix.c)
+target_link_libraries(weir_posix PRIVATE ${CMAKE_DL_LIBS})
+target_include_directories(weir_posix PRIVATE ${PROJECT_SOURCE_DIR}/src)
+# It runs before the sanitizers have started.
+target_compile_options(weir_posix PRIVATE -fno-sanitize=all)
+set_target_properties(weir_posix PROPERTIES OUTPUT_NAME weir-posix C_VISIBILITY_PRESET hidden
+                      LIBRARY_OUTPUT_DIRECTORY ${WEIR_PRELOAD_DIR})

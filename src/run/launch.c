@@ -13,6 +13,7 @@
 #include "run/job.h"
 #include "run/listing.h"
 #include "run/preload.h"
+#include "settings/memory_wish.h"
 
 /* Weir cannot serve this program, which can run all the same. */
 #define UNSERVED (-ENOTSUP)
@@ -135,6 +136,14 @@ static int rehearse(const struct program *program, struct weir_error *err)
     return rc;
 }
 
+static int preload_posix_wrappers(const char *folder, struct weir_error *err)
+{
+    char library[PATH_MAX];
+    int rc = find_file(folder, "", "posix", library);
+
+    return rc < 0 ? weir_fail_errno(err, rc, library, "read") : preload_add(library, err);
+}
+
 static int preload_weir(const struct program *program, const struct listing *own, enum abi wanted,
                         const char *folder, struct weir_error *err)
 {
@@ -147,7 +156,8 @@ static int preload_weir(const struct program *program, const struct listing *own
         (rc = launch_find_library(folder, abi, library, err)) < 0 ||
         /* The program may start others, on an MPI of an unknown name and another ABI. */
         (rc = launch_find_library(folder, wanted, library, err)) < 0 ||
-        (rc = preload_add(library, err)) < 0)
+        (rc = preload_add(library, err)) < 0 ||
+        (memory_wish_in_environment() && (rc = preload_posix_wrappers(folder, err)) < 0))
         return rc;
     if (own->count > 0)
         return rehearse(program, err);

@@ -53,6 +53,7 @@ struct settings {
     int mem_writeback;  /* enum writeback */
     int mem_redundancy; /* enum redundancy */
     int mem_round_robin;
+    int mem_keep;
     int mem_transport; /* enum transport */
     int64_t mem_budget_bytes, mem_expiry_ns;
     char mem_pattern[WEIR_OPTION_TEXT_BYTES], mem_dir[WEIR_OPTION_TEXT_BYTES];

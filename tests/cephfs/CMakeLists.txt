@@ -59,11 +59,27 @@ function(cephfs_client name cached_abi per_node)
   endif()
 endfunction()
 
+# The stock MPI-IO is no judge on the cached kind of mount, where it can read stale pages.
+function(cephfs_habits)
+  set(test cephfs.uncached.${abi}.habits)
+  if(WEIR_SANITIZE OR (abi STREQUAL mpich AND openmpi IN_LIST WEIR_MPIS))
+    set(when CONFIGURATIONS full)
+  endif()
+  string(JOIN " " options ${MPI_TEST_OPTIONS_${abi}})
+  add_test(NAME ${test} ${when} COMMAND ${bed_script} run ${bed} uncached env
+           BUILD_DIR=${PROJECT_BINARY_DIR} ABI=${abi} "MPIEXEC=${WEIR_MPIEXEC_${abi}} ${options}"
+           "RANK_WRAPPER=${PROJECT_SOURCE_DIR}/scripts/cephfs.sh rank ${bed} uncached 1"
+           ${MPI_TEST_ENVIRONMENT_${abi}} ${CMAKE_CURRENT_SOURCE_DIR}/../mem/habits.sh)
+  set_tests_properties(${test} PROPERTIES FIXTURES_REQUIRED cephfs SKIP_RETURN_CODE 77)
+endfunction()
+
 foreach(abi IN LISTS WEIR_MPIS)
   cephfs_suite(consistency consistency mpich 3 1 */auto */sieve */aggregate)
   cephfs_suite(interleaving interleaving openmpi 3 1 */auto */sieve */aggregate)
   cephfs_suite(pointers pointers mpich 4 2 */auto ONLY_IN_FULL)
   cephfs_suite(sharing sharing openmpi 3 1 */auto */sieve */direct */aggregate a_posix_writer*/*)
+
+  cephfs_habits()
 
   cephfs_client(hdf5 mpich 1)
   cephfs_client(pnetcdf openmpi 1)

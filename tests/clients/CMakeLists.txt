@@ -79,8 +79,7 @@ endfunction()
 function(python_client module bytes probe)
   find_python("${probe}")
   if(python)
-    # They also read the file without MPI, straight after the close.
-    client_test(${module} ${bytes} ENVIRONMENT ASAN_OPTIONS=detect_leaks=0 WEIR_MEM_WRITEBACK=close
+    client_test(${module} ${bytes} ENVIRONMENT ASAN_OPTIONS=detect_leaks=0
                 COMMAND ${python} ${CMAKE_CURRENT_SOURCE_DIR}/with_${module}.py)
   else()
     mpi_test_skipped(clients.${abi}.${module} "no parallel ${module} for ${abi}")

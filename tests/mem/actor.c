@@ -5,6 +5,8 @@
  *     write KIB SEED | check KIB SEED            each rank takes its share of the pattern
  *     expect KIB SEED                            writes the pattern to ./expected
  *     shell COMMAND | die                        on rank 0
+ *     limit KIB                                  files end there, as on a full disk
+ *     rename OLD NEW                             on the last rank
  *     visit NAME KIB SEED                        see visit()
  *
  * A failed call prints its class and message, and gives status 3.
@@ -14,6 +16,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <mpi.h>
@@ -143,6 +146,17 @@ static int act(const char *verb, char **arguments, MPI_File *file)
     if (strcmp(verb, "visit") == 0) {
         visit(arguments);
         return 3;
+    }
+    if (strcmp(verb, "limit") == 0) {
+        signal(SIGXFSZ, SIG_IGN);
+        failed = setrlimit(RLIMIT_FSIZE, &(struct rlimit){ strtol(arguments[0], NULL, 10) * 1024,
+                                                           RLIM_INFINITY }) < 0;
+        return 1;
+    }
+    if (strcmp(verb, "rename") == 0) {
+        if ((failed = rank == ranks - 1 && rename(arguments[0], arguments[1]) < 0))
+            perror("rename");
+        return 2;
     }
     if (strcmp(verb, "die") == 0)
         raise(SIGKILL);

@@ -20,6 +20,13 @@ job() {
     launch "$1" "$2" weir run "$actor" "${@:3}"
 }
 
+# killed_job RANKS VERB...
+killed_job() {
+    WEIR_MEM_DIR=${WEIR_MEM_DIR-$PWD/node%n} timeout 120 "${mpiexec[@]}" -n "$1" weir run "$actor" \
+        "${@:2}" die </dev/null >out 2>err && fail "it lived"
+    true
+}
+
 # mem STATUS ARGUMENT..., for all of this host's folders
 mem() {
     WEIR_MEM_DIR=${WEIR_MEM_DIR-$PWD/node%n} expect "$1" weir mem "${@:2}"
@@ -32,6 +39,11 @@ is_in_state() {
 
 is_expected() {
     cmp expected "$1" || fail "$1 has the wrong bytes"
+}
+
+is_not_held() {
+    mem 1 stat "$1"
+    holds err 'no such memory file'
 }
 
 holds_at_most_kib() {

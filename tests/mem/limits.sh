@@ -6,16 +6,15 @@
 test_past_the_budget_fragments_spill() {
     export WEIR_MEM_BUDGET=4M
     job 0 2 expect 30000 1 create mem:data write 30000 1 check 30000 1 \
-        shell "test ! -e data && du -sk node0 | awk '{ exit \$1 > 4400 }'" close \
+        shell "du -sk node0 | awk '{ exit \$1 > 4400 }'" close \
         open mem:data check 30000 1 close
     is_expected data
     holds_at_most_kib node1 4400
-    ! compgen -G '.weir-*' || fail "a staging file is left"
 }
 
 test_clean_fragments_make_room_and_dirty_ones_do_not() {
     export WEIR_MEM_BUDGET=4M
-    job 0 1 create mem:clean write 4096 1 close
+    WEIR_MEM_KEEP=true job 0 1 create mem:clean write 4096 1 close
     WEIR_MEM_WRITEBACK=never job 3 1 create mem:first write 4096 2 close \
         open mem:clean check 4096 1 close create mem:second write 1 3
     holds err NO_SPACE
@@ -62,9 +61,9 @@ test_a_planted_folder_is_refused() {
 
 test_a_newer_format_is_refused() {
     job 0 1 create mem:data write 10 1 close
-    printf '\2\0\0\0\375\377\377\377' | dd of="$(echo node0/*/table)" bs=8 seek=1 conv=notrunc
+    printf 'WEIRMEMT\3\0\0\0\374\377\377\377' >"$(echo node0/*/table)"
     mem 1 ls
-    holds err 'version 2, from a newer Weir'
+    holds err 'version 3, from a newer Weir'
 }
 
 test_wrong_usage() {

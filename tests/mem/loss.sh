@@ -53,7 +53,7 @@ test_a_greater_loss_names_the_ranges() {
 }
 
 test_without_redundancy_only_unflushed_bytes_are_lost() {
-    WEIR_MEM_WRITEBACK=close job 0 2 create mem:clean write 4096 1 close
+    WEIR_MEM_WRITEBACK=close WEIR_MEM_KEEP=true job 0 2 create mem:clean write 4096 1 close
     job 0 2 create mem:dirty write 4096 1 close
     corrupt node1/*/fragments
     job 3 2 open mem:clean check 4096 1 close open mem:dirty check 4096 1
@@ -66,21 +66,32 @@ test_a_writer_that_takes_the_redundancy_away_says_so() {
     holds err 'has lost its redundancy'
 }
 
-test_a_write_back_that_never_ended_is_mentioned() {
-    mkdir gone
-    job 0 1 create mem:meant write 10 1 close
-    WEIR_MEM_WRITEBACK=async job 1 1 create mem:gone/data write 10 1 shell 'rmdir gone' close
-    job 0 1 open mem:meant close open mem:gone/data close
-    holds err 'data: an earlier job did not finish writing it back'
-    lacks err meant
+test_the_next_open_finishes_a_write_back() {
+    job 0 2 create mem:meant write 10 1 close
+    WEIR_MEM_WRITEBACK=close job 3 2 expect 3000 1 create mem:data write 3000 1 limit 2000 close
+    WEIR_MEM_DIR=$PWD/elsewhere%n job 3 2 open mem:data
+    holds err 'half-written'
+    job 0 2 open data close
+    holds err 'half-written'
+    killed_job 2 open mem:meant close create mem:data write 3000 2
+    is_expected data
+    [[ ! -e meant ]] || fail "it was written back"
+}
+
+test_a_half_written_file_can_be_accepted() {
+    WEIR_MEM_WRITEBACK=close job 3 1 create mem:data write 3000 1 limit 2000 close
+    mem 0 rm data
+    holds err 'half-written'
+    mem 1 flush data
+    mem 0 rm data
+    job 0 1 open mem:data close
 }
 
 test_a_killed_job_leaves_its_open_file_incomplete() {
     job 0 1 expect 3000 4
     cp expected older
-    WEIR_MEM_DIR=$PWD/node%n timeout 120 "${mpiexec[@]}" -n 2 weir run "$actor" \
-        create mem:early write 3000 1 close create mem:older write 3000 2 \
-        create mem:late write 3000 2 die </dev/null >log 2>&1 && fail "it lived"
+    killed_job 2 create mem:early write 3000 1 close create mem:older write 3000 2 \
+        create mem:late write 3000 2
     mem 0 cat older
     is_expected out
     mem 1 cat late

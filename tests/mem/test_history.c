@@ -23,6 +23,7 @@ struct history {
     char root[32], path[64];
     struct settings settings;
     char *model, *noise, *found;
+    char *written; /* since the last sync; a truncation counts for all that it cuts off */
     int64_t size;
 };
 
@@ -48,20 +49,59 @@ static void check_file(const struct history *h, struct mem_file *file)
 
 static int64_t some_offset(void)
 {
-    return dice(0, 1) ? dice(0, MOST_BYTES) : dice(0, MOST_BYTES / MIB) * MIB;
+    return dice(0, 4) == 0 ? dice(0, 20000)
+           : dice(0, 1)    ? dice(0, MOST_BYTES)
+                           : dice(0, MOST_BYTES / MIB) * MIB;
 }
 
+/* One extent, or many with gaps between them. */
 static void write_some(struct history *h, struct mem_file *file)
 {
-    int64_t low = some_offset(), size = min64(dice(0, 2) ? some_offset() : 99, MOST_BYTES - low);
+    int64_t low = some_offset(), span = min64(dice(0, 2) ? some_offset() : 99, MOST_BYTES - low);
+    int64_t stride = dice(0, 1) ? span : min64(dice(0, 1) ? 64 : dice(2, 200000), span);
+    int64_t size = stride == span ? span : dice(1, stride), count = span ? span / stride : 0;
+    struct weir_layout *layout;
+
+    SUCCEEDS(weir_layout_strided((struct weir_piece){ 0, size },
+                                 &(struct weir_loop){ count, stride }, 1, &layout, &err));
     const char *bytes = h->noise + dice(0, MIB);
-    struct transfer transfer = { DIRECTION_WRITE, selection_contiguous(low, size),
-                                 selection_contiguous((intptr_t)bytes, size) };
+    struct transfer transfer = { DIRECTION_WRITE, selection_whole(layout, low),
+                                 selection_contiguous((intptr_t)bytes, count * size) };
     int64_t done;
 
     SUCCEEDS(mem_transfer(file, &transfer, &done, &err));
-    memcpy(h->model + low, bytes, size);
-    h->size = size ? max64(h->size, low + size) : h->size;
+    weir_layout_destroy(layout);
+    for (int64_t i = 0; i < count; i++) {
+        memcpy(h->model + low + i * stride, bytes + i * size, size);
+        memset(h->written + low + i * stride, true, size);
+        h->size = max64(h->size, low + i * stride + size);
+    }
+}
+
+/* Another program changes bytes of PATH that we have not written. */
+static void write_beside(struct history *h)
+{
+    int fd = open(h->path, O_WRONLY);
+
+    for (int i = 0; i < 50 && h->size > 0; i++) {
+        int64_t offset = dice(0, h->size - 1);
+
+        if (!h->written[offset]) {
+            h->model[offset] ^= 1;
+            assert_int_equal(pwrite(fd, h->model + offset, 1, offset), 1);
+        }
+    }
+    close(fd);
+}
+
+static void sync_file(struct history *h, struct mem_file *file, bool writes_back)
+{
+    if (writes_back && dice(0, 1))
+        write_beside(h);
+    SUCCEEDS(mem_sync(file, &err));
+    memset(h->written, false, MOST_BYTES);
+    if (writes_back)
+        check_disk(h);
 }
 
 static void change(struct history *h, struct cluster *nodes, const struct mem_options *options)
@@ -69,22 +109,22 @@ static void change(struct history *h, struct cluster *nodes, const struct mem_op
     struct mem_file *files[NODES];
 
     SUCCEEDS(mem_open(nodes, h->path, options, &files[0], &err));
+    memset(h->written, false, MOST_BYTES);
     for (int node = 1; node < NODES; node++)
         SUCCEEDS(mem_join(&nodes[node], mem_ticket(files[0]), options, &files[node], &err));
     for (int64_t steps = dice(0, 8); steps > 0; steps--) {
         struct mem_file *file = files[dice(0, NODES - 1)];
         int64_t choice = dice(0, 9);
 
-        if (choice == 0) {
-            SUCCEEDS(mem_sync(file, &err));
-            if (options->writeback != WRITEBACK_NEVER)
-                check_disk(h);
+        if (choice == 0 || choice == 9) {
+            sync_file(h, file, options->writeback != WRITEBACK_NEVER);
         } else if (choice == 1) {
             check_file(h, file);
         } else if (choice < 4) {
             h->size = some_offset();
             SUCCEEDS(mem_set_size(file, h->size, &err));
             memset(h->model + h->size, 0, MOST_BYTES - h->size);
+            memset(h->written + h->size, true, MOST_BYTES - h->size);
         } else {
             write_some(h, file);
         }
@@ -129,7 +169,8 @@ static void run_job(struct history *h, enum redundancy redundancy, bool cramped)
     };
 
     for (int64_t opens = dice(1, 2); opens > 0; opens--) {
-        options.writeback = dice(WRITEBACK_ASYNC, cramped ? WRITEBACK_CLOSE : WRITEBACK_NEVER);
+        options.writeback = dice(WRITEBACK_CLOSE, cramped ? WRITEBACK_ASYNC : WRITEBACK_NEVER);
+        options.keeps = options.writeback == WRITEBACK_NEVER || dice(0, 1);
         options.round_robin = dice(0, 1);
         change(h, nodes, &options);
         read_back(h, &nodes[dice(1, NODES - 1)]);
@@ -149,7 +190,8 @@ static void histories_match_the_model(void **state)
     (void)state;
     for (int number = 0; number < HISTORIES; number++) {
         struct history h = { "/dev/shm/weir-test-XXXXXX", .model = calloc(1, MOST_BYTES),
-                             .noise = noise, .found = malloc(MOST_BYTES + 1) };
+                             .written = malloc(MOST_BYTES), .noise = noise,
+                             .found = malloc(MOST_BYTES + 1) };
         bool cramped = number % 2;
 
         assert_non_null(mkdtemp(h.root));
@@ -162,6 +204,7 @@ static void histories_match_the_model(void **state)
         remove_tree(h.root);
         free(h.model);
         free(h.found);
+        free(h.written);
     }
     free(noise);
 }

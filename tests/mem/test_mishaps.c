@@ -3,7 +3,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <glob.h>
 #include <linux/magic.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -13,103 +12,8 @@
 
 #include "mem/admin/care.h"
 #include "mem/client/file.h"
-#include "mem/folders.h"
+#include "mem/jobs.h"
 #include "mem/node/manifest.h"
-#include "mem/site.h"
-#include "mem/succeeds.h"
-
-#define FILE_BYTES (4 * MIB)
-
-static char root[32], bytes[FILE_BYTES];
-static struct settings settings;
-
-static int enter_root(void **state)
-{
-    (void)state;
-    weir_options_reset(settings_options, &settings);
-    return mkdtemp(strcpy(root, "/dev/shm/weir-test-XXXXXX")) ? chdir(root) : -1;
-}
-
-static int remove_root(void **state)
-{
-    (void)state;
-    remove_tree(root);
-    return 0;
-}
-
-/* On the node in the folder "0" or "1", or with "%n" on both. */
-static struct cluster *job_start(const char *folder)
-{
-    sprintf(settings.mem_dir, "%s/%s", root, folder);
-    return site_open_host(&settings, folder[0] == '%' ? 2 : 1);
-}
-
-static void job_end(struct cluster *job, bool succeeds)
-{
-    assert_int_equal(mem_finish(job), succeeds);
-    site_close_host(job);
-}
-
-static struct mem_file *open_to_read(struct cluster *job, const char *name)
-{
-    struct mem_file *file;
-
-    SUCCEEDS(mem_open(job, name, &(struct mem_options){ 0 }, &file, &err));
-    return file;
-}
-
-static struct mem_file *open_to_write(struct cluster *job, const char *name,
-                                      enum writeback writeback, enum redundancy redundancy)
-{
-    struct mem_options options = { O_RDWR | O_CREAT, 0600,      { .first_ost = -1 },
-                                   redundancy,       writeback, .round_robin = true };
-    struct mem_file *file;
-
-    SUCCEEDS(mem_open(job, name, &options, &file, &err));
-    return file;
-}
-
-static int fill(struct mem_file *file, char letter)
-{
-    struct transfer transfer = { DIRECTION_WRITE, selection_contiguous(0, FILE_BYTES),
-                                 selection_contiguous((intptr_t)bytes, FILE_BYTES) };
-    int64_t done;
-
-    memset(bytes, letter, FILE_BYTES);
-    return mem_transfer(file, &transfer, &done, &err);
-}
-
-static void run_writer(const char *name, char letter, enum writeback writeback,
-                       enum redundancy redundancy)
-{
-    struct cluster *job = job_start("%n");
-
-    SUCCEEDS(fill(open_to_write(job, name, writeback, redundancy), letter));
-    job_end(job, true);
-}
-
-static void check_bytes(int64_t size, char letter)
-{
-    assert_int_equal(size, FILE_BYTES);
-    assert_true(bytes[0] == letter && memcmp(bytes, bytes + 1, FILE_BYTES - 1) == 0);
-}
-
-static void check_file(struct mem_file *file, char letter)
-{
-    int64_t done;
-
-    memset(bytes, 0, FILE_BYTES);
-    SUCCEEDS(mem_read(file, bytes, FILE_BYTES, 0, &done, &err));
-    check_bytes(done, letter);
-}
-
-static void check_disk(const char *name, char letter)
-{
-    int fd = open(name, O_RDONLY);
-
-    check_bytes(read(fd, bytes, FILE_BYTES), letter);
-    close(fd);
-}
 
 /* Whoever owns the folder above may put one of their own in its place. */
 static void a_job_keeps_to_the_folder_that_it_checked(void **state)
@@ -124,8 +28,6 @@ static void a_job_keeps_to_the_folder_that_it_checked(void **state)
     job_end(job, true);
     check_disk("data", 'b');
 }
-
-#define CASE(name) cmocka_unit_test_setup_teardown(name, enter_root, remove_root)
 
 static void a_job_outlives_the_wiping_of_its_folders(void **state)
 {
@@ -156,7 +58,7 @@ static void a_manifest_that_is_damaged_under_a_writer_fails_the_job(void **state
             record->manifest[sizeof(struct manifest)] ^= 1;
     assert_int_equal(mem_sync(file, &err), -EIDRM);
     job_end(job, false);
-    assert_int_equal(access("data", F_OK), -1);
+    assert_int_equal(size_on_disk("data"), 0);
 }
 
 static void a_reader_outlasts_a_rebuild_and_a_flush(void **state)
@@ -177,23 +79,16 @@ static void a_reader_outlasts_a_rebuild_and_a_flush(void **state)
     job_end(reader, true);
 }
 
-static void an_old_mirror_does_not_stand_in_for_new_bytes(void **state)
+static void a_writer_first_flushes_what_is_only_in_memory(void **state)
 {
-    glob_t stagings;
-
     (void)state;
     run_writer("data", 'a', WRITEBACK_NEVER, REDUNDANCY_MIRROR);
-    settings.mem_budget_bytes = FILE_BYTES;
     struct cluster *job = job_start("%n");
-    struct mem_file *file = open_to_write(job, "data", WRITEBACK_CLOSE, REDUNDANCY_NONE);
 
-    SUCCEEDS(fill(file, 'b'));
-    SUCCEEDS(fill(open_to_write(job, "other", WRITEBACK_NEVER, REDUNDANCY_NONE), 'c'));
-    assert_int_equal(glob(".weir-*", 0, NULL, &stagings), 0);
-    assert_int_equal(unlink(stagings.gl_pathv[0]), 0);
-    globfree(&stagings);
-    assert_int_equal(mem_sync(file, &err), -ENODATA);
-    job_end(job, false);
+    SUCCEEDS(fill(open_to_write(job, "data", WRITEBACK_CLOSE, REDUNDANCY_NONE), 'b'));
+    check_disk("data", 'a');
+    job_end(job, true);
+    check_disk("data", 'b');
 }
 
 static void a_file_spills_although_others_hold_the_whole_budget(void **state)
@@ -258,28 +153,7 @@ static void write_back_widens_no_access(void **state)
     run_writer("plain", 'a', WRITEBACK_CLOSE, REDUNDANCY_NONE);
     assert_int_equal(getxattr("plain", NAME, NULL, 0), -1);
     assert_int_equal(stat("plain", &status), 0);
-    assert_int_equal(status.st_mode, S_IFREG | 0740);
-}
-
-/* In a shared folder, the name of one round's staging file gives the next one's away. */
-static void a_planted_staging_file_gets_no_bytes(void **state)
-{
-    (void)state;
-    if (geteuid() != 0)
-        skip_because("not root");
-    struct cluster *job = job_start("0");
-    struct mem_file *file = open_to_write(job, "data", WRITEBACK_CLOSE, REDUNDANCY_NONE);
-    const struct head *head = &file->ref.file->file.head;
-    struct staging_name name = home_staging(file->path, head, head->round);
-    int planted = open(name.path, O_RDWR | O_CREAT, 0666);
-
-    SUCCEEDS(fchown(planted, 12345, 12345));
-    SUCCEEDS(fill(file, 'a'));
-    assert_int_equal(mem_sync(file, &err), -EACCES);
-    job_end(job, true);
-    check_disk("data", 'a');
-    assert_int_equal(lseek(planted, 0, SEEK_END), 0);
-    close(planted);
+    assert_int_equal(status.st_mode, S_IFREG | 04740);
 }
 
 static void run_reader(const char *folder, const char *name, char letter)
@@ -393,7 +267,7 @@ static void a_job_on_fewer_nodes_cannot_orphan_the_others(void **state)
 
 static void corrupt_first_slot(const struct cluster *job)
 {
-    arena_bytes(job->node->arena, 1)[100] ^= 1;
+    arena_bytes(job->node->arena, 1, FRAGMENT_BYTES)[100] ^= 1;
 }
 
 static void a_fragment_that_is_corrupted_during_the_job_is_not_written_back(void **state)
@@ -446,7 +320,7 @@ static void the_limit_on_file_sizes_is_no_signal(void **state)
     check_disk("c", 'c');
 }
 
-static void a_file_that_changes_its_group_shuts_nobody_out(void **state)
+static void another_users_file_stays_theirs(void **state)
 {
     struct stat status;
 
@@ -458,7 +332,8 @@ static void a_file_that_changes_its_group_shuts_nobody_out(void **state)
     run_writer("data", 'a', WRITEBACK_CLOSE, REDUNDANCY_NONE);
     SUCCEEDS(seteuid(0));
     SUCCEEDS(stat("data", &status));
-    assert_int_equal(status.st_mode, S_IFREG | 0666);
+    assert_true(status.st_mode == (S_IFREG | 0676) && status.st_uid == 0 && status.st_gid == 12346);
+    check_disk("data", 'a');
 }
 
 static void a_delete_on_close_that_cannot_wait_says_why(void **state)
@@ -485,11 +360,10 @@ int main(void)
         CASE(a_job_outlives_the_wiping_of_its_folders),
         CASE(a_manifest_that_is_damaged_under_a_writer_fails_the_job),
         CASE(a_reader_outlasts_a_rebuild_and_a_flush),
-        CASE(an_old_mirror_does_not_stand_in_for_new_bytes),
+        CASE(a_writer_first_flushes_what_is_only_in_memory),
         CASE(a_file_spills_although_others_hold_the_whole_budget),
         CASE(the_pages_of_a_lost_table_are_given_back),
         CASE(write_back_widens_no_access),
-        CASE(a_planted_staging_file_gets_no_bytes),
         CASE(copies_of_different_files_do_not_mix),
         CASE(a_duplicate_that_is_written_meanwhile_stays),
         CASE(nodes_that_cannot_serve_each_other_are_not_asked),
@@ -498,7 +372,7 @@ int main(void)
         CASE(a_fragment_that_is_corrupted_during_the_job_is_not_written_back),
         CASE(a_new_file_evicts_an_older_one_and_not_itself),
         CASE(the_limit_on_file_sizes_is_no_signal),
-        CASE(a_file_that_changes_its_group_shuts_nobody_out),
+        CASE(another_users_file_stays_theirs),
         CASE(a_delete_on_close_that_cannot_wait_says_why),
     };
 

@@ -52,7 +52,7 @@ int care_put(struct cluster *cluster, const char *name, bool round_robin, struct
 {
     struct mem_file *file;
     int64_t size;
-    int rc = mem_open(cluster, name, &(struct mem_options){ O_RDONLY, .mode = 0 }, &file, err);
+    int rc = mem_open(cluster, name, &(struct mem_options){ O_RDONLY, .keeps = true }, &file, err);
 
     if (rc == MEM_USE_DISK)
         return weir_fail(err, -ESTALE,
@@ -96,8 +96,8 @@ int care_cat(struct cluster *cluster, const char *name, FILE *out, struct weir_e
         rc = global_state_check_whole(&status.global, "read", err);
     global_state_release(&status.global);
     if ((rc < 0 && rc != -ENOENT) ||
-        (rc = mem_open(cluster, name, &(struct mem_options){ O_RDONLY, .mode = 0 }, &file, err)) <
-            0)
+        (rc = mem_open(cluster, name, &(struct mem_options){ O_RDONLY, .leaves_unflushed = true },
+                       &file, err)) < 0)
         return rc;
     if (file) {
         /* A look at a file is no reason to give it the first node's memory. */
@@ -133,7 +133,8 @@ static int protect_anew(struct mem_file *file, enum redundancy kind, struct weir
 int care_rebuild(struct cluster *cluster, const char *name, enum redundancy wanted,
                  struct weir_error *err)
 {
-    struct mem_options options = { O_WRONLY, .writeback = WRITEBACK_NEVER, .keeps_bytes = true };
+    struct mem_options options = { O_WRONLY, .writeback = WRITEBACK_NEVER, .keeps_bytes = true,
+                                   .leaves_unflushed = true };
     struct status status;
     struct mem_file *file;
     int rc = status_take(cluster, name, true, &status, err);
@@ -156,4 +157,32 @@ int care_rebuild(struct cluster *cluster, const char *name, enum redundancy want
              ? protect_anew(file, kind, err)
              : weir_fail(err, -EINVAL, "%.240s: cannot protect it: that takes two nodes", name);
     return close_after(file, rc, err);
+}
+
+int care_remove(struct cluster *cluster, const char *name, struct weir_error *err)
+{
+    struct status status;
+    int rc = status_take(cluster, name, false, &status, err);
+
+    global_state_release(&status.global);
+    /* A job leaves no fragments unless it is asked to, so a file without any is no mistake. */
+    if (rc == -ENOENT && access(name, F_OK) == 0) {
+        if (backing_is_partial(name))
+            weir_warn("%s: accepting it as it is: " BACKING_PARTIAL_TEXT, name);
+        backing_set_partial(name, name, false);
+        return 0;
+    }
+    if (rc < 0 || (rc = mem_remove(cluster, name, false, err)) < 0)
+        return rc;
+    if (status.is_only_copy)
+        weir_warn("%s: dropped %s that were not on disk", name,
+                  weir_size_format(status.dirty_bytes).text);
+    if (status.is_partial)
+        weir_warn("%s: " BACKING_PARTIAL_TEXT "; a second 'weir mem rm' accepts it as it is", name);
+    return 0;
+}
+
+int care_clean(struct cluster *cluster, struct weir_error *err)
+{
+    return cluster_ask_all(cluster, (struct request){ .opcode = OP_SWEEP }, NULL, NULL, err);
 }

@@ -16,4 +16,10 @@ int care_cat(struct cluster *cluster, const char *name, FILE *out, struct weir_e
 int care_rebuild(struct cluster *cluster, const char *name, enum redundancy wanted,
                  struct weir_error *err);
 
+/* Drops a file's fragments; or, if it has none, its partial flag. */
+int care_remove(struct cluster *cluster, const char *name, struct weir_error *err);
+
+/* Drops every file that no job uses, unless it is the only copy. */
+int care_clean(struct cluster *cluster, struct weir_error *err);
+
 #endif

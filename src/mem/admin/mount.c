@@ -31,7 +31,7 @@ static const char *below(const char *folder, const char *path)
     return strncmp(path, folder, length) == 0 && path[length] == '/' ? path + length + 1 : NULL;
 }
 
-/* A file whose home lies below the mount would have this process wait for itself. */
+/* A file whose PATH lies below the mount would have this process wait for itself. */
 static bool find_file(const char *path, struct head *head)
 {
     struct global_state global = { 0 };
@@ -131,8 +131,8 @@ static int on_open(const char *path, struct fuse_file_info *info)
 {
     struct mem_file *file;
     struct weir_error err;
-    int rc = mem_open(own_mount()->cluster, path, &(struct mem_options){ O_RDONLY, .mode = 0 },
-                      &file, &err);
+    int rc = mem_open(own_mount()->cluster, path,
+                      &(struct mem_options){ O_RDONLY, .leaves_unflushed = true }, &file, &err);
 
     if (!file)
         return explain(rc == MEM_USE_DISK ? -ESTALE : rc, &err);

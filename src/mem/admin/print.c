@@ -31,7 +31,7 @@ static struct span span_of(const struct global_state *global, const struct entry
     int64_t low = fragment_start(entry->holding.index);
     const char *kind = global_state_can_recover(global, entry) ? "recoverable"
                        : entry_is_missing(entry)               ? "missing"
-                       : entry->holding.spilled                ? "spilled"
+                       : entry->holding.staged                 ? "spilled"
                        : entry->holding.damaged                ? "corrupt, but on disk"
                        : entry->dirty                          ? "dirty"
                                                                : "clean";
@@ -72,11 +72,11 @@ static void put_path(const char *path)
     puts(shown);
 }
 
-#define ROW "%-10s  %9s  %9s  %-10s  %-16s  "
+#define ROW "%-10s  %9s  %9s  %-10s  %-16s  %-9s  "
 
 void print_list_heading(void)
 {
-    printf(ROW "PATH\n", "STATE", "SIZE", "HELD", "PROTECTION", "USED");
+    printf(ROW "PATH\n", "STATE", "SIZE", "HELD", "PROTECTION", "USED", "ONLY COPY");
 }
 
 void print_list_row(const struct status *status)
@@ -88,7 +88,8 @@ void print_list_row(const struct status *status)
     if (localtime_r(&used, &parts))
         strftime(date, sizeof(date), "%F %R", &parts);
     printf(ROW, state_names[status->state], weir_size_format(status->global.head.size).text,
-           weir_size_format(status->held_bytes).text, protection_of(status), date);
+           weir_size_format(status->held_bytes).text, protection_of(status), date,
+           status->is_only_copy ? "yes" : "no");
     put_path(status->global.path);
 }
 
@@ -99,6 +100,10 @@ void print_details(const struct status *status, int node_count)
 
     put_path(global->path);
     printf("  state       %s: %s\n", state_names[status->state], ADVICE[status->state]);
+    printf("  only copy   %s\n",
+           status->is_only_copy ? "yes: to drop it loses bytes" : "no: it is safe to drop");
+    if (status->is_partial)
+        printf("  on disk     " BACKING_PARTIAL_TEXT "\n");
     printf("  size        %s (%" PRId64 " bytes)\n", weir_size_format(global->head.size).text,
            global->head.size);
     printf("  held        %s on %d node%s, and %s of redundancy\n",
@@ -131,6 +136,8 @@ void print_json(const struct status *status, bool details)
            state_names[status->state], global->head.size, status->held_bytes, status->dirty_bytes,
            status->parity_bytes, REDUNDANCY_NAMES[global->head.redundancy % 3],
            protection_of(status), global->used_s);
+    printf(",\"only_copy\":%s,\"half_written\":%s", status->is_only_copy ? "true" : "false",
+           status->is_partial ? "true" : "false");
     if (details)
         fputs(",\"fragments\":[", stdout);
     for (int64_t at = 0; details && next_span(global, &at, &span); separator = ",") {

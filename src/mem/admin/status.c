@@ -33,7 +33,7 @@ static void add_up(struct status *status)
     WEIR_EACH (entry, &global->entries) {
         int64_t bytes = fragment_bytes_below(entry->holding.index, global->head.size);
 
-        status->held_bytes += entry->held && !entry->holding.spilled ? bytes : 0;
+        status->held_bytes += entry->held && !entry->holding.staged ? bytes : 0;
         status->dirty_bytes += entry->dirty ? bytes : 0;
         status->is_protected &= global_state_is_protected(global, entry);
     }
@@ -63,6 +63,9 @@ int status_take(struct cluster *cluster, const char *name, bool checks, struct s
                          cluster->node_count, cluster->node_count == 1 ? "" : "s");
     backing_inspect(path, &backing, NULL, NULL);
     status->state = state_of(&status->global, &backing);
+    status->is_only_copy = status->global.head.unflushed &&
+                           global_state_condition(&status->global, &backing) != CONDITION_ABSENT;
+    status->is_partial = backing_is_partial(path);
     add_up(status);
     return 0;
 }

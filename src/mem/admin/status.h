@@ -21,6 +21,8 @@ struct status {
     struct global_state global;
     enum state state;
     bool is_protected; /* from the loss of any one node */
+    bool is_only_copy; /* of bytes that a job has closed or synced */
+    bool is_partial;   /* PATH is half-written */
     int64_t held_bytes, dirty_bytes, parity_bytes;
 };
 

@@ -1,20 +1,20 @@
 #include "mem/base/backing.h"
 
+#include <ctype.h>
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
-#include <linux/limits.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
-#include "access/fs/lustre.h"
 #include "common/fail.h"
 #include "common/hash.h"
-#include "common/replace.h"
-#include "common/staging.h"
 
-#define ACCESS_LIST "system.posix_acl_access"
+#define PARTIAL_ATTRIBUTE "user.weir.partial"
 
 enum {
     MOST_STEPS = 32
@@ -59,36 +59,24 @@ uint64_t backing_key(const char *path)
     return weir_hash_text(0, path);
 }
 
-struct backing_mark backing_mark_of(const struct stat *status)
-{
-    return (struct backing_mark){ status->st_ino, status->st_size,
-                                  status->st_mtim.tv_sec * SECOND_NS + status->st_mtim.tv_nsec,
-                                  status->st_ctim.tv_sec * SECOND_NS + status->st_ctim.tv_nsec };
-}
-
 int backing_inspect(const char *path, struct backing_mark *mark, unsigned *mode,
                     struct weir_error *err)
 {
-    struct stat status;
+    struct statx status;
 
     *mark = (struct backing_mark){ .size = -1 };
-    if (stat(path, &status) < 0)
+    if (statx(AT_FDCWD, path, AT_STATX_FORCE_SYNC, STATX_BASIC_STATS, &status) < 0)
         return errno == ENOENT ? 0 : weir_fail_errno(err, -errno, path, "open");
-    if (S_ISDIR(status.st_mode))
+    if (S_ISDIR(status.stx_mode))
         return weir_fail_errno(err, -EISDIR, path, "open");
-    if (!S_ISREG(status.st_mode))
+    if (!S_ISREG(status.stx_mode))
         return weir_fail(err, -EINVAL, "%.240s: cannot keep it in memory: not a regular file",
                          path);
-    /* Only an open makes NFS ask its server. */
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-    if (fd >= 0) {
-        fstat(fd, &status);
-        close(fd);
-    }
-    *mark = backing_mark_of(&status);
+    *mark = (struct backing_mark){ status.stx_ino, (int64_t)status.stx_size,
+                                   status.stx_mtime.tv_sec * SECOND_NS + status.stx_mtime.tv_nsec,
+                                   status.stx_ctime.tv_sec * SECOND_NS + status.stx_ctime.tv_nsec };
     if (mode)
-        *mode = status.st_mode & ACCESSPERMS;
+        *mode = status.stx_mode & ACCESSPERMS;
     return 0;
 }
 
@@ -105,103 +93,69 @@ bool backing_outdates(const struct backing_mark *now, const struct head *head)
            (!head->unflushed && head->backing.changed_ns != now->changed_ns);
 }
 
-struct staging_name home_staging(const char *path, const struct head *head, uint32_t round)
+static const char *flag_file_of(const char *path, char name[2 * PATH_MAX])
 {
-    struct staging_name name;
+    const char *base = strrchr(path, '/') ? strrchr(path, '/') + 1 : path;
 
-    snprintf(name.path, sizeof(name.path), "%.*s/" WEIR_STAGING_FORMAT,
-             (int)(strrchr(path, '/') - path), path, head->lineage, round);
+    sprintf(name, "%.*s.%.200s.weir-partial", (int)(base - path), path, base);
     return name;
 }
 
-/* Some file systems give new files another owner than their maker, as NFS does for root. */
-static bool is_our_own(int fd, const char *path)
+void backing_set_partial(const char *path, const char *link, bool partial)
 {
-    struct stat status, sample;
-    struct weir_replacement probe;
+    char name[2 * PATH_MAX];
+    int rc = partial ? setxattr(link, PARTIAL_ATTRIBUTE, "1", 1, 0)
+                     : removexattr(link, PARTIAL_ATTRIBUTE);
 
-    if (fstat(fd, &status) < 0)
-        return false;
-    if (status.st_uid == geteuid())
-        return true;
-    if (weir_replace_begin(&probe, path, NULL) < 0)
-        return false;
-    bool same = fstat(fileno(probe.stream), &sample) == 0 && sample.st_uid == status.st_uid;
-
-    weir_replace_abandon(&probe);
-    return same;
+    if (rc == 0 || (errno != EOPNOTSUPP && errno != ENOENT))
+        return;
+    if (!partial)
+        unlink(flag_file_of(path, name));
+    else if ((rc = open(flag_file_of(path, name), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) >=
+             0)
+        close(rc);
 }
 
-int home_open_staging(const char *path, const struct head *head, uint32_t round,
-                      struct weir_error *err)
+bool backing_is_partial(const char *path)
 {
-    struct staging_name name = home_staging(path, head, round);
-    struct stripe_wish wish = { head->stripe_bytes, head->stripe_count, head->first_ost };
-    int fd = lustre_open(name.path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600, &wish);
+    char name[2 * PATH_MAX];
 
-    if (fd < 0)
-        return weir_fail_errno(err, fd, path, "make a staging file in its folder");
-    if (is_our_own(fd, name.path))
-        return fd;
-    close(fd);
-    return weir_fail(err, -EACCES, "%.240s: cannot use it as a staging file: it is another user's",
-                     name.path);
+    return getxattr(path, PARTIAL_ATTRIBUTE, NULL, 0) >= 0 ||
+           (errno == EOPNOTSUPP && access(flag_file_of(path, name), F_OK) == 0);
 }
 
-/* Also takes away the list that the folder has handed down, if PATH has none. */
-static bool copy_access_list(const char *path, int fd)
+/* By name, since a stat of each descriptor would hang on any server that is down. */
+static bool process_holds(int processes, const char *pid, const char *path)
 {
-    char *list = malloc(XATTR_SIZE_MAX);
-    ssize_t size = list ? getxattr(path, ACCESS_LIST, list, XATTR_SIZE_MAX) : -1;
-    bool copied = size >= 0 ? fsetxattr(fd, ACCESS_LIST, list, size, 0) == 0
-                            : errno == EOPNOTSUPP ||
-                                  (errno == ENODATA &&
-                                   (fremovexattr(fd, ACCESS_LIST) == 0 || errno == ENODATA));
-
-    free(list);
-    return copied;
-}
-
-/* Only root can keep another's file theirs. If the group or the access list cannot be kept either,
- * the group's bits would speak of other people, who get no more than everyone does. */
-static void hand_down_access(const char *path, int fd, unsigned mode)
-{
-    struct stat old;
-
-    if (stat(path, &old) == 0 &&
-        ((fchown(fd, old.st_uid, old.st_gid) < 0 && fchown(fd, (uid_t)-1, old.st_gid) < 0) ||
-         !copy_access_list(path, fd)))
-        mode &= ~(unsigned)S_IRWXG | (mode & S_IRWXO) << 3;
-    fchmod(fd, mode);
-}
-
-int home_replace(const char *path, int fd, const char *staging, struct head *head,
-                 struct weir_error *err)
-{
-    struct backing_mark now;
+    char text[PATH_MAX];
     struct stat status;
-    unsigned mode = head->mode;
-    int rc = backing_inspect(path, &now, &mode, err);
+    bool found = false;
 
-    if (rc < 0)
-        return rc;
-    if (now.size >= 0 && !backing_unchanged(&head->backing, &now))
-        return weir_fail(err, -ESTALE, "%.240s: cannot write back: another program has changed it",
-                         path);
-    hand_down_access(path, fd, mode);
-    if (ftruncate(fd, head->size) < 0 || fsync(fd) < 0 || rename(staging, path) < 0 ||
-        fstat(fd, &status) < 0)
-        return weir_fail_errno(err, -errno, path, "write back");
-    weir_sync_folder_of(path);
-    head->backing = backing_mark_of(&status);
-    return 0;
+    snprintf(text, sizeof(text), "/proc/%s/fd", pid);
+    DIR *descriptors = isdigit((unsigned char)*pid) && fstatat(processes, pid, &status, 0) == 0 &&
+                               status.st_uid == geteuid()
+                           ? opendir(text)
+                           : NULL;
+
+    if (!descriptors)
+        return false;
+    for (struct dirent *entry; !found && (entry = readdir(descriptors));)
+        found = readlinkat(dirfd(descriptors), entry->d_name, text, sizeof(text)) ==
+                    (ssize_t)strlen(path) &&
+                memcmp(text, path, strlen(path)) == 0;
+    closedir(descriptors);
+    return found;
 }
 
-void home_remove_stagings(const char *path, const struct head *head, uint32_t flushed_round)
+bool backing_is_held(const char *path)
 {
-    for (uint32_t round = flushed_round + 1; round <= head->round; round++) {
-        struct staging_name name = home_staging(path, head, round);
+    DIR *processes = opendir("/proc");
+    bool found = false;
 
-        unlink(name.path);
-    }
+    if (!processes)
+        return true;
+    for (struct dirent *entry; !found && (entry = readdir(processes));)
+        found = process_holds(dirfd(processes), entry->d_name, path);
+    closedir(processes);
+    return found;
 }

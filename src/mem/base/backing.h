@@ -1,9 +1,8 @@
-/* A memory file's home: PATH, and the staging files beside it. */
+/* A memory file's backing file, PATH, as far as its name tells. */
 #ifndef WEIR_MEM_BASE_BACKING_H
 #define WEIR_MEM_BASE_BACKING_H
 
 #include <limits.h>
-#include <sys/stat.h>
 
 #include <weir/error.h>
 
@@ -15,8 +14,6 @@ int backing_resolve(const char *name, char path[PATH_MAX], struct weir_error *er
 /* How nodes find a resolved path. */
 uint64_t backing_key(const char *path);
 
-struct backing_mark backing_mark_of(const struct stat *status);
-
 /* PATH as it is now. `mode` may be NULL. Anything but a regular file, or none, is an error. */
 int backing_inspect(const char *path, struct backing_mark *mark, unsigned *mode,
                     struct weir_error *err);
@@ -27,23 +24,14 @@ bool backing_unchanged(const struct backing_mark *before, const struct backing_m
 /* Whether PATH is no longer the file that `head` was made from, or written to. */
 bool backing_outdates(const struct backing_mark *now, const struct head *head);
 
-struct staging_name {
-    char path[PATH_MAX + 40];
-};
+/* The partial flag tells jobs on any node that PATH lacks bytes. It is an extended attribute, or
+ * without those a hidden file beside `path`. `link` leads to the file, also after a rename. */
+void backing_set_partial(const char *path, const char *link, bool partial);
+bool backing_is_partial(const char *path);
 
-struct staging_name home_staging(const char *path, const struct head *head, uint32_t round);
+#define BACKING_PARTIAL_TEXT "it is half-written, as a job has not finished writing it back"
 
-/* For reading and writing; makes the file if need be, and refuses another user's. Returns a
- * descriptor. */
-int home_open_staging(const char *path, const struct head *head, uint32_t round,
-                      struct weir_error *err);
-
-/* Syncs the filled staging file `fd`, renames it to PATH, and notes that in the head's `home`.
- * -ESTALE if another program has changed PATH: it came later than we did, so its file stays. */
-int home_replace(const char *path, int fd, const char *staging, struct head *head,
-                 struct weir_error *err);
-
-/* Those of the rounds after `flushed_round`, up to the head's own. */
-void home_remove_stagings(const char *path, const struct head *head, uint32_t flushed_round);
+/* Whether a process of this user on this node has a descriptor of it. */
+bool backing_is_held(const char *path);
 
 #endif

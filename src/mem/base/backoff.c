@@ -8,6 +8,7 @@
 #include "common/clock.h"
 #include "common/slice.h"
 #include "common/units.h"
+#include "mem/base/own_calls.h"
 
 enum {
     SPIN_NS = 5000,
@@ -37,6 +38,7 @@ void backoff_pause(int64_t *since_ns)
 void backoff_as_helper(void)
 {
     is_helper = true;
+    own_calls_depth++;
     /* The default would add 50 us to every nap. */
     prctl(PR_SET_TIMERSLACK, 1000);
     weir_ask_for_slices(SHORTEST_SLICE_NS);

@@ -8,7 +8,8 @@
 void backoff_pause(int64_t *since_ns);
 
 /* For a thread of ours, which shares its core with a rank that may never sleep. To yield to such a
- * rank is to wait for a whole time slice, so this thread naps instead, and wakes ahead of it. */
+ * rank is to wait for a whole time slice, so this thread naps instead, and wakes ahead of it. All
+ * its POSIX calls are Weir's own. */
 void backoff_as_helper(void);
 
 #endif

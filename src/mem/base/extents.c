@@ -33,6 +33,6 @@ int extents_fail_lost(const extent_list *lost, int64_t size, const char *path, c
         sprintf(ranges + length, " and %" PRId64 " more ranges", lost->count - SHOWN);
     return weir_fail(err, -ENODATA,
                      "%.160s: cannot %s: bytes %s are missing: their node is not in this job, or "
-                     "its folder or staging file is gone or corrupt (see 'weir mem stat')",
+                     "its folder is gone or corrupt (see 'weir mem stat')",
                      path, action, ranges);
 }

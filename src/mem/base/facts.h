@@ -10,10 +10,11 @@
 #include "mem/base/list.h"
 
 #define FRAGMENT_BYTES MIB
+#define BITMAP_BYTES (FRAGMENT_BYTES / 8)
 #define MEM_LIMIT_BYTES (16 * 1024 * GIB)
 
 enum {
-    MEM_FORMAT_VERSION = 1,
+    MEM_FORMAT_VERSION = 2,
     MOST_NODES = 65000,
     GROUP_MEMBERS = 7,
     BLOCK_FRAGMENTS = 16,
@@ -36,23 +37,35 @@ struct backing_mark {
 struct head {
     int64_t version;  /* of the bytes; 0: there is no file */
     int64_t revision; /* of the rest of the head, within a version */
-    uint64_t lineage; /* names the staging files */
+    uint64_t staging; /* format 1: names the files that hold spilled fragments */
     int64_t size;
-    int64_t base_bytes; /* so much of PATH still counts where no node holds a fragment */
-    struct backing_mark backing;
-    uint64_t next_inode; /* of the staging file that is about to become PATH */
+    int64_t base_bytes;          /* so much of PATH counts where no node holds a fragment */
+    struct backing_mark backing; /* PATH before any write-back that has not ended */
+    uint64_t staging_inode;      /* format 1: of the file that was about to become PATH */
     /* A fragment is dirty if it was written in a round after the flushed one. */
     uint32_t round, flushed_round;
-    uint32_t stripe_bytes; /* this and the next three are for the staging file */
+    uint32_t stripe_bytes; /* this and the next three are for a PATH that has yet to be made */
     int32_t stripe_count, first_ost;
     uint16_t mode;
-    uint8_t unflushed; /* the file as it was last closed differs from PATH */
+    uint8_t unflushed; /* the file as it was last sealed differs from PATH */
     uint8_t redundancy;
     uint8_t writes_back; /* its last writer meant it to go to disk */
-    uint8_t unused[7];
+    /* The rest are 0 in format 1. */
+    uint8_t transient; /* once it is clean, it goes at the job's end */
+    uint8_t created;   /* by a writer that has not sealed it yet, so PATH is no earlier version */
+    uint8_t cut;       /* PATH has yet to be truncated at base_bytes */
+    uint8_t started;   /* PATH is being written, and may differ from its mark */
+    uint8_t spilled;   /* some of that was for want of room */
+    uint8_t whole;     /* dirty fragments go back whole, since PATH is another file by now */
+    uint8_t unused;
 };
 
 _Static_assert(sizeof(struct head) == 112, "part of the stored format");
+
+static inline bool head_must_cut(const struct head *head)
+{
+    return head->cut || head->base_bytes < head->backing.size;
+}
 
 /* Fragments in a row. */
 struct extent {
@@ -82,9 +95,11 @@ enum {
 /* A fragment that a node holds. */
 struct holding {
     uint32_t index, length, round;
+    uint32_t low, high; /* around its dirty bytes */
     uint16_t node;
+    bool sparse; /* not all between those are dirty */
     bool damaged;
-    bool spilled; /* it is in a staging file */
+    bool staged; /* format 1: it is in a staging file */
 };
 
 struct parity_holding {

@@ -1,7 +1,7 @@
 /* What a rank knows of an open file: where its fragments are, and its size.
  *
- * The file's keeper hears only of writes that reach a further fragment. The last fragment's owner
- * knows the rest of the size, so small appends send the keeper nothing.
+ * The metadata owner of the size hears only of writes that reach a further fragment. The last
+ * fragment's owner knows the rest of the size, so small appends send it nothing.
  */
 #include "mem/client/file.h"
 
@@ -10,12 +10,23 @@
 
 #include "common/fail.h"
 #include "common/scratch.h"
-#include "mem/node/backing_io.h"
+#include "mem/base/own_calls.h"
 #include "mem/node/fragment.h"
+
+int mem_hold_backing(struct mem_file *file, struct weir_error *err)
+{
+    struct node *node = file->ref.node;
+
+    return file->backing
+               ? 0
+               : backing_hold(node, file->path, node_head(node, file->ref.file).backing.inode,
+                              &file->backing, err);
+}
 
 int mem_join(struct cluster *cluster, struct mem_ticket ticket, const struct mem_options *options,
              struct mem_file **out, struct weir_error *err)
 {
+    OWN_CALLS;
     struct mem_file *file = calloc(1, sizeof(*file));
     struct manifest *manifest = NULL;
     struct node *node;
@@ -30,23 +41,26 @@ int mem_join(struct cluster *cluster, struct mem_ticket ticket, const struct mem
     pthread_mutex_init(&file->mutex, NULL);
     if ((rc = cluster_node(cluster, &node, err)) == 0 &&
         (rc = session_ref_take(node, ticket.key, ticket.session, &file->ref, err)) == 0 &&
-        (rc = backing_manifest(node, file->ref.file, &manifest, err)) == 0 &&
+        (rc = node_manifest(node, file->ref.file, &manifest, err)) == 0 &&
         !(file->path = strdup(manifest_path(manifest))))
         rc = mem_no_memory(err);
     free(manifest);
-    if (rc < 0)
+    if (rc < 0) {
         mem_leave(file);
-    else
-        *out = file;
-    return rc;
+        return rc;
+    }
+    /* The file may yet be renamed. Whoever needs it tries again, and says why that fails. */
+    if (file->ref.file->file.head.backing.size >= 0)
+        mem_hold_backing(file, NULL);
+    *out = file;
+    return 0;
 }
 
 void mem_leave(struct mem_file *file)
 {
     if (!file)
         return;
-    if (file->ref.node)
-        backing_forget_home(file->ref.node);
+    backing_release(file->backing);
     weir_scratch_return(file->recovered, FRAGMENT_BYTES);
     free(file->path);
     free(file);

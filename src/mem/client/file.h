@@ -5,6 +5,7 @@
 #include <fcntl.h>
 
 #include "mem/client/mem.h"
+#include "mem/node/backing_io.h"
 #include "mem/node/session_ref.h"
 
 enum {
@@ -17,14 +18,16 @@ struct mem_file {
     struct mem_options options;
     char *path;
     double share;
-    bool passing;          /* reads keep nothing that has to be loaded */
-    struct mem_file *next; /* in one of the flusher's lists */
+    bool passing;                   /* reads keep nothing that has to be loaded */
+    struct mem_file *next;          /* in one of the ledger's lists */
+    struct backing_handle *backing; /* or NULL. Only the holder of the latch changes it */
 
     /* Held throughout a transfer. It protects the rest, which holds for one epoch. */
     pthread_mutex_t mutex;
     struct session_ref ref;
     unsigned epoch;
-    int64_t known_bytes; /* it has at least so many, and its keeper knows their last fragment */
+    int64_t
+        known_bytes; /* it has at least so many, and the size's owner knows their last fragment */
     struct cached_block {
         uint32_t number; /* plus 1 */
         struct place places[BLOCK_FRAGMENTS];
@@ -47,6 +50,9 @@ static inline struct request mem_request(const struct mem_file *file, enum opcod
 {
     return (struct request){ opcode, .file = file->ticket.key, .session = file->ticket.session };
 }
+
+/* Sees to it that `backing` is there. */
+int mem_hold_backing(struct mem_file *file, struct weir_error *err);
 
 /* Takes the mutex, and forgets what an earlier epoch taught. Unlock it whatever the result. */
 int mem_file_lock(struct mem_file *file, struct weir_error *err);

@@ -57,6 +57,8 @@ static void take_report(struct global_state *global, const struct node_report *r
     if (report->head.version != global->head.version)
         return;
     global->touched |= report->touched;
+    global->loaded |= report->loaded;
+    global->written_ns = max64(global->written_ns, report->written_ns);
     global->used_s = max64(global->used_s, report->used_s);
     global->head.size = max64(global->head.size, report->session_bytes);
     global->head.round = (uint32_t)max64(global->head.round, report->head.round);
@@ -220,14 +222,6 @@ extent_list global_state_dirty(const struct global_state *global)
     return dirty;
 }
 
-bool global_state_has_spills(const struct global_state *global)
-{
-    WEIR_EACH (entry, &global->entries)
-        if (entry->holding.spilled)
-            return true;
-    return false;
-}
-
 bool global_state_differs_from_disk(const struct global_state *global)
 {
     const struct head *head = &global->head;
@@ -235,22 +229,36 @@ bool global_state_differs_from_disk(const struct global_state *global)
     WEIR_EACH (entry, &global->entries)
         if (entry->dirty)
             return true;
-    return head->unflushed || head->size != head->backing.size ||
-           head->base_bytes != head->backing.size;
+    return head->unflushed || head->started || head->size != head->backing.size ||
+           head_must_cut(head);
+}
+
+/* Whether PATH looks as a write-back would have left it, had that ended at any moment. */
+static bool is_own_change(const struct global_state *global, const struct backing_mark *now)
+{
+    const struct head *head = &global->head;
+    const struct backing_mark *before = &head->backing;
+
+    return head->started && now->inode == before->inode &&
+           now->size <= max64(head->size, before->size) &&
+           (head->spilled || now->size >= min64(head->base_bytes, before->size)) &&
+           now->modified_ns >= before->modified_ns - SECOND_NS &&
+           now->modified_ns <= global->written_ns + SECOND_NS;
 }
 
 enum condition global_state_condition(const struct global_state *global,
                                       const struct backing_mark *backing)
 {
     const struct head *head = &global->head;
-    /* A write-back may have died between its rename and telling the nodes. */
-    bool flushed = !head->unflushed || (head->next_inode && head->next_inode == backing->inode);
+    /* Format 1 may have died between its rename and telling the nodes. */
+    bool flushed =
+        !head->unflushed || (head->staging_inode && head->staging_inode == backing->inode);
 
     if (head->version == 0)
         return CONDITION_ABSENT;
     if (global->touched)
         return CONDITION_INCOMPLETE;
-    if (!backing_outdates(backing, head))
+    if (!backing_outdates(backing, head) || is_own_change(global, backing))
         return CONDITION_SOUND;
     return flushed ? CONDITION_ABSENT : CONDITION_STALE;
 }

@@ -16,11 +16,11 @@ struct entry {
 struct global_state {
     struct head head; /* of version 0 if no node has the file; its size is up to date */
     char path[PATH_MAX];
-    int64_t used_s;
-    bool touched, written, flushing; /* as in struct node_report, on any node */
-    extent_list sealed_dirty;        /* the manifest's */
-    LIST(struct entry) entries;      /* by index */
-    LIST(struct holding) duplicates; /* of the same or an earlier round */
+    int64_t used_s, written_ns;
+    bool touched, loaded, written, flushing; /* as in struct node_report, on any node */
+    extent_list sealed_dirty;                /* the manifest's */
+    LIST(struct entry) entries;              /* by index */
+    LIST(struct holding) duplicates;         /* of the same or an earlier round */
     LIST(struct parity_holding) parities;
 };
 
@@ -31,7 +31,7 @@ void global_state_release(struct global_state *global);
 
 static inline bool entry_is_missing(const struct entry *entry)
 {
-    return entry->dirty && (!entry->held || (entry->holding.damaged && !entry->holding.spilled));
+    return entry->dirty && (!entry->held || (entry->holding.damaged && !entry->holding.staged));
 }
 
 /* Whether it is missing, and parity gives it back. */
@@ -53,12 +53,11 @@ int global_state_check_whole(const struct global_state *global, const char *acti
 /* The caller frees it. */
 extent_list global_state_dirty(const struct global_state *global);
 
-bool global_state_has_spills(const struct global_state *global);
 bool global_state_differs_from_disk(const struct global_state *global);
 
 enum condition {
     CONDITION_ABSENT,     /* or a clean copy of what PATH was before */
-    CONDITION_SOUND,      /* but for fragments that may be missing */
+    CONDITION_SOUND,      /* but for missing fragments, or a write-back that was cut short */
     CONDITION_INCOMPLETE, /* a job died while writing it, or is writing it now */
     CONDITION_STALE,      /* unflushed, and PATH has changed since */
 };

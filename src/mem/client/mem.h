@@ -11,8 +11,8 @@
 #include "mem/rpc/cluster.h"
 
 enum writeback {
-    WRITEBACK_ASYNC,
     WRITEBACK_CLOSE,
+    WRITEBACK_ASYNC,
     WRITEBACK_NEVER
 };
 
@@ -23,8 +23,10 @@ struct mem_options {
     enum redundancy redundancy;
     enum writeback writeback;
     bool round_robin;
-    bool keeps_bytes; /* a writer that only flushes or protects, so that readers may stay */
-    bool forces;      /* keep unflushed bytes although PATH has changed */
+    bool keeps;            /* clean fragments outlive the job */
+    bool leaves_unflushed; /* do not first finish an earlier write-back */
+    bool keeps_bytes;      /* a writer that only flushes or protects, so that readers may stay */
+    bool forces;           /* keep unflushed bytes although PATH has changed */
 };
 
 struct mem_ticket {
@@ -37,8 +39,9 @@ enum {
     MEM_USE_DISK = 1
 };
 
-/* MEM_USE_DISK, for a reader only: the fragments must not be served, but PATH may be. `err` then
- * says why. Waits for a write-back of the same file if the caller is to write. */
+/* MEM_USE_DISK: the fragments must not be served, but PATH may be; `err` then says why, or is
+ * empty. It first finishes a write-back that an earlier job left, and a writer waits for this
+ * job's. */
 int mem_open(struct cluster *cluster, const char *name, const struct mem_options *options,
              struct mem_file **out, struct weir_error *err);
 struct mem_ticket mem_ticket(const struct mem_file *file);
@@ -52,9 +55,6 @@ void mem_leave(struct mem_file *file);
  * job removes the file and PATH. */
 int mem_close(struct mem_file *file, bool removes, struct weir_error *err);
 
-/* Has the close wait for a write-back that would have followed it. */
-void mem_hasten(struct mem_file *file);
-
 /* The ranks of a node may share the work of a close beforehand, each from its own `share` of the
  * way, which is from 0 to 1. Strided transfers start there too. */
 void mem_set_share(struct mem_file *file, double share);
@@ -66,16 +66,13 @@ int mem_transfer(struct mem_file *file, const struct transfer *transfer, int64_t
 int mem_read(struct mem_file *file, void *bytes, int64_t size, int64_t offset, int64_t *done_bytes,
              struct weir_error *err);
 
-/* The first bytes of a file that is about to be closed. Loads nothing. */
-int mem_peek(struct mem_file *file, void *bytes, int64_t size, int64_t *done_bytes);
-
 int mem_get_size(struct mem_file *file, int64_t *size, struct weir_error *err);
 int mem_set_size(struct mem_file *file, int64_t size, struct weir_error *err);
 
 /* Never shrinks the file. Takes no memory, but refuses a size that could never be held. */
 int mem_preallocate(struct mem_file *file, int64_t size, struct weir_error *err);
 
-/* Writes the file back, unless write-back is off. */
+/* Writes the file back, unless write-back is off, and notices what other programs have written. */
 int mem_sync(struct mem_file *file, struct weir_error *err);
 
 /* -ENOENT if there was nothing to remove; -EBUSY if the file is open for writing. */
@@ -84,9 +81,6 @@ int mem_remove(struct cluster *cluster, const char *name, bool with_backing,
 
 /* Writes a closed file back if it is unflushed. */
 int mem_flush(struct cluster *cluster, const char *name, bool forces, struct weir_error *err);
-
-/* Returns once this job's write-back of a file, if there is one, has ended. */
-void mem_await_flush(struct cluster *cluster, const char *name);
 
 /* Closes what this process has left open, and waits for its write-backs. Warns of those that fail,
  * and then returns false. */

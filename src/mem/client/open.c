@@ -1,6 +1,6 @@
-/* Opening a file: judging what the nodes have against PATH, and beginning or joining a session. */
+#include "mem/client/open.h"
+
 #include <errno.h>
-#include <inttypes.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -8,10 +8,10 @@
 #include "common/clock.h"
 #include "common/fail.h"
 #include "common/hash.h"
-#include "mem/client/flusher.h"
+#include "mem/base/staging.h"
+#include "mem/client/ledger.h"
 #include "mem/client/open_state.h"
 #include "mem/client/redundancy.h"
-#include "mem/node/backing_io.h"
 
 enum {
     VERSION_SPREAD_NS = 1000000
@@ -21,27 +21,31 @@ struct opening {
     struct cluster *cluster;
     const struct mem_options *options;
     bool writes;
-    char path[PATH_MAX];
+    const char *path;
     struct mem_ticket ticket;
     struct backing_mark backing;
-    unsigned home_mode;
+    unsigned backing_mode;
+    struct backing_handle *created;
     struct mem_file *file;
 };
+
+static bool writes_back(const struct opening *o)
+{
+    return o->writes && o->options->writeback != WRITEBACK_NEVER;
+}
 
 static int check_access(const struct opening *o, bool exists, struct weir_error *err)
 {
     int flags = o->options->flags;
     int wanted = ((flags & O_ACCMODE) != O_WRONLY ? R_OK : 0) | (o->writes ? W_OK : 0);
-    bool stages = o->writes && o->options->writeback != WRITEBACK_NEVER;
     char folder[PATH_MAX];
 
     if (exists ? flags & O_EXCL : !(flags & O_CREAT))
         return weir_fail_errno(err, exists ? -EEXIST : -ENOENT, o->path, "open");
     if (o->backing.size >= 0 && eaccess(o->path, wanted) < 0)
         return weir_fail_errno(err, -errno, o->path, "open");
-    if ((stages || !exists) && eaccess(dirname(strcpy(folder, o->path)), stages ? W_OK : X_OK) < 0)
-        return weir_fail_errno(err, -errno, o->path,
-                               exists ? "make a staging file in its folder" : "open");
+    if (!exists && eaccess(dirname(strcpy(folder, o->path)), X_OK) < 0)
+        return weir_fail_errno(err, -errno, o->path, "open");
     if (o->backing.size > MEM_LIMIT_BYTES)
         return weir_fail(err, -EFBIG, "%.240s: cannot open: a memory file ends at %s", o->path,
                          weir_size_format(MEM_LIMIT_BYTES).text);
@@ -78,50 +82,74 @@ static int64_t fresh_version(const struct opening *o, const struct head *old)
            (int64_t)(hash % VERSION_SPREAD_NS);
 }
 
-static struct head fresh_head(const struct opening *o, const struct head *old)
+/* A writer that is to write back makes PATH now, as the stock MPI-IO does. */
+static int make_fresh_head(struct opening *o, struct head *head, struct weir_error *err)
 {
-    struct stripe_wish wish = o->options->striping;
-    struct striping striping = { 0 };
-    int fd = open(o->path, O_RDONLY | O_CLOEXEC);
+    const struct stripe_wish *wish = &o->options->striping;
+    bool creates = o->backing.size < 0;
+    int rc = 0;
 
-    if (fd >= 0) {
-        lustre_get_striping(fd, &striping);
-        close(fd);
-    }
-    if (striping.count == 1)
-        wish = (struct stripe_wish){ striping.components[0].stripe_bytes,
-                                     striping.components[0].stripe_count, -1 };
-    return (struct head){
-        .version = fresh_version(o, old),
-        .lineage = weir_random(),
+    *head = (struct head){
+        .version = fresh_version(o, head),
         .size = max64(o->backing.size, 0),
         .base_bytes = max64(o->backing.size, 0),
         .backing = o->backing,
         .round = 1,
-        .stripe_bytes = (uint32_t)wish.stripe_bytes,
-        .stripe_count = (int32_t)wish.stripe_count,
-        .first_ost = (int32_t)wish.first_ost,
-        .mode = (uint16_t)(o->backing.size >= 0 ? o->home_mode : o->options->mode & ~read_umask()),
+        .stripe_bytes = (uint32_t)wish->stripe_bytes,
+        .stripe_count = (int32_t)wish->stripe_count,
+        .first_ost = (int32_t)wish->first_ost,
+        .mode = (uint16_t)(creates ? o->options->mode : o->backing_mode),
+        .transient = true,
+        .created = creates,
     };
+    if (creates && writes_back(o))
+        rc = backing_create(o->cluster->node, o->path, head, &o->created, err);
+    if (creates)
+        head->mode &= ~read_umask();
+    return rc == -EEXIST ? -EAGAIN : rc;
+}
+
+/* Before PATH stands in for what the nodes do not have. */
+static int judge_partial(const struct opening *o, struct weir_error *err)
+{
+    if (o->backing.size < 0 || !backing_is_partial(o->path))
+        return 0;
+    if (!(o->options->flags & O_CREAT))
+        return weir_fail(err, -EIO,
+                         "%.160s: cannot open: " BACKING_PARTIAL_TEXT
+                         "; run 'weir mem flush' on that job's nodes, "
+                         "or accept it as it is with 'weir mem rm'",
+                         o->path);
+    weir_warn("%s: writing over it: " BACKING_PARTIAL_TEXT, o->path);
+    backing_set_partial(o->path, o->path, false);
+    return 0;
 }
 
 /* For a file whose fragments cannot be served. Returns 0 if a writer may start from PATH. */
 static int judge_unsound(const struct opening *o, const struct global_state *global,
                          enum condition condition, struct weir_error *err)
 {
+    const struct head *head = &global->head;
     bool stale = condition == CONDITION_STALE, exists = o->backing.size >= 0;
-    bool home_is_latest =
-        stale || !global->head.unflushed || backing_outdates(&o->backing, &global->head);
-    const char *cause = stale ? "it has changed since a job left unflushed bytes in memory"
-                              : "the memory file is incomplete, as a job died while writing it";
+    bool disk_is_latest =
+        stale || !(head->unflushed || head->created) || backing_outdates(&o->backing, head);
+    const char *cause = !stale   ? "the memory file is incomplete, as a job died while writing it"
+                        : exists ? "it has changed since a job left unflushed bytes in memory"
+                                 : "it has been removed since a job left unflushed bytes in memory";
     int rc;
 
     if (o->options->keeps_bytes)
         return weir_fail(err, -ESTALE, "%.200s: cannot open: %s", o->path, cause);
-    if (!(o->options->flags & O_CREAT) && !stale && !(exists && home_is_latest))
+    if (stale && exists && o->writes)
+        return weir_fail(err, -ESTALE,
+                         "%.160s: cannot open: %s; 'weir mem flush --force' writes them, and 'weir "
+                         "mem rm' drops them",
+                         o->path, cause);
+    if (!(o->options->flags & O_CREAT) && !stale && !(exists && disk_is_latest))
         return weir_fail(err, -EIO, "%.200s: cannot open: %s; 'weir mem rm' drops it%s", o->path,
-                         cause, exists ? ", which leaves an older file on disk" : "");
-    if ((rc = check_access(o, exists, err)) < 0)
+                         cause,
+                         exists && !head->created ? ", which leaves an older file on disk" : "");
+    if ((rc = check_access(o, exists, err)) < 0 || (rc = judge_partial(o, err)) < 0)
         return rc;
     if (!o->writes)
         return weir_fail(err, MEM_USE_DISK, "%.200s: reading it from disk: %s", o->path, cause);
@@ -130,40 +158,47 @@ static int judge_unsound(const struct opening *o, const struct global_state *glo
 }
 
 /* Entries are distinct and in order, so the first few must be those of PATH's fragments. */
-static bool needs_home(const struct global_state *global)
+static bool needs_disk(const struct global_state *global)
 {
-    for (uint32_t index = 0; index < fragments_in(global->head.base_bytes); index++)
+    for (uint32_t index = 0;
+         index < fragments_in(min64(global->head.base_bytes, global->head.size)); index++)
         if (index >= global->entries.count || global->entries.at[index].holding.index != index ||
             !global->entries.at[index].dirty)
             return true;
     return false;
 }
 
-/* Nothing of the old PATH may be needed: only the user can know whether this one has its bytes. */
-static int override_home(const struct opening *o, struct global_state *global,
-                         struct weir_error *err)
+/* The fragments replace PATH if they are all of the file. Otherwise their dirty bytes go into it.
+ */
+static int force(const struct opening *o, struct global_state *global, struct weir_error *err)
 {
-    const struct backing_mark *old = &global->head.backing;
+    struct head *head = &global->head;
 
-    if (!needs_home(global)) {
-        global->head.backing = o->backing;
-        global->head.base_bytes = 0;
-        return 0;
-    }
-    if (old->inode != o->backing.inode || old->size != o->backing.size)
+    if (!needs_disk(global)) {
+        head->base_bytes = 0;
+        head->whole = true;
+    } else if (head->backing.inode != o->backing.inode ||
+               o->backing.size < min64(head->base_bytes, head->backing.size)) {
         return weir_fail(err, -ESTALE,
                          "%.240s: cannot write back: parts of it were only in the file that has "
                          "been replaced",
                          o->path);
-    return weir_fail(err, -ESTALE,
-                     "%.160s: cannot write back: it needs parts of the file on disk. If only that "
-                     "file's time has changed, 'touch -m -d @%" PRId64 ".%09" PRId64
-                     "' restores it",
-                     o->path, old->modified_ns / SECOND_NS, old->modified_ns % SECOND_NS);
+    } else if (!head_must_cut(head)) {
+        head->base_bytes = max64(head->base_bytes, o->backing.size);
+    }
+    head->backing = o->backing;
+    return 0;
 }
 
-/* Leaves in the global what the session is to begin with. */
-static int judge(const struct opening *o, struct global_state *global, bool *is_fresh,
+/* A writer must not overwrite the only copy of a version that was meant for the disk. */
+static bool is_due(const struct opening *o, const struct global_state *global)
+{
+    return global->head.unflushed && !global->flushing && !o->options->leaves_unflushed &&
+           (global->head.writes_back || writes_back(o));
+}
+
+/* Leaves in `global` what the session is to begin with. */
+static int judge(struct opening *o, struct global_state *global, bool *is_fresh,
                  struct weir_error *err)
 {
     enum condition condition = global_state_condition(global, &o->backing);
@@ -178,24 +213,20 @@ static int judge(const struct opening *o, struct global_state *global, bool *is_
         return weir_fail(err, -EEXIST, "%.150s: cannot open: it has the hash of %.150s", o->path,
                          global->path);
     if (condition == CONDITION_STALE && o->options->forces)
-        return (rc = check_access(o, true, err)) < 0 ? rc : override_home(o, global, err);
-    if (condition == CONDITION_SOUND && !o->writes && !global->flushing && global->head.unflushed &&
-        global->head.writes_back)
-        weir_warn("%s: an earlier job did not finish writing it back; 'weir mem flush' does",
-                  o->path);
+        return (rc = check_access(o, true, err)) < 0 ? rc : force(o, global, err);
     if (condition == CONDITION_SOUND)
-        return check_access(o, true, err);
-    rc = condition == CONDITION_ABSENT ? check_access(o, o->backing.size >= 0, err)
-                                       : judge_unsound(o, global, condition, err);
+        return (rc = check_access(o, true, err)) == 0 && is_due(o, global) ? OPEN_FLUSH_FIRST : rc;
+    if (condition != CONDITION_ABSENT)
+        rc = judge_unsound(o, global, condition, err);
+    else if ((rc = check_access(o, o->backing.size >= 0, err)) == 0)
+        rc = judge_partial(o, err);
     if (rc != 0)
         return rc;
-    struct head old = global->head;
-
-    home_remove_stagings(o->path, &old, old.flushed_round);
+    staging_remove(o->path, &global->head);
     global_state_release(global);
-    *global = (struct global_state){ .head = fresh_head(o, &old) };
+    *global = (struct global_state){ .head = global->head };
     *is_fresh = true;
-    return 0;
+    return make_fresh_head(o, &global->head, err);
 }
 
 static uint32_t first_lost(const struct global_state *global)
@@ -216,11 +247,12 @@ static int enter(struct opening *o, struct global_state *global, bool is_new,
 
     if (o->writes) {
         request.number = o->options->keeps_bytes ? ROLE_FLUSHING : ROLE_WRITING;
-        head->revision++;
         head->round++;
-        request.flags = (o->options->writeback != WRITEBACK_NEVER ? MAY_SPILL : 0) |
-                        (head->backing.size < 0 && !head->unflushed ? TOUCHES : 0);
+        request.flags = (writes_back(o) ? WRITES_BACK : 0) | (head->created ? TOUCHES : 0);
     }
+    head->revision += o->writes || (o->options->keeps && head->transient);
+    if (o->options->keeps || request.number == ROLE_WRITING)
+        head->transient = !o->options->keeps;
     if ((rc = global_state_announce(o->cluster, request, head, o->path, &global->sealed_dirty,
                                     err)) < 0 ||
         (is_new && (rc = global_state_publish(global, o->cluster, o->ticket, err)) < 0) ||
@@ -239,7 +271,7 @@ static int begin(struct opening *o, struct open_state *opens, bool continues,
     o->ticket.session = 0;
     int rc = global_state_take(o->cluster, o->ticket, WITH_HOLDINGS, &global, err);
 
-    if (rc == 0 && (rc = backing_inspect(o->path, &o->backing, &o->home_mode, err)) == 0 &&
+    if (rc == 0 && (rc = backing_inspect(o->path, &o->backing, &o->backing_mode, err)) == 0 &&
         (rc = judge(o, &global, &is_fresh, err)) == 0) {
         bool is_new = is_fresh || !continues;
 
@@ -251,6 +283,8 @@ static int begin(struct opening *o, struct open_state *opens, bool continues,
         if (rc == -EAGAIN)
             *opens = (struct open_state){ 0 };
     }
+    backing_release(o->created);
+    o->created = NULL;
     global_state_release(&global);
     return rc;
 }
@@ -261,20 +295,26 @@ static int admit(struct open_state *opens, void *context, struct weir_error *err
     struct session_ref ref;
     bool live = opens->session &&
                 session_ref_take(o->cluster->node, o->ticket.key, opens->session, &ref, NULL) == 0;
-    struct head head = live ? backing_head(o->cluster->node, ref.file) : (struct head){ 0 };
-    int rc = backing_inspect(o->path, &o->backing, &o->home_mode, err);
-    bool current = live && !backing_outdates(&o->backing, &head);
+    struct head head = live ? node_head(o->cluster->node, ref.file) : (struct head){ 0 };
+    int rc = backing_inspect(o->path, &o->backing, &o->backing_mode, err);
+    bool current = live && (opens->flushing || !backing_outdates(&o->backing, &head));
 
     if (rc < 0)
         return rc;
     if (opens->flushing && (o->writes || !current))
         return -EAGAIN;
+    /* The open file has been renamed or removed, so this is another. */
+    if (live && opens->writers && head.backing.size >= 0 && head.backing.inode != o->backing.inode)
+        return weir_fail(err, MEM_USE_DISK, "%s", "");
     o->ticket.session = opens->session;
     if (!(live && opens->writers) && (o->writes || !current))
         rc = begin(o, opens, current, err);
     else if ((rc = check_access(o, true, err)) == 0)
         rc = mem_join(o->cluster, o->ticket, o->options, &o->file, err);
     if (rc == 0) {
+        /* As on the stock MPI-IO, the permission counts that there is now. */
+        if (writes_back(o) && o->file->backing)
+            backing_store(o->file->backing, DIRECTION_WRITE, &(struct store *){ NULL }, NULL);
         ++*(o->writes ? &opens->writers : &opens->readers);
     } else {
         mem_leave(o->file);
@@ -283,19 +323,18 @@ static int admit(struct open_state *opens, void *context, struct weir_error *err
     return rc;
 }
 
-int mem_open(struct cluster *cluster, const char *name, const struct mem_options *options,
-             struct mem_file **out, struct weir_error *err)
+int open_resolved(struct cluster *cluster, const char *path, const struct mem_options *options,
+                  struct mem_file **out, struct weir_error *err)
 {
-    struct opening o = { cluster, options, .writes = mem_options_write(options) };
+    struct opening o = { cluster, options, mem_options_write(options), path,
+                         .ticket.key = backing_key(path) };
     struct node *node;
     int rc;
 
     *out = NULL;
-    if ((rc = cluster_node(cluster, &node, err)) < 0 || (rc = flusher_prepare(cluster, err)) < 0 ||
-        (rc = backing_resolve(name, o.path, err)) < 0)
+    if ((rc = cluster_node(cluster, &node, err)) < 0 || (rc = ledger_prepare(cluster, err)) < 0)
         return rc;
-    o.ticket.key = backing_key(o.path);
     if ((rc = open_state_run(cluster, o.ticket.key, admit, &o, err)) == 0)
-        flusher_track(*out = o.file);
+        ledger_add_open(*out = o.file);
     return rc;
 }

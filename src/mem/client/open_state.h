@@ -26,7 +26,7 @@ static inline void open_state_give(struct cluster *cluster, uint64_t key,
     cluster_give_latch(cluster, key, opens, sizeof(*opens));
 }
 
-/* Runs `step` in a turn, and again in another for as long as it says -EAGAIN. */
+/* Runs `step` under the latch, and again for as long as it says -EAGAIN. */
 int open_state_run(struct cluster *cluster, uint64_t key,
                    int (*step)(struct open_state *opens, void *context, struct weir_error *err),
                    void *context, struct weir_error *err);

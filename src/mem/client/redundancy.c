@@ -77,7 +77,7 @@ static int gather(struct mem_file *file, struct holding *members, uint32_t count
     for (uint32_t i = 0; i < count; i++) {
         rpcs[i] = (struct rpc){ members[i].node, mem_request(file, OP_READ),
                                 .body = work + fragment_start(i), .room = FRAGMENT_BYTES };
-        rpcs[i].request.flags = PASSING | TRIMMED;
+        rpcs[i].request.flags = PASSING | RECHECKED | TRIMMED;
         rpcs[i].request.index = members[i].index;
         rpcs[i].request.high = FRAGMENT_BYTES;
     }

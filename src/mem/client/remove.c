@@ -4,10 +4,12 @@
 #include <unistd.h>
 
 #include "common/fail.h"
+#include "mem/base/own_calls.h"
+#include "mem/base/staging.h"
 #include "mem/client/global_state.h"
 #include "mem/client/open_state.h"
 
-int remove_in_turn(struct cluster *cluster, const char *path, bool with_backing,
+int remove_latched(struct cluster *cluster, const char *path, bool with_backing,
                    struct weir_error *err)
 {
     struct mem_ticket ticket = { backing_key(path), 0 };
@@ -35,7 +37,9 @@ int remove_in_turn(struct cluster *cluster, const char *path, bool with_backing,
                          err);
     if (rc < 0)
         return rc;
-    home_remove_stagings(path, &global.head, global.head.flushed_round);
+    staging_remove(path, &global.head);
+    if (with_backing)
+        backing_set_partial(path, path, false);
     if (existed)
         return 0;
     return with_backing ? weir_fail_errno(err, -ENOENT, path, "delete")
@@ -57,7 +61,7 @@ static int step(struct open_state *opens, void *context, struct weir_error *err)
                          removal->path);
     int rc = opens->flushing
                  ? -EAGAIN
-                 : remove_in_turn(removal->cluster, removal->path, removal->with_backing, err);
+                 : remove_latched(removal->cluster, removal->path, removal->with_backing, err);
 
     if (rc == 0)
         *opens = (struct open_state){ 0 };
@@ -66,6 +70,7 @@ static int step(struct open_state *opens, void *context, struct weir_error *err)
 
 int mem_remove(struct cluster *cluster, const char *name, bool with_backing, struct weir_error *err)
 {
+    OWN_CALLS;
     struct removal removal = { cluster, .with_backing = with_backing };
     struct node *node;
     int rc;

@@ -3,8 +3,8 @@
 
 #include "mem/client/mem.h"
 
-/* mem_remove, for a resolved path and a caller who has its turn. */
-int remove_in_turn(struct cluster *cluster, const char *path, bool with_backing,
+/* mem_remove, for a resolved path and a caller who has the latch. */
+int remove_latched(struct cluster *cluster, const char *path, bool with_backing,
                    struct weir_error *err);
 
 #endif

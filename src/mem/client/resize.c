@@ -1,11 +1,13 @@
 #include <errno.h>
 
 #include "common/fail.h"
+#include "mem/base/own_calls.h"
 #include "mem/client/file.h"
 #include "mem/client/open_state.h"
 
 static int resize(struct mem_file *file, int64_t size, bool may_cut, struct weir_error *err)
 {
+    OWN_CALLS;
     struct request request = mem_request(file, OP_RESIZE);
     struct open_state opens;
     int64_t before;

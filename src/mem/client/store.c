@@ -1,10 +1,8 @@
 #include "mem/client/store.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "common/fail.h"
 
@@ -12,7 +10,7 @@ struct mem_store {
     struct store store;
     struct cluster *cluster;
     struct mem_file *file;
-    bool first, writable;
+    bool first;
     atomic_bool shared;
     pthread_mutex_t range_mutex;
 };
@@ -35,8 +33,6 @@ static const struct storage SEVERAL_NODES = {
     .no_map = "a memory file",
     .no_direct = "a memory file",
 };
-
-static atomic_bool pnetcdf_wrapped;
 
 static struct mem_store *self(struct store *store)
 {
@@ -111,27 +107,11 @@ static void prepare_close(struct store *store)
     mem_prepare_close(self(store)->file);
 }
 
-void mem_store_note_pnetcdf_wrapped(void)
-{
-    pnetcdf_wrapped = true;
-}
-
-static bool is_netcdf(struct mem_file *file)
-{
-    char magic[3] = "";
-    int64_t done;
-
-    return mem_peek(file, magic, sizeof(magic), &done) == 0 &&
-           memcmp(magic, "CDF", sizeof(magic)) == 0;
-}
-
 static int close_store(struct store *store, bool removes, struct weir_error *err)
 {
     struct mem_store *s = self(store);
     int rc = 0;
 
-    if (s->first && s->writable && !pnetcdf_wrapped && is_netcdf(s->file))
-        mem_hasten(s->file);
     if (s->first)
         rc = mem_close(s->file, removes, err);
     else
@@ -179,7 +159,6 @@ static int create(struct cluster *cluster, const char *name, const struct mem_op
         .store.ops = &MEM_OPS,
         .cluster = cluster,
         .first = name != NULL,
-        .writable = (options->flags & O_ACCMODE) != O_RDONLY,
         .range_mutex = PTHREAD_MUTEX_INITIALIZER,
     };
     int rc = name ? mem_open(cluster, name, options, &s->file, err)

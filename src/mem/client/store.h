@@ -13,8 +13,4 @@ int mem_store_open(struct cluster *cluster, const char *name, const struct mem_o
 int mem_store_join(struct cluster *cluster, struct mem_ticket ticket,
                    const struct mem_options *options, struct store **out, struct weir_error *err);
 
-/* Says that this process's calls of PnetCDF look for memory files. Otherwise its files are written
- * back during their close, since it would miss them at its next open. */
-void mem_store_note_pnetcdf_wrapped(void);
-
 #endif

@@ -5,6 +5,7 @@
 #include "common/fail.h"
 #include "common/scratch.h"
 #include "mem/client/redundancy.h"
+#include "mem/client/transfer.h"
 #include "mem/client/writeback.h"
 #include "mem/node/fragment.h"
 
@@ -28,8 +29,10 @@ static int load(struct mem_file *file, uint32_t index, struct weir_error *err)
 {
     int64_t done;
     char byte;
+    struct transfer transfer = { DIRECTION_READ, selection_contiguous(fragment_start(index), 1),
+                                 selection_contiguous((intptr_t)&byte, 1) };
 
-    return mem_read(file, &byte, 1, fragment_start(index), &done, err);
+    return transfer_run(file, &transfer, false, &done, err);
 }
 
 static int run(struct mem_file *file, const struct request *request, const void *payload,
@@ -41,8 +44,8 @@ static int run(struct mem_file *file, const struct request *request, const void 
     int rc = 0;
 
     if (request->opcode == OP_WRITE_BACK)
-        return writeback_stretches(file, request->index, payload,
-                                   (int64_t)(bytes / sizeof(struct stretch)), err);
+        return writeback_fragments(file, payload, (int64_t)(bytes / sizeof(struct holding)),
+                                   request->number, err);
     if (request->opcode == OP_PROTECT) {
         for (size_t i = 0; i < bytes / sizeof(*plans) && rc == 0; i++)
             rc = redundancy_make_parity(file, &plans[i], err);

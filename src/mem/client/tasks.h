@@ -1,4 +1,4 @@
-/* The slow requests, for which a node joins the file like any rank. */
+/* Tasks: the requests for which a node joins the file as a client, like any rank. */
 #ifndef WEIR_MEM_CLIENT_TASKS_H
 #define WEIR_MEM_CLIENT_TASKS_H
 

@@ -1,4 +1,5 @@
-/* The data path: cutting a transfer at fragments, and taking each part to its owner. */
+#include "mem/client/transfer.h"
+
 #include <errno.h>
 
 #include "common/fail.h"
@@ -34,7 +35,7 @@ static int move_part(struct sweep *sweep, const struct transfer *whole, uint32_t
 {
     struct mem_file *file = sweep->file;
     struct place place;
-    int rc = mem_locate(file, index, file->passing ? NULL : whole, &place, sweep->err);
+    int rc = mem_locate(file, index, sweep->flags & PASSING ? NULL : whole, &place, sweep->err);
 
     if (rc < 0)
         return rc;
@@ -174,8 +175,8 @@ static int move(struct sweep *sweep, const struct transfer *transfer, int64_t *d
     return rc < 0 ? rc : noted;
 }
 
-int mem_transfer(struct mem_file *file, const struct transfer *transfer, int64_t *done_bytes,
-                 struct weir_error *err)
+int transfer_run(struct mem_file *file, const struct transfer *transfer, bool passing,
+                 int64_t *done_bytes, struct weir_error *err)
 {
     struct sweep sweep = { file, .err = err };
 
@@ -184,9 +185,7 @@ int mem_transfer(struct mem_file *file, const struct transfer *transfer, int64_t
         return 0;
     struct transfer narrowed = transfer_slice(transfer, 0, transfer->file.size);
 
-    sweep.flags = file->passing                                       ? PASSING
-                  : repack_aim_for(transfer->file.size) == PAST_CACHE ? LARGE
-                                                                      : 0;
+    sweep.flags = passing ? PASSING : repack_aim_for(transfer->file.size) == PAST_CACHE ? LARGE : 0;
     int rc = mem_file_lock(file, err);
 
     if (rc == 0)
@@ -196,17 +195,11 @@ int mem_transfer(struct mem_file *file, const struct transfer *transfer, int64_t
     return rc;
 }
 
-int mem_read(struct mem_file *file, void *bytes, int64_t size, int64_t offset, int64_t *done_bytes,
-             struct weir_error *err)
+int transfer_read_passing(struct mem_file *file, void *bytes, int64_t size, int64_t offset,
+                          int64_t *done_bytes, struct weir_error *err)
 {
     struct transfer transfer = { DIRECTION_READ, selection_contiguous(offset, size),
                                  selection_contiguous((intptr_t)bytes, size) };
 
-    return mem_transfer(file, &transfer, done_bytes, err);
-}
-
-int mem_peek(struct mem_file *file, void *bytes, int64_t size, int64_t *done_bytes)
-{
-    file->passing = true;
-    return mem_read(file, bytes, size, 0, done_bytes, NULL);
+    return transfer_run(file, &transfer, true, done_bytes, err);
 }

@@ -1,235 +1,351 @@
-/* A write-back ends the file's round, and fills that round's staging file:
+/* A write-back can be repeated from any point, so whoever has the fragments can finish one:
  *
- *   1. The nodes start a new round, so that later writes and spills go elsewhere.
- *   2. Each stripe goes to one node, which writes it and syncs.
- *   3. The staging file is renamed to PATH. The nodes know its inode, so they can go on loading.
- *   4. The nodes learn that the round is flushed, which makes its fragments clean.
+ *   1. The nodes start a new round, and report the dirty fragments of the one that ended.
+ *   2. They seal the file, and note that PATH is about to change.
+ *   3. PATH gets its partial flag, and any truncation that was put off.
+ *   4. Each block of the storage goes to one node, which writes its dirty bytes and syncs.
+ *   5. The flag goes, and the nodes learn that the round is flushed.
  */
 #include "mem/client/writeback.h"
 
 #include <errno.h>
-#include <unistd.h>
+#include <sys/stat.h>
 
+#include "common/clock.h"
 #include "common/fail.h"
 #include "common/scratch.h"
-#include "common/whole.h"
-#include "mem/client/global_state.h"
-#include "mem/node/backing_io.h"
+#include "mem/base/staging.h"
+#include "mem/client/transfer.h"
+#include "mem/node/session.h"
 
-#define CHUNK_BYTES (4 * MIB)
+enum {
+    CHUNK_FRAGMENTS = 4,
+    FEW_FRAGMENTS = 8 /* are not worth a thread and an open on other nodes */
+};
 
-/* `unit` stands in where there is no striping. */
-static int64_t end_of_stripe(const struct striping *striping, int64_t unit, int64_t offset)
+static int add_fragment(struct mem_file *file, struct backing_writer *writer,
+                        const struct holding *holding, char *buffer, struct weir_error *err)
 {
-    for (int i = striping->count - 1; i >= 0; i--)
-        if (i == striping->count - 1 || offset < striping->components[i].end)
-            unit = striping->components[i].stripe_bytes;
-    return round_down(offset, unit) + unit;
-}
+    int64_t start = fragment_start(holding->index), done;
+    struct rpc dirty = { holding->node, .request = mem_request(file, OP_READ_DIRTY) };
+    struct holding present = *holding;
+    int rc = 0;
 
-/* As many whole stripes as the buffer takes, or a part of a larger one. */
-static int64_t end_of_chunk(const struct striping *striping, int64_t low)
-{
-    int64_t high = min64(end_of_stripe(striping, CHUNK_BYTES, low), low + CHUNK_BYTES);
-
-    for (int64_t next; (next = end_of_stripe(striping, CHUNK_BYTES, high)) <= low + CHUNK_BYTES;)
-        high = next;
-    return high;
-}
-
-static int copy_chunk(struct mem_file *file, int fd, struct stretch chunk, char *buffer,
-                      struct weir_error *err)
-{
-    char *staged = buffer + CHUNK_BYTES;
-    int64_t size;
-    int rc = mem_read(file, buffer, chunk.high - chunk.low, chunk.low, &size, err);
-
-    if (rc < 0 || (chunk.spilled && weir_read_whole(fd, staged, size, chunk.low) == size &&
-                   memcmp(buffer, staged, size) == 0))
-        return rc;
-    if ((rc = weir_write_whole(fd, buffer, size, chunk.low)) < 0)
-        return weir_fail_errno(err, rc, file->path, "write back");
-    sync_file_range(fd, chunk.low, size, SYNC_FILE_RANGE_WRITE);
-    return 0;
-}
-
-int writeback_stretches(struct mem_file *file, uint32_t round, const struct stretch *stretches,
-                        int64_t count, struct weir_error *err)
-{
-    struct head head = backing_head(file->ref.node, file->ref.file);
-    struct staging_name name = home_staging(file->path, &head, round);
-    struct striping striping = { 0 };
-    /* A file that is made here would be a different one from that which gets renamed. */
-    int fd = open(name.path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
-
-    if (fd < 0)
-        return weir_fail_errno(err, -errno, file->path, "reach its staging file from every node");
-    char *buffer = weir_scratch_take(2 * CHUNK_BYTES);
-    int rc = buffer ? 0 : mem_no_memory(err);
-
-    file->passing = true;
-    lustre_get_striping(fd, &striping);
-    for (const struct stretch *each = stretches; each < stretches + count; each++)
-        for (struct stretch chunk = *each; chunk.low < each->high && rc == 0;
-             chunk.low = chunk.high) {
-            chunk.high = min64(end_of_chunk(&striping, chunk.low), each->high);
-            rc = copy_chunk(file, fd, chunk, buffer, err);
-        }
-    weir_scratch_return(buffer, 2 * CHUNK_BYTES);
-    if (rc == 0 && fsync(fd) < 0)
-        rc = weir_fail_errno(err, -errno, file->path, "write back");
-    /* The node has these bytes already. */
-    posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
-    close(fd);
+    dirty.request.index = holding->index;
+    if (holding->sparse)
+        rc = cluster_ask(file->cluster, &dirty, 1, err);
+    if (rc == 0)
+        rc = transfer_read_passing(file, buffer + start - writer->offset + holding->low,
+                                   holding->high - holding->low, start + holding->low, &done, err);
+    if (rc == 0) {
+        present.high = present.low + (uint32_t)done;
+        rc = backing_writer_add(writer, &present, dirty.body, err);
+    }
+    free(dirty.body);
     return rc;
 }
 
-struct plan {
-    struct rpc_scatter scatter;
-    struct striping striping;
-    int64_t unit_bytes; /* where there is no striping */
-    int64_t stripe_end;
-    int node; /* that has the stripe, and `last` */
-    struct stretch last;
-};
-
-static void end_stretch(struct plan *plan)
+int writeback_fragments(struct mem_file *file, const struct holding *holdings, int64_t count,
+                        int64_t block_fragments, struct weir_error *err)
 {
-    if (plan->last.high > plan->last.low)
-        rpc_scatter_add(&plan->scatter, plan->node, &plan->last, sizeof(plan->last));
-}
+    int64_t chunk = block_fragments < CHUNK_FRAGMENTS ? round_down(CHUNK_FRAGMENTS, block_fragments)
+                                                      : CHUNK_FRAGMENTS;
+    struct backing_writer writer = { 0 };
 
-/* A stripe goes to the holder of the first of its bytes that are to be written. */
-static void add_stretch(struct plan *plan, struct stretch stretch, int holder)
-{
-    for (int64_t low = stretch.low, high; low < stretch.high; low = high) {
-        int node = low < plan->stripe_end ? plan->node : holder;
+    if (mem_hold_backing(file, err) < 0 ||
+        backing_store(file->backing, DIRECTION_WRITE, &writer.store, err) < 0)
+        return -ENXIO;
+    char *buffer = weir_scratch_take(fragment_start(CHUNK_FRAGMENTS));
+    int rc = buffer ? 0 : mem_no_memory(err);
 
-        plan->stripe_end = end_of_stripe(&plan->striping, plan->unit_bytes, low);
-        high = min64(plan->stripe_end, stretch.high);
-        if (node != plan->node || low != plan->last.high || stretch.spilled != plan->last.spilled) {
-            end_stretch(plan);
-            plan->node = node;
-            plan->last = (struct stretch){ low, low, stretch.spilled };
-        }
-        plan->last.high = high;
+    writer.image = buffer;
+    for (int64_t i = 0; i < count && rc == 0;) {
+        int64_t first = round_down(holdings[i].index, chunk);
+
+        writer.offset = fragment_start((uint32_t)first);
+        for (; i < count && holdings[i].index < first + chunk && rc == 0; i++)
+            rc = add_fragment(file, &writer, &holdings[i], buffer, err);
+        session_note_write(&file->ref);
+        rc = backing_writer_finish(&writer, rc, err);
     }
+    weir_scratch_return(buffer, fragment_start(CHUNK_FRAGMENTS));
+    session_note_write(&file->ref);
+    if (rc == 0)
+        rc = writer.store->ops->sync(writer.store, err);
+    session_note_write(&file->ref);
+    return rc;
 }
 
-/* The first fragment from `index` on for which the old PATH has data. Its holes stay holes. */
-static uint32_t next_in_home(int fd, const struct head *head, uint32_t index)
+/* The last component of a progressive file holds the bulk of it. */
+static int64_t block_fragments_of(struct store *store)
 {
-    int64_t start = fragment_start(index);
-    int64_t data = start < head->base_bytes ? lseek(fd, start, SEEK_DATA) : head->base_bytes;
+    struct striping striping;
 
-    if (data < 0)
-        data = errno == ENXIO ? head->base_bytes : start;
-    return data < head->base_bytes ? fragment_at(data) : UINT32_MAX;
+    store->ops->get_striping(store, &striping);
+    return fragments_in(striping.count > 0 ? striping.components[striping.count - 1].stripe_bytes
+                                           : store_describe(store).storage.costs.block_bytes);
 }
 
-/* -1 unless it is still the file that the head names; every fragment then counts as data. */
-static int open_old_home(const char *path, const struct head *head)
+/* A block goes to the holder of its first dirty fragment, unless this node writes `alone`. */
+static int send_fragments(struct mem_file *file, const struct global_state *global,
+                          struct store *store, bool alone, struct weir_error *err)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    struct stat status;
+    struct rpc_scatter scatter = rpc_scatter_begin(file->cluster);
+    struct request request = mem_request(file, OP_WRITE_BACK);
+    int64_t block = -1;
+    int writer = file->cluster->self;
 
-    if (fd < 0)
-        return -1;
-    struct backing_mark mark =
-        fstat(fd, &status) == 0 ? backing_mark_of(&status) : (struct backing_mark){ 0 };
+    request.number = max64(block_fragments_of(store), 1);
+    WEIR_EACH (entry, &global->entries) {
+        struct holding holding = entry->holding;
 
-    if (backing_unchanged(&head->backing, &mark))
-        return fd;
-    close(fd);
-    return -1;
+        if (!entry->dirty)
+            continue;
+        if (!entry->held || global->head.whole)
+            holding = (struct holding){ holding.index,
+                                        .high = entry->held ? holding.length : FRAGMENT_BYTES };
+        if (!alone && entry->held && block != holding.index / request.number)
+            writer = entry->holding.node;
+        block = holding.index / request.number;
+        rpc_scatter_add(&scatter, writer, &holding, sizeof(holding));
+    }
+    /* A node that has spilled must sync that. */
+    return rpc_scatter_send(&scatter, request, global->head.spilled && !alone, err);
 }
 
-static int fill(struct mem_file *file, const struct global_state *global, int fd, uint32_t round,
-                struct weir_error *err)
+static bool writes_alone(const struct mem_file *file, const struct global_state *global,
+                         struct store *store)
+{
+    int64_t dirty = 0;
+
+    WEIR_EACH (entry, &global->entries)
+        dirty += entry->dirty;
+    return !global->head.spilled &&
+           (dirty <= FEW_FRAGMENTS ||
+            (!global->loaded &&
+             store_describe(store).storage.costs.sole_writer_gain > file->cluster->node_count));
+}
+
+static int write_fragments(struct mem_file *file, const struct global_state *global,
+                           struct store *store, struct weir_error *err)
+{
+    bool alone = writes_alone(file, global, store);
+    int rc = send_fragments(file, global, store, alone, err);
+
+    /* The other nodes go by the name, which may lead elsewhere by now. */
+    return rc == -ENXIO && !alone ? send_fragments(file, global, store, true, err) : rc;
+}
+
+static int commit(struct mem_file *file, struct head *head, unsigned flags, struct weir_error *err)
+{
+    struct request request = mem_request(file, OP_COMMIT);
+
+    head->revision++;
+    request.flags = flags;
+    return global_state_announce(file->cluster, request, head, NULL, NULL, err);
+}
+
+/* Gives the file a new version, which has all that was written up to `round`. */
+static int seal(struct mem_file *file, struct head *head, const extent_list *dirty, uint32_t round,
+                unsigned flags, struct weir_error *err)
+{
+    struct request request = mem_request(file, OP_COMMIT);
+
+    head->version = max64(weir_clock_wall_ns(), head->version + 1);
+    head->created = false;
+    request.flags = SEALS | flags;
+    request.index = round;
+    return global_state_announce(file->cluster, request, head, file->path, dirty, err);
+}
+
+static int seal_changes(struct mem_file *file, struct global_state *global, uint32_t round,
+                        unsigned flags, struct weir_error *err)
+{
+    extent_list dirty = global_state_dirty(global);
+    int rc = global_state_tidy(global, file->cluster, file->ticket, DROPS_PARITY, err);
+
+    global->head.unflushed = global_state_differs_from_disk(global);
+    global->head.writes_back = file->options.writeback != WRITEBACK_NEVER;
+    global->head.redundancy = file->options.redundancy;
+    if (rc == 0)
+        rc = seal(file, &global->head, &dirty, round, flags, err);
+    free(dirty.at);
+    return rc;
+}
+
+int writeback_seal(struct mem_file *file, struct global_state *global, struct weir_error *err)
+{
+    int rc = global_state_take(file->cluster, file->ticket, WITH_HOLDINGS | WITH_SUMS, global, err);
+
+    return rc < 0 || !global->touched ? rc : seal_changes(file, global, global->head.round, 0, err);
+}
+
+static int create(struct mem_file *file, struct head *head, struct weir_error *err)
+{
+    int rc = backing_create(file->ref.node, file->path, head, &file->backing, err);
+
+    if (rc == -EEXIST)
+        return weir_fail(err, -ESTALE, "%.240s: cannot write back: another program has made it",
+                         file->path);
+    /* This process's umask may be another than the writer's. */
+    if (rc == 0)
+        chmod(backing_link(file->backing), head->mode);
+    return rc;
+}
+
+static int open_backing(struct mem_file *file, struct head *head, struct store **store,
+                        struct weir_error *err)
+{
+    int rc = head->backing.size < 0 ? create(file, head, err) : mem_hold_backing(file, err);
+
+    return rc < 0 ? rc : backing_store(file->backing, DIRECTION_WRITE, store, err);
+}
+
+static int begin_changing(struct mem_file *file, const struct head *head, struct store *store,
+                          struct weir_error *err)
+{
+    backing_set_partial(file->path, backing_link(file->backing), true);
+    return head_must_cut(head) ? store->ops->set_size(store, head->base_bytes, err) : 0;
+}
+
+/* Never shorter, since another program may have added to it. */
+static int extend(const struct global_state *global, struct store *store, struct weir_error *err)
 {
     const struct head *head = &global->head;
-    struct plan plan = { rpc_scatter_begin(file->cluster),
-                         .unit_bytes = max64(head->stripe_bytes, FRAGMENT_BYTES) };
-    struct request request = mem_request(file, OP_WRITE_BACK);
-    int home = open_old_home(file->path, head);
-    uint32_t in_home = next_in_home(home, head, 0);
+    const struct entry *last = NULL;
+    int64_t size;
+    int rc = 0;
 
-    lustre_get_striping(fd, &plan.striping);
-    for (int64_t i = 0; i < global->entries.count || in_home != UINT32_MAX;) {
-        const struct entry *entry =
-            i < global->entries.count && global->entries.at[i].holding.index <= in_home
-                ? &global->entries.at[i++]
-                : NULL;
-        uint32_t index = entry ? entry->holding.index : in_home;
-        int64_t low = fragment_start(index);
-
-        if (index == in_home || (entry && entry->dirty))
-            add_stretch(&plan,
-                        (struct stretch){ low, low + fragment_bytes_below(index, head->size),
-                                          entry && entry->holding.spilled },
-                        entry && entry->held
-                            ? entry->holding.node
-                            : cluster_metadata_owner(file->cluster, index / BLOCK_FRAGMENTS));
-        if (index == in_home)
-            in_home = next_in_home(home, head, index + 1);
-    }
-    end_stretch(&plan);
-    if (home >= 0)
-        close(home);
-    request.index = round;
-    /* A node that spilled must sync that, also if another has the stripe. */
-    return rpc_scatter_send(&plan.scatter, request, global_state_has_spills(global), err);
+    WEIR_EACH (entry, &global->entries)
+        last = entry->dirty ? entry : last;
+    if (last && fragment_start(last->holding.index) + last->holding.high == head->size)
+        return 0;
+    if ((head_must_cut(head) || head->spilled || head->size > head->backing.size) &&
+        (rc = store->ops->get_size(store, &size, err)) == 0 && size < head->size)
+        rc = store->ops->set_size(store, head->size, err);
+    return rc < 0 ? rc : store->ops->sync(store, err);
 }
 
-static int commit(struct mem_file *file, struct head *head, struct weir_error *err)
+/* A change within the same tick of the file system's clock would otherwise leave the mark as it is.
+ */
+static void set_time_back(const char *link)
 {
-    head->revision++;
-    return global_state_announce(file->cluster, mem_request(file, OP_COMMIT), head, NULL, NULL,
-                                 err);
+    struct backing_mark now;
+
+    if (backing_inspect(link, &now, NULL, NULL) == 0 && now.modified_ns > 0)
+        utimensat(
+            AT_FDCWD, link,
+            (struct timespec[]){ { .tv_nsec = UTIME_OMIT }, weir_timespec(now.modified_ns - 1) },
+            0);
 }
 
-static int stage_and_replace(struct mem_file *file, struct global_state *global, uint32_t round,
-                             struct weir_error *err)
+static int change_backing(struct mem_file *file, struct global_state *global, struct store *store,
+                          struct weir_error *err)
+{
+    int rc;
+
+    if ((rc = begin_changing(file, &global->head, store, err)) < 0 ||
+        (rc = write_fragments(file, global, store, err)) < 0 ||
+        (rc = extend(global, store, err)) < 0)
+        return rc;
+    set_time_back(backing_link(file->backing));
+    backing_set_partial(file->path, backing_link(file->backing), false);
+    staging_remove(file->path, &global->head);
+    return 0;
+}
+
+/* 1 if PATH is not as the head says, so that clean fragments and their gaps may be out of date. */
+static int has_changed(struct mem_file *file, const struct head *head, struct weir_error *err)
+{
+    struct backing_mark now;
+    int rc = mem_hold_backing(file, err);
+
+    if (rc < 0 || (rc = backing_inspect(backing_link(file->backing), &now, NULL, err)) < 0)
+        return rc;
+    return !backing_unchanged(&head->backing, &now);
+}
+
+/* PATH now has all that was written up to `round`. */
+static int conclude(struct mem_file *file, struct head head, uint32_t round, bool changed,
+                    struct weir_error *err)
+{
+    int rc = backing_inspect(backing_link(file->backing), &head.backing, NULL, err);
+
+    if (rc < 0)
+        return rc;
+    unsigned flags = INVALIDATES | (head.backing.size < head.size ? CUTS : 0);
+
+    head.size = head.base_bytes = min64(head.backing.size, MEM_LIMIT_BYTES);
+    head.flushed_round = round;
+    head.staging = head.staging_inode = 0;
+    head.unflushed = head.cut = head.started = head.spilled = head.whole = false;
+    /* Nodes outside this job must not take their fragments for this version's. */
+    return changed ? seal(file, &head, &(extent_list){ 0 }, round, flags, err)
+                   : commit(file, &head, 0, err);
+}
+
+static int write_round(struct mem_file *file, struct global_state *global, struct weir_error *err)
 {
     struct head *head = &global->head;
-    struct staging_name name = home_staging(file->path, head, round);
-    struct stat status;
-    int fd = home_open_staging(file->path, head, round, err), rc;
+    uint32_t round = head->round - 1;
+    bool differs = global_state_differs_from_disk(global);
+    int changed = 0, rc = differs ? global_state_check_whole(global, "write back", err) : 0;
+    struct store *store = NULL;
 
-    if (fd < 0)
-        return fd;
-    head->next_inode = fstat(fd, &status) == 0 ? status.st_ino : 0;
-    if ((rc = commit(file, head, err)) == 0 && (rc = fill(file, global, fd, round, err)) == 0)
-        rc = home_replace(file->path, fd, name.path, head, err);
-    close(fd);
-    head->next_inode = 0;
-    if (rc < 0 && commit(file, head, NULL) == 0 && !global_state_has_spills(global))
-        unlink(name.path);
+    if (rc == 0 && differs)
+        rc = open_backing(file, head, &store, err);
+    if (rc == 0)
+        rc = (int)min64(changed = has_changed(file, head, err), 0);
+    /* Sealed also after a failure, so that another try can come from another job. */
+    unsigned flags = rc == 0 && differs ? BUSY : 0;
+    int noted = 0;
+
+    head->started |= flags == BUSY;
+    if (global->touched)
+        noted = seal_changes(file, global, round, flags, rc < 0 ? NULL : err);
+    else if (flags && (noted = global_state_tidy(global, file->cluster, file->ticket, 0, err)) == 0)
+        noted = commit(file, head, flags, err);
+    if (rc < 0 || (rc = noted) < 0)
+        return rc;
+    if ((store && (rc = change_backing(file, global, store, err)) < 0) ||
+        (rc = conclude(file, *head, round, changed, err)) < 0)
+        commit(file, head, 0, NULL);
     return rc;
 }
 
 int writeback_run(struct mem_file *file, struct weir_error *err)
 {
-    struct head before = backing_head(file->ref.node, file->ref.file);
-    uint32_t round = before.round++;
-    struct global_state global = { 0 };
-    struct head *head = &global.head;
-    int rc = commit(file, &before, err);
+    struct global_state global;
+    int rc = global_state_take(file->cluster, file->ticket,
+                               NEW_ROUND | WITH_HOLDINGS | WITH_SUMS | WITH_CHECKS, &global, err);
 
     if (rc == 0)
-        rc = global_state_take(file->cluster, file->ticket, WITH_HOLDINGS, &global, err);
-    if (rc == 0 && global_state_differs_from_disk(&global) &&
-        (rc = global_state_tidy(&global, file->cluster, file->ticket, 0, err)) == 0 &&
-        (rc = stage_and_replace(file, &global, round, err)) == 0) {
-        head->base_bytes = head->size;
-        head->flushed_round = round;
-        head->unflushed = false;
-        rc = commit(file, head, err);
-        /* While the file is open, the new round's may be in use. */
-        head->round -= file->ref.file->file.touched || file->ref.file->written;
-        if (rc == 0)
-            home_remove_stagings(file->path, head, before.flushed_round);
-    }
+        rc = write_round(file, &global, err);
     global_state_release(&global);
     return rc;
+}
+
+int writeback_allow_spills(struct mem_file *file, struct weir_error *err)
+{
+    struct store *store;
+    /* A sealed fragment that is evicted would count as lost. */
+    int rc = node_head(file->ref.node, file->ref.file).unflushed ? writeback_run(file, err) : 0;
+    struct head head = node_head(file->ref.node, file->ref.file);
+
+    if (rc < 0 || file->ref.session->session.may_spill ||
+        (rc = open_backing(file, &head, &store, err)) < 0 ||
+        (rc = begin_changing(file, &head, store, err)) < 0)
+        return rc;
+    head.base_bytes = MEM_LIMIT_BYTES;
+    head.cut = false;
+    head.started = head.spilled = true;
+    return commit(file, &head, MAY_SPILL, err);
+}
+
+int writeback_refresh(struct mem_file *file, struct weir_error *err)
+{
+    struct head head = node_head(file->ref.node, file->ref.file);
+    int rc = head.unflushed ? 0 : has_changed(file, &head, err);
+
+    return rc <= 0 ? rc : conclude(file, head, head.flushed_round, true, err);
 }

@@ -101,7 +101,7 @@ void link_exchange(struct fabric *fabric, struct rpc **rpcs, int count)
     int lease = take_lease(link), started = 0, landed = 0;
     int64_t since_ns = 0;
 
-    if (count > IN_FLIGHT && request_is_slow(&rpcs[0]->request))
+    if (count > IN_FLIGHT && server_pace(&rpcs[0]->request) != PACE_QUICK)
         all = calloc(count, sizeof(*all));
     struct flight *flights = all ? all : few;
     int width = all ? count : (int)min64(count, IN_FLIGHT);

@@ -19,5 +19,5 @@ void weir_nodes_start(const struct settings *settings, struct cluster *cluster,
     MPI_Comm_rank(MPI_COMM_WORLD, &launched->rank);
     MPI_Comm_size(MPI_COMM_WORLD, &launched->size);
     launched->finish = finish;
-    world_start(settings, provided == MPI_THREAD_MULTIPLE, cluster);
+    world_start(settings, provided == MPI_THREAD_MULTIPLE, false, cluster);
 }

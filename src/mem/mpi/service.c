@@ -8,7 +8,6 @@
 #include "common/thread.h"
 #include "mem/base/backoff.h"
 #include "mem/mpi/link.h"
-#include "mem/server/server.h"
 
 struct visitor {
     struct link *link;
@@ -36,7 +35,7 @@ static void attend(const struct visitor *visitor)
 {
     struct answer answer;
 
-    serve(visitor->link->cluster, &visitor->request, visitor->payload, &answer);
+    cluster_serve(visitor->link->cluster, &visitor->request, visitor->payload, &answer);
     send_answer(visitor, &answer);
     answer_release(&answer);
     weir_scratch_return(visitor->payload, visitor->room);
@@ -108,7 +107,7 @@ static void *run(void *link)
     prctl(PR_SET_NAME, "weir-mem");
     for (struct visitor visitor = { .link = link }; await_request(&visitor);) {
         receive_payload(&visitor);
-        if (request_is_slow(&visitor.request))
+        if (server_pace(&visitor.request) != PACE_QUICK)
             hand_over(&visitor);
         else
             attend(&visitor);

@@ -9,9 +9,9 @@ enum {
     NAP_US = 200
 };
 
-static bool expose(struct fabric *fabric, char *bytes, char *low, char *high)
+static bool expose(struct exposer *exposer, char *bytes, char *low, char *high)
 {
-    struct link *link = (struct link *)fabric;
+    struct link *link = (struct link *)exposer;
 
     WEIR_EACH (region, &link->regions) {
         if (region->low <= bytes && bytes < region->high)
@@ -103,7 +103,7 @@ void window_open(struct link *link)
         window_close(link);
         return;
     }
-    link->fabric.expose = expose;
+    link->fabric.exposer.expose = expose;
     link->fabric.fetch = fetch;
 }
 

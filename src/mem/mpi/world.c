@@ -4,7 +4,7 @@
 
 #include "common/fail.h"
 #include "common/hash.h"
-#include "mem/client/mem.h"
+#include "mem/client/drain.h"
 #include "mem/mpi/link.h"
 #include "mem/site.h"
 
@@ -132,7 +132,8 @@ static void link_nodes(const struct settings *settings, struct link *link, struc
         unlink_nodes(link);
 }
 
-void world_start(const struct settings *settings, bool threaded, struct cluster *cluster)
+void world_start(const struct settings *settings, bool threaded, bool interposed,
+                 struct cluster *cluster)
 {
     int size;
 
@@ -162,6 +163,10 @@ void world_start(const struct settings *settings, bool threaded, struct cluster 
         free(leaders);
     }
     free(cards);
+    int drains = drain_start(cluster) && interposed;
+
+    MPI_Allreduce(MPI_IN_PLACE, &drains, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
+    cluster->sees_posix_calls = drains;
 }
 
 static void meet(void)
@@ -180,6 +185,7 @@ bool world_stop(struct cluster *cluster)
     bool sound = mem_finish(cluster);
 
     meet();
+    drain_stop(cluster);
     if (link) {
         service_stop(link);
         window_close(link);

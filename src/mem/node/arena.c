@@ -70,7 +70,8 @@ void arena_close(struct arena *arena)
 
 uint32_t arena_slot_count(const struct arena *arena)
 {
-    return (uint32_t)min64(lseek(arena->fd, 0, SEEK_END) / FRAGMENT_BYTES, MOST_SLABS * SLAB_SLOTS);
+    return (uint32_t)min64(divide_up(lseek(arena->fd, 0, SEEK_END), FRAGMENT_BYTES),
+                           MOST_SLABS * SLAB_SLOTS);
 }
 
 static struct slab *map_slab(const struct arena *arena, uint32_t number)
@@ -105,7 +106,7 @@ static struct slab *slab_of(struct arena *arena, uint32_t slot)
     return slab;
 }
 
-char *arena_bytes(struct arena *arena, uint32_t slot)
+char *arena_bytes(struct arena *arena, uint32_t slot, int64_t backed_bytes)
 {
     uint32_t within = (slot - 1) % SLAB_SLOTS;
     struct slab *slab = slab_of(arena, slot);
@@ -115,7 +116,7 @@ char *arena_bytes(struct arena *arena, uint32_t slot)
     char *bytes = slab->start + within * FRAGMENT_BYTES;
 
     /* One call instead of 256 faults. On tmpfs, pages that are mapped for reading take stores. */
-    if (!slab->populated[within]) {
+    if (!slab->populated[within] && backed_bytes == FRAGMENT_BYTES) {
         slab->populated[within] = true;
         madvise(bytes, FRAGMENT_BYTES, MADV_POPULATE_READ);
     }
@@ -177,26 +178,31 @@ static bool fault_in(struct arena *arena, uint32_t slot)
     return true;
 }
 
-int arena_back(struct arena *arena, uint32_t slot)
+static void punch(const struct arena *arena, uint32_t slot, int64_t low)
+{
+    fallocate(arena->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, fragment_start(slot - 1) + low,
+              FRAGMENT_BYTES - low);
+}
+
+int arena_back(struct arena *arena, uint32_t slot, int64_t low, int64_t high)
 {
     struct rlimit limit;
 
     /* The kernel would answer with SIGXFSZ. */
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && (rlim_t)fragment_start(slot) > limit.rlim_cur)
         return -EFBIG;
-    int rc = arena->in_memory && fault_in(arena, slot)
+    int rc = arena->in_memory && high == FRAGMENT_BYTES && fault_in(arena, slot)
                  ? 0
-                 : allocate(arena, fragment_start(slot - 1), FRAGMENT_BYTES);
+                 : allocate(arena, fragment_start(slot - 1) + low, high - low);
 
     if (rc < 0)
-        arena_release(arena, slot);
+        punch(arena, slot, low);
     return rc;
 }
 
 void arena_release(void *arena, uint32_t slot)
 {
-    fallocate(((struct arena *)arena)->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
-              fragment_start(slot - 1), FRAGMENT_BYTES);
+    punch(arena, slot, 0);
 }
 
 void arena_cut(struct arena *arena, uint32_t slot_count)

@@ -18,14 +18,14 @@ void arena_close(struct arena *arena);
 
 uint32_t arena_slot_count(const struct arena *arena);
 
-/* NULL with errno if it cannot be mapped. The slot must have its pages. */
-char *arena_bytes(struct arena *arena, uint32_t slot);
+/* NULL with errno if it cannot be mapped. Only the slot's first `backed_bytes` may be touched. */
+char *arena_bytes(struct arena *arena, uint32_t slot, int64_t backed_bytes);
 
 /* Whether the memory or the device has room for one more slot's pages, and some to spare. */
 bool arena_has_room(struct arena *arena);
 
-/* Gives a slot its pages, so that no store into it can raise SIGBUS. */
-int arena_back(struct arena *arena, uint32_t slot);
+/* Gives a slot's bytes from low to high their pages, so that no store there can raise SIGBUS. */
+int arena_back(struct arena *arena, uint32_t slot, int64_t low, int64_t high);
 void arena_release(void *arena, uint32_t slot);
 
 /* Releases all slots after the first `slot_count`. No other process may have the arena. */

@@ -2,165 +2,250 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "access/file.h"
+#include "common/descriptor.h"
 #include "common/fail.h"
-#include "common/whole.h"
+#include "common/scratch.h"
 #include "mem/base/backing.h"
-#include "mem/base/codec.h"
+#include "mem/base/staging.h"
+#include "mem/node/dirty.h"
 
-struct head backing_head(const struct node *node, const struct record *file)
+enum {
+    EXTENTS_AT_A_TIME = 1 << 16
+};
+
+struct backing_handle {
+    struct node *node;
+    struct backing_handle *next;
+    int holds;
+    uint64_t inode;
+    int fd; /* O_PATH */
+    struct descriptor_link link;
+    struct store *stores[2]; /* by direction */
+    char path[];
+};
+
+static struct backing_handle **find(struct node *node, const char *path, uint64_t inode)
 {
-    table_lock(&node->table);
-    struct head head = file->file.head;
-    table_unlock(&node->table);
-    return head;
+    struct backing_handle **link = &node->handles;
+
+    while (*link && ((*link)->inode != inode || strcmp((*link)->path, path) != 0))
+        link = &(*link)->next;
+    return link;
 }
 
-int backing_manifest(const struct node *node, const struct record *file, struct manifest **out,
-                     struct weir_error *err)
+static int open_handle(struct node *node, const char *path, uint64_t inode,
+                       struct backing_handle **out)
 {
-    /* A seal changes the manifest and the version under this lock. */
-    table_lock(&node->table);
-    int rc = manifest_load(&node->table, file, out);
-    table_unlock(&node->table);
-    if (rc < 0)
-        rc = node_fail_manifest(node, rc, err);
-    return rc;
-}
+    struct backing_handle *handle = malloc(sizeof(*handle) + strlen(path) + 1);
+    int fd = handle ? open(path, O_PATH | O_CLOEXEC) : -1;
+    int rc = fd < 0 && errno != ENOENT ? -errno : -ENXIO;
+    struct statx status;
 
-static bool is_home(int fd, const struct head *head)
-{
-    struct stat status;
-
-    if (fstat(fd, &status) < 0)
-        return false;
-    struct backing_mark mark = backing_mark_of(&status);
-
-    return backing_unchanged(&head->backing, &mark) || mark.inode == head->next_inode;
-}
-
-/* The check comes after the read, so that it covers a change during it. */
-static int read_checked(int fd, const struct head *head, char *bytes, int64_t size, int64_t offset)
-{
-    int64_t done = weir_read_whole(fd, bytes, size, offset);
-
-    return done < 0 ? (int)done : done == size && is_home(fd, head) ? 0 : -ESTALE;
-}
-
-static void keep_home(struct node *node, uint64_t key, int fd)
-{
-    pthread_mutex_lock(&node->home_mutex);
-    if (node->home_fd >= 0)
-        close(node->home_fd);
-    node->home_fd = fd;
-    node->backing_key = key;
-    pthread_mutex_unlock(&node->home_mutex);
-}
-
-void backing_forget_home(struct node *node)
-{
-    keep_home(node, 0, -1);
-}
-
-static int read_kept_home(struct node *node, uint64_t key, const struct head *head, char *bytes,
-                          int64_t size, int64_t offset)
-{
-    pthread_mutex_lock(&node->home_mutex);
-    int fd = node->home_fd >= 0 && node->backing_key == key
-                 ? fcntl(node->home_fd, F_DUPFD_CLOEXEC, 0)
-                 : -1;
-    pthread_mutex_unlock(&node->home_mutex);
-    if (fd < 0)
-        return -EBADF;
-    int rc = read_checked(fd, head, bytes, size, offset);
-
-    close(fd);
-    return rc;
-}
-
-int backing_read_home(struct node *node, const struct record *file, char *bytes, int64_t size,
-                      int64_t offset, struct weir_error *err)
-{
-    struct head head = backing_head(node, file);
-    struct manifest *manifest;
-    int rc;
-
-    if (read_kept_home(node, file->scope, &head, bytes, size, offset) == 0)
+    if (fd >= 0 && statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO, &status) == 0 &&
+        status.stx_ino == inode) {
+        *handle =
+            (struct backing_handle){ node, .inode = inode, .fd = fd, .link = descriptor_link(fd) };
+        strcpy(handle->path, path);
+        *out = handle;
         return 0;
-    if ((rc = backing_manifest(node, file, &manifest, err)) < 0)
-        return rc;
-    const char *path = manifest_path(manifest);
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-    rc = fd < 0 ? -errno : 0;
-    if (rc == 0) {
-        head = backing_head(node, file);
-        rc = read_checked(fd, &head, bytes, size, offset);
     }
-    keep_home(node, file->scope, fd);
-    if (rc == -ESTALE || rc == -ENOENT)
-        rc = weir_fail(err, -ESTALE,
-                       "%.240s: cannot load what is not in memory: another program has changed or "
-                       "removed the file",
-                       path);
-    else if (rc < 0)
-        weir_fail_errno(err, rc, path, "read");
-    free(manifest);
-    return rc;
-}
-
-int backing_spill(const struct node *node, const struct record *file, struct record *fragment,
-                  const char *bytes, struct weir_error *err)
-{
-    struct head head = backing_head(node, file);
-    struct manifest *manifest;
-    int rc = backing_manifest(node, file, &manifest, err);
-
-    if (rc < 0)
-        return rc;
-    int fd = rc = home_open_staging(manifest_path(manifest), &head, head.round, err);
-
-    if (fd >= 0) {
-        rc = weir_write_whole(fd, bytes, fragment->fragment.length, fragment_start(fragment->name));
-        rc = close(fd) < 0 && rc == 0 ? -errno : rc;
-        if (rc < 0)
-            weir_fail_errno(err, rc, manifest_path(manifest), "spill to its staging file");
-        else
-            fragment->fragment.spill_round = head.round;
-    }
-    free(manifest);
-    return rc;
-}
-
-int backing_read_spilled(const struct node *node, const struct record *file,
-                         const struct record *fragment, char *bytes, struct weir_error *err)
-{
-    const struct fragment_record *spilled = &fragment->fragment;
-    struct head head = backing_head(node, file);
-    struct manifest *manifest;
-    int rc = backing_manifest(node, file, &manifest, err);
-
-    if (rc < 0)
-        return rc;
-    const char *path = manifest_path(manifest);
-    struct staging_name name = home_staging(path, &head, spilled->spill_round);
-    int fd = open(name.path, O_RDONLY | O_CLOEXEC);
-
-    /* The staging file may just have become PATH. */
-    if (fd < 0 && errno == ENOENT)
-        fd = open(path, O_RDONLY | O_CLOEXEC);
-    int64_t done = fd >= 0
-                       ? weir_read_whole(fd, bytes, spilled->length, fragment_start(fragment->name))
-                   : errno == ENOENT ? 0
-                                     : -errno;
-
-    if (done < 0)
-        rc = weir_fail_errno(err, (int)done, name.path, "read");
-    else if (done < spilled->length || codec_sum(0, bytes, done) != spilled->sum)
-        rc = weir_fail(err, -EBADMSG, "%.240s: cannot read: a spilled fragment is gone", name.path);
     if (fd >= 0)
         close(fd);
+    free(handle);
+    return rc;
+}
+
+int backing_hold(struct node *node, const char *path, uint64_t inode, struct backing_handle **out,
+                 struct weir_error *err)
+{
+    pthread_mutex_lock(&node->handles_mutex);
+    struct backing_handle **link = find(node, path, inode);
+    int rc = *link ? 0 : open_handle(node, path, inode, link);
+
+    if ((*out = *link))
+        (*out)->holds++;
+    pthread_mutex_unlock(&node->handles_mutex);
+    if (rc == -ENXIO)
+        return weir_fail(err, rc,
+                         "%.240s: cannot reach the file on disk: it has been removed or replaced",
+                         path);
+    return rc < 0 ? weir_fail_errno(err, rc, path, "open") : 0;
+}
+
+static void configure(const struct node *node, struct store *store)
+{
+    store->ops->configure(store,
+                          &(struct store_options){ .shared = node->options.networked, .ranks = 1 });
+}
+
+int backing_create(struct node *node, const char *path, struct head *head,
+                   struct backing_handle **out, struct weir_error *err)
+{
+    struct stripe_wish wish = { head->stripe_bytes, head->stripe_count, head->first_ost };
+    struct store *store = NULL;
+    int rc =
+        file_store_open(path, NULL, O_WRONLY | O_CREAT | O_EXCL, head->mode, &wish, &store, err);
+
+    if (rc < 0 || (rc = backing_inspect(path, &head->backing, NULL, err)) < 0 ||
+        (rc = backing_hold(node, path, head->backing.inode, out, err)) < 0) {
+        store_close(store, false, NULL);
+        return rc;
+    }
+    /* Its mode may forbid a second open. */
+    configure(node, (*out)->stores[DIRECTION_WRITE] = store);
+    return 0;
+}
+
+void backing_release(struct backing_handle *handle)
+{
+    if (!handle)
+        return;
+    pthread_mutex_lock(&handle->node->handles_mutex);
+    bool last = --handle->holds == 0;
+
+    if (last)
+        *find(handle->node, handle->path, handle->inode) = handle->next;
+    pthread_mutex_unlock(&handle->node->handles_mutex);
+    if (!last)
+        return;
+    for (int direction = 0; direction < 2; direction++)
+        store_close(handle->stores[direction], false, NULL);
+    close(handle->fd);
+    free(handle);
+}
+
+const char *backing_link(const struct backing_handle *handle)
+{
+    return handle->link.path;
+}
+
+int backing_store(struct backing_handle *handle, enum direction direction, struct store **out,
+                  struct weir_error *err)
+{
+    struct store **store = &handle->stores[direction];
+    int rc = 0;
+
+    pthread_mutex_lock(&handle->node->handles_mutex);
+    if (!*store && (rc = file_store_reopen(handle->fd, handle->path,
+                                           direction == DIRECTION_READ ? O_RDONLY : O_WRONLY, store,
+                                           err)) == 0)
+        configure(handle->node, *store);
+    *out = *store;
+    pthread_mutex_unlock(&handle->node->handles_mutex);
+    return rc;
+}
+
+/* Release *handle whatever the result. */
+static int store_of(struct node *node, const struct record *file, enum direction direction,
+                    struct backing_handle **handle, struct store **store, struct weir_error *err)
+{
+    struct manifest *manifest;
+    int rc = node_manifest(node, file, &manifest, err);
+
+    *handle = NULL;
+    if (rc == 0 && (rc = backing_hold(node, manifest_path(manifest),
+                                      node_head(node, file).backing.inode, handle, err)) == 0)
+        rc = backing_store(*handle, direction, store, err);
     free(manifest);
+    return rc;
+}
+
+int backing_read(struct node *node, const struct record *file, uint32_t index, char *bytes,
+                 int64_t low, int64_t *high, struct weir_error *err)
+{
+    struct transfer transfer = { DIRECTION_READ,
+                                 selection_contiguous(fragment_start(index) + low, *high - low),
+                                 selection_contiguous((intptr_t)(bytes + low), *high - low) };
+    struct backing_handle *handle;
+    struct store_outcome outcome;
+    struct store *store;
+    int rc = store_of(node, file, DIRECTION_READ, &handle, &store, err);
+
+    if (rc == 0 && (rc = store->ops->transfer(store, &transfer, &outcome, err)) == 0)
+        *high = low + outcome.done_bytes;
+    backing_release(handle);
+    return rc;
+}
+
+int backing_read_staged(const struct node *node, const struct record *file,
+                        const struct record *fragment, char *bytes, struct weir_error *err)
+{
+    const struct fragment_record *staged = &fragment->fragment;
+    struct head head = node_head(node, file);
+    struct manifest *manifest;
+    int rc = node_manifest(node, file, &manifest, err);
+
+    if (rc == 0)
+        rc = staging_read(manifest_path(manifest), &head, staged->staged_round,
+                          (struct member){ (uint32_t)fragment->name, staged->length, staged->sum },
+                          bytes, err);
+    free(manifest);
+    return rc;
+}
+
+int backing_writer_finish(struct backing_writer *writer, int rc, struct weir_error *err)
+{
+    struct weir_layout *dirty = layout_list_finish(&writer->extents);
+    struct store_outcome outcome;
+
+    writer->extents = (struct layout_list){ 0 };
+    if (rc == 0 && !dirty)
+        return weir_fail(err, -ENOMEM, "out of memory");
+    if (rc == 0)
+        rc = writer->store->ops->transfer(
+            writer->store,
+            &(struct transfer){ DIRECTION_WRITE, selection_whole(dirty, writer->offset),
+                                selection_whole(dirty, (intptr_t)writer->image) },
+            &outcome, err);
+    weir_layout_destroy(dirty);
+    return rc;
+}
+
+int backing_writer_add(struct backing_writer *writer, const struct holding *holding, uint64_t *bits,
+                       struct weir_error *err)
+{
+    struct coverage coverage = { bits, 0, holding->high };
+    int64_t start = fragment_start(holding->index) - writer->offset;
+    struct weir_piece piece = { holding->low, 0 };
+    int rc = 0;
+
+    if (!bits)
+        layout_list_add_extent(&writer->extents, start + holding->low,
+                               holding->high - holding->low);
+    while (bits && rc == 0 &&
+           (piece = coverage_next(&coverage, piece.offset + piece.size_bytes, 0)).size_bytes > 0) {
+        layout_list_add_extent(&writer->extents, start + piece.offset, piece.size_bytes);
+        if (writer->extents.count == EXTENTS_AT_A_TIME)
+            rc = backing_writer_finish(writer, 0, err);
+    }
+    return rc;
+}
+
+int backing_spill(struct node *node, const struct record *file, const struct record *fragment,
+                  struct weir_error *err)
+{
+    struct holding holding = { .index = (uint32_t)fragment->name };
+    struct backing_writer writer = { .offset = fragment_start(holding.index) };
+    struct backing_handle *handle;
+    uint64_t *bits = NULL;
+    char *bytes = NULL;
+    int rc = store_of(node, file, DIRECTION_WRITE, &handle, &writer.store, err);
+
+    dirty_describe(fragment, &holding);
+    if (rc == 0)
+        rc = node_slot_bytes(node, fragment, &bytes, err);
+    if (rc == 0 && holding.sparse)
+        rc = (bits = malloc(BITMAP_BYTES)) ? dirty_read(node, fragment, bits, err)
+                                           : weir_fail(err, -ENOMEM, "out of memory");
+    writer.image = bytes;
+    if (rc == 0)
+        rc = backing_writer_add(&writer, &holding, bits, err);
+    rc = backing_writer_finish(&writer, rc, err);
+    free(bits);
+    backing_release(handle);
     return rc;
 }

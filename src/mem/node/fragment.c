@@ -6,6 +6,7 @@
 #include "common/scratch.h"
 #include "mem/base/codec.h"
 #include "mem/node/backing_io.h"
+#include "mem/node/dirty.h"
 #include "mem/node/room.h"
 
 /* Summed while it is still in the processor's cache. */
@@ -26,6 +27,23 @@ bool fragment_check(struct record *record, const char *bytes)
     return !record->damaged;
 }
 
+int fragment_sum(struct node *node, struct record *record, struct weir_error *err)
+{
+    struct fragment_record *fragment = &record->fragment;
+    char *bytes;
+    int rc = 0;
+
+    if (fragment->summed < fragment->length &&
+        (rc = node_slot_bytes(node, record, &bytes, err)) == 0) {
+        fragment->sum =
+            codec_sum(fragment->sum, bytes + fragment->summed, fragment->length - fragment->summed);
+        fragment->summed = fragment->length;
+    }
+    dirty_compact(node, record);
+    record_seal(record);
+    return rc;
+}
+
 static int fail_damaged(const struct session_ref *ref, struct weir_error *err)
 {
     return weir_fail(err, -EBADMSG, "%.240s: cannot use a fragment: it fails its checksum",
@@ -43,22 +61,27 @@ static int fetch(struct session_ref *ref, uint32_t index, struct record *record,
 {
     if (record && fragment_is_dirty(record, ref->file)) {
         *length = record->fragment.length;
-        return backing_read_spilled(ref->node, ref->file, record, bytes, err);
+        return backing_read_staged(ref->node, ref->file, record, bytes, err);
     }
-    *length = (uint32_t)bytes_on_disk(ref, index);
-    high = min64(high, *length);
-    return low < high ? backing_read_home(ref->node, ref->file, bytes + low, high - low,
-                                          fragment_start(index) + low, err)
-                      : 0;
+    high = min64(high, bytes_on_disk(ref, index));
+    ref->session->session.loaded |= low < high;
+    int rc = low < high ? backing_read(ref->node, ref->file, index, bytes, low, &high, err) : 0;
+
+    *length = (uint32_t)high;
+    return rc;
 }
 
-static int load(struct session_ref *ref, struct record *record, char *bytes, struct weir_error *err)
+/* Gives a fragment a slot for at least `room` bytes, and fills it. */
+static int load(struct session_ref *ref, struct record *record, int64_t room, char **bytes,
+                struct weir_error *err)
 {
-    uint32_t length;
+    uint32_t index = (uint32_t)record->name, length;
     bool dirty = fragment_is_dirty(record, ref->file);
-    int rc = fetch(ref, (uint32_t)record->name, record, bytes, 0, FRAGMENT_BYTES, &length, err);
+    int rc = room_take(ref->node, ref->file, record,
+                       max64(room, dirty ? record->fragment.length : bytes_on_disk(ref, index)),
+                       EVICT_SPILL, bytes, err);
 
-    if (rc < 0) {
+    if (rc < 0 || (rc = fetch(ref, index, record, *bytes, 0, FRAGMENT_BYTES, &length, err)) < 0) {
         room_vacate(ref->node, record);
         return rc;
     }
@@ -66,8 +89,7 @@ static int load(struct session_ref *ref, struct record *record, char *bytes, str
         record->fragment = (struct fragment_record){ .length = length };
     record->checked = true;
     record->damaged = false;
-    room_sum(record, bytes);
-    return 0;
+    return fragment_sum(ref->node, record, err);
 }
 
 /* *bytes is NULL unless the fragment is in memory, and sound. */
@@ -79,11 +101,11 @@ static int find_resident(struct session_ref *ref, struct record *record, bool ch
     *bytes = NULL;
     if (!record || !record->slot)
         return 0;
-    if ((rc = room_bytes(ref->node, record, bytes, err)) < 0 || !check ||
+    if ((rc = node_slot_bytes(ref->node, record, bytes, err)) < 0 || !check ||
         fragment_check(record, *bytes))
         return rc;
     *bytes = NULL;
-    if (fragment_is_dirty(record, ref->file) && !record->fragment.spill_round)
+    if (fragment_is_dirty(record, ref->file) && !record->fragment.staged_round)
         return fail_damaged(ref, err);
     room_vacate(ref->node, record);
     return 0;
@@ -99,16 +121,28 @@ static int bring_in(struct session_ref *ref, uint32_t index, int64_t low, int64_
         return 0;
     }
     /* A read needs no room: without any, its bytes only pass through. */
-    if (record && !(flags & PASSING) &&
-        room_take(ref->node, record, EVICT_SPILL, &image->bytes, NULL) == 0) {
-        int rc = load(ref, record, image->bytes, err);
-
+    if (record && !(flags & PASSING) && load(ref, record, 0, &image->bytes, NULL) == 0) {
         image->length = record->fragment.length;
-        return rc;
+        return 0;
     }
     if (!(image->bytes = image->scratch = weir_scratch_take(FRAGMENT_BYTES)))
         return weir_fail(err, -ENOMEM, "out of memory");
     return fetch(ref, index, record, image->bytes, low, high, &image->length, err);
+}
+
+/* Zeros follow its bytes up to `high`. A small slot has no pages for them. */
+static int pad(struct session_ref *ref, struct image *image, int64_t low, int64_t high,
+               struct weir_error *err)
+{
+    if (image->bytes == zeros || high <= image->length)
+        return 0;
+    if (!image->scratch && high > table_backed_bytes(&ref->node->table, image->record)) {
+        if (!(image->scratch = weir_scratch_take(FRAGMENT_BYTES)))
+            return weir_fail(err, -ENOMEM, "out of memory");
+        image->bytes = memcpy(image->scratch, image->bytes, image->length);
+    }
+    memset(image->bytes + max64(low, image->length), 0, high - max64(low, image->length));
+    return 0;
 }
 
 int fragment_open(struct session_ref *ref, uint32_t index, int64_t low, int64_t high,
@@ -120,8 +154,7 @@ int fragment_open(struct session_ref *ref, uint32_t index, int64_t low, int64_t 
     int rc = session_ref_lock(ref, RECORD_FRAGMENT, index, keeps, &image->record, err);
     struct record *record = image->record;
 
-    /* What goes on to the disk or into a parity must be sound now, not just at its first use. */
-    if (record && flags & PASSING && low == 0)
+    if (record && flags & RECHECKED)
         record->checked = false;
     image->unchecked = flags & UNCHECKED && record && record->slot && !record->checked &&
                        low == 0 && high >= record->fragment.length &&
@@ -134,10 +167,8 @@ int fragment_open(struct session_ref *ref, uint32_t index, int64_t low, int64_t 
     } else if (rc == 0) {
         rc = bring_in(ref, index, low, high, flags, image, err);
     }
-    if (rc < 0)
+    if (rc < 0 || (rc = pad(ref, image, low, high, err)) < 0)
         fragment_close(image);
-    else if (image->bytes != zeros && high > image->length)
-        memset(image->bytes + max64(low, image->length), 0, high - max64(low, image->length));
     return rc;
 }
 
@@ -150,16 +181,18 @@ void fragment_close(struct image *image)
     image->scratch = NULL;
 }
 
-/* With `replaced`, nothing that the fragment held is needed. */
-static int make_resident(struct session_ref *ref, struct record *record, bool replaced,
-                         char **bytes, struct weir_error *err)
+/* For `room` bytes. With `replaced`, nothing that the fragment held is needed. */
+static int make_resident(struct session_ref *ref, struct record *record, int64_t room,
+                         bool replaced, char **bytes, struct weir_error *err)
 {
     int rc = find_resident(ref, record, !replaced, bytes, err);
 
-    if (rc == 0 && !*bytes && (rc = room_take(ref->node, record, EVICT_PARITY, bytes, err)) == 0 &&
-        !replaced)
-        rc = load(ref, record, *bytes, err);
+    if (rc == 0)
+        rc = *bytes || replaced
+                 ? room_take(ref->node, ref->file, record, room, EVICT_SPILL, bytes, err)
+                 : load(ref, record, room, bytes, err);
     if (rc == 0 && replaced) {
+        dirty_clear(ref->node, record);
         record->fragment = (struct fragment_record){ 0 };
         record->checked = true;
         record->damaged = false;
@@ -167,19 +200,49 @@ static int make_resident(struct session_ref *ref, struct record *record, bool re
     return rc;
 }
 
-static void note_change(struct session_ref *ref, struct record *record, int64_t low)
+static void note_change(struct record *record, uint32_t round, int64_t low)
 {
     struct fragment_record *fragment = &record->fragment;
 
-    fragment->round = ref->file->file.head.round;
-    fragment->spill_round = 0;
+    fragment->round = round;
+    fragment->staged_round = 0;
     if (low < fragment->summed)
         fragment->summed = fragment->sum = 0;
+}
+
+static int note_dirty(struct session_ref *ref, struct range range, bool dense, struct image *image,
+                      struct weir_error *err)
+{
+    struct node *node = ref->node;
+    struct record *fragment = image->record, *bitmap;
+    char *bits;
+
+    if (dirty_add_range(node, ref->file, fragment, range, dense))
+        return 0;
+    if (!(bitmap = dirty_bitmap_of(node, fragment))) {
+        table_lock(&node->table);
+        bitmap = table_add(&node->table, RECORD_BITMAP, fragment->scope, fragment->name, fragment);
+        table_unlock(&node->table);
+    }
+    int64_t bytes = table_backed_bytes(&node->table, fragment);
+    int rc = bitmap ? room_take(node, ref->file, bitmap, bytes / 8, EVICT_SPILL, &bits, err)
+                    : node_fail_table(node, err);
+
+    if (rc == 0 && bitmap) {
+        image->written = (struct coverage){ (uint64_t *)bits, 0, bytes };
+        dirty_use_bitmap(ref->file, fragment, bitmap, range, &image->written);
+    } else if (bitmap && bitmap->bitmap_bytes == 0) {
+        dirty_clear(node, fragment);
+    }
+    return rc;
 }
 
 int fragment_open_to_write(struct session_ref *ref, uint32_t index, int64_t low, int64_t high,
                            bool dense, struct image *image, struct weir_error *err)
 {
+    const struct session_record *session = &ref->session->session;
+    bool could_spill = session->may_spill;
+
     *image = (struct image){ 0 };
     int rc = session_ref_lock(ref, RECORD_FRAGMENT, index, true, &image->record, err);
 
@@ -187,13 +250,17 @@ int fragment_open_to_write(struct session_ref *ref, uint32_t index, int64_t low,
         return rc;
     struct fragment_record *fragment = &image->record->fragment;
     bool replaced = dense && low == 0 && high >= max64(fragment->length, bytes_on_disk(ref, index));
+    uint32_t round = session_ref_touch(ref);
 
-    session_ref_touch(ref);
-    if ((rc = make_resident(ref, image->record, replaced, &image->bytes, err)) < 0) {
+    if ((rc = make_resident(ref, image->record, high, replaced, &image->bytes, err)) < 0 ||
+        (rc = note_dirty(ref, (struct range){ (uint32_t)low, (uint32_t)high }, dense, image, err)) <
+            0) {
         fragment_close(image);
-        return rc;
+        return rc == -ENOSPC && session->writes_back && !(could_spill && session->may_spill)
+                   ? -EAGAIN
+                   : rc;
     }
-    note_change(ref, image->record, low);
+    note_change(image->record, round, low);
     if ((dense ? low : high) > fragment->length)
         memset(image->bytes + fragment->length, 0, (dense ? low : high) - fragment->length);
     fragment->length = (uint32_t)max64(fragment->length, high);
@@ -236,6 +303,12 @@ int fragment_transfer(struct session_ref *ref, uint32_t index, const struct tran
         write_and_sum(&image, part, start, aim);
     else
         transfer_on_image(part, image.bytes, start, aim);
+    if (image.written.words) {
+        struct selection within = part->file;
+
+        within.origin -= start;
+        selection_walk(&within, coverage_mark, &image.written);
+    }
     fragment_close(&image);
     return 0;
 }
@@ -246,7 +319,8 @@ int fragment_length(struct session_ref *ref, uint32_t index, int64_t *length,
     struct record *record;
     int rc = session_ref_lock(ref, RECORD_FRAGMENT, index, false, &record, err);
 
-    *length = record ? record->fragment.length : 0;
+    *length = max64(record ? record->fragment.length : 0,
+                    fragment_bytes_below(index, ref->session->session.size));
     if (record)
         record_unlock(record);
     return rc;
@@ -264,8 +338,8 @@ int fragment_shorten(struct session_ref *ref, uint32_t index, int64_t length,
     if (!fragment_is_dirty(record, ref->file)) {
         room_drop(ref->node, record);
     } else if (record->fragment.length > length &&
-               (rc = make_resident(ref, record, false, &bytes, err)) == 0) {
-        note_change(ref, record, length);
+               (rc = make_resident(ref, record, 0, false, &bytes, err)) == 0) {
+        note_change(record, session_ref_touch(ref), length);
         record->fragment.length = (uint32_t)length;
     }
     record_unlock(record);
@@ -281,11 +355,11 @@ int fragment_restore(struct session_ref *ref, uint32_t index, const char *bytes,
 
     if (!record)
         return rc;
-    if ((rc = make_resident(ref, record, true, &slot, err)) == 0) {
+    if ((rc = make_resident(ref, record, length, true, &slot, err)) == 0) {
         memcpy(slot, bytes, length);
         record->fragment.length = length;
         record->fragment.round = ref->file->file.head.flushed_round + 1;
-        room_sum(record, slot);
+        rc = fragment_sum(ref->node, record, err);
     }
     record_unlock(record);
     return rc;
@@ -293,13 +367,10 @@ int fragment_restore(struct session_ref *ref, uint32_t index, const char *bytes,
 
 static int sum_one(struct node *node, struct record *file, struct record *record, void *unused)
 {
-    char *bytes;
-
     (void)file, (void)unused;
     if (record->kind == RECORD_FRAGMENT && record->slot &&
-        record->fragment.summed < record->fragment.length &&
-        room_bytes(node, record, &bytes, NULL) == 0)
-        room_sum(record, bytes);
+        record->fragment.summed < record->fragment.length)
+        fragment_sum(node, record, NULL);
     return 0;
 }
 

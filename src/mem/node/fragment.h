@@ -3,6 +3,7 @@
 #ifndef WEIR_MEM_NODE_FRAGMENT_H
 #define WEIR_MEM_NODE_FRAGMENT_H
 
+#include "access/layout/coverage.h"
 #include "access/transfer.h"
 #include "mem/node/session_ref.h"
 
@@ -14,13 +15,15 @@ struct image {
     uint32_t length;
     bool unchecked; /* the caller must compare it with `sum` */
     uint32_t sum;
+    struct coverage written; /* if it has words, the caller must mark what it writes */
 };
 
-/* The bytes from low to high can be read. Takes the flags PASSING and UNCHECKED. */
+/* The bytes from low to high can be read. Takes the flags PASSING, RECHECKED and UNCHECKED. */
 int fragment_open(struct session_ref *ref, uint32_t index, int64_t low, int64_t high,
                   unsigned flags, struct image *image, struct weir_error *err);
 
-/* Bytes from low to high can be written: all of them if `dense`. */
+/* Bytes from low to high can be written: all of them if `dense`. -EAGAIN if there is no room,
+ * but would be if the file could spill. */
 int fragment_open_to_write(struct session_ref *ref, uint32_t index, int64_t low, int64_t high,
                            bool dense, struct image *image, struct weir_error *err);
 void fragment_close(struct image *image);
@@ -40,6 +43,9 @@ int fragment_restore(struct session_ref *ref, uint32_t index, const char *bytes,
 
 /* Of a locked fragment or parity that has a slot: whether it fits its checksum. */
 bool fragment_check(struct record *record, const char *bytes);
+
+/* Of a locked fragment that has a slot: finishes its checksum, and seals its record. */
+int fragment_sum(struct node *node, struct record *record, struct weir_error *err);
 
 /* Finishes the checksums of the node's idle fragments, from `share` of the way on. */
 void fragment_sum_all(struct session_ref *ref, double share);

@@ -16,9 +16,7 @@ int parity_store(struct session_ref *ref, uint32_t number, const struct group *g
 
     if (!record)
         return rc;
-    rc = record->slot ? room_bytes(ref->node, record, &slot, err)
-                      : room_take(ref->node, record, EVICT_FREE, &slot, err);
-    if (rc == 0) {
+    if ((rc = room_take(ref->node, ref->file, record, length, EVICT_FREE, &slot, err)) == 0) {
         memcpy(slot, bytes, length);
         record->parity = (struct parity_record){ length, codec_sum(0, bytes, length), *group };
         record_seal(record);
@@ -36,7 +34,7 @@ int parity_read(struct session_ref *ref, uint32_t number, byte_list *out, struct
     int rc = session_ref_lock(ref, RECORD_PARITY, number, false, &record, err);
 
     if (record && record->slot)
-        rc = room_bytes(ref->node, record, &bytes, err);
+        rc = node_slot_bytes(ref->node, record, &bytes, err);
     if (record && bytes && fragment_check(record, bytes)) {
         list_append(out, &record->parity.group, sizeof(struct group));
         list_append(out, bytes, record->parity.length);

@@ -18,19 +18,33 @@ enum record_kind {
     RECORD_SESSION,  /* the path's key; its id */
     RECORD_CLAIMS,   /* a session's id; the block */
     RECORD_LATCH,    /* a job's id; any */
+    RECORD_BITMAP,   /* the path's key; its fragment's index */
+    RECORD_JOB,      /* its id; 0 */
+    RECORD_WATCH,    /* a job's id; the path's key */
 };
 
 struct file_record {
     struct head head;
     bool touched; /* this node's part was modified since the file was sealed */
+    uint32_t touched_round;
+    int64_t written_ns; /* when this node last wrote to PATH, by its own clock */
+};
+
+enum {
+    DIRTY_RANGES = 12
 };
 
 /* Bytes from `length` on read as zeros, whatever the slot holds. */
 struct fragment_record {
     uint32_t length;
-    uint32_t summed, sum; /* the checksum of the first so many bytes */
-    uint32_t round;       /* of the last write; 0 if it is as in PATH */
-    uint32_t spill_round; /* whose staging file has these very bytes; 0: none */
+    uint32_t summed, sum;  /* the checksum of the first so many bytes */
+    uint32_t round;        /* of the last write; 0 if it is as in PATH */
+    uint32_t staged_round; /* format 1: whose staging file has these very bytes; 0: none */
+    /* Its dirty bytes, in order; with no range, all. With a bitmap, one range lies around them. */
+    uint32_t range_count;
+    struct range {
+        uint32_t low, high;
+    } ranges[DIRTY_RANGES];
 };
 
 struct parity_record {
@@ -46,7 +60,25 @@ struct session_record {
     atomic_uint epoch;  /* grows when what the job's ranks remember may be wrong */
     atomic_bool ousted; /* the file was replaced, or another job writes it */
     uint8_t role;
-    bool may_spill;
+    bool writes_back;
+    bool busy, may_spill; /* as the last commit said */
+    bool loaded;          /* from PATH, on this node */
+};
+
+enum watch_state {
+    WATCH_NONE,
+    WATCH_OPEN,    /* for writing, with write-back */
+    WATCH_BUSY,    /* likewise, and a write-back runs */
+    WATCH_PENDING, /* closed, and being written back */
+    WATCH_FAILED   /* which did not succeed */
+};
+
+/* A file that its job's POSIX calls must mind. */
+struct watch_record {
+    uint64_t inode, session;
+    uint32_t state;
+    uint32_t wanted, served; /* requests for a sync */
+    bool serving, failed;
 };
 
 struct latch_record {
@@ -69,6 +101,8 @@ struct record {
         struct session_record session;
         struct place claims[BLOCK_FRAGMENTS];
         struct latch_record latch;
+        struct watch_record watch;
+        uint32_t bitmap_bytes; /* that hold bits */
     };
     int64_t used_s; /* of a file; outside the seal, since it is only a hint */
 
@@ -85,9 +119,9 @@ struct record {
     uint32_t bucket;
     struct slot_entry {
         uint32_t next;
-        bool backed; /* it has its pages */
+        uint32_t backed_bytes; /* so many have their pages */
     } slot_entry;
-    uint32_t spare;
+    uint32_t last_job; /* of a file: the low half of the id of the job that last opened it */
 };
 
 _Static_assert(sizeof(struct record) == 256 && offsetof(struct record, used_s) == 160,

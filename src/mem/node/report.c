@@ -3,8 +3,8 @@
 #include <errno.h>
 
 #include "common/fail.h"
+#include "mem/node/dirty.h"
 #include "mem/node/fragment.h"
-#include "mem/node/room.h"
 #include "mem/node/session.h"
 
 struct inventory {
@@ -18,26 +18,19 @@ static int examine(struct node *node, struct record *file, struct record *record
                    const struct inventory *inventory)
 {
     unsigned flags = inventory->request->flags;
-    bool sums = flags & WITH_SUMS && record->kind == RECORD_FRAGMENT;
+    bool dirty = record->kind == RECORD_FRAGMENT && fragment_is_dirty(record, file);
+    bool checks = flags & WITH_CHECKS && (dirty || !(flags & NEW_ROUND));
     char *bytes;
-    int rc;
+    int rc = 0;
 
-    /* Each session checks anew what it reads: the folder may have been damaged in between. */
-    if (!inventory->request->session && !file->written)
+    /* The folder may have been damaged since the last session, or since the bytes were written. */
+    if ((!inventory->request->session && !file->written) || (checks && flags & NEW_ROUND))
         record->checked = false;
-    if (sums && record->fragment.summed == record->fragment.length) {
-        record_seal(record);
-        sums = false;
-    }
-    if (!record->slot || !(sums || flags & WITH_CHECKS))
-        return 0;
-    if ((rc = room_bytes(node, record, &bytes, inventory->err)) < 0)
-        return rc;
-    if (sums)
-        room_sum(record, bytes);
-    if (flags & WITH_CHECKS)
+    if (record->slot && checks && (rc = node_slot_bytes(node, record, &bytes, inventory->err)) == 0)
         fragment_check(record, bytes);
-    return 0;
+    return rc == 0 && record->slot && dirty && flags & WITH_SUMS
+               ? fragment_sum(node, record, inventory->err)
+               : rc;
 }
 
 static int note(struct node *node, struct record *file, struct record *record, void *context)
@@ -45,13 +38,15 @@ static int note(struct node *node, struct record *file, struct record *record, v
     struct inventory *inventory = context;
     const struct fragment_record *fragment = &record->fragment;
     int rc = examine(node, file, record, inventory);
+    struct holding holding = { (uint32_t)record->name, fragment->length, fragment->round,
+                               .damaged = record->damaged, .staged = fragment->staged_round != 0 };
 
-    if (record->kind == RECORD_PARITY)
-        list_add(&inventory->parities,
-                 { (uint32_t)record->name, 0, record->damaged, record->parity.group });
-    else if (record->slot || fragment_is_dirty(record, file))
-        list_add(&inventory->holdings, { (uint32_t)record->name, fragment->length, fragment->round,
-                                         0, record->damaged, fragment->spill_round != 0 });
+    if (record->kind == RECORD_PARITY) {
+        list_add(&inventory->parities, { holding.index, 0, record->damaged, record->parity.group });
+    } else if (record->slot || fragment_is_dirty(record, file)) {
+        dirty_describe(record, &holding);
+        list_add(&inventory->holdings, holding);
+    }
     return rc;
 }
 
@@ -63,9 +58,10 @@ static struct record *describe(struct node *node, const struct request *request,
     if (!file)
         return NULL;
     enum role rival = session_rival_role(node, file);
-    const struct record *own =
-        table_find(&node->table, RECORD_SESSION, request->file, request->session);
+    struct record *own = table_find(&node->table, RECORD_SESSION, request->file, request->session);
 
+    if (own && request->flags & NEW_ROUND)
+        session_end_round(node, file, own);
     report->written = rival == ROLE_WRITING;
     report->flushing = rival == ROLE_FLUSHING;
     *rc = manifest_load(&node->table, file, manifest);
@@ -74,8 +70,9 @@ static struct record *describe(struct node *node, const struct request *request,
     report->head = file->file.head;
     report->touched = file->file.touched;
     report->used_s = file->used_s;
+    report->written_ns = file->file.written_ns;
+    report->loaded = own && own->session.loaded;
     report->manifest_bytes = (*manifest)->bytes;
-    report->session_bytes = own ? own->session.size : 0;
     report->kept_bytes = own ? own->session.kept_bytes : MEM_LIMIT_BYTES;
     return file;
 }
@@ -99,6 +96,13 @@ int report_file(struct node *node, const struct request *request, byte_list *out
              ? records_each(node, file,
                             &(struct record_walk){ .visit = note, .context = &inventory }, err)
              : 0;
+    /* After the walk, which has waited for any spill that was under way. */
+    table_lock(&node->table);
+    const struct record *own =
+        table_find(&node->table, RECORD_SESSION, request->file, request->session);
+
+    report.session_bytes = own ? own->session.size : 0;
+    table_unlock(&node->table);
     report.holding_count = inventory.holdings.count;
     report.parity_count = inventory.parities.count;
     list_append(out, &report, sizeof(report));

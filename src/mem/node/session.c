@@ -3,28 +3,27 @@
 #include <errno.h>
 #include <time.h>
 
+#include "common/clock.h"
 #include "common/fail.h"
-#include "mem/node/backing_io.h"
 #include "mem/node/directory.h"
+#include "mem/node/dirty.h"
 #include "mem/node/fragment.h"
 #include "mem/node/room.h"
-
-#define EACH_SESSION(each, node, file)                                                             \
-    TABLE_EACH_CHILD (each, &(node)->table, file)                                                  \
-        if ((each)->kind == RECORD_SESSION)
+#include "mem/node/watch.h"
 
 /* After any change to its sessions. A file's record stays for as long as it has children. */
 static void recount(struct node *node, struct record *file)
 {
     bool written = false, spills = false;
 
-    EACH_SESSION (each, node, file) {
+    TABLE_EACH_SESSION (each, &node->table, file) {
         written |= !each->session.ousted && each->session.role == ROLE_WRITING;
         spills |=
-            !each->session.ousted && each->session.role != ROLE_READING && each->session.may_spill;
+            !each->session.ousted && each->session.role == ROLE_WRITING && each->session.may_spill;
     }
     file->written = written;
     file->spills = spills;
+    watch_update(node, file);
 }
 
 static void remove_if_empty(struct node *node, struct record *file)
@@ -37,7 +36,7 @@ enum role session_rival_role(struct node *node, struct record *file)
 {
     enum role highest = ROLE_NONE;
 
-    EACH_SESSION (each, node, file) {
+    TABLE_EACH_SESSION (each, &node->table, file) {
         if (!node_job_is_alive(node, each->session.job))
             table_remove(&node->table, each);
         else if (each->session.job != node->options.job && !each->session.ousted)
@@ -59,7 +58,7 @@ static int check_rivals(struct node *node, struct record *file, bool modifies,
 
 static void oust_all_but(struct node *node, struct record *file, uint64_t session)
 {
-    EACH_SESSION (each, node, file)
+    TABLE_EACH_SESSION (each, &node->table, file)
         if (each->name != session)
             each->session.ousted = true;
 }
@@ -68,6 +67,7 @@ static void set_head(struct record *file, const struct head *head, bool touched)
 {
     file->file.head = *head;
     file->file.touched = touched;
+    file->file.touched_round = touched ? file->file.touched_round : 0;
     record_seal(file);
 }
 
@@ -160,7 +160,9 @@ static int enter(struct node *node, struct record *file, const struct request *r
     session->session.kept_bytes = MEM_LIMIT_BYTES;
     session->session.lost_from = fragment_start(request->index);
     session->session.role = (uint8_t)request->number;
-    session->session.may_spill = request->flags & MAY_SPILL;
+    session->session.writes_back = request->flags & WRITES_BACK;
+    session->session.loaded = false;
+    file->last_job = (uint32_t)node->options.job;
     session->session.epoch++;
     file->used_s = time(NULL);
     return 0;
@@ -191,6 +193,7 @@ void session_leave(struct node *node, const struct request *request)
         struct record *file = &node->table.records[session->parent];
 
         session->session.role = (uint8_t)request->number;
+        session->session.busy = session->session.may_spill = false;
         if (request->number == ROLE_NONE)
             table_remove(&node->table, session);
         file->used_s = time(NULL);
@@ -198,40 +201,69 @@ void session_leave(struct node *node, const struct request *request)
         remove_if_empty(node, file);
     }
     table_unlock(&node->table);
-    backing_forget_home(node);
 }
 
-/* What PATH now holds needs no parity, and no note of where it was spilled. */
-static int drop_flushed(struct node *node, struct record *file, struct record *record, void *unused)
+void session_end_round(struct node *node, struct record *file, struct record *session)
 {
-    (void)unused;
-    if (record->kind == RECORD_PARITY || (!record->slot && !fragment_is_dirty(record, file)))
+    file->file.head.round++;
+    record_seal(file);
+    session->session.may_spill = false;
+    recount(node, file);
+}
+
+void session_note_write(const struct session_ref *ref)
+{
+    table_lock(&ref->node->table);
+    ref->file->file.written_ns = weir_clock_wall_ns();
+    record_seal(ref->file);
+    table_unlock(&ref->node->table);
+}
+
+/* What PATH now holds needs neither parity nor a bitmap. */
+static int drop_flushed(struct node *node, struct record *file, struct record *record, void *flags)
+{
+    if (record->kind == RECORD_FRAGMENT && fragment_is_dirty(record, file))
+        return 0;
+    if (record->kind == RECORD_PARITY || !record->slot || *(const uint32_t *)flags & INVALIDATES)
         room_drop(node, record);
+    else
+        dirty_clear(node, record);
     return 0;
 }
 
-int session_commit(struct session_ref *ref, const struct head *head,
+int session_commit(struct session_ref *ref, const struct request *request, const struct head *head,
                    const struct manifest *manifest, struct weir_error *err)
 {
     struct node *node = ref->node;
+    struct file_record *file = &ref->file->file;
     struct session_record *session = &ref->session->session;
+    uint32_t flags = request->flags;
 
     table_lock(&node->table);
-    bool flushed = head->flushed_round > ref->file->file.head.flushed_round;
+    bool flushed = head->flushed_round > file->head.flushed_round;
     int rc = manifest ? store_manifest(node, ref->file, manifest, err) : 0;
 
     if (rc == 0) {
-        set_head(ref->file, head, ref->file->file.touched && !manifest);
-        session->size = max64(session->size, head->size);
+        if (flags & (BUSY | MAY_SPILL))
+            file->written_ns = weir_clock_wall_ns();
+        set_head(ref->file, head,
+                 manifest ? file->touched && file->touched_round > request->index
+                          : file->touched || flags & MAY_SPILL);
+        session->size = flags & CUTS ? head->size : max64(session->size, head->size);
         session->kept_bytes = manifest ? MEM_LIMIT_BYTES : session->kept_bytes;
+        session->busy = flags & BUSY;
+        session->may_spill = flags & MAY_SPILL;
+        session->epoch += (flags & INVALIDATES) != 0;
+        recount(node, ref->file);
     }
     table_unlock(&node->table);
-    if (manifest && head->unflushed && !session->may_spill && node_is_wiped(node))
+    if (manifest && head->unflushed && !session->writes_back && node_is_wiped(node))
         weir_warn("%s: its fragments in %s will end with this job: that folder has been wiped",
                   manifest_path(manifest), node->options.folder);
-    return rc == 0 && flushed
-               ? records_each(node, ref->file, &(struct record_walk){ .visit = drop_flushed }, err)
-               : rc;
+    if (rc < 0 || !(flushed || flags & INVALIDATES))
+        return rc;
+    return records_each(node, ref->file,
+                        &(struct record_walk){ .visit = drop_flushed, .context = &flags }, err);
 }
 
 static int drop_beyond(struct node *node, struct record *file, struct record *record, void *size)
@@ -246,20 +278,24 @@ static int drop_beyond(struct node *node, struct record *file, struct record *re
 int session_resize(struct session_ref *ref, const struct request *request, struct weir_error *err)
 {
     struct session_record *session = &ref->session->session;
-    struct head head = backing_head(ref->node, ref->file);
+    struct head head = node_head(ref->node, ref->file);
     int64_t size = request->number;
 
-    /* In a new round, nothing that was spilled beyond the cut can return with its staging file. */
-    head.round += (request->flags & CUTS) != 0;
-    head.base_bytes = min64(head.base_bytes, size);
+    if (request->flags & CUTS) {
+        head.cut |= size < head.base_bytes;
+        head.base_bytes = min64(head.base_bytes, size);
+    }
     head.size = size;
     table_lock(&ref->node->table);
     set_head(ref->file, &head, true);
     session->size = size;
     session->kept_bytes = min64(session->kept_bytes, size);
     session->lost_from = size <= session->lost_from ? MEM_LIMIT_BYTES : session->lost_from;
-    if (request->flags & CUTS)
+    if (request->flags & CUTS) {
         directory_cut(ref, fragments_in(size));
+        session->may_spill = false;
+        recount(ref->node, ref->file);
+    }
     session->epoch++;
     table_unlock(&ref->node->table);
     if (!(request->flags & CUTS))
@@ -267,7 +303,13 @@ int session_resize(struct session_ref *ref, const struct request *request, struc
     int rc = records_each(ref->node, ref->file,
                           &(struct record_walk){ .visit = drop_beyond, .context = &size }, err);
 
-    return rc < 0 ? rc : fragment_shorten(ref, fragment_at(size), size % FRAGMENT_BYTES, err);
+    if (rc == 0)
+        rc = fragment_shorten(ref, fragment_at(size), size % FRAGMENT_BYTES, err);
+    /* A spill that was under way may have raised it again. */
+    table_lock(&ref->node->table);
+    session->size = size;
+    table_unlock(&ref->node->table);
+    return rc;
 }
 
 static int drop_parity(struct node *node, struct record *file, struct record *record, void *unused)
@@ -306,6 +348,7 @@ static int remove_file(struct node *node, struct record *file, struct weir_error
         return rc < 0 ? rc : node_fail_table(node, err);
     rc = empty(node, file, session, err);
     table_remove(&node->table, session);
+    recount(node, file);
     remove_if_empty(node, file);
     return rc;
 }
@@ -319,25 +362,31 @@ int session_remove_file(struct node *node, uint64_t key, struct weir_error *err)
     return rc;
 }
 
-static bool is_leftover(struct node *node, struct record *file)
+static bool is_leftover(struct node *node, struct record *file, enum sweep sweep, bool alone)
 {
+    const struct head *head = &file->file.head;
     bool old = file->used_s <= time(NULL) - divide_up(node->options.expiry_ns, SECOND_NS);
+    bool ended = alone || (sweep == SWEEP_AT_END && file->last_job == (uint32_t)node->options.job);
 
     session_rival_role(node, file);
-    EACH_SESSION (each, node, file)
+    TABLE_EACH_SESSION (each, &node->table, file)
         return false;
-    return file->file.head.version == 0 ||
-           (old && !file->file.head.unflushed && !file->file.touched) ||
-           !holds_a_version(node, file);
+    if (head->version == 0 || !holds_a_version(node, file))
+        return true;
+    return !head->unflushed &&
+           (sweep == SWEEP_ALL || old || (ended && head->transient && !file->file.touched));
 }
 
-void session_sweep(struct node *node)
+void session_sweep(struct node *node, enum sweep sweep)
 {
+    bool alone = node_is_alone(node);
+
     table_lock(&node->table);
     TABLE_EACH (record, &node->table) {
-        if (record->kind == RECORD_LATCH && !node_job_is_alive(node, record->scope))
+        if ((record->kind == RECORD_LATCH || record->kind == RECORD_JOB) &&
+            !node_job_is_alive(node, record->scope))
             table_remove(&node->table, record);
-        else if (record->kind == RECORD_FILE && is_leftover(node, record))
+        else if (record->kind == RECORD_FILE && is_leftover(node, record, sweep, alone))
             remove_file(node, record, NULL);
     }
     table_unlock(&node->table);

@@ -22,14 +22,19 @@ int session_ref_take(struct node *node, uint64_t file, uint64_t session, struct 
     return session_ref_check(ref, err);
 }
 
-void session_ref_touch(const struct session_ref *ref)
+uint32_t session_ref_touch(const struct session_ref *ref)
 {
-    if (ref->file->file.touched)
-        return;
+    struct file_record *file = &ref->file->file;
+    uint32_t round = file->head.round;
+
+    if (file->touched && file->touched_round == round)
+        return round;
     table_lock(&ref->node->table);
-    ref->file->file.touched = true;
+    file->touched = true;
+    round = file->touched_round = file->head.round;
     record_seal(ref->file);
     table_unlock(&ref->node->table);
+    return round;
 }
 
 /* Only the holder of its lock removes a record, so one that has the key then keeps it. */

@@ -16,8 +16,8 @@ int session_ref_take(struct node *node, uint64_t file, uint64_t session, struct 
                      struct weir_error *err);
 int session_ref_check(const struct session_ref *ref, struct weir_error *err);
 
-/* Marks the file as incomplete, before the first change to this node's part. */
-void session_ref_touch(const struct session_ref *ref);
+/* Marks the file as incomplete, before a change to this node's part. Returns the change's round. */
+uint32_t session_ref_touch(const struct session_ref *ref);
 
 /* A fragment or a parity, locked. *out is NULL if there is none, unless `create`. */
 int session_ref_lock(struct session_ref *ref, enum record_kind kind, uint32_t name, bool create,

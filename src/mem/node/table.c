@@ -9,6 +9,7 @@
 #include "common/fail.h"
 #include "common/hash.h"
 #include "mem/base/codec.h"
+#include "mem/base/own_calls.h"
 
 #define MAGIC "WEIRMEMT"
 
@@ -125,11 +126,18 @@ static void adopt(const struct table *table, struct record *parent, struct recor
 static void push_slot(const struct table *table, uint32_t slot)
 {
     struct slot_entry *entry = table_slot(table, slot);
-    uint32_t *first = entry->backed ? &table->header->first_warm : &table->header->first_cold;
+    uint32_t *first = entry->backed_bytes == FRAGMENT_BYTES ? &table->header->first_warm
+                                                            : &table->header->first_cold;
 
     entry->next = *first;
     *first = slot;
-    table->header->warm_count += entry->backed;
+}
+
+/* Bitmaps are outside the budget, so that it holds a file however that is written. */
+static void account(const struct table *table, const struct record *record, int sign)
+{
+    if (record->kind != RECORD_BITMAP)
+        table->header->held_bytes += sign * table_backed_bytes(table, record);
 }
 
 static void list_free_slots(const struct table *table)
@@ -139,7 +147,7 @@ static void list_free_slots(const struct table *table)
     };
     struct table_header *header = table->header;
 
-    header->first_warm = header->first_cold = header->slots_in_use = header->warm_count = 0;
+    header->held_bytes = header->first_warm = header->first_cold = 0;
     for (uint32_t slot = 1; slot <= header->slot_count; slot++)
         table_slot(table, slot)->next = 0;
     TABLE_EACH (record, table) {
@@ -148,7 +156,7 @@ static void list_free_slots(const struct table *table)
         if (table_slot(table, record->slot)->next == IN_USE)
             record->kind = RECORD_FREE;
         else
-            header->slots_in_use++;
+            account(table, record, 1);
         table_slot(table, record->slot)->next = IN_USE;
     }
     for (uint32_t slot = header->slot_count; slot > 0; slot--)
@@ -168,8 +176,10 @@ static void relink(const struct table *table)
             adopt(table, table_at(table, record->parent), record);
 }
 
+/* A signal handler's POSIX call must not come back for the lock. */
 void table_lock(const struct table *table)
 {
+    own_calls_depth++;
     if (pthread_mutex_lock(&table->header->mutex) == EOWNERDEAD) {
         relink(table);
         pthread_mutex_consistent(&table->header->mutex);
@@ -179,6 +189,7 @@ void table_lock(const struct table *table)
 void table_unlock(const struct table *table)
 {
     pthread_mutex_unlock(&table->header->mutex);
+    own_calls_depth--;
 }
 
 static bool grow(const struct table *table)
@@ -231,23 +242,30 @@ void table_remove(const struct table *table, struct record *record)
         table->records[record->parent].first_child = record->next;
     if (record->next)
         table->records[record->next].previous = record->previous;
-    record->kind = RECORD_FREE;
     table_free_slot(table, record);
+    record->kind = RECORD_FREE;
     hash(table, record);
 }
 
-/* Each slot was in use beside all before it when it was added, so its number is a record's. */
-void table_take_slot(const struct table *table, struct record *record)
+/* A slot's entry lies in the record of its number, so there are never more slots than records. */
+void table_take_slot(const struct table *table, struct record *record, bool warm)
 {
     struct table_header *header = table->header;
-    uint32_t *first = header->first_warm ? &header->first_warm : &header->first_cold;
-    uint32_t slot = *first ? *first : ++header->slot_count;
 
+    warm |= !header->first_cold && header->slot_count + 1 == header->capacity;
+    uint32_t *first = warm && header->first_warm ? &header->first_warm : &header->first_cold;
+
+    record->slot = *first ? *first : ++header->slot_count;
     if (*first)
-        *first = table_slot(table, slot)->next;
-    header->warm_count -= table_slot(table, slot)->backed;
-    header->slots_in_use++;
-    record->slot = slot;
+        *first = table_slot(table, record->slot)->next;
+    account(table, record, 1);
+}
+
+void table_set_backed(const struct table *table, const struct record *record, int64_t bytes)
+{
+    account(table, record, -1);
+    table_slot(table, record->slot)->backed_bytes = (uint32_t)bytes;
+    account(table, record, 1);
 }
 
 void table_free_slot(const struct table *table, struct record *record)
@@ -256,9 +274,9 @@ void table_free_slot(const struct table *table, struct record *record)
 
     if (!slot)
         return;
+    account(table, record, -1);
     record->slot = 0;
     record_seal(record);
-    table->header->slots_in_use--;
     push_slot(table, slot);
 }
 
@@ -267,10 +285,13 @@ void table_cool_slots(const struct table *table, void (*release)(void *context, 
 {
     for (uint32_t slot; (slot = table->header->first_warm);) {
         table->header->first_warm = table_slot(table, slot)->next;
-        table->header->warm_count--;
-        table_slot(table, slot)->backed = false;
-        release(context, slot);
-        push_slot(table, slot);
+        table_slot(table, slot)->next = table->header->first_cold;
+        table->header->first_cold = slot;
+    }
+    for (uint32_t slot = table->header->first_cold; slot; slot = table_slot(table, slot)->next) {
+        if (table_slot(table, slot)->backed_bytes > 0)
+            release(context, slot);
+        table_slot(table, slot)->backed_bytes = 0;
     }
 }
 
@@ -281,6 +302,7 @@ static bool is_sound(const struct record *record, uint32_t slot_count)
     if (record->kind == RECORD_FRAGMENT)
         return record->fragment.length <= FRAGMENT_BYTES &&
                record->fragment.summed == record->fragment.length &&
+               record->fragment.range_count <= DIRTY_RANGES &&
                record->name < fragments_in(MEM_LIMIT_BYTES);
     if (record->kind == RECORD_PARITY)
         return record->slot && record->parity.length <= FRAGMENT_BYTES &&
@@ -301,7 +323,8 @@ static void revive(const struct table *table, uint32_t capacity, uint32_t slot_c
         memset(&record->mutex, 0, sizeof(*record) - offsetof(struct record, mutex));
         mutex_init(&record->mutex);
         /* A job that was killed leaves its warm slots' pages. */
-        record->slot_entry.backed = number_of(table, record) <= table->header->slot_count;
+        record->slot_entry.backed_bytes =
+            number_of(table, record) <= table->header->slot_count ? FRAGMENT_BYTES : 0;
     }
     rehash(table);
     TABLE_EACH (record, table) {
@@ -309,21 +332,31 @@ static void revive(const struct table *table, uint32_t capacity, uint32_t slot_c
             continue;
         if (!(record->parent = number_of(table, table_find(table, RECORD_FILE, record->scope, 0))))
             record->kind = RECORD_FREE;
+        else if (record->slot)
+            table_set_backed(table, record,
+                             slot_bytes_for(record, record->kind == RECORD_PARITY
+                                                        ? record->parity.length
+                                                        : record->fragment.length));
     }
     relink(table);
 }
 
-static int check_version(int fd, const char *folder, struct weir_error *err)
+static int check_version(int fd, bool first, const char *folder, struct weir_error *err)
 {
     struct table_header header = { 0 };
 
-    if (pread(fd, &header, sizeof(header), 0) > 0 &&
-        memcmp(header.magic, MAGIC, sizeof(header.magic)) == 0 &&
-        header.version == ~header.inverted_version && header.version > MEM_FORMAT_VERSION)
+    if (pread(fd, &header, sizeof(header), 0) <= 0 ||
+        memcmp(header.magic, MAGIC, sizeof(header.magic)) != 0 ||
+        header.version != ~header.inverted_version)
+        return 0;
+    if (header.version > MEM_FORMAT_VERSION)
         return weir_fail(err, -EPROTO,
                          "%.240s: cannot use it: its format is version %u, from a newer Weir; this "
                          "one reads version %d",
                          folder, header.version, MEM_FORMAT_VERSION);
+    if (header.version < MEM_FORMAT_VERSION && !first)
+        return weir_fail(err, -EPROTO, "%.240s: cannot use it while a job of an earlier Weir does",
+                         folder);
     return 0;
 }
 
@@ -331,7 +364,7 @@ int table_map(struct table *table, int fd, bool first, uint32_t slot_count, cons
               struct weir_error *err)
 {
     uint32_t capacity = FEWEST_RECORDS;
-    int rc = check_version(fd, folder, err);
+    int rc = check_version(fd, first, folder, err);
 
     if (rc < 0)
         return rc;

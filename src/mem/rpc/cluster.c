@@ -5,7 +5,6 @@
 #include "common/fail.h"
 #include "mem/base/backoff.h"
 #include "mem/node/session.h"
-#include "mem/server/server.h"
 
 enum {
     FEW = 8
@@ -26,11 +25,42 @@ int cluster_node(struct cluster *cluster, struct node **node, struct weir_error 
         return rc;
     pthread_mutex_lock(&cluster->mutex);
     if (!(*node = cluster->node) && (rc = node_attach(&cluster->options, node, err)) == 0) {
-        session_sweep(*node);
+        session_sweep(*node, SWEEP_AT_START);
         cluster->node = *node;
     }
     pthread_mutex_unlock(&cluster->mutex);
     return rc;
+}
+
+void cluster_serve(struct cluster *cluster, const struct request *request, const void *payload,
+                   struct answer *answer)
+{
+    struct reply *reply = &answer->reply;
+    struct node *node;
+
+    *answer = (struct answer){ 0 };
+    if ((reply->status = cluster_node(cluster, &node, &reply->err)) < 0)
+        return;
+    if (server_pace(request) == PACE_TASK)
+        reply->status = cluster->run_task(cluster, request, payload, &reply->err);
+    else
+        server_handle(node, cluster->fabric ? &cluster->fabric->exposer : NULL, request, payload,
+                      answer);
+}
+
+void cluster_serve_rpc(struct cluster *cluster, struct rpc *rpc)
+{
+    struct answer answer;
+
+    cluster_serve(cluster, &rpc->request, rpc->payload, &answer);
+    rpc->reply = answer.reply;
+    int64_t size = answer.reply.body_bytes;
+
+    if (size > 0 && !rpc->body && !(rpc->body = malloc(size)))
+        rpc->reply.status = mem_no_memory(&rpc->reply.err);
+    else if (size > 0)
+        memcpy(rpc->body, answer.body, size);
+    answer_release(&answer);
 }
 
 static int first_failure(const struct rpc *rpcs, int count, struct weir_error *err)
@@ -58,8 +88,9 @@ int cluster_ask(struct cluster *cluster, struct rpc *rpcs, int count, struct wei
     if (!sent)
         return mem_no_memory(err);
     for (struct rpc *each = rpcs; each < rpcs + count; each++)
-        if (each->node == cluster->self && (count == 1 || !request_is_slow(&each->request)))
-            serve_rpc(cluster, each);
+        if (each->node == cluster->self &&
+            (count == 1 || server_pace(&each->request) == PACE_QUICK))
+            cluster_serve_rpc(cluster, each);
         else
             sent[sent_count++] = each;
     if (sent_count > 0)

@@ -1,9 +1,13 @@
-/* Carrying out a request on this process's node. */
+/* Carrying out a request on this process's node. The server asks no other node for anything. */
 #ifndef WEIR_MEM_SERVER_SERVER_H
 #define WEIR_MEM_SERVER_SERVER_H
 
 #include "mem/node/fragment.h"
-#include "mem/rpc/cluster.h"
+
+/* Lets other nodes fetch the slot at `bytes`, perhaps with more of the memory from low to high. */
+struct exposer {
+    bool (*expose)(struct exposer *exposer, char *bytes, char *low, char *high);
+};
 
 struct answer {
     struct reply reply;
@@ -12,12 +16,18 @@ struct answer {
     struct image image;
 };
 
-/* The same thread releases the answer, and soon: it may hold a fragment's lock. */
-void serve(struct cluster *cluster, const struct request *request, const void *payload,
-           struct answer *answer);
-void answer_release(struct answer *answer);
+enum pace {
+    PACE_QUICK, /* the service thread runs it */
+    PACE_SLOW,  /* a thread of its own does, so that the node goes on serving */
+    PACE_TASK,  /* likewise; it asks other nodes, and so is not the server's but a client's work */
+};
 
-/* Both steps, with a copy of the body. */
-void serve_rpc(struct cluster *cluster, struct rpc *rpc);
+enum pace server_pace(const struct request *request);
+
+/* `answer` starts as zeros. The same thread releases it, and soon: it may hold a fragment's lock.
+ */
+void server_handle(struct node *node, struct exposer *exposer, const struct request *request,
+                   const void *payload, struct answer *answer);
+void answer_release(struct answer *answer);
 
 #endif

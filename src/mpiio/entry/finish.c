@@ -6,6 +6,7 @@
  */
 #include "mpiio/entry/entry.h"
 #include "mpiio/hints.h"
+#include "mpiio/interlock.h"
 #include "mpiio/runtime.h"
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -37,6 +38,12 @@ static bool is_still_set(int key)
     MPI_Comm_set_errhandler(MPI_COMM_SELF, handler);
     MPI_Errhandler_free(&handler);
     return found;
+}
+
+int PMPI_Abort(MPI_Comm comm, int code)
+{
+    interlock_before_ending();
+    return NATIVE(Abort)(comm, code);
 }
 
 int PMPI_Finalize(void)

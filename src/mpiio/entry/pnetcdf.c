@@ -1,8 +1,9 @@
 /* PnetCDF looks at PATH with POSIX calls before it uses MPI-IO: to learn the format, to refuse a
- * file that exists, and to empty one. These wrappers make its findings true of a memory file. */
+ * file that exists, and to empty one. These wrappers make its findings true of a memory file that
+ * is not written back. */
 #include <errno.h>
 
-#include "mem/client/store.h"
+#include "mem/client/mem.h"
 #include "mpiio/hints.h"
 #include "mpiio/name.h"
 #include "mpiio/native.h"
@@ -17,7 +18,7 @@ enum {
 typedef int open_function(MPI_Comm comm, const char *name, int mode, MPI_Info info, int *id);
 typedef int format_function(const char *name, int *format);
 
-open_function ncmpi_create, ncmpi_open;
+open_function ncmpi_create;
 format_function ncmpi_inq_file_format;
 
 /* From release 1.15 on, PnetCDF does its own I/O unless this hint says otherwise. It asks after it
@@ -95,26 +96,11 @@ int ncmpi_create(MPI_Comm comm, const char *name, int mode, MPI_Info info, int *
     char magic[MAGIC_BYTES];
     int exists = false;
 
-    mem_store_note_pnetcdf_wrapped();
     if (path && is_first(comm) && mode & NC_NOCLOBBER)
         exists = read_magic(path, magic) >= 0;
     else if (path && is_first(comm))
         mem_remove(runtime_cluster(), path, false, NULL);
     return meet(comm, __func__, exists) ? NC_EEXIST : create(comm, name, mode, info, id);
-}
-
-/* A PnetCDF that binds its own symbols never calls the next wrapper, so PATH must be there. */
-int ncmpi_open(MPI_Comm comm, const char *name, int mode, MPI_Info info, int *id)
-{
-    open_function *open = native_function(SYMBOL_ncmpi_open);
-    struct settings settings;
-    const char *path = memory_path(name, info, &settings);
-
-    mem_store_note_pnetcdf_wrapped();
-    if (path && is_first(comm) && settings.mem_writeback != WRITEBACK_NEVER)
-        mem_await_flush(runtime_cluster(), path);
-    meet(comm, __func__, 0);
-    return open(comm, name, mode, info, id);
 }
 
 /* PnetCDF's numbers for the classic formats are the byte that follows "CDF". */
