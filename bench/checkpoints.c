@@ -84,6 +84,15 @@ static void check_copy(const struct state *state)
     memset(state->copy, 0, state->plan.share_bytes);
 }
 
+static void read_checkpoint(const struct state *state)
+{
+    MPI_File file = open_file(state, MPI_COMM_WORLD, MPI_MODE_RDONLY);
+
+    MPI_File_read_at(file, state->rank * state->plan.share_bytes, state->copy, (int)state->count,
+                     MPI_UINT64_T, MPI_STATUS_IGNORE);
+    MPI_File_close(&file);
+}
+
 static void time_checkpoints(struct state *state)
 {
     for (int64_t round = 0; round < state->plan.rounds; round++) {
@@ -95,11 +104,47 @@ static void time_checkpoints(struct state *state)
         write_checkpoint(state);
         report_slowest(state, "checkpoint", start_ns);
     }
-    MPI_File file = open_file(state, MPI_COMM_WORLD, MPI_MODE_RDONLY);
+    read_checkpoint(state);
+    check_copy(state);
+}
 
-    MPI_File_read_at(file, state->rank * state->plan.share_bytes, state->copy, (int)state->count,
-                     MPI_UINT64_T, MPI_STATUS_IGNORE);
+/* After another job's checkpoints, with the same rounds and sweeps. */
+static void time_restart(struct state *state)
+{
+    for (int64_t round = 0; round < state->plan.rounds; round++)
+        compute(state);
+    memset(state->copy, 0, state->plan.share_bytes);
+    int64_t start_ns = start_together();
+
+    read_checkpoint(state);
+    report_slowest(state, "restart", start_ns);
+    check_copy(state);
+}
+
+/* In each round one rank changes 1 MiB of its share, and all sync. */
+static void time_syncs(struct state *state)
+{
+    const int64_t share_bytes = state->plan.share_bytes;
+    int ranks;
+
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    compute(state);
+    write_checkpoint(state);
+    int64_t start_ns = start_together();
+    MPI_File file = open_file(state, MPI_COMM_WORLD, MPI_MODE_WRONLY);
+
+    for (int64_t round = 0; round < state->plan.rounds; round++) {
+        int64_t at = round / ranks * MIB % share_bytes;
+
+        if (round % ranks == state->rank)
+            MPI_File_write_at(file, state->rank * share_bytes + at,
+                              memset((char *)state->words + at, (int)round, MIB), MIB, MPI_BYTE,
+                              MPI_STATUS_IGNORE);
+        MPI_File_sync(file);
+    }
     MPI_File_close(&file);
+    report_slowest(state, "syncs", start_ns);
+    read_checkpoint(state);
     check_copy(state);
 }
 
@@ -166,9 +211,10 @@ static void time_get(struct state *state)
 
 int main(int argc, char **argv)
 {
-    static const char *const names[] = { "checkpoint", "memcpy", "read", "get", NULL };
-    static void (*const steps[])(struct state *) = { time_checkpoints, time_memcpy, time_read,
-                                                     time_get };
+    static const char *const names[] = { "checkpoint", "memcpy", "read", "get",
+                                         "restart",    "syncs",  NULL };
+    static void (*const steps[])(struct state *) = { time_checkpoints, time_memcpy,  time_read,
+                                                     time_get,         time_restart, time_syncs };
     struct state state = { 0 };
     int first = program_parse(argc, argv, OPTIONS, &state.plan);
 

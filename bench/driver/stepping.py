@@ -35,7 +35,7 @@ _PAUSED = b"paused\n"
 _RELAY_S = 0.5
 _STOP_S = 20
 # Ranks share the cores with Ceph's servers, and must not spin.
-_LAUNCHER_OPTIONS = (
+LAUNCHER_OPTIONS = (
     "--bind-to none --oversubscribe --allow-run-as-root --mca mpi_yield_when_idle 1 "
     "--mca pml ob1 --mca btl self,vader --mca btl_vader_single_copy_mechanism none"
 )
@@ -133,7 +133,7 @@ def run_steps(
     assert cluster
     arguments = (*case.arguments, "cold=yes", "repetitions=1", "pause=yes")
     program = launcher.rank_command(replace(case, arguments=arguments, steps=()), contender)
-    mpiexec = [launcher.mpiexec_of(contender), *_LAUNCHER_OPTIONS.split(), "-n", str(cluster.ranks)]
+    mpiexec = [launcher.mpiexec_of(contender), *LAUNCHER_OPTIONS.split(), "-n", str(cluster.ranks)]
     mpiexec += _LOOPBACK_ONLY.get(contender.mpi or "", [])
     bed.start()
     samples: list[Sample] = []

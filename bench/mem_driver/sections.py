@@ -13,10 +13,11 @@ from statistics import median
 from driver.launch import mpi_launchers, output_of
 from driver.survey import Figure, SkippedError
 
-_TURNS = 3
+TURNS = 3
 _SHARE_MIB = 128
 _TMPFS = "/dev/shm"
 _NEVER = "WEIR_MEM_WRITEBACK=never"
+_ASYNC = "WEIR_MEM_WRITEBACK=async"
 _APART = "WEIR_RANKS_PER_NODE=1"
 _STOCK = {
     "ROMIO": ("mpich", ""),
@@ -24,6 +25,14 @@ _STOCK = {
 }
 
 Times = dict[str, list[float]]
+
+
+def read_times(output: str) -> Times:
+    times: Times = {}
+    for line in output.splitlines():
+        _, step, seconds, _ = line.split()
+        times.setdefault(step, []).append(float(seconds))
+    return times
 
 
 @dataclass(frozen=True)
@@ -53,7 +62,6 @@ class Bench:
         if mpi not in launchers:
             raise SkippedError(f"this build has no {mpi}")
         program = str(self.build.resolve() / f"bench/checkpoints-{mpi}")
-        times: Times = {}
         with (
             tempfile.TemporaryDirectory(dir=_TMPFS) as fragments,
             tempfile.TemporaryDirectory(dir=where or self.scratch) as folder,
@@ -61,9 +69,7 @@ class Bench:
             command = [*launchers[mpi], "-n", str(ranks), "env", f"WEIR_MEM_DIR={fragments}"]
             command += variables.split() + ([self.weir, "run"] if "mem:" in arguments else [])
             command += [program, f"share={_SHARE_MIB}M", *arguments.split()]
-            for line in output_of(command, folder).splitlines():
-                _, step, seconds, _ = line.split()
-                times.setdefault(step, []).append(float(seconds))
+            times = read_times(output_of(command, folder))
             if afterwards:
                 afterwards(fragments, folder)
         return times
@@ -77,7 +83,7 @@ class Bench:
 
 
 def _medians(turn: Callable[[], dict[str, float]]) -> dict[str, float]:
-    turns = [turn() for _ in range(_TURNS)]
+    turns = [turn() for _ in range(TURNS)]
     return {name: median(each[name] for each in turns) for name in turns[0]}
 
 
@@ -86,12 +92,12 @@ def _in_all(times: Times, *steps: str) -> float:
 
 
 def stall(bench: Bench) -> Iterator[Figure]:
-    """16 checkpoints of 256 MiB to disk, between bursts of work that keep both cores busy"""
+    """async: 16 checkpoints of 256 MiB to disk, between bursts of work that keep both cores busy"""
     loop = "rounds=16 sweeps=40"
 
     def turn() -> dict[str, float]:
         peers = bench.stock(f"{loop} sync=yes checkpoint")
-        own = bench.run(bench.mpis()[0], f"{loop} file=mem:data checkpoint")
+        own = bench.run(bench.mpis()[0], f"{loop} file=mem:data checkpoint", _ASYNC)
 
         def gain(*steps: str) -> float:
             return min(_in_all(peer, *steps) for peer in peers) / _in_all(own, *steps)

@@ -36,9 +36,10 @@ test_the_programs_of_one_job_may_differ_in_their_sections() {
 
 test_darshans_log_stays_on_disk() {
     echo 'weir_mem = true' >profile
-    WEIR_MEM_DIR=$PWD/fragments expect 0 "$MPIEXEC" -n 1 weir run --profile profile \
+    expect 0 "$MPIEXEC" -n 1 env WEIR_MEM_DIR="$PWD/fragments" weir run --stats --profile profile \
         "$BUILD_DIR/examples/producer-$ABI" job.darshan_partial 8 </dev/null
-    [[ -s job.darshan_partial && ! -e fragments ]]
+    holds err 'job.darshan_partial: 1 rank on 1 node'
+    lacks err 'node, memory'
 }
 
 test_it_says_when_nothing_matches() {
@@ -66,7 +67,7 @@ test_the_sites_profile_never_makes_a_memory_file() {
     job site/bin/weir run
     grep -qx '.*the profile sets cb_nodes=2' err || fail "the site's profile was not applied"
     holds err 'give it with --profile'
-    [[ ! -e fragments ]]
+    lacks err 'node, memory'
     WEIR_PROFILE='' job site/bin/weir run
     lacks err profile
 }

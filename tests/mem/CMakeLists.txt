@@ -24,8 +24,8 @@ foreach(abi IN LISTS WEIR_MPIS)
   set_target_properties(habits-${abi} PROPERTIES ENABLE_EXPORTS ON)
   string(JOIN " " options ${MPI_TEST_OPTIONS_${abi}})
   foreach(script life loss limits habits)
-    # Only a file's life, and how a job ends, depend on the MPI.
-    if(abi STREQUAL first_abi OR script MATCHES "life|habits")
+    # Only a file's life depends on the MPI. The other MPI meets the habits on CephFS.
+    if(abi STREQUAL first_abi OR script STREQUAL life)
       set(when "")
     else()
       set(when ONLY_IN_FULL)

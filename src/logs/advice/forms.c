@@ -50,8 +50,7 @@ static void put_section(FILE *out, const struct advice_section *section, bool wi
         fprintf(out, "# %s\n#   Seen in %s run%s, such as %s\n", s->verdict.evidence,
                 CHART_COUNT(s->runs), PLURAL(s->runs), s->log);
         if (kind == ADVICE_MEMORY)
-            fputs("#   A memory file reaches the disk after its close, by the end of the run.\n",
-                  out);
+            fputs("#   A memory file reaches the disk only at its sync or close.\n", out);
         if (kind == ADVICE_MEMORY && !with_memory)
             fputs("#   To accept that, uncomment the next line, or advise with --mem.\n# ", out);
         fprintf(out, "%s = %s\n", advice_keys[kind], s->verdict.value);

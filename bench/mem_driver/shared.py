@@ -1,0 +1,93 @@
+"""Memory files whose disk is CephFS, against the faster stock MPI-IO."""
+
+from __future__ import annotations
+
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+
+from driver.bed import Bed
+from driver.launch import RunSkipped, mpi_launchers, output_of
+from driver.model import Cluster
+from driver.stepping import LAUNCHER_OPTIONS
+from driver.survey import Figure, SkippedError
+
+from .sections import TURNS, Bench, Times, read_times
+
+_CLUSTER = Cluster("uncached", clients=2, ranks_per_client=2)
+_STOCK = ("OMPI_MCA_io=^ompio", "OMPI_MCA_io=ompio")
+_ASYNC = "WEIR_MEM_WRITEBACK=async"
+_KEEP = "WEIR_MEM_KEEP=true"
+
+
+@dataclass(frozen=True)
+class _Jobs:
+    bench: Bench
+    bed: Bed
+
+    def run(self, variable: str, *commands: list[str]) -> Times:
+        """One job after another on the same files; under Weir unless `variable` selects a peer."""
+        mpiexec = mpi_launchers(self.bench.build)["openmpi"][0]
+        launcher = [mpiexec, *LAUNCHER_OPTIONS.split(), "-n", str(_CLUSTER.ranks)]
+        weir = [] if variable in _STOCK else [self.bench.weir, "run", "--mem", "data"]
+        with (
+            tempfile.TemporaryDirectory(dir="/dev/shm") as fragments,
+            tempfile.TemporaryDirectory(dir=self.bed.first_mount(_CLUSTER)) as folder,
+        ):
+            rank = [*self.bed.rank_prefix(_CLUSTER, Path(folder).name), *variable.split()]
+            rank += [f"WEIR_MEM_DIR={fragments}", f"WEIR_RANKS_PER_NODE={_CLUSTER.ranks_per_client}"]
+            outputs = [output_of([*launcher, *rank, *weir, *each], "/") for each in commands]
+        return read_times("".join(outputs))
+
+    def checkpoints(self, arguments: str) -> list[str]:
+        program = self.bench.build.resolve() / "bench/checkpoints-openmpi"
+        return [str(program), "share=64M", *arguments.split()]
+
+    def gain(self, step: str, variable: str, *commands: list[str]) -> float:
+        peers = [sum(self.run(peer, *commands)[step]) for peer in _STOCK]
+        return min(peers) / sum(self.run(variable, *commands)[step])
+
+    def stall_gain(self) -> float:
+        loop = "rounds=6 sweeps=100 checkpoint"
+        peers = [self.run(peer, self.checkpoints(f"sync=yes {loop}")) for peer in _STOCK]
+        own = self.run(_ASYNC, self.checkpoints(loop))
+        return min(sum(peer["checkpoint"]) for peer in peers) / sum(own["checkpoint"])
+
+
+def _python_with_h5py() -> str | None:
+    probe = "import h5py, mpi4py; assert h5py.get_config().mpi"
+    for python in filter(None, ("/usr/bin/python3", shutil.which("python3"))):
+        command = ["env", "H5PY_ALWAYS_USE_MPI=1", python, "-c", probe]
+        if subprocess.run(command, capture_output=True, check=False).returncode == 0:
+            return python
+    return None
+
+
+def cephfs(bench: Bench) -> Iterator[Figure]:
+    """CephFS on one host, 4 ranks on 2 clients, 256 MiB: the faster stock MPI-IO over Weir"""
+    if "openmpi" not in bench.mpis():
+        raise SkippedError("this build has no openmpi")
+    python = _python_with_h5py()
+    with Bed(_CLUSTER.clients) as bed:
+        try:
+            bed.start()
+        except RunSkipped as reason:
+            raise SkippedError(reason) from None
+        jobs = _Jobs(bench, bed)
+        once = jobs.checkpoints("rounds=1 sync=yes checkpoint")
+        restart = jobs.checkpoints("rounds=1 restart")
+        syncs = jobs.checkpoints("rounds=100 sync=yes syncs")
+        rows = [str(python), str(Path(__file__).with_name("rows.py")), "data"]
+        for name, least, turn in (
+            ("h5py's rows of an 8 MiB matrix", 8, python and (lambda: jobs.gain("rows", "", rows))),
+            ("a contiguous checkpoint, with sync", 0.9, lambda: jobs.gain("checkpoint", "", once)),
+            ("a restart from kept fragments", 4, lambda: jobs.gain("restart", _KEEP, once, restart)),
+            ("async: the stall in 6 checkpoints", 5, jobs.stall_gain),
+            ("100 syncs, each after 1 MiB", 0.8, lambda: jobs.gain("syncs", "", syncs)),
+        ):
+            if turn:
+                yield Figure(name, median(turn() for _ in range(TURNS)), least)
