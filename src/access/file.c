@@ -248,12 +248,9 @@ static int file_sync(struct store *store, struct weir_error *err)
 {
     struct weir_file *file = file_of(store);
 
-    /* The program may lock the file next. */
-    pthread_mutex_lock(&file->mutex);
-    range_lock_unmark(&file->locks);
-    pthread_mutex_unlock(&file->mutex);
     /* EINVAL: a device such as /dev/null, with nothing to flush. */
-    if (!file->deferred && fsync(file->fd) < 0 && errno != EINVAL)
+    if (!file->deferred && (file->options.syncs_data_only ? fdatasync : fsync)(file->fd) < 0 &&
+        errno != EINVAL)
         return weir_fail_errno(err, -errno, file->path, "sync");
     return 0;
 }

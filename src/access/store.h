@@ -28,7 +28,8 @@ struct store_options {
     struct method_hints hints[2]; /* by direction */
     bool shared;                  /* other nodes may use the file, whatever its file system */
     bool no_locks;
-    bool proven; /* a trial has shown that locks hold, and that direct reads are fresh */
+    bool syncs_data_only; /* and not the file's times */
+    bool proven;          /* a trial has shown that locks hold, and that direct reads are fresh */
     /* Of the processes that use the file together, so that each can start in its own place. */
     int rank, ranks;
 };

@@ -197,8 +197,12 @@ int store_sync_together(struct mpi_file *file, int class, struct weir_error *err
     int64_t wrote = atomic_exchange(&file->unsynced, false), any_wrote = wrote;
 
     class = then(class, store_flush, store, err);
-    if (wrote && !one_open)
+    if (wrote && !one_open) {
         class = then(class, store->ops->sync, store, err);
+        /* This gives up the unlocked-writer mark, since the program may lock the file next. */
+        store_advise(store, ADVICE_RMW);
+        mpi_file_advise_views(file);
+    }
     class = team_agree(file->team, class, &any_wrote, 1, err);
     if (one_open || (!any_wrote && !file->ever_synced && mpi_file_writable(file))) {
         if (file->team->rank == 0)

@@ -201,10 +201,11 @@ static int open_backing(struct mem_file *file, struct head *head, struct store *
     return rc < 0 ? rc : backing_store(file->backing, DIRECTION_WRITE, store, err);
 }
 
-static int begin_changing(struct mem_file *file, const struct head *head, struct store *store,
-                          struct weir_error *err)
+static int begin_changing(struct mem_file *file, const struct head *head, bool flags,
+                          struct store *store, struct weir_error *err)
 {
-    backing_set_partial(file->path, backing_link(file->backing), true);
+    if (flags)
+        backing_set_partial(file->path, backing_link(file->backing), true);
     return head_must_cut(head) ? store->ops->set_size(store, head->base_bytes, err) : 0;
 }
 
@@ -220,36 +221,62 @@ static int extend(const struct global_state *global, struct store *store, struct
         last = entry->dirty ? entry : last;
     if (last && fragment_start(last->holding.index) + last->holding.high == head->size)
         return 0;
-    if ((head_must_cut(head) || head->spilled || head->size > head->backing.size) &&
-        (rc = store->ops->get_size(store, &size, err)) == 0 && size < head->size)
+    bool may_grow = head_must_cut(head) || head->spilled || head->size > head->backing.size;
+
+    if (may_grow && (rc = store->ops->get_size(store, &size, err)) == 0 && size < head->size)
         rc = store->ops->set_size(store, head->size, err);
-    return rc < 0 ? rc : store->ops->sync(store, err);
+    return rc < 0 || !may_grow ? rc : store->ops->sync(store, err);
 }
 
-/* A change within the same tick of the file system's clock would otherwise leave the mark as it is.
- */
-static void set_time_back(const char *link)
+/* A change within the same tick of the file system's clock must not leave the mark as it is. So
+ * PATH gets a time that no write would give it: one between ticks, or else the second before. */
+static int mark_anew(const char *link, struct backing_mark *mark, struct weir_error *err)
 {
-    struct backing_mark now;
+    int64_t now_ns = weir_clock_wall_ns() | 1;
+    int rc = 0;
 
-    if (backing_inspect(link, &now, NULL, NULL) == 0 && now.modified_ns > 0)
-        utimensat(
-            AT_FDCWD, link,
-            (struct timespec[]){ { .tv_nsec = UTIME_OMIT }, weir_timespec(now.modified_ns - 1) },
-            0);
+    for (int tries = 0; tries < 2 && rc == 0 && (tries == 0 || mark->modified_ns % SECOND_NS == 0);
+         tries++) {
+        utimensat(AT_FDCWD, link,
+                  (struct timespec[]){ { .tv_nsec = UTIME_OMIT },
+                                       weir_timespec(now_ns - tries * SECOND_NS) },
+                  0);
+        rc = backing_inspect(link, mark, NULL, err);
+    }
+    return rc;
 }
 
-static int change_backing(struct mem_file *file, struct global_state *global, struct store *store,
-                          struct weir_error *err)
+/* Whether it is one small call, as the program's own write would have been. */
+static bool is_one_call(const struct global_state *global)
+{
+    int64_t low = -1, high = -1;
+
+    WEIR_EACH (entry, &global->entries) {
+        int64_t start = fragment_start(entry->holding.index);
+
+        if (!entry->dirty)
+            continue;
+        if (entry->holding.sparse || (low >= 0 && start + entry->holding.low != high))
+            return false;
+        low = low < 0 ? start + entry->holding.low : low;
+        high = start + entry->holding.high;
+    }
+    return high - low <= FRAGMENT_BYTES && !head_must_cut(&global->head);
+}
+
+static int change_backing(struct mem_file *file, struct global_state *global, bool flags,
+                          struct store *store, struct weir_error *err)
 {
     int rc;
 
-    if ((rc = begin_changing(file, &global->head, store, err)) < 0 ||
+    if ((rc = begin_changing(file, &global->head, flags, store, err)) < 0 ||
         (rc = write_fragments(file, global, store, err)) < 0 ||
-        (rc = extend(global, store, err)) < 0)
+        (rc = extend(global, store, err)) < 0) {
+        backing_set_partial(file->path, backing_link(file->backing), true);
         return rc;
-    set_time_back(backing_link(file->backing));
-    backing_set_partial(file->path, backing_link(file->backing), false);
+    }
+    if (flags)
+        backing_set_partial(file->path, backing_link(file->backing), false);
     staging_remove(file->path, &global->head);
     return 0;
 }
@@ -269,7 +296,9 @@ static int has_changed(struct mem_file *file, const struct head *head, struct we
 static int conclude(struct mem_file *file, struct head head, uint32_t round, bool changed,
                     struct weir_error *err)
 {
-    int rc = backing_inspect(backing_link(file->backing), &head.backing, NULL, err);
+    const char *link = backing_link(file->backing);
+    int rc = head.started ? mark_anew(link, &head.backing, err)
+                          : backing_inspect(link, &head.backing, NULL, err);
 
     if (rc < 0)
         return rc;
@@ -298,6 +327,8 @@ static int write_round(struct mem_file *file, struct global_state *global, struc
         rc = (int)min64(changed = has_changed(file, head, err), 0);
     /* Sealed also after a failure, so that another try can come from another job. */
     unsigned flags = rc == 0 && differs ? BUSY : 0;
+    /* The flag costs two requests to a server, which would double the time of a small sync. */
+    bool flags_path = head->started || head->unflushed || !is_one_call(global);
     int noted = 0;
 
     head->started |= flags == BUSY;
@@ -307,7 +338,7 @@ static int write_round(struct mem_file *file, struct global_state *global, struc
         noted = commit(file, head, flags, err);
     if (rc < 0 || (rc = noted) < 0)
         return rc;
-    if ((store && (rc = change_backing(file, global, store, err)) < 0) ||
+    if ((store && (rc = change_backing(file, global, flags_path, store, err)) < 0) ||
         (rc = conclude(file, *head, round, changed, err)) < 0)
         commit(file, head, 0, NULL);
     return rc;
@@ -334,7 +365,7 @@ int writeback_allow_spills(struct mem_file *file, struct weir_error *err)
 
     if (rc < 0 || file->ref.session->session.may_spill ||
         (rc = open_backing(file, &head, &store, err)) < 0 ||
-        (rc = begin_changing(file, &head, store, err)) < 0)
+        (rc = begin_changing(file, &head, true, store, err)) < 0)
         return rc;
     head.base_bytes = MEM_LIMIT_BYTES;
     head.cut = false;

@@ -78,8 +78,9 @@ int backing_hold(struct node *node, const char *path, uint64_t inode, struct bac
 
 static void configure(const struct node *node, struct store *store)
 {
-    store->ops->configure(store,
-                          &(struct store_options){ .shared = node->options.networked, .ranks = 1 });
+    store->ops->configure(store, &(struct store_options){ .shared = node->options.networked,
+                                                          .syncs_data_only = true,
+                                                          .ranks = 1 });
 }
 
 int backing_create(struct node *node, const char *path, struct head *head,
