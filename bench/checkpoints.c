@@ -11,7 +11,7 @@
 struct plan {
     char file[WEIR_OPTION_TEXT_BYTES];
     int64_t share_bytes, rounds, sweeps;
-    int syncs, overwrites;
+    int syncs, overwrites, leaves_unread;
 };
 
 #define AT(field) .offset = offsetof(struct plan, field)
@@ -23,6 +23,8 @@ static const struct weir_option OPTIONS[] = {
     { "sweeps", AT(sweeps), SIZE_OPTION, .fallback = "1", .help = "Work between checkpoints" },
     { "sync", AT(syncs), SWITCH_OPTION, .help = "Call MPI_File_sync before the close" },
     { "overwrite", AT(overwrites), SWITCH_OPTION, .help = "Do not truncate the file first" },
+    { "unread", AT(leaves_unread), SWITCH_OPTION,
+      .help = "Leave the check to a restart, whose caches it would fill" },
     { 0 },
 };
 
@@ -104,6 +106,8 @@ static void time_checkpoints(struct state *state)
         write_checkpoint(state);
         report_slowest(state, "checkpoint", start_ns);
     }
+    if (state->plan.leaves_unread)
+        return;
     read_checkpoint(state);
     check_copy(state);
 }

@@ -39,7 +39,8 @@ class _Jobs:
             tempfile.TemporaryDirectory(dir=self.bed.first_mount(_CLUSTER)) as folder,
         ):
             rank = [*self.bed.rank_prefix(_CLUSTER, Path(folder).name), *variable.split()]
-            rank += [f"WEIR_MEM_DIR={fragments}", f"WEIR_RANKS_PER_NODE={_CLUSTER.ranks_per_client}"]
+            rank += [f"WEIR_MEM_DIR={fragments}"]
+            rank += [f"WEIR_RANKS_PER_NODE={_CLUSTER.ranks_per_client}"]
             outputs = [output_of([*launcher, *rank, *weir, *each], "/") for each in commands]
         return read_times("".join(outputs))
 
@@ -79,13 +80,14 @@ def cephfs(bench: Bench) -> Iterator[Figure]:
             raise SkippedError(reason) from None
         jobs = _Jobs(bench, bed)
         once = jobs.checkpoints("rounds=1 sync=yes checkpoint")
-        restart = jobs.checkpoints("rounds=1 restart")
+        unread = jobs.checkpoints("rounds=1 sync=yes unread=yes checkpoint")
+        restart = unread, jobs.checkpoints("rounds=1 restart")
         syncs = jobs.checkpoints("rounds=100 sync=yes syncs")
         rows = [str(python), str(Path(__file__).with_name("rows.py")), "data"]
         for name, least, turn in (
             ("h5py's rows of an 8 MiB matrix", 8, python and (lambda: jobs.gain("rows", "", rows))),
             ("a contiguous checkpoint, with sync", 0.9, lambda: jobs.gain("checkpoint", "", once)),
-            ("a restart from kept fragments", 4, lambda: jobs.gain("restart", _KEEP, once, restart)),
+            ("a restart from kept fragments", 4, lambda: jobs.gain("restart", _KEEP, *restart)),
             ("async: the stall in 6 checkpoints", 5, jobs.stall_gain),
             ("100 syncs, each after 1 MiB", 0.8, lambda: jobs.gain("syncs", "", syncs)),
         ):
