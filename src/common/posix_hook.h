@@ -7,6 +7,7 @@
 enum posix_use {
     POSIX_LOOKS,   /* at what the name leads to; of a folder, that shows nothing of its files */
     POSIX_USES,    /* it, or what is in it */
+    POSIX_MOVES,   /* likewise, and a folder must then hold no half-written file */
     POSIX_REMOVES, /* it, so that its bytes do not matter */
     POSIX_ANYTHING /* no name says which files it may use */
 };

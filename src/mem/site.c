@@ -82,6 +82,7 @@ struct cluster *site_open_host(const struct settings *settings, int count)
         site_alone(settings, job, cluster);
         cluster->node_count = count;
         cluster->self = node;
+        cluster->sees_posix_calls = true; /* there is no program that could make any */
         cluster->fabric = &host->fabric;
         site_configure(settings, cluster, node);
     }

@@ -22,10 +22,10 @@ static bool on_posix_call(enum posix_use use, int folder, const char *name)
     if (!cluster || own_calls_depth > 0)
         return true;
     if (use == POSIX_ANYTHING) {
-        drain_all(cluster, false);
+        drain_all(cluster, DRAIN_PATIENTLY);
         return true;
     }
-    return drain_name(cluster, folder, name, use != POSIX_LOOKS, 0) || use == POSIX_REMOVES;
+    return drain_name(cluster, folder, name, use, 0);
 }
 
 static void before_fork(void)
@@ -62,16 +62,33 @@ static void on_sigterm(int number)
     errno = saved;
 }
 
+/* A signal is blocked while its handler runs. */
+static bool may_be_in_handler(void)
+{
+    sigset_t blocked;
+
+    pthread_sigmask(SIG_BLOCK, NULL, &blocked);
+    sigdelset(&blocked, SIGPIPE);
+    sigdelset(&blocked, SIGCHLD);
+    return !sigisemptyset(&blocked);
+}
+
 void interlock_before_ending(void)
 {
-    if (!held || process != getpid() || own_calls_depth > 0)
+    if (!held || process != getpid())
         return;
-    if (!drain_all(held, true)) {
+    /* Within a call of ours, this thread may hold any lock that a write-back needs. */
+    bool is_inside = own_calls_depth > 0;
+
+    if (is_inside ? drain_has_work(held)
+                  : !drain_all(held, held->fabric && may_be_in_handler() ? DRAIN_IN_HANDLER
+                                                                         : DRAIN_AT_END)) {
         weir_warn("a memory file is NOT on disk; see 'weir mem ls', with one rank on each node of "
                   "this job");
         has_failed = true;
     }
-    site_abandon(held);
+    if (!is_inside)
+        site_abandon(held);
 }
 
 /* glibc lets a handler call exit again: the other handlers still run, and the last status counts.

@@ -260,6 +260,31 @@ static void holds_a_stream(void)
     read_again("a.ck");
 }
 
+static void truncates_and_holds_a_stream(void)
+{
+    checkpoint("a.ck", 100, 'A');
+    FILE *stream = rank == LAST ? fopen("a.ck", "r+") : NULL;
+
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_File file = create("a.ck");
+
+    MPI_File_set_size(file, 0);
+    MPI_Barrier(MPI_COMM_WORLD);
+    ON(LAST, fputs("HEADER.\n", stream) >= 0 && fclose(stream) == 0);
+    put(file, HEADER, 'B');
+    finish(file);
+}
+
+static void truncates_into_a_gap(void)
+{
+    MPI_File file = create("a.ck");
+
+    MPI_File_write_at(file, 5000L * rank, "abcd", 4, MPI_CHAR, MPI_STATUS_IGNORE);
+    MPI_Barrier(MPI_COMM_WORLD);
+    MPI_File_set_size(file, 3000);
+    finish(file);
+}
+
 static void holds_what_another_rank_writes(void)
 {
     int fd = rank == LAST ? open("a.ck", O_RDONLY | O_CREAT, 0666) : -1;
@@ -456,6 +481,8 @@ static const struct habit {
     HABIT(writes_the_header_while_open, false),
     HABIT(fills_the_gaps_while_open, false),
     HABIT(holds_a_stream, false),
+    HABIT(truncates_and_holds_a_stream, false),
+    HABIT(truncates_into_a_gap, false),
     HABIT(holds_what_another_rank_writes, false),
     HABIT(closes_one_of_two_opens, false),
     HABIT(removes_the_one_before, false),

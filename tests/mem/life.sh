@@ -144,6 +144,9 @@ test_a_failed_write_back_fails_the_job_and_keeps_the_bytes() {
     job 3 2 create mem:next write 3000 2 limit 2000 close rename next data
     holds err 'rename: Input/output error'
     is_expected data
+    mkdir step
+    job 3 2 create mem:step/data write 3000 2 limit 2000 close rename step final
+    holds err 'rename: Input/output error'
 }
 
 test_put_ls_cat_and_rm() {

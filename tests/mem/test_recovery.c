@@ -280,6 +280,10 @@ static void what_format_1_left_unflushed_is_flushed(void **state)
     (void)state;
     sprintf(path, "%s/data", root);
     write_format_1(job->options.folder, path);
+    SUCCEEDS(rename(".weir-0000000000000abc-3", "aside"));
+    assert_int_equal(mem_flush(job, "data", false, &err), -ENODATA);
+    assert_int_equal(size_on_disk("data"), 2 * FILE_BYTES + 3);
+    SUCCEEDS(rename("aside", ".weir-0000000000000abc-3"));
     SUCCEEDS(mem_flush(job, "data", false, &err));
     job_end(job, true);
     check_disk("data", 'a');

@@ -101,19 +101,18 @@ static const char *flag_file_of(const char *path, char name[2 * PATH_MAX])
     return name;
 }
 
-void backing_set_partial(const char *path, const char *link, bool partial)
+bool backing_set_partial(const char *path, const char *link, bool partial)
 {
     char name[2 * PATH_MAX];
     int rc = partial ? setxattr(link, PARTIAL_ATTRIBUTE, "1", 1, 0)
                      : removexattr(link, PARTIAL_ATTRIBUTE);
 
     if (rc == 0 || (errno != EOPNOTSUPP && errno != ENOENT))
-        return;
+        return rc == 0;
     if (!partial)
-        unlink(flag_file_of(path, name));
-    else if ((rc = open(flag_file_of(path, name), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) >=
-             0)
-        close(rc);
+        return unlink(flag_file_of(path, name)) == 0;
+    rc = open(flag_file_of(path, name), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    return rc < 0 ? errno == EEXIST : close(rc) == 0;
 }
 
 bool backing_is_partial(const char *path)

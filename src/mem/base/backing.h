@@ -25,8 +25,9 @@ bool backing_unchanged(const struct backing_mark *before, const struct backing_m
 bool backing_outdates(const struct backing_mark *now, const struct head *head);
 
 /* The partial flag tells jobs on any node that PATH lacks bytes. It is an extended attribute, or
- * without those a hidden file beside `path`. `link` leads to the file, also after a rename. */
-void backing_set_partial(const char *path, const char *link, bool partial);
+ * without those a hidden file beside `path`. `link` leads to the file, also after a rename.
+ * False if that could not be done. */
+bool backing_set_partial(const char *path, const char *link, bool partial);
 bool backing_is_partial(const char *path);
 
 #define BACKING_PARTIAL_TEXT "it is half-written, as a job has not finished writing it back"

@@ -37,17 +37,9 @@ static int write_back(struct mem_file *file, struct weir_error *err)
 /* Calls on a descriptor cannot be made to wait. */
 static bool is_held(struct mem_file *file)
 {
-    struct request request = { OP_FIND_HOLDER, .payload_bytes = (int64_t)strlen(file->path) + 1 };
-    struct rpc *replies;
-
     backing_release(file->backing);
     file->backing = NULL;
-    bool held = cluster_ask_all(file->cluster, request, file->path, &replies, NULL) < 0;
-
-    for (int node = 0; !held && node < file->cluster->node_count; node++)
-        held = replies[node].reply.number;
-    cluster_release(file->cluster, replies);
-    return held;
+    return cluster_finds_holder(file->cluster, file->path);
 }
 
 /* Only if its name still leads to it, and nobody can tell that it is not written back yet. */
@@ -76,11 +68,10 @@ static int seal_for_later(struct mem_file *file, struct open_state *opens, struc
                       file->path);
         rc = protect(file, &global, err);
     } else if (!never) {
-        opens->flushing =
-            global.touched && may_defer(file, &global.head) && protect(file, &global, NULL) == 0;
-        if (opens->flushing)
-            backing_set_partial(file->path, file->path, true);
-        else
+        opens->flushing = global.touched && may_defer(file, &global.head) &&
+                          protect(file, &global, NULL) == 0 &&
+                          backing_set_partial(file->path, file->path, true);
+        if (!opens->flushing)
             rc = write_back(file, err);
     }
     global_state_release(&global);

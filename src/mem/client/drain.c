@@ -16,7 +16,7 @@
 #include "mem/client/io.h"
 #include "mem/node/watch.h"
 
-#define ENDING_PATIENCE_NS (5 * SECOND_NS)
+#define ENDING_PATIENCE_NS (20 * SECOND_NS)
 
 struct drain {
     struct cluster *cluster;
@@ -90,7 +90,7 @@ bool drain_start(struct cluster *cluster)
 }
 
 /* Whoever counts as a user from before the look at `drain` may rely on it. */
-static struct drain *use(struct cluster *cluster)
+static struct drain *enter(struct cluster *cluster)
 {
     cluster->drain_users++;
     return cluster->drain;
@@ -110,7 +110,7 @@ void drain_stop(struct cluster *cluster)
     free(drain);
 }
 
-static bool await(struct drain *drain, struct watch watch, bool ending)
+static bool await(struct drain *drain, struct watch watch, enum drain_limit limit)
 {
     uint64_t session = watch.record.session;
     uint32_t request = watch_request_sync(drain->node, watch.key);
@@ -126,8 +126,10 @@ static bool await(struct drain *drain, struct watch watch, bool ending)
         if (now->state != WATCH_PENDING &&
             (now->session != session || request == 0 || now->served >= request))
             return now->session != session || !now->failed;
-        if (ending && now->state == WATCH_OPEN && weir_clock_ns() > deadline_ns)
-            break;
+        if (limit == DRAIN_AT_END && now->state != WATCH_OPEN)
+            deadline_ns = weir_clock_ns() + ENDING_PATIENCE_NS;
+        if (limit != DRAIN_PATIENTLY && weir_clock_ns() > deadline_ns)
+            return now->state == WATCH_OPEN && !watch.touched;
     }
     return true;
 }
@@ -146,66 +148,87 @@ static bool path_of(struct node *node, uint64_t key, char path[PATH_MAX])
     return found;
 }
 
-/* Inode numbers are the same on all nodes, and those of devices are not. */
-static bool drain_file(struct drain *drain, const struct stat *status, uint64_t except)
+/* Inode numbers are the same on all nodes, and those of devices are not. An open file may have lost
+ * its name, and a closed one its number. */
+static bool is_watched(struct node *node, const struct watch *watch, const struct stat *status)
 {
     char path[PATH_MAX];
     struct stat watched;
+
+    if (path_of(node, watch->key, path) && stat(path, &watched) == 0 &&
+        watched.st_ino == status->st_ino)
+        return watched.st_dev == status->st_dev;
+    return watch->record.state != WATCH_FAILED;
+}
+
+static bool drain_file(struct drain *drain, const struct stat *status, uint64_t except)
+{
     bool sound = true;
 
     for (struct watch watch = { 0 }; watch_copy_next(drain->node, status->st_ino, &watch);)
-        if (watch.key != except && path_of(drain->node, watch.key, path) &&
-            (stat(path, &watched) < 0 || watched.st_dev == status->st_dev))
-            sound &= await(drain, watch, false);
+        if (watch.key != except && is_watched(drain->node, &watch, status))
+            sound &= await(drain, watch, DRAIN_PATIENTLY);
     return sound;
 }
 
-static void drain_folder(struct drain *drain, int folder, const char *name)
+static bool drain_folder(struct drain *drain, int folder, const char *name)
 {
     char top[PATH_MAX], path[PATH_MAX];
     int fd = openat(folder, name, O_PATH | O_CLOEXEC);
     ssize_t length = fd < 0 ? 0 : readlink(descriptor_link(fd).path, top, sizeof(top));
+    bool sound = true;
 
     if (fd >= 0)
         close(fd);
     for (struct watch watch = { 0 }; length > 0 && watch_copy_next(drain->node, 0, &watch);)
-        if (watch.record.state == WATCH_PENDING && path_of(drain->node, watch.key, path) &&
+        if (watch.record.state >= WATCH_PENDING && path_of(drain->node, watch.key, path) &&
             strncmp(path, top, length) == 0 && (length == 1 || path[length] == '/'))
-            await(drain, watch, false);
+            sound &= await(drain, watch, DRAIN_PATIENTLY) || access(path, F_OK) < 0;
+    return sound;
 }
 
-bool drain_name(struct cluster *cluster, int folder, const char *name, bool below, uint64_t except)
+bool drain_name(struct cluster *cluster, int folder, const char *name, enum posix_use use,
+                uint64_t except)
 {
     OWN_CALLS;
-    struct drain *drain = use(cluster);
+    struct drain *drain = enter(cluster);
     struct stat status;
     bool sound = true;
 
     if (drain && drain->job->first_child && fstatat(folder, name, &status, 0) == 0) {
         if (S_ISREG(status.st_mode))
-            sound = drain_file(drain, &status, except);
-        else if (S_ISDIR(status.st_mode) && below)
-            drain_folder(drain, folder, name);
+            sound = drain_file(drain, &status, except) || use == POSIX_REMOVES;
+        else if (S_ISDIR(status.st_mode) && use != POSIX_LOOKS)
+            sound = drain_folder(drain, folder, name) || use != POSIX_MOVES;
     }
     cluster->drain_users--;
     return sound;
 }
 
-bool drain_all(struct cluster *cluster, bool ending)
+bool drain_all(struct cluster *cluster, enum drain_limit limit)
 {
     OWN_CALLS;
-    struct drain *drain = use(cluster);
+    struct drain *drain = enter(cluster);
     bool sound = true;
 
     for (struct watch watch = { 0 }; drain && watch_copy_next(drain->node, 0, &watch);)
-        sound &= await(drain, watch, ending);
+        sound &= await(drain, watch, limit);
     cluster->drain_users--;
     return sound;
 }
 
+bool drain_has_work(struct cluster *cluster)
+{
+    const struct drain *drain = enter(cluster);
+    bool has_work = drain && drain->job->first_child;
+
+    cluster->drain_users--;
+    return has_work;
+}
+
 void drain_then(struct cluster *cluster, void (*last)(void))
 {
-    struct drain *drain = use(cluster);
+    struct drain *drain = enter(cluster);
 
     if (drain) {
         drain->last = last;

@@ -38,6 +38,7 @@ int mem_join(struct cluster *cluster, struct mem_ticket ticket, const struct mem
     file->cluster = cluster;
     file->ticket = ticket;
     file->options = *options;
+    file->cut_waits_in = -1;
     pthread_mutex_init(&file->mutex, NULL);
     if ((rc = cluster_node(cluster, &node, err)) == 0 &&
         (rc = session_ref_take(node, ticket.key, ticket.session, &file->ref, err)) == 0 &&

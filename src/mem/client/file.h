@@ -18,6 +18,8 @@ struct mem_file {
     struct mem_options options;
     char *path;
     double share;
+    /* While no later round is flushed, a truncation may wait for the write-back; or -1. */
+    int64_t cut_waits_in;
     bool passing;                   /* reads keep nothing that has to be loaded */
     struct mem_file *next;          /* in one of the ledger's lists */
     struct backing_handle *backing; /* or NULL. Only the holder of the latch changes it */

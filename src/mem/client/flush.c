@@ -92,7 +92,7 @@ int mem_open(struct cluster *cluster, const char *name, const struct mem_options
     if (rc < 0)
         return rc;
     /* The same file may be in memory under another name. */
-    drain_name(cluster, AT_FDCWD, path, false, backing_key(path));
+    drain_name(cluster, AT_FDCWD, path, POSIX_LOOKS, backing_key(path));
     rc = open_resolved(cluster, path, options, out, err);
     return rc == OPEN_FLUSH_FIRST ? flush_and_open(cluster, path, *options, out, err) : rc;
 }

@@ -277,9 +277,16 @@ static int begin(struct opening *o, struct open_state *opens, bool continues,
 
         if (is_new)
             *opens = (struct open_state){ .session = weir_random() };
+        /* A truncation that came late would undo what the program writes through a descriptor. */
+        bool cut_may_wait = writes_back(o) && !o->options->keeps_bytes &&
+                            o->cluster->sees_posix_calls && o->backing.size > 0 &&
+                            !cluster_finds_holder(o->cluster, o->path);
+
         o->ticket.session = opens->session;
         if ((rc = enter(o, &global, is_new, err)) < 0)
             open_state_settle(o->cluster, o->ticket.key, opens, NULL);
+        else if (cut_may_wait)
+            o->file->cut_waits_in = global.head.flushed_round;
         if (rc == -EAGAIN)
             *opens = (struct open_state){ 0 };
     }

@@ -2,8 +2,8 @@
 
 #include "common/fail.h"
 #include "mem/base/own_calls.h"
-#include "mem/client/file.h"
 #include "mem/client/open_state.h"
+#include "mem/client/writeback.h"
 
 static int resize(struct mem_file *file, int64_t size, bool may_cut, struct weir_error *err)
 {
@@ -25,6 +25,11 @@ static int resize(struct mem_file *file, int64_t size, bool may_cut, struct weir
         request.flags = size < before ? CUTS : 0;
         rc = cluster_ask_all(file->cluster, request, NULL, NULL, err);
     }
+    const struct head *head = &file->ref.file->file.head;
+
+    if (rc == 0 && file->options.writeback != WRITEBACK_NEVER && head_must_cut(head) &&
+        head->flushed_round != file->cut_waits_in)
+        rc = writeback_run(file, err);
     open_state_give(file->cluster, file->ticket.key, &opens);
     return rc;
 }

@@ -219,7 +219,8 @@ static int extend(const struct global_state *global, struct store *store, struct
 
     WEIR_EACH (entry, &global->entries)
         last = entry->dirty ? entry : last;
-    if (last && fragment_start(last->holding.index) + last->holding.high == head->size)
+    if (last && !last->holding.sparse && last->holding.low < last->holding.high &&
+        fragment_start(last->holding.index) + last->holding.high == head->size)
         return 0;
     bool may_grow = head_must_cut(head) || head->spilled || head->size > head->backing.size;
 
@@ -277,7 +278,6 @@ static int change_backing(struct mem_file *file, struct global_state *global, bo
     }
     if (flags)
         backing_set_partial(file->path, backing_link(file->backing), false);
-    staging_remove(file->path, &global->head);
     return 0;
 }
 
@@ -341,6 +341,8 @@ static int write_round(struct mem_file *file, struct global_state *global, struc
     if ((store && (rc = change_backing(file, global, flags_path, store, err)) < 0) ||
         (rc = conclude(file, *head, round, changed, err)) < 0)
         commit(file, head, 0, NULL);
+    else
+        staging_remove(file->path, head);
     return rc;
 }
 

@@ -96,6 +96,9 @@ int backing_create(struct node *node, const char *path, struct head *head,
         store_close(store, false, NULL);
         return rc;
     }
+    /* An earlier file of this name may have left its flag. */
+    if (backing_is_partial(path))
+        backing_set_partial(path, path, false);
     /* Its mode may forbid a second open. */
     configure(node, (*out)->stores[DIRECTION_WRITE] = store);
     return 0;

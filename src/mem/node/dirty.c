@@ -25,8 +25,10 @@ static struct range around(struct range a, struct range b)
 static void mark(struct coverage *coverage, const struct range *ranges, uint32_t count)
 {
     for (const struct range *each = ranges; each < ranges + count; each++)
-        if (each->low < each->high && each->high <= coverage->units)
-            coverage_mark(coverage, &(struct run){ each->low, each->high - each->low, 1, 0 });
+        if (each->low < min64(each->high, coverage->units))
+            coverage_mark(
+                coverage,
+                &(struct run){ each->low, min64(each->high, coverage->units) - each->low, 1, 0 });
 }
 
 void dirty_clear(struct node *node, struct record *fragment)

@@ -3,6 +3,8 @@
 #include <errno.h>
 
 #include "common/fail.h"
+#include "common/scratch.h"
+#include "mem/node/backing_io.h"
 #include "mem/node/dirty.h"
 #include "mem/node/fragment.h"
 #include "mem/node/session.h"
@@ -33,6 +35,16 @@ static int examine(struct node *node, struct record *file, struct record *record
                : rc;
 }
 
+/* Before a write-back of format 1 changes PATH. */
+static bool is_staged(struct node *node, const struct record *file, const struct record *record)
+{
+    char *bytes = weir_scratch_take(FRAGMENT_BYTES);
+    bool found = bytes && backing_read_staged(node, file, record, bytes, NULL) == 0;
+
+    weir_scratch_return(bytes, FRAGMENT_BYTES);
+    return found;
+}
+
 static int note(struct node *node, struct record *file, struct record *record, void *context)
 {
     struct inventory *inventory = context;
@@ -44,6 +56,9 @@ static int note(struct node *node, struct record *file, struct record *record, v
     if (record->kind == RECORD_PARITY) {
         list_add(&inventory->parities, { holding.index, 0, record->damaged, record->parity.group });
     } else if (record->slot || fragment_is_dirty(record, file)) {
+        if (holding.staged && inventory->request->flags & WITH_CHECKS &&
+            !(holding.staged = is_staged(node, file, record)))
+            holding.damaged |= !record->slot;
         dirty_describe(record, &holding);
         list_add(&inventory->holdings, holding);
     }

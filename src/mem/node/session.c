@@ -208,6 +208,7 @@ void session_end_round(struct node *node, struct record *file, struct record *se
     file->file.head.round++;
     record_seal(file);
     session->session.may_spill = false;
+    session->session.busy = file->file.touched;
     recount(node, file);
 }
 

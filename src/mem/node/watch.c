@@ -20,8 +20,11 @@ const struct record *watch_begin(struct node *node)
 
 static bool copy_and_unlock(struct node *node, const struct record *record, struct watch *watch)
 {
+    const struct record *file =
+        record ? table_find(&node->table, RECORD_FILE, record->name, 0) : NULL;
+
     if (record)
-        *watch = (struct watch){ record->name, record->watch };
+        *watch = (struct watch){ record->name, record->watch, file && file->file.touched };
     table_unlock(&node->table);
     return record;
 }

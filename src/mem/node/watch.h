@@ -14,6 +14,7 @@ void watch_update(struct node *node, const struct record *file);
 struct watch {
     uint64_t key;
     struct watch_record record;
+    bool touched; /* this node has bytes of it that are not sealed */
 };
 
 /* That of `key`, or the next after it; of that inode, unless it is 0. False if there is none. */

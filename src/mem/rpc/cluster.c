@@ -125,6 +125,18 @@ int cluster_ask_all(struct cluster *cluster, struct request request, const void 
     return rc;
 }
 
+bool cluster_finds_holder(struct cluster *cluster, const char *path)
+{
+    struct request request = { OP_FIND_HOLDER, .payload_bytes = (int64_t)strlen(path) + 1 };
+    struct rpc *replies;
+    bool held = cluster_ask_all(cluster, request, path, &replies, NULL) < 0;
+
+    for (int node = 0; !held && node < cluster->node_count; node++)
+        held = replies[node].reply.number;
+    cluster_release(cluster, replies);
+    return held;
+}
+
 struct rpc_scatter rpc_scatter_begin(struct cluster *cluster)
 {
     return (struct rpc_scatter){ cluster, calloc(cluster->node_count, sizeof(byte_list)) };
