@@ -12,6 +12,7 @@
 
 enum {
     SPIN_NS = 5000,
+    HELPER_SPIN_NS = 20000, /* a rank in a loop of small calls comes back within that */
     YIELD_NS = 400000,
     SHORTEST_NAP_NS = 15000,
     LONGEST_NAP_NS = 4000000,
@@ -29,9 +30,9 @@ void backoff_pause(int64_t *since_ns)
     int64_t waited_ns = now_ns - *since_ns;
     int64_t nap_ns = max64(min64(waited_ns / 16, LONGEST_NAP_NS), SHORTEST_NAP_NS);
 
-    if (waited_ns > (is_helper ? SPIN_NS : YIELD_NS))
+    if (waited_ns > (is_helper ? HELPER_SPIN_NS : YIELD_NS))
         nanosleep(&(struct timespec){ 0, nap_ns }, NULL);
-    else if (waited_ns > SPIN_NS)
+    else if (waited_ns > SPIN_NS && !is_helper)
         sched_yield();
 }
 

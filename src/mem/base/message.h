@@ -96,7 +96,6 @@ struct node_report {
     int64_t used_s, written_ns;
     int64_t manifest_bytes, holding_count, parity_count;
     bool touched;           /* modified since it was sealed */
-    bool loaded;            /* it has read PATH in this session */
     bool written, flushing; /* by another job, which is alive */
 };
 

@@ -57,7 +57,6 @@ static void take_report(struct global_state *global, const struct node_report *r
     if (report->head.version != global->head.version)
         return;
     global->touched |= report->touched;
-    global->loaded |= report->loaded;
     global->written_ns = max64(global->written_ns, report->written_ns);
     global->used_s = max64(global->used_s, report->used_s);
     global->head.size = max64(global->head.size, report->session_bytes);

@@ -17,10 +17,10 @@ struct global_state {
     struct head head; /* of version 0 if no node has the file; its size is up to date */
     char path[PATH_MAX];
     int64_t used_s, written_ns;
-    bool touched, loaded, written, flushing; /* as in struct node_report, on any node */
-    extent_list sealed_dirty;                /* the manifest's */
-    LIST(struct entry) entries;              /* by index */
-    LIST(struct holding) duplicates;         /* of the same or an earlier round */
+    bool touched, written, flushing; /* as in struct node_report, on any node */
+    extent_list sealed_dirty;        /* the manifest's */
+    LIST(struct entry) entries;      /* by index */
+    LIST(struct holding) duplicates; /* of the same or an earlier round */
     LIST(struct parity_holding) parities;
 };
 

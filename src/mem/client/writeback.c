@@ -113,23 +113,19 @@ static int send_fragments(struct mem_file *file, const struct global_state *glob
     return rpc_scatter_send(&scatter, request, global->head.spilled && !alone, err);
 }
 
-static bool writes_alone(const struct mem_file *file, const struct global_state *global,
-                         struct store *store)
+static bool writes_alone(const struct global_state *global)
 {
     int64_t dirty = 0;
 
     WEIR_EACH (entry, &global->entries)
         dirty += entry->dirty;
-    return !global->head.spilled &&
-           (dirty <= FEW_FRAGMENTS ||
-            (!global->loaded &&
-             store_describe(store).storage.costs.sole_writer_gain > file->cluster->node_count));
+    return !global->head.spilled && dirty <= FEW_FRAGMENTS;
 }
 
 static int write_fragments(struct mem_file *file, const struct global_state *global,
                            struct store *store, struct weir_error *err)
 {
-    bool alone = writes_alone(file, global, store);
+    bool alone = writes_alone(global);
     int rc = send_fragments(file, global, store, alone, err);
 
     /* The other nodes go by the name, which may lead elsewhere by now. */

@@ -64,7 +64,6 @@ static int fetch(struct session_ref *ref, uint32_t index, struct record *record,
         return backing_read_staged(ref->node, ref->file, record, bytes, err);
     }
     high = min64(high, bytes_on_disk(ref, index));
-    ref->session->session.loaded |= low < high;
     int rc = low < high ? backing_read(ref->node, ref->file, index, bytes, low, &high, err) : 0;
 
     *length = (uint32_t)high;

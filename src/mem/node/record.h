@@ -62,7 +62,6 @@ struct session_record {
     uint8_t role;
     bool writes_back;
     bool busy, may_spill; /* as the last commit said */
-    bool loaded;          /* from PATH, on this node */
 };
 
 enum watch_state {

@@ -86,7 +86,6 @@ static struct record *describe(struct node *node, const struct request *request,
     report->touched = file->file.touched;
     report->used_s = file->used_s;
     report->written_ns = file->file.written_ns;
-    report->loaded = own && own->session.loaded;
     report->manifest_bytes = (*manifest)->bytes;
     report->kept_bytes = own ? own->session.kept_bytes : MEM_LIMIT_BYTES;
     return file;

@@ -161,7 +161,6 @@ static int enter(struct node *node, struct record *file, const struct request *r
     session->session.lost_from = fragment_start(request->index);
     session->session.role = (uint8_t)request->number;
     session->session.writes_back = request->flags & WRITES_BACK;
-    session->session.loaded = false;
     file->last_job = (uint32_t)node->options.job;
     session->session.epoch++;
     file->used_s = time(NULL);
