@@ -52,8 +52,14 @@ class _Jobs:
         peers = [sum(self.run(peer, *commands)[step]) for peer in _STOCK]
         return min(peers) / sum(self.run(variable, *commands)[step])
 
+    def later_gain(self) -> float:
+        loop = self.checkpoints("rounds=4 sync=yes checkpoint")
+        *peers, own = (sum(self.run(each, loop)["checkpoint"][1:]) for each in (*_STOCK, ""))
+        return min(peers) / own
+
     def stall_gain(self) -> float:
-        loop = "rounds=6 sweeps=100 checkpoint"
+        """The work between two checkpoints takes about four times as long as a stock one."""
+        loop = "rounds=6 sweeps=250 checkpoint"
         peers = [self.run(peer, self.checkpoints(f"sync=yes {loop}")) for peer in _STOCK]
         own = self.run(_ASYNC, self.checkpoints(loop))
         return min(sum(peer["checkpoint"]) for peer in peers) / sum(own["checkpoint"])
@@ -87,6 +93,7 @@ def cephfs(bench: Bench) -> Iterator[Figure]:
         for name, least, turn in (
             ("h5py's rows of an 8 MiB matrix", 8, python and (lambda: jobs.gain("rows", "", rows))),
             ("a contiguous checkpoint, with sync", 0.9, lambda: jobs.gain("checkpoint", "", once)),
+            ("the same job's next three", None, jobs.later_gain),
             ("a restart from kept fragments", 4, lambda: jobs.gain("restart", _KEEP, *restart)),
             ("async: the stall in 6 checkpoints", 5, jobs.stall_gain),
             ("100 syncs, each after 1 MiB", 0.8, lambda: jobs.gain("syncs", "", syncs)),
