@@ -5,8 +5,9 @@ from __future__ import annotations
 import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -90,13 +91,15 @@ def cephfs(bench: Bench) -> Iterator[Figure]:
         restart = unread, jobs.checkpoints("rounds=1 restart")
         syncs = jobs.checkpoints("rounds=100 sync=yes syncs")
         rows = [str(python), str(Path(__file__).with_name("rows.py")), "data"]
-        for name, least, turn in (
-            ("h5py's rows of an 8 MiB matrix", 8, python and (lambda: jobs.gain("rows", "", rows))),
+        h5py = partial(jobs.gain, "rows", "", rows)
+        figures: tuple[tuple[str, float | None, Callable[[], float] | None], ...] = (
+            ("h5py's rows of an 8 MiB matrix", 8, h5py if python else None),
             ("a contiguous checkpoint, with sync", 0.9, lambda: jobs.gain("checkpoint", "", once)),
             ("the same job's next three", None, jobs.later_gain),
             ("a restart from kept fragments", 4, lambda: jobs.gain("restart", _KEEP, *restart)),
             ("async: the stall in 6 checkpoints", 5, jobs.stall_gain),
             ("100 syncs, each after 1 MiB", 0.8, lambda: jobs.gain("syncs", "", syncs)),
-        ):
+        )
+        for name, least, turn in figures:
             if turn:
                 yield Figure(name, median(turn() for _ in range(TURNS)), least)

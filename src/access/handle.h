@@ -18,13 +18,13 @@ struct weir_file {
     int fd;
     bool writable, write_only; /* as the caller asked */
     bool regular;
+    atomic_bool deferred; /* `fd` holds only the path so far; it changes under the mutex */
     int64_t page_bytes;
     dev_t device;
     struct filesystem filesystem;
 
     /* Recursive, and held throughout a request. It protects all that follows. */
     pthread_mutex_t mutex;
-    atomic_bool deferred; /* `fd` holds only the path so far */
     struct store_options options;
     struct storage storage; /* what the file system allows, less what the options forbid */
     struct range_lock locks;

@@ -17,6 +17,7 @@ int file_get_size(struct store *store, int64_t *size_bytes, struct weir_error *e
     struct statx status;
     int rc = file_activate(file);
 
+    *size_bytes = -1;
     if (rc < 0)
         return weir_fail_errno(err, rc, file->path, "open");
     /* Any other way may answer from a client's attribute cache. Only lseek knows a device's size.

@@ -28,11 +28,6 @@ static bool on_posix_call(enum posix_use use, int folder, const char *name)
     return drain_name(cluster, folder, name, use, 0);
 }
 
-static void before_fork(void)
-{
-    on_posix_call(POSIX_ANYTHING, 0, NULL);
-}
-
 static void in_child(void)
 {
     held = NULL;
@@ -127,7 +122,7 @@ void interlock_start(struct cluster *cluster)
     process = getpid();
     if (hook)
         *hook = on_posix_call;
-    pthread_atfork(before_fork, NULL, in_child);
+    pthread_atfork(NULL, NULL, in_child);
     on_exit(at_exit, NULL);
     if (sigaction(SIGTERM, NULL, &before) == 0 && before.sa_handler == SIG_DFL)
         sigaction(SIGTERM, &(struct sigaction){ .sa_handler = on_sigterm, .sa_flags = SA_RESTART },

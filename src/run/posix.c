@@ -27,11 +27,12 @@ EXPORTED posix_hook *_Atomic weir_posix_hook;
 static function *find(function *_Atomic *slot, const char *name)
 {
     static const char *const versions[] = { "GLIBC_2.2.5", "GLIBC_2.4", "GLIBC_2.17" };
-    void *found = *slot ? *slot : dlsym(RTLD_NEXT, name);
+    void *found = dlsym(RTLD_NEXT, name);
 
     for (size_t i = 0; !found && i < sizeof(versions) / sizeof(*versions); i++)
         found = dlvsym(RTLD_NEXT, name, versions[i]);
-    return *slot = found;
+    *slot = (function *)found;
+    return (function *)found;
 }
 
 static bool may(enum posix_use use, intptr_t folder, intptr_t name)
@@ -51,9 +52,9 @@ static bool may(enum posix_use use, intptr_t folder, intptr_t name)
     intptr_t wrap_##name(PARAMETERS)                                                               \
     {                                                                                              \
         static function *_Atomic slot;                                                             \
-        function *real = slot ? slot : find(&slot, #name);                                         \
+        function *real = slot;                                                                     \
                                                                                                    \
-        if (!real)                                                                                 \
+        if (!real && !(real = find(&slot, #name)))                                                 \
             errno = ENOSYS;                                                                        \
         return real && (allowed) ? real(a, b, c, d, e, f) : (failure);                             \
     }
@@ -106,6 +107,8 @@ WRAP(rmdir, -1, REMOVES(HERE, a))
 WRAP_BOTH(ftw, ftw64, -1, ANYTHING)
 WRAP_BOTH(nftw, nftw64, -1, ANYTHING)
 WRAP_BOTH(fts_open, fts64_open, 0, ANYTHING)
+/* Not by pthread_atfork: other handlers may by then hold locks that a write-back needs. */
+WRAP_BOTH(fork, forkpty, -1, ANYTHING)
 WRAP(system, -1, ANYTHING)
 WRAP(popen, 0, ANYTHING)
 WRAP_BOTH(posix_spawn, posix_spawnp, ENOSYS, ANYTHING)

@@ -434,6 +434,51 @@ static void copies(void)
     ON(LAST, succeeded(copy_in_child(fork(), "by_fork")));
 }
 
+/* Weir's own threads must not be in the way of a fork, however busy they were before. */
+static void forks_again_and_again(void)
+{
+    MPI_File file = create("a.ck");
+
+    for (int step = 0; step < 3; step++) {
+        for (int part = 0; part < 4; part++)
+            put(file, (MPI_Offset)part * ranks * SHARE, (char)('A' + step));
+        ON(0, succeeded(copy_in_child(fork(), "copy")));
+    }
+    finish(file);
+}
+
+static void has_a_worker_read_it(void)
+{
+    int orders[2] = { 0 };
+    pid_t worker = rank == LAST && pipe(orders) == 0 ? fork() : -1;
+
+    if (worker == 0)
+        _exit(read(orders[0], &(char){ 0 }, 1) != 1 || !saw_sum(open("a.ck", O_RDONLY)));
+    MPI_Barrier(MPI_COMM_WORLD);
+    checkpoint("a.ck", 0, 'A');
+    ON(LAST, write(orders[1], "", 1) == 1 && succeeded(worker));
+}
+
+static void reads_on_in_a_replaced_file(void)
+{
+    checkpoint("a.ck", 0, 'A');
+    MPI_File old = open_file("a.ck", MPI_MODE_RDONLY);
+
+    ON(LAST, rename("a.ck", "old.ck") == 0);
+    checkpoint("a.ck", 1, 'K');
+    ON(LAST, saw_through_mpi(old));
+    finish(old);
+}
+
+static void links_a_scratch_file(void)
+{
+    MPI_File file = open_file("a.ck", MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE);
+
+    ON(LAST, link("a.ck", "kept") == 0);
+    put(file, 0, 'A');
+    finish(file);
+}
+
 static void aborts(void)
 {
     checkpoint("a.ck", 0, 'A');
@@ -493,6 +538,10 @@ static const struct habit {
     HABIT(reads_it_back, false),
     HABIT(reads_it_while_open, false),
     HABIT(copies, false),
+    HABIT(forks_again_and_again, false),
+    HABIT(has_a_worker_read_it, false),
+    HABIT(reads_on_in_a_replaced_file, false),
+    HABIT(links_a_scratch_file, false),
     HABIT(aborts, true),
     HABIT(exits, true),
     HABIT(exits_without_closing, true),

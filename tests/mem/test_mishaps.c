@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include "mem/admin/care.h"
+#include "mem/client/drain.h"
 #include "mem/client/file.h"
 #include "mem/jobs.h"
 #include "mem/node/manifest.h"
@@ -105,6 +106,45 @@ static void a_file_spills_although_others_hold_the_whole_budget(void **state)
     check_file(open_to_read(job, "pinned"), 'a');
     assert_true(job->node->table.header->slot_count <= FILE_BYTES / 2 / FRAGMENT_BYTES + 1);
     job_end(job, true);
+}
+
+static void *write_files(void *job)
+{
+    static atomic_int writers;
+    int number = writers++, rc = 0;
+
+    for (int i = 0; i < 40 && rc == 0; i++) {
+        struct transfer transfer = { DIRECTION_WRITE, selection_contiguous(0, FILE_BYTES),
+                                     selection_contiguous((intptr_t)bytes, FILE_BYTES) };
+        struct mem_options options = { O_WRONLY | O_CREAT, 0600, .writeback = WRITEBACK_ASYNC };
+        struct mem_file *file;
+        char name[16];
+
+        sprintf(name, "%d-%d", number, i % 3);
+        if ((rc = mem_open(job, name, &options, &file, NULL)) == 0)
+            rc =
+                mem_transfer(file, &transfer, &(int64_t){ 0 }, NULL) | mem_close(file, false, NULL);
+    }
+    return rc == 0 ? NULL : job;
+}
+
+static void files_that_close_while_others_spill_lose_nothing(void **state)
+{
+    pthread_t threads[3];
+    void *failed;
+
+    (void)state;
+    settings.mem_budget_bytes = 2 * FILE_BYTES;
+    struct cluster *job = job_start("0");
+
+    memset(bytes, 'a', FILE_BYTES);
+    assert_true(drain_start(job));
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        SUCCEEDS(pthread_create(&threads[i], NULL, write_files, job));
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        assert_true(pthread_join(threads[i], &failed) == 0 && !failed);
+    job_end(job, true);
+    check_disk("2-2", 'a');
 }
 
 static void the_pages_of_a_lost_table_are_given_back(void **state)
@@ -362,6 +402,7 @@ int main(void)
         CASE(a_reader_outlasts_a_rebuild_and_a_flush),
         CASE(a_writer_first_flushes_what_is_only_in_memory),
         CASE(a_file_spills_although_others_hold_the_whole_budget),
+        CASE(files_that_close_while_others_spill_lose_nothing),
         CASE(the_pages_of_a_lost_table_are_given_back),
         CASE(write_back_widens_no_access),
         CASE(copies_of_different_files_do_not_mix),

@@ -13,7 +13,7 @@ enum opcode {
     OP_GIVE_LATCH,  /* struct latch_value */
     OP_LIST,        /* -> the paths of the node's files, each with its NUL */
     OP_REPORT,      /* flags -> struct node_report, and its lists */
-    OP_FIND_HOLDER, /* a path -> number: whether a process has it open */
+    OP_FIND_HOLDER, /* a path -> number: whether a process has it open, or could open it unseen */
     OP_ENTER,   /* flags, number: the role, index: the first lost fragment; a head and a manifest */
     OP_LEAVE,   /* number: the role to keep */
     OP_COMMIT,  /* flags; struct head. If it seals, also index: the round; and a manifest */

@@ -1,6 +1,7 @@
 /* Closing a file. The job's last writer seals it, protects it and sees to its write-back. */
 #include <errno.h>
 #include <stdatomic.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/fail.h"
@@ -24,13 +25,18 @@ static int protect(struct mem_file *file, const struct global_state *global, str
     return 0;
 }
 
+static bool is_loss(int rc)
+{
+    return rc == -EIDRM || rc == -ENODATA;
+}
+
 /* What an earlier job left is not this one's to fail for. */
 static int write_back(struct mem_file *file, struct weir_error *err)
 {
     int rc = writeback_run(file, err);
 
     if (rc == 0 || !file->options.keeps_bytes)
-        ledger_note(file, rc == 0 ? FATE_ON_DISK : rc == -EIDRM ? FATE_LOST : FATE_KEPT);
+        ledger_note(file, rc == 0 ? FATE_ON_DISK : is_loss(rc) ? FATE_LOST : FATE_KEPT);
     return rc;
 }
 
@@ -78,6 +84,15 @@ static int seal_for_later(struct mem_file *file, struct open_state *opens, struc
     return rc;
 }
 
+/* Whether its bytes can still be reached once PATH is removed. */
+static bool has_other_name(const struct mem_file *file)
+{
+    struct stat held, named;
+
+    return file->backing && stat(backing_link(file->backing), &held) == 0 &&
+           held.st_nlink > (stat(file->path, &named) == 0 && named.st_ino == held.st_ino);
+}
+
 static int end_writing(struct mem_file *file, struct open_state *opens, struct weir_error *err)
 {
     struct global_state global;
@@ -117,7 +132,7 @@ static void close_in_background(struct mem_file *file)
 
     if (rc < 0)
         weir_warn("%s%s", err.text,
-                  rc == -EIDRM ? "" : "; the fragments are kept, and MPI_Finalize will try again");
+                  is_loss(rc) ? "" : "; the fragments are kept, and MPI_Finalize will try again");
     /* On NFS, a file that is removed while it is open leaves a hidden one behind. */
     backing_release(file->backing);
     file->backing = NULL;
@@ -149,6 +164,8 @@ int mem_close(struct mem_file *file, bool removes, struct weir_error *err)
         if (writes && (!opens.delete_on_close || (opens.readers && !opens.writers))) {
             rc = end_writing(file, &opens, err);
             defers = opens.flushing;
+        } else if (writes && file->options.writeback != WRITEBACK_NEVER && has_other_name(file)) {
+            rc = writeback_run(file, err);
         }
         if (!opens.writers && (writes || !opens.readers)) {
             int settled = settle(file, &opens, rc < 0 ? NULL : err);

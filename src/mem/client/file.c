@@ -10,6 +10,7 @@
 
 #include "common/fail.h"
 #include "common/scratch.h"
+#include "mem/base/backing.h"
 #include "mem/base/own_calls.h"
 #include "mem/node/fragment.h"
 
@@ -21,6 +22,19 @@ int mem_hold_backing(struct mem_file *file, struct weir_error *err)
                ? 0
                : backing_hold(node, file->path, node_head(node, file->ref.file).backing.inode,
                               &file->backing, err);
+}
+
+struct store *mem_replaced_backing(struct mem_file *file)
+{
+    OWN_CALLS;
+    struct backing_mark held, named;
+    struct store *store = NULL;
+
+    if (!mem_options_write(&file->options) && file->is_for_disk && file->backing &&
+        backing_inspect(backing_link(file->backing), &held, NULL, NULL) == 0 &&
+        backing_inspect(file->path, &named, NULL, NULL) == 0 && held.inode != named.inode)
+        backing_store(file->backing, DIRECTION_READ, &store, NULL);
+    return store;
 }
 
 int mem_join(struct cluster *cluster, struct mem_ticket ticket, const struct mem_options *options,
@@ -50,6 +64,8 @@ int mem_join(struct cluster *cluster, struct mem_ticket ticket, const struct mem
         mem_leave(file);
         return rc;
     }
+    file->is_for_disk =
+        !file->ref.file->file.head.unflushed || file->ref.file->file.head.writes_back;
     /* The file may yet be renamed. Whoever needs it tries again, and says why that fails. */
     if (file->ref.file->file.head.backing.size >= 0)
         mem_hold_backing(file, NULL);
@@ -198,5 +214,7 @@ int mem_get_size(struct mem_file *file, int64_t *size, struct weir_error *err)
         rc = mem_learn_size(file, err);
     *size = file->known_bytes;
     pthread_mutex_unlock(&file->mutex);
-    return rc;
+    struct store *replaced = rc == -ESTALE ? mem_replaced_backing(file) : NULL;
+
+    return replaced ? replaced->ops->get_size(replaced, size, err) : rc;
 }

@@ -20,6 +20,7 @@ struct mem_file {
     double share;
     /* While no later round is flushed, a truncation may wait for the write-back; or -1. */
     int64_t cut_waits_in;
+    bool is_for_disk;               /* what it had at the join was on disk, or on its way there */
     bool passing;                   /* reads keep nothing that has to be loaded */
     struct mem_file *next;          /* in one of the ledger's lists */
     struct backing_handle *backing; /* or NULL. Only the holder of the latch changes it */
@@ -55,6 +56,10 @@ static inline struct request mem_request(const struct mem_file *file, enum opcod
 
 /* Sees to it that `backing` is there. */
 int mem_hold_backing(struct mem_file *file, struct weir_error *err);
+
+/* For a reader whose session has ended because its name now leads to another file: the old one, if
+ * that has all its bytes. Otherwise NULL. */
+struct store *mem_replaced_backing(struct mem_file *file);
 
 /* Takes the mutex, and forgets what an earlier epoch taught. Unlock it whatever the result. */
 int mem_file_lock(struct mem_file *file, struct weir_error *err);

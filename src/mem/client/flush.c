@@ -23,6 +23,12 @@ static int judge(const struct global_state *global, const char *path, bool force
         return weir_fail(err, -EBUSY, "%.240s: cannot write back: a job is writing it", path);
     if (condition == CONDITION_INCOMPLETE)
         return weir_fail(err, -EIO, "%.240s: cannot write back: it is incomplete", path);
+    if (condition == CONDITION_STALE && !forces && backing.size < 0)
+        return weir_fail(
+            err, -ESTALE,
+            "%.200s: cannot write back: it has been removed or renamed; give it its name back, "
+            "or make it anew with 'weir mem flush --force'",
+            path);
     if (condition == CONDITION_STALE && !forces)
         return weir_fail(err, -ESTALE,
                          "%.200s: cannot write back: another program has changed it; 'weir mem "

@@ -75,6 +75,11 @@ int mem_transfer(struct mem_file *file, const struct transfer *transfer, int64_t
     while ((rc = transfer_run(file, transfer, file->passing, done_bytes, err)) == -EAGAIN &&
            (rc = make_room(file, err)) == 0)
         continue;
+    struct store *replaced = rc == -ESTALE ? mem_replaced_backing(file) : NULL;
+    struct store_outcome outcome;
+
+    if (replaced && (rc = replaced->ops->transfer(replaced, transfer, &outcome, err)) == 0)
+        *done_bytes = outcome.done_bytes;
     return rc;
 }
 

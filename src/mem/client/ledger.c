@@ -105,7 +105,7 @@ void ledger_note(const struct mem_file *file, enum fate fate)
 
     pthread_mutex_lock(&ledger->mutex);
     WEIR_EACH (failure, &ledger->failed)
-        if (failure->path && strcmp(failure->path, file->path) == 0) {
+        if (failure->path && failure->fate != FATE_LOST && strcmp(failure->path, file->path) == 0) {
             free(failure->path);
             failure->path = NULL;
         }

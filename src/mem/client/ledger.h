@@ -16,7 +16,8 @@ struct mem_file *ledger_any_open(struct cluster *cluster);
 /* Has a thread call `finish` on the file, after those that came before. */
 void ledger_defer(struct mem_file *file, void (*finish)(struct mem_file *file));
 
-/* What came of a file after its close. All but the first make the job fail, unless it is mended. */
+/* What came of a file after its close. The last makes the job fail, as does the second unless it is
+ * mended. */
 enum fate {
     FATE_ON_DISK,
     FATE_KEPT, /* in memory, and worth another write-back */

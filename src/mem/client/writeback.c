@@ -169,11 +169,14 @@ static int seal_changes(struct mem_file *file, struct global_state *global, uint
     return rc;
 }
 
+/* The new round ends the spills, which would take fragments that the seal has listed. */
 int writeback_seal(struct mem_file *file, struct global_state *global, struct weir_error *err)
 {
-    int rc = global_state_take(file->cluster, file->ticket, WITH_HOLDINGS | WITH_SUMS, global, err);
+    int rc = global_state_take(file->cluster, file->ticket, NEW_ROUND | WITH_HOLDINGS | WITH_SUMS,
+                               global, err);
 
-    return rc < 0 || !global->touched ? rc : seal_changes(file, global, global->head.round, 0, err);
+    return rc < 0 || !global->touched ? rc
+                                      : seal_changes(file, global, global->head.round - 1, 0, err);
 }
 
 static int create(struct mem_file *file, struct head *head, struct weir_error *err)

@@ -22,7 +22,8 @@ struct backing_handle {
     struct backing_handle *next;
     int holds;
     uint64_t inode;
-    int fd; /* O_PATH */
+    int fd;               /* O_PATH */
+    atomic_llong version; /* of the file when it was last read */
     struct descriptor_link link;
     struct store *stores[2]; /* by direction */
     char path[];
@@ -42,7 +43,7 @@ static int open_handle(struct node *node, const char *path, uint64_t inode,
 {
     struct backing_handle *handle = malloc(sizeof(*handle) + strlen(path) + 1);
     int fd = handle ? open(path, O_PATH | O_CLOEXEC) : -1;
-    int rc = fd < 0 && errno != ENOENT ? -errno : -ENXIO;
+    int rc = fd < 0 && errno > 0 && errno != ENOENT ? -errno : -ENXIO;
     struct statx status;
 
     if (fd >= 0 && statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO, &status) == 0 &&
@@ -66,21 +67,27 @@ int backing_hold(struct node *node, const char *path, uint64_t inode, struct bac
     struct backing_handle **link = find(node, path, inode);
     int rc = *link ? 0 : open_handle(node, path, inode, link);
 
-    if ((*out = *link))
-        (*out)->holds++;
+    struct backing_handle *handle = *out = *link;
+
+    if (handle)
+        handle->holds++;
     pthread_mutex_unlock(&node->handles_mutex);
+    if (handle)
+        return 0;
     if (rc == -ENXIO)
-        return weir_fail(err, rc,
-                         "%.240s: cannot reach the file on disk: it has been removed or replaced",
-                         path);
-    return rc < 0 ? weir_fail_errno(err, rc, path, "open") : 0;
+        weir_error_format(
+            err, "%.240s: cannot reach the file on disk: it has been removed or replaced", path);
+    else
+        weir_fail_errno(err, rc, path, "open");
+    return rc < 0 ? rc : -ENXIO;
 }
 
 static void configure(const struct node *node, struct store *store)
 {
-    store->ops->configure(store, &(struct store_options){ .shared = node->options.networked,
-                                                          .syncs_data_only = true,
-                                                          .ranks = 1 });
+    if (store)
+        store->ops->configure(store, &(struct store_options){ .shared = node->options.networked,
+                                                              .syncs_data_only = true,
+                                                              .ranks = 1 });
 }
 
 int backing_create(struct node *node, const char *path, struct head *head,
@@ -169,6 +176,10 @@ int backing_read(struct node *node, const struct record *file, uint32_t index, c
     struct store *store;
     int rc = store_of(node, file, DIRECTION_READ, &handle, &store, err);
 
+    /* Some clients keep pages that another node has overwritten. */
+    if (rc == 0 &&
+        atomic_exchange(&handle->version, file->file.head.version) != file->file.head.version)
+        store_invalidate(store);
     if (rc == 0 && (rc = store->ops->transfer(store, &transfer, &outcome, err)) == 0)
         *high = low + outcome.done_bytes;
     backing_release(handle);

@@ -135,7 +135,8 @@ static int pad(struct session_ref *ref, struct image *image, int64_t low, int64_
 {
     if (image->bytes == zeros || high <= image->length)
         return 0;
-    if (!image->scratch && high > table_backed_bytes(&ref->node->table, image->record)) {
+    if (!image->scratch && image->record &&
+        high > table_backed_bytes(&ref->node->table, image->record)) {
         if (!(image->scratch = weir_scratch_take(FRAGMENT_BYTES)))
             return weir_fail(err, -ENOMEM, "out of memory");
         image->bytes = memcpy(image->scratch, image->bytes, image->length);

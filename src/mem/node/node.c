@@ -7,6 +7,7 @@
 
 #include "common/descriptor.h"
 #include "common/fail.h"
+#include "mem/base/own_calls.h"
 #include "mem/node/folder.h"
 
 enum {
@@ -17,36 +18,6 @@ enum {
 
 #define JOB_BYTES (INT64_C(1) << 60)
 #define BYTE_FIRST_NETWORKED (BYTE_FIRST_JOB + JOB_BYTES)
-
-static pthread_mutex_t attached_mutex = PTHREAD_MUTEX_INITIALIZER;
-static struct node *attached;
-
-/* The child would otherwise keep the job alive, and its files in use. */
-static void let_go_in_child(void)
-{
-    for (struct node *node = attached; node; node = node->next) {
-        close(node->lock_fd);
-        node->lock_fd = -1;
-    }
-}
-
-static void mind_forks(void)
-{
-    pthread_atfork(NULL, NULL, let_go_in_child);
-}
-
-static void set_attached(struct node *node, bool is_attached)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    struct node **link = &attached;
-
-    pthread_once(&once, mind_forks);
-    pthread_mutex_lock(&attached_mutex);
-    while (*link && *link != node)
-        link = &(*link)->next;
-    *link = is_attached ? node : node->next;
-    pthread_mutex_unlock(&attached_mutex);
-}
 
 static int lock_byte(const struct node *node, int64_t byte, short type, int command)
 {
@@ -78,6 +49,67 @@ bool node_is_alone(const struct node *node)
 bool node_job_is_alive(const struct node *node, uint64_t job)
 {
     return job == node->options.job || others_hold(node, byte_of(job), byte_of(job) + 1);
+}
+
+bool node_has_forked_child(const struct node *node)
+{
+    int64_t byte = byte_of(node->options.job) + 2 * JOB_BYTES;
+
+    return others_hold(node, byte, byte + 1);
+}
+
+static pthread_mutex_t attached_mutex = PTHREAD_MUTEX_INITIALIZER;
+static struct node *attached;
+
+static void before_fork(void)
+{
+    OWN_CALLS;
+
+    pthread_mutex_lock(&attached_mutex);
+    for (struct node *node = attached; node; node = node->next) {
+        struct flock lock = { .l_type = F_RDLCK,
+                              .l_start = byte_of(node->options.job) + 2 * JOB_BYTES,
+                              .l_len = 1 };
+
+        node->child_fd = open(descriptor_link(node->table_fd).path, O_RDONLY | O_CLOEXEC);
+        fcntl(node->child_fd, F_OFD_SETLK, &lock);
+    }
+}
+
+static void after_fork(void)
+{
+    for (struct node *node = attached; node; node = node->next)
+        close(node->child_fd);
+    pthread_mutex_unlock(&attached_mutex);
+}
+
+/* The child would otherwise keep the job alive, and its files in use. */
+static void let_go_in_child(void)
+{
+    for (struct node *node = attached; node; node = node->next) {
+        close(node->lock_fd);
+        node->lock_fd = -1;
+    }
+    attached = NULL;
+    pthread_mutex_unlock(&attached_mutex);
+}
+
+static void mind_forks(void)
+{
+    pthread_atfork(before_fork, after_fork, let_go_in_child);
+}
+
+static void set_attached(struct node *node, bool is_attached)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    struct node **link = &attached;
+
+    pthread_once(&once, mind_forks);
+    pthread_mutex_lock(&attached_mutex);
+    while (*link && *link != node)
+        link = &(*link)->next;
+    *link = is_attached ? node : node->next;
+    pthread_mutex_unlock(&attached_mutex);
 }
 
 bool node_is_wiped(const struct node *node)

@@ -1,7 +1,8 @@
 /* A process's attachment to the store of its node. Thread-safe.
  *
  * Locks on bytes of the table's file tell who is there, and vanish with their holders: one for all
- * attached processes, one for each job, and one for each job whose pages a network card may know.
+ * attached processes, one for each job, one for each job whose pages a network card may know, and
+ * one for each job that has a forked child.
  */
 #ifndef WEIR_MEM_NODE_NODE_H
 #define WEIR_MEM_NODE_NODE_H
@@ -25,6 +26,7 @@ struct node {
     struct node_options options;
     int table_fd;
     int lock_fd;       /* the same file; a forked child closes it */
+    int child_fd;      /* likewise, while it forks; the child keeps it up to an exec */
     struct node *next; /* of this process */
     struct table table;
     struct arena *arena;
@@ -43,6 +45,9 @@ void node_detach(struct node *node);
 
 /* Whether no other process is attached. */
 bool node_is_alone(const struct node *node);
+
+/* Whether a child of this job lives that has not started another program. */
+bool node_has_forked_child(const struct node *node);
 
 bool node_job_is_alive(const struct node *node, uint64_t job);
 

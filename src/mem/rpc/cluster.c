@@ -176,18 +176,17 @@ int rpc_scatter_send(struct rpc_scatter *scatter, struct request request, bool t
 int cluster_take_latch(struct cluster *cluster, uint64_t name, void *value, size_t size,
                        struct weir_error *err)
 {
-    struct latch_value whole;
-    struct rpc rpc = { cluster_metadata_owner(cluster, name),
-                       { OP_TAKE_LATCH, .file = name },
-                       .body = &whole,
-                       .room = sizeof(whole) };
-    int rc;
+    for (int64_t since_ns = 0;; backoff_pause(&since_ns)) {
+        struct rpc rpc = { cluster_metadata_owner(cluster, name),
+                           .request = { OP_TAKE_LATCH, .file = name } };
+        int rc = cluster_ask(cluster, &rpc, 1, err);
 
-    for (int64_t since_ns = 0; (rc = cluster_ask(cluster, &rpc, 1, err)) == -EAGAIN;)
-        backoff_pause(&since_ns);
-    if (rc == 0)
-        memcpy(value, &whole, size);
-    return rc;
+        if (rc == 0 && rpc.body)
+            memcpy(value, rpc.body, size);
+        free(rpc.body);
+        if (rc != -EAGAIN)
+            return rc;
+    }
 }
 
 void cluster_give_latch(struct cluster *cluster, uint64_t name, const void *value, size_t size)
@@ -199,4 +198,5 @@ void cluster_give_latch(struct cluster *cluster, uint64_t name, const void *valu
 
     memcpy(&whole, value, size);
     cluster_ask(cluster, &rpc, 1, NULL);
+    free(rpc.body);
 }

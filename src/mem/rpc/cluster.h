@@ -70,7 +70,8 @@ int cluster_ask_all(struct cluster *cluster, struct request request, const void 
                     struct rpc **out, struct weir_error *err);
 void cluster_release(const struct cluster *cluster, struct rpc *rpcs);
 
-/* Whether any process on the nodes has a descriptor of the file. In doubt, yes. */
+/* Whether any process on the nodes has a descriptor of the file, or the job a forked child. In
+ * doubt, yes. */
 bool cluster_finds_holder(struct cluster *cluster, const char *path);
 
 /* One request with a payload of its own for each node. */

@@ -49,7 +49,7 @@ static int on_report(struct call *c)
 
 static int on_find_holder(struct call *c)
 {
-    c->answer->reply.number = backing_is_held(c->payload);
+    c->answer->reply.number = node_has_forked_child(c->node) || backing_is_held(c->payload);
     return 0;
 }
 
