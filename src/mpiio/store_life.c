@@ -207,6 +207,8 @@ int store_sync_together(struct mpi_file *file, int class, struct weir_error *err
     if (one_open || (!any_wrote && !file->ever_synced && mpi_file_writable(file))) {
         if (file->team->rank == 0)
             class = then(class, store->ops->sync, store, err);
+        if (one_open)
+            team_nap_until_all(file->team);
         class = team_agree(file->team, class, NULL, 0, err);
     }
     if (class == MPI_SUCCESS)
@@ -229,7 +231,7 @@ int store_close_together(struct mpi_file *file, int class, struct weir_error *er
 {
     const struct team *team = file->team;
     bool removes = file->amode & MPI_MODE_DELETE_ON_CLOSE;
-    bool first_closes_last = removes || store_describe(file->store).one_open;
+    bool one_open = store_describe(file->store).one_open, first_closes_last = removes || one_open;
     int64_t pointer_file_used = file->pointer_file.used;
     int rc = error_class(store_flush(file->store, class == MPI_SUCCESS ? err : NULL));
 
@@ -244,7 +246,10 @@ int store_close_together(struct mpi_file *file, int class, struct weir_error *er
     pointer_file_release(&file->pointer_file, pointer_file_used && team->rank == 0);
     if (!first_closes_last)
         return class;
-    return team_agree(team, close_own(file, class, removes, err), NULL, 0, err);
+    class = close_own(file, class, removes, err);
+    if (one_open && mpi_file_writable(file))
+        team_nap_until_all(team);
+    return team_agree(team, class, NULL, 0, err);
 }
 
 int store_delete(const char *name, const char *path, const struct settings *settings,

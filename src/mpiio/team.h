@@ -51,6 +51,9 @@ void team_relax(int *spins);
 void team_wait_for_all(MPI_Request *request, MPI_Comm comm, const char *call, const char *duty);
 void team_await_all(MPI_Comm comm, const char *call, const char *duty);
 
+/* A barrier that, if it takes long, leaves the processor to those who still work. */
+void team_nap_until_all(const struct team *team);
+
 void team_reduce(const struct team *team, void *values, int count, MPI_Datatype type, MPI_Op op);
 void team_broadcast(const struct team *team, void *bytes, int size, int root);
 int64_t team_sum_before(const struct team *team, int64_t value);

@@ -4,6 +4,7 @@
 
 #include "common/clock.h"
 #include "common/units.h"
+#include "mem/base/backoff.h"
 #include "mpiio/error.h"
 #include "mpiio/team.h"
 
@@ -55,6 +56,21 @@ void team_await_all(MPI_Comm comm, const char *call, const char *duty)
 
     MPI_Ibarrier(comm, &request);
     team_wait_for_all(&request, comm, call, duty);
+}
+
+void team_nap_until_all(const struct team *team)
+{
+    MPI_Request request;
+    int64_t since_ns = 0, naps_from_ns = weir_clock_ns() + 10 * MILLISECOND_NS;
+
+    MPI_Ibarrier(team->comm, &request);
+    for (int done, spins = 0;
+         MPI_Test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done;) {
+        if (weir_clock_ns() < naps_from_ns)
+            team_relax(&spins);
+        else
+            backoff_pause(&since_ns);
+    }
 }
 
 void team_reduce(const struct team *team, void *values, int count, MPI_Datatype type, MPI_Op op)
