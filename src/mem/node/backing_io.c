@@ -84,10 +84,9 @@ int backing_hold(struct node *node, const char *path, uint64_t inode, struct bac
 
 static void configure(const struct node *node, struct store *store)
 {
-    if (store)
-        store->ops->configure(store, &(struct store_options){ .shared = node->options.networked,
-                                                              .syncs_data_only = true,
-                                                              .ranks = 1 });
+    store->ops->configure(store, &(struct store_options){ .shared = node->options.networked,
+                                                          .syncs_data_only = true,
+                                                          .ranks = 1 });
 }
 
 int backing_create(struct node *node, const char *path, struct head *head,
@@ -98,7 +97,9 @@ int backing_create(struct node *node, const char *path, struct head *head,
     int rc =
         file_store_open(path, NULL, O_WRONLY | O_CREAT | O_EXCL, head->mode, &wish, &store, err);
 
-    if (rc < 0 || (rc = backing_inspect(path, &head->backing, NULL, err)) < 0 ||
+    if (!store)
+        return rc;
+    if ((rc = backing_inspect(path, &head->backing, NULL, err)) < 0 ||
         (rc = backing_hold(node, path, head->backing.inode, out, err)) < 0) {
         store_close(store, false, NULL);
         return rc;
@@ -138,16 +139,18 @@ int backing_store(struct backing_handle *handle, enum direction direction, struc
                   struct weir_error *err)
 {
     struct store **store = &handle->stores[direction];
-    int rc = 0;
+    int flags = direction == DIRECTION_READ ? O_RDONLY : O_WRONLY, rc = 0;
 
     pthread_mutex_lock(&handle->node->handles_mutex);
-    if (!*store && (rc = file_store_reopen(handle->fd, handle->path,
-                                           direction == DIRECTION_READ ? O_RDONLY : O_WRONLY, store,
-                                           err)) == 0)
-        configure(handle->node, *store);
-    *out = *store;
+    if (!*store) {
+        rc = file_store_reopen(handle->fd, handle->path, flags, store, err);
+        if (*store)
+            configure(handle->node, *store);
+    }
+    struct store *opened = *out = *store;
+
     pthread_mutex_unlock(&handle->node->handles_mutex);
-    return rc;
+    return opened ? 0 : rc < 0 ? rc : -EIO;
 }
 
 /* Release *handle whatever the result. */
