@@ -27,7 +27,7 @@ struct status {
 };
 
 /* -ENOENT if the nodes have no such file. With `checks` they compare every fragment with its
- * checksum. Release the global whatever the result. */
+ * checksum. Release the global state whatever the result. */
 int status_take(struct cluster *cluster, const char *name, bool checks, struct status *status,
                 struct weir_error *err);
 

@@ -102,7 +102,7 @@ static struct record *add_session(struct node *node, struct record *file, uint64
     return session;
 }
 
-/* A node whose manifest is damaged was left out of the global, and so starts afresh. */
+/* A node whose manifest is damaged was left out of the global state, and so starts afresh. */
 static bool holds_a_version(struct node *node, const struct record *file)
 {
     struct manifest *manifest;
@@ -142,7 +142,7 @@ static int enter(struct node *node, struct record *file, const struct request *r
 
     if (rc < 0)
         return rc;
-    /* Another job came and went after the global. */
+    /* Another job came and went after the report. */
     if (version > head->version || (version == head->version && file->file.touched) ||
         (writes && version == head->version && file->file.head.revision >= head->revision) ||
         (session && session->session.ousted))

@@ -6,7 +6,7 @@
 #include "mem/node/session_ref.h"
 
 /* Begins a session or raises its role, and drops what the node has of an older version.
- * -EBUSY if another job writes the file; -EAGAIN if it is worth a new global and another try. */
+ * -EBUSY if another job writes the file; -EAGAIN if it is worth a new report and another try. */
 int session_enter(struct node *node, const struct request *request, const struct head *head,
                   const struct manifest *manifest, struct weir_error *err);
 void session_leave(struct node *node, const struct request *request);
