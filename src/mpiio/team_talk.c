@@ -63,6 +63,8 @@ void team_nap_until_all(const struct team *team)
     MPI_Request request;
     int64_t since_ns = 0, naps_from_ns = weir_clock_ns() + 10 * MILLISECOND_NS;
 
+    if (team->comm == MPI_COMM_NULL)
+        return;
     MPI_Ibarrier(team->comm, &request);
     for (int done, spins = 0;
          MPI_Test(&request, &done, MPI_STATUS_IGNORE) == MPI_SUCCESS && !done;) {
