@@ -7,7 +7,7 @@ set(sources
     method/batch.c method/call.c method/direct.c method/fault.c method/map.c method/map_small.c
     method/mapping.c method/plain.c method/prefill.c method/queue.c method/sieve.c method/spans.c
     method/window.c
-    plan/collective_plan.c plan/costs.c plan/domains.c plan/method_plan.c plan/schedule.c
+    plan/buffer_plan.c plan/collective_plan.c plan/costs.c plan/domains.c plan/method_plan.c plan/schedule.c
     plan/summary.c)
 set(libraries weir_common Threads::Threads)
 
@@ -27,7 +27,10 @@ add_library(weir_access_objects OBJECT ${sources})
 target_link_libraries(weir_access_objects PUBLIC ${libraries})
 target_compile_options(weir_access_objects PRIVATE -fno-semantic-interposition)
 
-add_library(weir_access STATIC $<TARGET_OBJECTS:weir_access_objects>)
+add_library(weir_access STATIC $<TARGET_OBJECTS:weir_access_objects>
+            buffer/buffer.c buffer/burst.c buffer/held.c buffer/inode.c buffer/read_ahead.c
+            buffer/through.c buffer/write_behind.c buffer/write_log.c)
+target_compile_options(weir_access PRIVATE -fno-semantic-interposition)
 target_link_libraries(weir_access PUBLIC ${libraries})
 
 # nodelete: the SIGBUS handler must outlive a dlclose.

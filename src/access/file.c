@@ -20,7 +20,7 @@ static int open_descriptor(struct weir_file *file, const char *path, int flags, 
         lustre_open(path, file->write_only ? (flags & ~O_ACCMODE) | O_RDWR : flags, mode, wish);
 
     file->locks.readable = !(file->write_only && fd == -EACCES);
-    return file->locks.readable ? fd : lustre_open(path, flags, mode, wish);
+    return descriptor_mark(file->locks.readable ? fd : lustre_open(path, flags, mode, wish));
 }
 
 static int examine(struct weir_file *file)
@@ -37,6 +37,7 @@ static int examine(struct weir_file *file)
     file->writers = writers_watch(status.stx_ino);
     file->regular = S_ISREG(status.stx_mode);
     file->device = makedev(status.stx_dev_major, status.stx_dev_minor);
+    file->inode = status.stx_ino;
     file->locks.fd = file->read_fd = file->fd;
     file->locks.owner_mutex = &file->mutex;
     file->locks.must_lock = file->filesystem.coherence == FRESH_UNDER_LOCK;
@@ -173,6 +174,9 @@ static void file_describe(struct store *store, struct store_traits *traits)
     pthread_mutex_lock(&file->mutex);
     *traits = (struct store_traits){
         .name = file->filesystem.name,
+        .path = file->path,
+        .id = { file->device, file->inode },
+        .regular = file->regular,
         .storage = file->storage,
         .hints = { file->options.hints[0], file->options.hints[1] },
         .locks = file->locks.usable,

@@ -21,6 +21,7 @@ struct weir_file {
     atomic_bool deferred; /* `fd` holds only the path so far; it changes under the mutex */
     int64_t page_bytes;
     dev_t device;
+    uint64_t inode;
     struct filesystem filesystem;
 
     /* Recursive, and held throughout a request. It protects all that follows. */

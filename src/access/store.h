@@ -9,10 +9,20 @@
 
 #include "access/fs/lustre.h"
 #include "access/plan/method_plan.h"
+#include "common/call_watch.h"
+
+struct file_id {
+    uint64_t device, inode;
+};
 
 /* What a store can do, with the options in force, and what that costs. */
 struct store_traits {
     const char *name;
+    /* Of a file store. */
+    const char *path;
+    struct file_id id;
+    bool regular;
+
     struct storage storage;
     struct method_hints hints[2];
     bool locks;       /* `lock` keeps out other processes, on whichever node */
@@ -32,6 +42,8 @@ struct store_options {
     bool proven;          /* a trial has shown that locks hold, and that direct reads are fresh */
     /* Of the processes that use the file together, so that each can start in its own place. */
     int rank, ranks;
+    enum buffering buffering;
+    bool meets; /* the ranks can write what they hold together */
 };
 
 /* What the writers of a file are about to do; see fs/range_lock.h. */
@@ -43,10 +55,11 @@ enum write_advice {
     ADVICE_RMW,   /* one in which some may */
 };
 
-/* The methods of <weir/access.h>, and two more. */
+/* The methods of <weir/access.h>, and three more. */
 enum {
     METHOD_AGGREGATE = WEIR_METHOD_DIRECT + 1,
     METHOD_MEMORY,
+    METHOD_BUFFER,
     METHOD_KINDS
 };
 

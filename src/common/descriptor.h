@@ -2,6 +2,9 @@
 #ifndef WEIR_COMMON_DESCRIPTOR_H
 #define WEIR_COMMON_DESCRIPTOR_H
 
+#include <fcntl.h>
+#include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 
 struct descriptor_link {
@@ -14,6 +17,22 @@ static inline struct descriptor_link descriptor_link(int fd)
 
     snprintf(link.path, sizeof(link.path), "/proc/self/fd/%d", fd);
     return link;
+}
+
+/* Tells Weir's descriptors from the program's. Without O_ASYNC the signal has no other meaning. */
+static inline int descriptor_mark(int fd)
+{
+    if (fd >= 0)
+        fcntl(fd, F_SETSIG, SIGWINCH);
+    return fd;
+}
+
+/* One that was opened with O_PATH counts too: it can take no mark, and reach no byte. */
+static inline bool descriptor_is_marked(int fd)
+{
+    int signal = fcntl(fd, F_GETSIG);
+
+    return signal == SIGWINCH || signal < 0;
 }
 
 #endif

@@ -1,11 +1,12 @@
 set(sources
     background.c call.c error.c handle.c handler.c hints.c interlock.c lock_trial.c mpi_file.c
-    name.c native.c quirks.c request_execute.c request_prepare.c runtime.c shared_pointer.c shared_pointer_file.c
-    shared_pointer_place.c stats.c store_life.c team.c team_nodes.c team_talk.c view.c
-    collective/aggregator.c collective/chunk_buffer.c collective/collective.c
+    name.c native.c order.c quirks.c request_execute.c request_prepare.c runtime.c shared_pointer.c
+    shared_pointer_file.c shared_pointer_place.c stats.c store_life.c team.c team_nodes.c
+    team_talk.c view.c
+    collective/aggregator.c collective/chunk_buffer.c collective/collective.c collective/meeting.c
     collective/node_sender.c collective/outbox.c collective/rendezvous.c collective/two_phase.c
-    entry/data.c entry/datarep.c entry/errors.c entry/finish.c entry/manage.c entry/numbers.c
-    entry/pnetcdf.c entry/position.c entry/start.c
+    entry/completion.c entry/data.c entry/datarep.c entry/errors.c entry/finish.c entry/manage.c
+    entry/numbers.c entry/pnetcdf.c entry/position.c entry/start.c entry/watched.c
     types/array.c types/cache.c types/compile.c types/contents.c types/datarep.c types/device.c
     types/element.c types/external32.c types/stage.c)
 

@@ -2,20 +2,36 @@
 
 #include <stdlib.h>
 
+#include "access/plan/buffer_plan.h"
 #include "access/plan/summary.h"
 #include "common/units.h"
 #include "mpiio/collective/collective.h"
+#include "mpiio/collective/meeting.h"
 #include "mpiio/error.h"
 #include "mpiio/request.h"
 
 /* A smaller request is done sooner than a thread starts. */
-#define BACKGROUND_BYTES (64 * KIB)
+#define LEAST_BACKGROUND_BYTES (64 * KIB)
+/* From either on, a thread adds little to a call that the program waits for at once. */
+#define LONG_CALL_BYTES (4 * MIB)
+#define LONG_CALL_NS MILLISECOND_NS
+
+static int call_together(struct mpi_file *file, const struct call *call, int64_t *done_bytes,
+                         struct weir_error *err)
+{
+    MEETING(file->team->comm);
+    struct file_request io;
+
+    return request_execute(file, &io, request_prepare(file, call, &io, err), done_bytes, err);
+}
 
 int call_blocking(struct mpi_file *file, const struct call *call, int64_t *done_bytes,
                   struct weir_error *err)
 {
     struct file_request io;
 
+    if (call->collective)
+        return call_together(file, call, done_bytes, err);
     return request_execute(file, &io, request_prepare(file, call, &io, err), done_bytes, err);
 }
 
@@ -42,21 +58,45 @@ static bool may_meet(const struct mpi_file *file, const struct call *call)
            (!file->all_map || file->settings.aggregate[DIRECTION_WRITE] == TRISTATE_ENABLE);
 }
 
+/* What the planner expects of a call that this rank makes alone. */
+struct outlook {
+    int64_t alone_ns;
+    bool gains_by_meeting;
+};
+
+static struct outlook outlook_for(struct mpi_file *file, const struct transfer *transfer)
+{
+    const struct store_traits *traits = &file->traits;
+    struct circumstances how = { transfer->direction, traits->hints[transfer->direction],
+                                 .ranks = file->team->size };
+
+    return (struct outlook){ summary_of(&traits->storage, &how, transfer).most_alone_ns,
+                             plan_meeting_patience_ns(&traits->storage, &how, &transfer->file) >
+                                 0 };
+}
+
+/* A write that two-phase I/O makes several times faster is not worth overlapping instead. */
+static bool suits_a_thread(struct mpi_file *file, const struct file_request *io, bool may_meet)
+{
+    int64_t size = io->transfer.file.size;
+
+    if (file->settings.background == BACKGROUND_NEVER || file->atomic ||
+        request_needs_stage(file) || size < LEAST_BACKGROUND_BYTES)
+        return false;
+    if (file->settings.background == BACKGROUND_ALWAYS)
+        return true;
+    struct outlook outlook = outlook_for(file, &io->transfer);
+
+    return !(may_meet && outlook.gains_by_meeting) &&
+           (size >= LONG_CALL_BYTES || outlook.alone_ns >= LONG_CALL_NS);
+}
+
 /* About as long as the write would take without the others. */
 static int64_t patience_ns(struct mpi_file *file, const struct transfer *transfer)
 {
-    struct store_traits traits = store_describe(file->store);
-    struct circumstances how = { DIRECTION_WRITE, traits.hints[DIRECTION_WRITE],
-                                 .ranks = file->team->size };
+    int64_t alone_ns = transfer->file.size > 0 ? outlook_for(file, transfer).alone_ns : 0;
 
-    return max64(min64(summary_of(&traits.storage, &how, transfer).most_alone_ns, SECOND_NS),
-                 MILLISECOND_NS);
-}
-
-static bool suits_a_thread(const struct mpi_file *file, const struct file_request *io)
-{
-    return file->settings.background && !file->atomic && !request_needs_stage(file) &&
-           io->transfer.file.size >= BACKGROUND_BYTES;
+    return max64(min64(alone_ns, SECOND_NS), MILLISECOND_NS);
 }
 
 int call_nonblocking(struct mpi_file *file, const struct call *call, MPI_Request *request,
@@ -74,7 +114,7 @@ int call_nonblocking(struct mpi_file *file, const struct call *call, MPI_Request
         return rc;
     }
     struct file_request *io = &async->io;
-    bool threaded = suits_a_thread(file, io);
+    bool threaded = suits_a_thread(file, io, may_meet(file, call));
 
     async->file = file;
     io->call.collective =
@@ -82,7 +122,8 @@ int call_nonblocking(struct mpi_file *file, const struct call *call, MPI_Request
                                                threaded ? 0 : patience_ns(file, &io->transfer));
     /* The program may free the datatype as soon as this returns. */
     layout_retain(io->item);
-    if (threaded && background_start(&file->background, run_async, async, request))
+    io->may_buffer &= !threaded && !io->call.collective;
+    if (threaded && background_start(&file->background, file->handle, run_async, async, request))
         return MPI_SUCCESS;
     rc = run_async(async, &done_bytes, err);
     return rc == MPI_SUCCESS ? background_completed(done_bytes, request, err) : rc;
@@ -95,6 +136,7 @@ static int split_kind(const struct call *call)
 
 int call_split_begin(struct mpi_file *file, const struct call *call, struct weir_error *err)
 {
+    MEETING(file->team->comm);
     int rc = MPI_SUCCESS;
 
     if (file->split.kind != 0)

@@ -47,6 +47,14 @@ int error_class(int code)
     }
 }
 
+int error_number(int class)
+{
+    for (int number = 0; class != MPI_ERR_IO && number <= EDQUOT; number++)
+        if (error_class(-number) == class)
+            return -number;
+    return -EIO;
+}
+
 static bool ends_the_job(MPI_Errhandler handler)
 {
 #ifdef MPI_ERRORS_ABORT

@@ -13,6 +13,9 @@
 /* For 0 or a negative errno. */
 int error_class(int code);
 
+/* The other way: a number that gives this class, or else -EIO. */
+int error_number(int class);
+
 #define error_no_memory(err) weir_fail(err, MPI_ERR_NO_MEM, "out of memory")
 
 struct handler_target;

@@ -8,6 +8,7 @@
 #include "access/plan/domains.h"
 #include "common/fail.h"
 #include "mpiio/name.h"
+#include "mpiio/order.h"
 #include "mpiio/quirks.h"
 #include "settings/cray.h"
 #include "settings/profile.h"
@@ -144,6 +145,8 @@ static void configure_store(struct mpi_file *file, bool no_locks)
         .proven = file->proven,
         .rank = file->team->rank,
         .ranks = file->team->size,
+        .buffering = settings->buffer,
+        .meets = file->meeting.team && settings->aggregate[DIRECTION_WRITE] != TRISTATE_DISABLE,
     };
 
     for (int direction = 0; direction < 2; direction++) {
@@ -159,6 +162,19 @@ static void configure_store(struct mpi_file *file, bool no_locks)
     file->store->ops->configure(file->store, &options);
 }
 
+void hints_configure_store(struct mpi_file *file)
+{
+    configure_store(file, file->locks_forbidden);
+    file->traits = store_describe(file->store);
+    mpi_file_advise_views(file);
+}
+
+static bool may_meet(const struct mpi_file *file)
+{
+    return mpi_file_is_buffered(file) && mpi_file_writable(file) && order_watch->sees_mpi &&
+           file->settings.buffer != BUFFERING_NEVER && team_may_have_second(file->team);
+}
+
 void hints_share(struct mpi_file *file)
 {
     enum {
@@ -166,6 +182,7 @@ void hints_share(struct mpi_file *file)
         LOCKS_FORBIDDEN,
         NO_MAPPING,
         NO_RESERVING,
+        NO_MEETING,
         NETWORK,
         DEVICE,
         OBJECTIONS
@@ -181,6 +198,7 @@ void hints_share(struct mpi_file *file)
         [NO_MAPPING] = traits.storage.no_map ||
                        (own->method != WEIR_METHOD_AUTO && own->method != WEIR_METHOD_MAP),
         [NO_RESERVING] = !traits.storage.reserves,
+        [NO_MEETING] = !traits.storage.no_map || !may_meet(file),
         [NETWORK] = own->network,
         [DEVICE] =
             own->gpu == TRISTATE_AUTOMATIC ? quirks_gpu_aware() : own->gpu == TRISTATE_ENABLE,
@@ -193,10 +211,10 @@ void hints_share(struct mpi_file *file)
     file->all_lock = !any[NO_LOCKS];
     file->all_map = !any[NO_MAPPING];
     file->all_reserve = !any[NO_RESERVING];
-    file->threaded = own->background || team_may_have_threads();
+    file->all_meet = !any[NO_MEETING];
     file->stages_device = any[DEVICE];
-    configure_store(file, any[LOCKS_FORBIDDEN]);
-    mpi_file_advise_views(file);
+    file->locks_forbidden = any[LOCKS_FORBIDDEN];
+    hints_configure_store(file);
 }
 
 /* Host names in cb_config_list are not honoured, only its wildcard. */

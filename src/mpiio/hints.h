@@ -17,6 +17,9 @@ bool hints_update(struct mpi_file *file, MPI_Info info);
 /* Collective: brings the ranks into line, and passes the settings on to the store. */
 void hints_share(struct mpi_file *file);
 
+/* Local: passes them on again. */
+void hints_configure_store(struct mpi_file *file);
+
 /* How many aggregators the hints ask for; 0 if they leave it to the planner. */
 int hints_aggregators(const struct mpi_file *file);
 

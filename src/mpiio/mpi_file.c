@@ -81,7 +81,7 @@ int mpi_file_open(MPI_Comm comm, const char *name, int amode, MPI_Info info, str
         .team = team,
         .gate = PTHREAD_RWLOCK_INITIALIZER,
         .settings = settings,
-        .background = BACKGROUND_INITIALIZER,
+        .meeting.mutex = PTHREAD_MUTEX_INITIALIZER,
         .stats.mutex = PTHREAD_MUTEX_INITIALIZER,
     };
     handler_get_default(&file->handler);
@@ -101,6 +101,8 @@ int mpi_file_close(struct mpi_file *file, struct weir_error *err)
     int rc = background_finish(&file->background, err);
 
     rendezvous_finish(&file->rendezvous);
+    if (file->settings.stats != STATS_OFF && mpi_file_is_buffered(file))
+        stats_note_flushes(&file->stats, buffer_tally(file->store));
     if (file->settings.stats != STATS_OFF)
         stats_print(&file->stats, file->team, file->name, store_describe(file->store).name,
                     file->settings.stats == STATS_JSON);
@@ -123,6 +125,14 @@ void mpi_file_destroy(struct mpi_file *file)
     free(file);
 }
 
+int mpi_file_flush(struct mpi_file *file, struct weir_error *err)
+{
+    if (!mpi_file_is_buffered(file))
+        return error_class(store_flush(file->store, err));
+    buffer_write_alone(file->store);
+    return error_class(buffer_take_error(file->store, err));
+}
+
 /* Not under a lock on the whole file, such as flock takes on Lustre and NFS. */
 static bool locks_serve(struct store *store)
 {
@@ -137,7 +147,7 @@ void mpi_file_set_atomic(struct mpi_file *file, bool atomic)
     int64_t turns = file->team->size == 1 || !file->all_lock;
 
     if (atomic && !turns && mpi_file_writable(file)) {
-        turns = file->team->rank == 0 && !locks_serve(file->store);
+        turns = file->team->rank == 0 && !locks_serve(file->base);
         team_reduce(file->team, &turns, 1, MPI_INT64_T, MPI_MAX);
     }
     file->takes_turns = turns;

@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "access/store.h"
+#include "access/buffer/buffer.h"
 #include "common/shallow.h"
 #include "mpiio/background.h"
 #include "mpiio/collective/rendezvous.h"
@@ -13,6 +13,16 @@
 #include "mpiio/stats.h"
 #include "mpiio/view.h"
 #include "settings/settings.h"
+
+/* See collective/meeting.h. */
+struct file_meeting {
+    struct team *team; /* NULL: the ranks never write their held bytes together */
+    struct mpi_file *next;
+    pthread_mutex_t mutex; /* for what follows, and the team's communicator */
+    struct rendezvous rendezvous;
+    int64_t tries;
+    bool is_ahead;
+};
 
 struct mpi_file {
     MPI_File handle;
@@ -23,19 +33,22 @@ struct mpi_file {
     MPI_Group group;
     struct team *team;
     struct store *store;
+    struct store *base;   /* the same, or what lies below it if it is a buffer */
     atomic_bool unsynced; /* this rank has changed the file since the last sync */
     bool ever_synced;
-    /* An aggregator holds this alone while it has a claim. Transfers share it, if `threaded`. */
+    /* An aggregator holds this alone while it has a claim. A buffer's transfers share it. */
     pthread_rwlock_t gate;
-    bool threaded;
 
     /* See enum scope for which may differ between ranks. */
     struct settings settings;
     struct striping striping;
-    bool proven;      /* a trial between the nodes has shown that locks are safe */
-    bool all_lock;    /* every rank has locks that hold across nodes */
-    bool all_map;     /* every rank may map the file */
+    struct store_traits traits; /* when it was configured; asking now would wait for a transfer */
+    bool proven;                /* a trial between the nodes has shown that locks are safe */
+    bool locks_forbidden;       /* on some rank */
+    bool all_lock;              /* every rank has locks that hold across nodes */
+    bool all_map;               /* every rank may map the file */
     bool all_reserve; /* every rank has a file system on which tiling views make a difference */
+    bool all_meet;    /* every rank may hold writes, and gain by writing them together */
     bool stages_device;
     bool atomic;
     bool takes_turns; /* at the shared pointer file, since locks cannot make calls atomic */
@@ -54,6 +67,7 @@ struct mpi_file {
     } split;
     struct background background;
     struct rendezvous rendezvous;
+    struct file_meeting meeting;
     struct stats stats;
 };
 
@@ -75,21 +89,27 @@ void mpi_file_set_atomic(struct mpi_file *file, bool atomic);
 void mpi_file_advise_views(struct mpi_file *file);
 
 /* Local, as are those that follow. */
-WEIR_SHALLOW int mpi_file_transfer(struct mpi_file *file, const struct transfer *transfer,
-                                   struct store_outcome *outcome, struct weir_error *err)
+static inline bool mpi_file_is_buffered(const struct mpi_file *file)
 {
-    bool threaded = file->threaded;
+    return file->store != file->base;
+}
 
-    if (threaded)
-        pthread_rwlock_rdlock(&file->gate);
-    int rc = file->store->ops->transfer(file->store, transfer, outcome, err);
+/* With `may_buffer`, a write may be held and a read served from what was read ahead. */
+WEIR_SHALLOW int mpi_file_transfer(struct mpi_file *file, const struct transfer *transfer,
+                                   bool may_buffer, struct store_outcome *outcome,
+                                   struct weir_error *err)
+{
+    int rc = (may_buffer && mpi_file_is_buffered(file)
+                  ? buffer_transfer
+                  : file->store->ops->transfer)(file->store, transfer, outcome, err);
 
-    if (threaded)
-        pthread_rwlock_unlock(&file->gate);
     if (transfer->direction == DIRECTION_WRITE && transfer->file.size > 0)
         atomic_store_explicit(&file->unsynced, true, memory_order_release);
     return rc == 0 ? MPI_SUCCESS : error_class(rc);
 }
+
+/* Leaves nothing held. The next sync or close repeats an error of a held write. */
+int mpi_file_flush(struct mpi_file *file, struct weir_error *err);
 
 static inline int mpi_file_get_size(struct mpi_file *file, int64_t *size, struct weir_error *err)
 {

@@ -8,7 +8,7 @@
 static native_finder *_Atomic finder;
 static atomic_bool asked;
 
-void weir_attach(native_finder *find, bool memory_was_asked_for)
+void native_attach(native_finder *find, bool memory_was_asked_for)
 {
 #ifdef MPI_ABI_VERSION
     int major, minor;

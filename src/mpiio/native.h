@@ -20,6 +20,8 @@ typedef int MPI_Fint;
 #define MPI_Errhandler_f2c MPI_Errhandler_fromint
 #endif
 
+void native_attach(native_finder *find, bool memory_was_asked_for);
+
 void *native_function(enum symbol symbol);
 
 #define NATIVE(name) ((__typeof__(PMPI_##name) *)native_function(SYMBOL_##name))

@@ -12,10 +12,6 @@ static void find(void)
 {
     found.type_get_envelope_c = dlsym(RTLD_DEFAULT, "PMPI_Type_get_envelope_c");
     found.type_get_contents_c = dlsym(RTLD_DEFAULT, "PMPI_Type_get_contents_c");
-    /* MPICH's library for the standard ABI has it too, but with handles of the other ABI. */
-#if defined(MPICH) && !defined(MPI_ABI_VERSION)
-    found.grequest_start_polled = dlsym(RTLD_DEFAULT, "MPIX_Grequest_start");
-#endif
 }
 
 const struct quirks *quirks(void)

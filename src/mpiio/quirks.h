@@ -30,11 +30,6 @@ struct quirks {
                                int *);
     int (*type_get_contents_c)(MPI_Datatype, MPI_Count, MPI_Count, MPI_Count, MPI_Count, int *,
                                MPI_Aint *, MPI_Count *, MPI_Datatype *);
-    /* MPICH's generalized requests, which the MPI polls. */
-    int (*grequest_start_polled)(MPI_Grequest_query_function *, MPI_Grequest_free_function *,
-                                 MPI_Grequest_cancel_function *, int (*)(void *, MPI_Status *),
-                                 int (*)(int, void **, double, MPI_Status *), void *,
-                                 MPI_Request *);
 };
 
 const struct quirks *quirks(void);

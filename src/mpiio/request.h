@@ -11,6 +11,7 @@ struct file_request {
     struct transfer transfer;
     struct weir_layout *item; /* borrowed from the datatype */
     struct weir_layout items, tiles;
+    bool may_buffer;
 };
 
 /* Moves the file pointer, if the call uses one. After a failure the transfer is empty. */
@@ -20,6 +21,12 @@ int request_prepare(struct mpi_file *file, const struct call *call, struct file_
 /* `class` is this rank's outcome so far: in a collective call it must take part all the same. */
 int request_execute(struct mpi_file *file, const struct file_request *io, int class,
                     int64_t *done_bytes, struct weir_error *err);
+
+/* Through the file itself: another rank can tell that the call was made. */
+static inline bool request_orders_ranks(const struct mpi_file *file, const struct call *call)
+{
+    return file->atomic || call->positioning >= AT_SHARED_POINTER;
+}
 
 static inline bool request_needs_stage(const struct mpi_file *file)
 {

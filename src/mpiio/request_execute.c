@@ -1,6 +1,7 @@
 #include "common/clock.h"
 #include "mpiio/collective/collective.h"
 #include "mpiio/error.h"
+#include "mpiio/order.h"
 #include "mpiio/request.h"
 #include "mpiio/types/stage.h"
 
@@ -31,12 +32,15 @@ static int end_atomic(struct mpi_file *file, int class, struct weir_error *err)
 }
 
 /* If `more` is given, the ranks act together, and learn whether any has a further part. */
-WEIR_SHALLOW int move(struct mpi_file *file, const struct transfer *transfer, int class, bool *more,
-                      struct report *report, struct weir_error *err)
+WEIR_SHALLOW int move(struct mpi_file *file, const struct file_request *io,
+                      const struct transfer *transfer, int class, bool *more, struct report *report,
+                      struct weir_error *err)
 {
     if (more)
         return collective_transfer(file, transfer, class, more, report, err);
-    return class == MPI_SUCCESS ? mpi_file_transfer(file, transfer, &report->outcome, err) : class;
+    return class == MPI_SUCCESS
+               ? mpi_file_transfer(file, transfer, io->may_buffer, &report->outcome, err)
+               : class;
 }
 
 static int move_staged(struct mpi_file *file, const struct file_request *io, int class,
@@ -68,7 +72,7 @@ static int move_staged(struct mpi_file *file, const struct file_request *io, int
 
         more = mine && stage.done.file_bytes + size < whole->file.size;
         step = *report;
-        class = move(file, &part, class, together ? &more : NULL, &step, err);
+        class = move(file, io, &part, class, together ? &more : NULL, &step, err);
         if (mine && class == MPI_SUCCESS) {
             predicted_ns += step.outcome.predicted_ns;
             if (stage.done.file_bytes == 0)
@@ -95,15 +99,21 @@ int request_execute(struct mpi_file *file, const struct file_request *io, int cl
     if (collective)
         report.why_independent = collective_ruled_out(file, transfer->direction);
     bool together = collective && !report.why_independent;
-    bool atomic = file->atomic && mpi_file_writable(file) && transfer->file.size > 0 &&
+
+    if (together && class == MPI_SUCCESS && mpi_file_is_buffered(file))
+        class = mpi_file_flush(file, err);
+    bool atomic = class == MPI_SUCCESS && file->atomic && mpi_file_writable(file) &&
+                  transfer->file.size > 0 &&
                   (class = begin_atomic(file, transfer, err)) == MPI_SUCCESS;
 
     if (request_needs_stage(file))
         class = move_staged(file, io, class, together, &report, err);
     else
-        class = move(file, transfer, class, together ? &more : NULL, &report, err);
+        class = move(file, io, transfer, class, together ? &more : NULL, &report, err);
     if (atomic)
         class = end_atomic(file, class, err);
+    if (request_orders_ranks(file, &io->call))
+        order_acquire(class);
     if (collective && !together)
         class = team_agree(file->team, class, NULL, 0, err);
     *done_bytes = class == MPI_SUCCESS ? report.outcome.done_bytes : 0;

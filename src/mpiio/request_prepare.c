@@ -1,6 +1,7 @@
 #include <inttypes.h>
 
 #include "mpiio/error.h"
+#include "mpiio/order.h"
 #include "mpiio/request.h"
 
 static int check_mode(const struct mpi_file *file, const struct call *call, struct weir_error *err)
@@ -97,6 +98,11 @@ int request_prepare(struct mpi_file *file, const struct call *call, struct file_
     int rc;
 
     io->call = *call;
+    io->may_buffer = !request_orders_ranks(file, call);
+    if (!io->may_buffer)
+        order_release();
+    /* The collective calls of a lone rank are as any other. */
+    io->may_buffer &= !call->collective || file->team->size == 1;
     io->transfer = (struct transfer){ call->direction, nothing, nothing };
     if ((rc = check_mode(file, call, err)) == MPI_SUCCESS &&
         (rc = select_memory(io, err)) == MPI_SUCCESS)

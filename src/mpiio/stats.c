@@ -35,6 +35,17 @@ void stats_note(struct stats *stats, const struct transfer *transfer, const stru
     pthread_mutex_unlock(&stats->mutex);
 }
 
+void stats_note_flushes(struct stats *stats, struct buffer_tally tally)
+{
+    struct stats_row *row = &stats->rows[DIRECTION_WRITE][METHOD_BUFFER];
+
+    row->time_ns += tally.time_ns;
+    row->predicted_ns += tally.predicted_ns;
+    row->why = tally.together == 0 ? "held, then written by each rank alone"
+               : tally.alone == 0  ? "held, then written together by two-phase I/O"
+                                   : "held, then written in part alone and in part together";
+}
+
 struct words {
     char pattern[160], why[240];
 };
@@ -101,6 +112,7 @@ static void put_row(FILE *out, const struct totals *totals, int index, const str
     int method = index % METHOD_KINDS;
     const char *method_name = method == METHOD_AGGREGATE ? "aggregate"
                               : method == METHOD_MEMORY  ? "memory"
+                              : method == METHOD_BUFFER  ? "buffer"
                                                          : weir_method_name(method);
     const char *operation = direction_name(index / METHOD_KINDS);
     int64_t calls = totals->sums[0][index], bytes = totals->sums[1][index];

@@ -4,7 +4,7 @@
 
 #include <pthread.h>
 
-#include "access/store.h"
+#include "access/buffer/buffer.h"
 #include "mpiio/team.h"
 #include "settings/settings.h"
 
@@ -30,6 +30,9 @@ struct report {
 
 void stats_note(struct stats *stats, const struct transfer *transfer, const struct report *report,
                 int64_t time_ns);
+
+/* Once, before printing. */
+void stats_note_flushes(struct stats *stats, struct buffer_tally tally);
 
 void stats_note_open(bool in_memory);
 

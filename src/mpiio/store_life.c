@@ -150,6 +150,18 @@ static int open_other(struct mpi_file *file, const char *path, const struct find
         mem_store_join(runtime_cluster(), found->ticket, &options, &file->store, err));
 }
 
+/* Every plain file gets one, so that each open sees what another holds. */
+static int add_buffer(struct mpi_file *file, struct weir_error *err)
+{
+    file->base = file->store;
+    if (store_describe(file->base).in_memory)
+        return MPI_SUCCESS;
+    struct store *buffer = buffer_create(file->base, &file->gate);
+
+    file->store = buffer ? buffer : file->base;
+    return buffer ? MPI_SUCCESS : error_no_memory(err);
+}
+
 int store_open_together(struct mpi_file *file, const char *path, struct weir_error *err)
 {
     const struct team *team = file->team;
@@ -166,6 +178,8 @@ int store_open_together(struct mpi_file *file, const char *path, struct weir_err
     team_broadcast(team, &found, sizeof(found), 0);
     if (team->rank != 0)
         rc = open_other(file, path, &found, err);
+    if (rc == MPI_SUCCESS)
+        rc = add_buffer(file, err);
     if (rc == MPI_SUCCESS && team->node_count > 1 && !file->store->ops->take_latch)
         rc = pointer_place_find_folder(file, &folder, err);
     if ((rc = team_agree(team, rc, NULL, 0, err)) == MPI_SUCCESS) {
@@ -175,6 +189,8 @@ int store_open_together(struct mpi_file *file, const char *path, struct weir_err
         file->pointer = found.size;
         shared_pointer_reset(&file->shared, found.size);
         hints_share(file);
+        if (file->all_meet && (file->meeting.team = team_second(file->team)))
+            hints_configure_store(file);
         store_invalidate(file->store);
         rc = team_agree(team, pointer_place_settle(file, folder, found.token, err), NULL, 0, err);
     }
@@ -196,7 +212,9 @@ int store_sync_together(struct mpi_file *file, int class, struct weir_error *err
     bool one_open = store_describe(store).one_open;
     int64_t wrote = atomic_exchange(&file->unsynced, false), any_wrote = wrote;
 
-    class = then(class, store_flush, store, err);
+    int rc = error_class(store_flush(store, class == MPI_SUCCESS ? err : NULL));
+
+    class = class == MPI_SUCCESS ? rc : class;
     if (wrote && !one_open) {
         class = then(class, store->ops->sync, store, err);
         /* This gives up the unlocked-writer mark, since the program may lock the file next. */

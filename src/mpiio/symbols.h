@@ -4,6 +4,8 @@
 
 #include <stdbool.h>
 
+#include "common/call_watch.h"
+
 enum symbol {
 #define SYMBOL(name) SYMBOL_##name,
 #include "mpiio/symbols.def"
@@ -14,6 +16,6 @@ enum symbol {
 typedef void *native_finder(enum symbol symbol);
 
 /* The loader's first call. */
-void weir_attach(native_finder *find, bool memory_was_asked_for);
+void weir_attach(native_finder *find, bool memory_was_asked_for, struct call_watch *watch);
 
 #endif

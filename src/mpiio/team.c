@@ -2,6 +2,7 @@
 #include "mpiio/team.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
 #include "mpiio/error.h"
@@ -9,7 +10,8 @@
 
 /* Further files on one communicator share a team. MPICH has only some 2000 communicators. */
 enum {
-    MOST_OWN_TEAMS = 16
+    MOST_OWN_TEAMS = 16,
+    MOST_SECOND_TEAMS = 16
 };
 
 /* The attribute on a program's communicator. It lives while that does, or any team from it. */
@@ -21,17 +23,22 @@ struct home {
 };
 
 struct housed_team {
-    struct team team;
+    struct team team, second;
     struct home *home;
 };
 
 static pthread_mutex_t homes = PTHREAD_MUTEX_INITIALIZER;
 static int home_key;
+static atomic_int second_teams;
 
 static void disband(struct team *team)
 {
     if (!team)
         return;
+    if (team->second) {
+        MPI_Comm_free(&team->second->comm);
+        second_teams--;
+    }
     if (team->comm != MPI_COMM_NULL)
         MPI_Comm_free(&team->comm);
     if (team->self != MPI_COMM_SELF && team->self != MPI_COMM_NULL)
@@ -292,6 +299,31 @@ int team_join(MPI_Comm comm, int ranks_per_node, bool declines, struct team **ou
         *out = NULL;
     }
     return rc;
+}
+
+bool team_may_have_second(const struct team *team)
+{
+    return team->size > 1 && !team->shared && (team->second || second_teams < MOST_SECOND_TEAMS);
+}
+
+struct team *team_second(struct team *team)
+{
+    struct team *second = &((struct housed_team *)team)->second;
+    MPI_Errhandler handler;
+
+    if (team->second)
+        return second;
+    *second = *team;
+    MPI_Comm_get_errhandler(team->comm, &handler);
+    MPI_Comm_set_errhandler(team->comm, MPI_ERRORS_RETURN);
+    if (MPI_Comm_dup(team->comm, &second->comm) == MPI_SUCCESS) {
+        MPI_Comm_set_errhandler(second->comm, handler);
+        team->second = second;
+        second_teams++;
+    }
+    MPI_Comm_set_errhandler(team->comm, handler);
+    MPI_Errhandler_free(&handler);
+    return team->second;
 }
 
 void team_leave(struct team *team)

@@ -29,6 +29,7 @@ struct team {
     int64_t id; /* the same on all ranks */
     int ranks_per_node;
     int64_t segment_token; /* of the outboxes that its node used last; 0: none */
+    struct team *second;
 };
 
 /* On the program's communicator. If any rank `declines`, all get NULL and MPI_SUCCESS. */
@@ -37,6 +38,11 @@ int team_join(MPI_Comm comm, int ranks_per_node, bool declines, struct team **ou
 
 /* Accepts NULL. */
 void team_leave(struct team *team);
+
+/* The same ranks on another communicator, which lasts as long as the team; NULL if the MPI has none
+ * left. The first function is local, and must be true on all ranks. */
+bool team_may_have_second(const struct team *team);
+struct team *team_second(struct team *team);
 
 /* For team_join: fills in the nodes. False if the MPI has no communicator left. */
 bool team_find_nodes(struct team *team);

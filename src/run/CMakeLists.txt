@@ -8,9 +8,12 @@ endif()
 add_library(weir_run STATIC job.c launch.c preload.c)
 target_link_libraries(weir_run PUBLIC weir_programs weir_settings)
 
-add_library(weir_loader OBJECT attach.c late.c loaded.c)
+add_library(weir_loader OBJECT attach.c call_kinds.c late.c loaded.c redirect.c watch.c)
 target_link_libraries(weir_loader PUBLIC weir_run ${CMAKE_DL_LIBS})
 set_target_properties(weir_loader PROPERTIES C_VISIBILITY_PRESET hidden)
+# Its stand-ins read more of the stack than their callers have written, and must stay short.
+set_source_files_properties(watch.c PROPERTIES COMPILE_OPTIONS
+                            "-fno-sanitize=all;-fno-stack-protector;-fno-var-tracking")
 
 foreach(name late ${WEIR_ABIS})
   string(REPLACE late unknown abi ${name})

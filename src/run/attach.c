@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 #include "run/job.h"
+#include "run/watch.h"
 #include "settings/memory_wish.h"
 #include "settings/settings.h"
 
@@ -92,7 +93,7 @@ const struct attachment *attach(native_finder *find_native)
     __typeof__(weir_attach) *start = own->library ? dlsym(own->library, "weir_attach") : NULL;
 
     if (start)
-        start(find_native, wishes_memory());
+        start(find_native, wishes_memory(), &watch);
     if (atomic_compare_exchange_strong(&attached, &earlier, own))
         report(own, &err);
     else

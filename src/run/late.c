@@ -13,6 +13,7 @@
 #include "common/fail.h"
 #include "run/attach.h"
 #include "run/preload.h"
+#include "run/watch.h"
 
 _Static_assert(sizeof(intptr_t) == sizeof(int64_t), "an MPI_Offset must fit in a register");
 
@@ -143,6 +144,8 @@ static entry_point *bind_call(enum symbol symbol, bool as_mpi_x, const void *cal
     const struct row *row = &rows[symbol];
     void *function = as_mpi_x ? find_non_mpi(row, caller) : NULL;
 
+    if (symbol == SYMBOL_Init || symbol == SYMBOL_Init_thread)
+        watch_late_mpi(caller);
     if (!function && row->binding != FOR_FILES && !attach_is_due())
         function = find_without_weir(row->name, caller);
     if (!function)

@@ -8,9 +8,6 @@
 
 #include "run/preload.h"
 
-/* Every MPI defines this, with one signature; profilers and Weir do not. */
-#define PROBE "PMPI_Initialized"
-
 struct cursor {
     size_t to_skip;
     char path[PATH_MAX];
@@ -61,7 +58,7 @@ static enum abi abi_of_file(const char *path)
 static bool find_through(const char *path, struct loaded_mpi *mpi, int *initialized)
 {
     Dl_info origin;
-    int (*probe)(int *) = (int (*)(int *))look_up(path, PROBE, &origin);
+    int (*probe)(int *) = (int (*)(int *))look_up(path, LOADED_MPI_PROBE, &origin);
     void *handle = probe ? dlopen(origin.dli_fname, RTLD_LAZY | RTLD_NOLOAD) : NULL;
 
     if (!handle)
@@ -77,14 +74,14 @@ static bool find_through(const char *path, struct loaded_mpi *mpi, int *initiali
 bool loaded_mpi_find(struct loaded_mpi *mpi)
 {
     int initialized = 0;
-    const void *global = dlsym(RTLD_DEFAULT, PROBE);
+    const void *global = dlsym(RTLD_DEFAULT, LOADED_MPI_PROBE);
     struct cursor cursor;
     struct loaded_mpi next;
     bool found = false;
 
     for (size_t i = 1; !initialized && find_object(i, &cursor); i++)
         if (find_through(cursor.path, &next, &initialized) &&
-            (initialized || !found || dlsym(mpi->handle, PROBE) != global)) {
+            (initialized || !found || dlsym(mpi->handle, LOADED_MPI_PROBE) != global)) {
             *mpi = next;
             found = true;
         }
@@ -93,9 +90,9 @@ bool loaded_mpi_find(struct loaded_mpi *mpi)
 
 bool loaded_mpi_make_global(const struct loaded_mpi *mpi)
 {
-    void *first = dlsym(RTLD_DEFAULT, PROBE);
+    void *first = dlsym(RTLD_DEFAULT, LOADED_MPI_PROBE);
 
-    return first ? first == dlsym(mpi->handle, PROBE)
+    return first ? first == dlsym(mpi->handle, LOADED_MPI_PROBE)
                  : dlopen(mpi->path, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL) != NULL;
 }
 
@@ -109,7 +106,7 @@ bool loaded_defines_too(void *function, const char *name)
 
 bool loaded_is_mpi(void *function)
 {
-    return loaded_defines_too(function, PROBE);
+    return loaded_defines_too(function, LOADED_MPI_PROBE);
 }
 
 void *loaded_symbol_for(const void *caller, const char *name)

@@ -6,6 +6,9 @@
 
 #include "common/abi.h"
 
+/* Every MPI defines this, with one signature; profilers and Weir do not. */
+#define LOADED_MPI_PROBE "PMPI_Initialized"
+
 struct loaded_mpi {
     void *handle; /* for dlsym; never closed, so that the MPI stays loaded */
     const char *path;

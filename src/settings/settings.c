@@ -42,8 +42,10 @@ const struct weir_option settings_options[] = {
       .help = "Report on each file to standard error when it is closed" },
     { "weir_gpu", FIELD(gpu), TRISTATE,
       .help = "Stage buffers through MPI_Pack; automatic does so if the MPI is GPU-aware" },
-    { "weir_background", FIELD(background), BOOLEAN,
-      .help = "Run nonblocking calls on a thread; their errors then come at sync or close" },
+    { "weir_buffer", FIELD(buffer), CHOICE("auto", "on", "off"),
+      .help = "Hold bursts of small writes and read ahead: where that gains, always, or never" },
+    { "weir_background", FIELD(background), CHOICE("auto", "false", "true"),
+      .help = "Run nonblocking calls on a thread: long ones, none, or all from 64 KiB on" },
     { "weir_defer_open", FIELD(defer_open), .scope = SCOPE_OPEN, BOOLEAN,
       .help = "On a shared file system, ranks but the first open the file only when they use it" },
 

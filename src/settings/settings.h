@@ -22,6 +22,12 @@ enum stats_format {
     STATS_JSON
 };
 
+enum background_use {
+    BACKGROUND_AUTO,
+    BACKGROUND_NEVER,
+    BACKGROUND_ALWAYS
+};
+
 enum transport {
     TRANSPORT_AUTO,
     TRANSPORT_MESSAGES,
@@ -41,9 +47,10 @@ struct settings {
     int method; /* enum weir_method */
     int network;
     int no_locks;
-    int stats; /* enum stats_format */
-    int gpu;   /* enum tristate */
-    int background;
+    int stats;      /* enum stats_format */
+    int gpu;        /* enum tristate */
+    int background; /* enum background_use */
+    int buffer;     /* enum buffering */
     int defer_open;
     int required;
     int64_t ranks_per_node;

@@ -74,6 +74,8 @@ function(cephfs_habits)
 endfunction()
 
 foreach(abi IN LISTS WEIR_MPIS)
+  cephfs_suite(causality causality mpich 3 2 */auto)
+  cephfs_suite(holding holding openmpi 2 1 a_burst*/auto a_lone*/auto)
   cephfs_suite(consistency consistency mpich 3 1 */auto */sieve */aggregate)
   cephfs_suite(interleaving interleaving openmpi 3 1 */auto */sieve */aggregate)
   cephfs_suite(pointers pointers mpich 4 2 */auto ONLY_IN_FULL)

@@ -19,6 +19,21 @@ function(mpiio_program source)
   set_target_properties(${program}-${abi} PROPERTIES ENABLE_EXPORTS ON)
 endfunction()
 
+# A loader that can be told to overlook calls. It finds the MPI-IO libraries beside itself.
+if(TARGET weir_loader)
+  add_library(mpiio_blind_loader MODULE buffer/blind_loader.c ../../src/run/assumed.c)
+  target_compile_definitions(mpiio_blind_loader PRIVATE ASSUMED_ABI=ABI_UNKNOWN)
+  target_link_libraries(mpiio_blind_loader PRIVATE weir_loader)
+  target_link_options(mpiio_blind_loader PRIVATE LINKER:--wrap=call_class_in_mpi
+                      LINKER:--exclude-libs,ALL)
+  set_target_properties(mpiio_blind_loader PROPERTIES OUTPUT_NAME weir-late
+                        LIBRARY_OUTPUT_DIRECTORY blind C_VISIBILITY_PRESET hidden)
+  foreach(abi IN LISTS WEIR_MPIS)
+    add_custom_command(TARGET mpiio_blind_loader POST_BUILD COMMAND ${CMAKE_COMMAND} -E
+                       create_symlink $<TARGET_FILE:weir_mpiio_${abi}> blind/libweir-io-${abi}.so)
+  endforeach()
+endif()
+
 function(mpiio_test name program ranks)
   cmake_parse_arguments(PARSE_ARGV 3 test ON_DISK_ONLY "" CASES)
   set(test mpiio.${abi}.${name} ${abi} RANKS ${ranks} ${test_UNPARSED_ARGUMENTS}
@@ -58,12 +73,34 @@ foreach(abi IN LISTS WEIR_MPIS)
   mpiio_suite(api/methods.c 3)
   mpiio_suite(api/nonblocking.c 2)
   mpiio_test(background nonblocking 2 ENVIRONMENT WEIR_BACKGROUND=true)
-  mpiio_test(polled nonblocking 2 ENVIRONMENT WEIR_BACKGROUND=true TEST_ONE_THREAD=1)
+  mpiio_test(background_single nonblocking 2 ENVIRONMENT WEIR_BACKGROUND=true TEST_ONE_THREAD=1)
   mpiio_suite(api/pitfalls.c 2)
   mpiio_suite(api/pointers.c 4)
   mpiio_suite(api/views.c 2)
   mpiio_program(api/sessions.c)
   mpiio_test(sessions sessions 2 ON_DISK_ONLY OPTIONS --require)
+
+  mpiio_program(buffer/causality.c buffer/edges.c)
+  mpiio_test(causality causality 3 ON_DISK_ONLY)
+  if(TARGET mpiio_blind_loader AND abi STREQUAL mpich AND NOT WEIR_SANITIZE)
+    mpi_test(mpiio.${abi}.causality_blind ${abi} RANKS 3
+             WRAPPER ${CMAKE_CURRENT_SOURCE_DIR}/buffer/blind.sh
+             COMMAND env LD_PRELOAD=$<TARGET_FILE:mpiio_yield>:$<TARGET_FILE:mpiio_blind_loader>
+                     $<TARGET_FILE:causality-${abi}> with_buffering_forced/auto/local)
+  endif()
+  mpiio_program(buffer/classified.c ../../src/run/call_kinds.c ../../src/run/redirect.c)
+  add_test(NAME mpiio.${abi}.classified COMMAND classified-${abi})
+  add_executable(endings-${abi} buffer/endings.c)
+  target_link_libraries(endings-${abi} PRIVATE mpi::${abi})
+  mpiio_test(endings endings 1 ON_DISK_ONLY WRAPPER ${CMAKE_CURRENT_SOURCE_DIR}/buffer/endings.sh
+             ENVIRONMENT WEIR_BUFFER=on OMPI_MCA_odls_base_sigkill_timeout=0)
+  foreach(suite holding meetings overlap)
+    mpiio_program(buffer/${suite}.c buffer/edges.c buffer/unwatched.c)
+    target_compile_options(${suite}-${abi} PRIVATE -U_FORTIFY_SOURCE)
+  endforeach()
+  mpiio_test(holding holding 2 ON_DISK_ONLY)
+  mpiio_test(meetings meetings 3 ON_DISK_ONLY)
+  mpiio_test(overlap overlap 2 ON_DISK_ONLY)
 
   mpiio_suite(faults/full_disk.c 2 WRAPPER ${CMAKE_CURRENT_SOURCE_DIR}/faults/on-small-disk.sh
               ENVIRONMENT WEIR_MEM_BUDGET=1M WEIR_MEM_WRITEBACK=never)

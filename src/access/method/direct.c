@@ -19,19 +19,24 @@
 
 #define LARGEST_FOLIO_BYTES (2 * MIB)
 
+static int open_direct(const struct weir_file *file, int access)
+{
+    return descriptor_mark(open(descriptor_link(file->fd).path, access | O_DIRECT | O_CLOEXEC));
+}
+
 bool direct_prepare(struct weir_file *file)
 {
     int access = !file->writable ? O_RDONLY : file->locks.readable ? O_RDWR : O_WRONLY;
 
     if (file->direct_fd >= 0)
         return !file->storage.no_direct;
-    if ((file->direct_fd = open(descriptor_link(file->fd).path, access | O_DIRECT | O_CLOEXEC)) < 0)
+    if ((file->direct_fd = open_direct(file, access)) < 0)
         file->storage.no_direct = "the file system refuses O_DIRECT";
     else
         return true;
     /* The file may have been made read-only since its open, and fresh reads still need this. */
     if (errno == EACCES && access == O_RDWR)
-        file->direct_fd = open(descriptor_link(file->fd).path, O_RDONLY | O_DIRECT | O_CLOEXEC);
+        file->direct_fd = open_direct(file, O_RDONLY);
     return false;
 }
 

@@ -1,6 +1,7 @@
 /* One reduction summarises all ranks' requests. Each then makes the same plan, and follows it. */
 #include "mpiio/collective/collective.h"
 
+#include "common/own_calls.h"
 #include "mpiio/collective/two_phase.h"
 #include "mpiio/hints.h"
 
@@ -117,6 +118,15 @@ static struct collective_plan judge(struct mpi_file *file, const struct request_
     return plan;
 }
 
+/* A flush from within the exchange would wait for the aggregator's claim. */
+static int exchange_unwatched(struct exchange *exchange, int64_t *end_of_file,
+                              struct weir_error *err)
+{
+    OWN_CALLS;
+
+    return two_phase_transfer(exchange, end_of_file, err);
+}
+
 /* Each component of a progressive file has stripes, and so domains, of its own. */
 static int each_component(struct mpi_file *file, const struct exchange *whole,
                           const struct request_summary *summary, int64_t *end_of_file,
@@ -139,7 +149,7 @@ static int each_component(struct mpi_file *file, const struct exchange *whole,
         }
         exchange.plan = &plan;
         class =
-            team_agree(file->team, two_phase_transfer(&exchange, end_of_file, err), NULL, 0, err);
+            team_agree(whole->team, exchange_unwatched(&exchange, end_of_file, err), NULL, 0, err);
     }
     return class;
 }
@@ -154,8 +164,8 @@ static int aggregate(struct mpi_file *file, const struct exchange *whole,
     if (writing) {
         store_advise(file->store, whole->plan->holes ? ADVICE_RMW : ADVICE_EXACT);
         if (summary->size >= span && span >= MIB && file->team->rank == 0 &&
-            file->store->ops->reserve)
-            file->store->ops->reserve(file->store, summary->low, summary->high);
+            file->base->ops->reserve)
+            file->base->ops->reserve(file->base, summary->low, summary->high);
     }
     int class = each_component(file, whole, summary, &end_of_file, err);
 
@@ -171,7 +181,7 @@ static int transfer_then_plan(struct mpi_file *file, const struct transfer *tran
                               bool *more, struct report *report, struct weir_error *err)
 {
     if (class == MPI_SUCCESS)
-        class = mpi_file_transfer(file, transfer, &report->outcome, err);
+        class = mpi_file_transfer(file, transfer, false, &report->outcome, err);
     if (++file->calls_alone[transfer->direction] < STREAK_CALLS + CALLS_PER_REVIEW) {
         int64_t any_more = *more;
 
@@ -190,6 +200,28 @@ static int transfer_then_plan(struct mpi_file *file, const struct transfer *tran
     return notes.failed ? team_agree(file->team, class, NULL, 0, err) : class;
 }
 
+/* False, on all ranks, if there is no shared memory for it. */
+static bool follow_plan(struct mpi_file *file, struct team *team, const struct transfer *transfer,
+                        const struct meeting_notes *notes, const struct collective_plan *plan,
+                        struct outboxes *outboxes, struct store_outcome *outcome, int *class,
+                        struct weir_error *err)
+{
+    struct exchange whole = { team,
+                              file->base,
+                              plan,
+                              outboxes,
+                              *transfer,
+                              notes->summary.grain,
+                              &file->unsynced,
+                              .gate = &file->gate };
+
+    if (!outboxes_open(outboxes, team, plan->slot_bytes, notes->claimed_bytes))
+        return false;
+    *outcome = (struct store_outcome){ 0, METHOD_AGGREGATE, plan->why, plan->predicted_ns };
+    *class = aggregate(file, &whole, &notes->summary, &outcome->done_bytes, err);
+    return true;
+}
+
 static int plan_then_transfer(struct mpi_file *file, const struct transfer *transfer, int class,
                               bool *more, struct report *report, struct weir_error *err)
 {
@@ -201,20 +233,14 @@ static int plan_then_transfer(struct mpi_file *file, const struct transfer *tran
     struct collective_plan plan = judge(file, &notes.summary, transfer->direction);
 
     if (plan.aggregates && !notes.failed &&
-        outboxes_open(&outboxes, file->team, plan.slot_bytes, notes.claimed_bytes)) {
-        struct exchange whole = { file->team,      file->store,        &plan,
-                                  &outboxes,       *transfer,          notes.summary.grain,
-                                  &file->unsynced, .gate = &file->gate };
-
-        report->outcome =
-            (struct store_outcome){ 0, METHOD_AGGREGATE, plan.why, plan.predicted_ns };
+        follow_plan(file, file->team, transfer, &notes, &plan, &outboxes, &report->outcome, &class,
+                    err)) {
         report->aggregators = plan.domains.count;
-        class = aggregate(file, &whole, &notes.summary, &report->outcome.done_bytes, err);
     } else {
         report->why_independent =
             plan.aggregates ? "no shared memory could be had in /dev/shm" : plan.why;
         if (!notes.failed)
-            class = mpi_file_transfer(file, transfer, &report->outcome, err);
+            class = mpi_file_transfer(file, transfer, false, &report->outcome, err);
         report->outcome.predicted_ns =
             plan.aggregates ? report->outcome.predicted_ns : plan.predicted_ns;
         class = team_agree(file->team, class, NULL, 0, err);
@@ -222,6 +248,26 @@ static int plan_then_transfer(struct mpi_file *file, const struct transfer *tran
     outboxes_release(&outboxes);
     *more = notes.more && class == MPI_SUCCESS;
     return class;
+}
+
+int collective_write_held(void *context, const struct transfer *held, struct store_outcome *outcome,
+                          struct weir_error *err)
+{
+    struct mpi_file *file = context;
+    struct team *team = file->meeting.team;
+    struct outboxes outboxes;
+    struct meeting_notes notes = { summarise(file, held),
+                                   .claimed_bytes = outboxes_claim(&outboxes, team) };
+    int class = MPI_SUCCESS;
+
+    merge_all(team, &notes);
+    struct collective_plan plan =
+        plan_for(file, DIRECTION_WRITE, notes.summary, asked_for(file, DIRECTION_WRITE));
+    bool together = plan.aggregates &&
+                    follow_plan(file, team, held, &notes, &plan, &outboxes, outcome, &class, err);
+
+    outboxes_release(&outboxes);
+    return together ? error_number(class) : BUFFER_DECLINED;
 }
 
 int collective_transfer(struct mpi_file *file, const struct transfer *transfer, int class,

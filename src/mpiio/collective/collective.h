@@ -12,4 +12,8 @@ const char *collective_ruled_out(const struct mpi_file *file, enum direction dir
 int collective_transfer(struct mpi_file *file, const struct transfer *transfer, int class,
                         bool *more, struct report *report, struct weir_error *err);
 
+/* Collective on the team of the file's meetings: a buffer_writer, whose context is the file. */
+int collective_write_held(void *context, const struct transfer *held, struct store_outcome *outcome,
+                          struct weir_error *err);
+
 #endif

@@ -65,6 +65,12 @@ bool rendezvous_try(struct rendezvous *rendezvous, const struct team *team, int6
     return all_came;
 }
 
+bool rendezvous_is_unfinished(struct rendezvous *rendezvous)
+{
+    drop_finished(&rendezvous->unfinished);
+    return rendezvous->unfinished;
+}
+
 void rendezvous_finish(struct rendezvous *rendezvous)
 {
     for (int spins = 0; rendezvous->unfinished; team_relax(&spins))

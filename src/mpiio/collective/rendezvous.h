@@ -18,6 +18,9 @@ struct rendezvous {
 /* Collective, with the same result on all ranks. A rank with no patience rules it out. */
 bool rendezvous_try(struct rendezvous *rendezvous, const struct team *team, int64_t patience_ns);
 
+/* Local: whether an earlier try still waits for some rank. */
+bool rendezvous_is_unfinished(struct rendezvous *rendezvous);
+
 /* Within a blocking collective call. */
 void rendezvous_finish(struct rendezvous *rendezvous);
 

@@ -7,6 +7,7 @@
 #include "mpiio/handler.h"
 #include "mpiio/mpi_file.h"
 #include "mpiio/native.h"
+#include "mpiio/order.h"
 
 #define ENTRY_TARGET(file)                                                                         \
     (&(struct handler_target){ (file)->handle, (file)->handler, (file)->team->self })
@@ -17,7 +18,7 @@
     struct mpi_file *file;                                                                         \
     struct weir_error err;                                                                         \
     if (!handle_find(handle, &file) && (handle) != MPI_FILE_NULL)                                  \
-        return NATIVE(name)(__VA_ARGS__);                                                          \
+        return order_release(), order_acquire(NATIVE(name)(__VA_ARGS__));                          \
     if (!file)                                                                                     \
     return error_raise(NULL, NULL, weir_fail(&err, MPI_ERR_FILE, "the file is not open"), &err)
 

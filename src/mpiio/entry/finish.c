@@ -4,6 +4,7 @@
  * MPICH stops guarding against threads before it does so, and a file on several nodes needs the
  * service thread to the last. So in such a job we delete those attributes first, in the same order.
  */
+#include "access/buffer/buffer.h"
 #include "mpiio/entry/entry.h"
 #include "mpiio/hints.h"
 #include "mpiio/interlock.h"
@@ -42,6 +43,7 @@ static bool is_still_set(int key)
 
 int PMPI_Abort(MPI_Comm comm, int code)
 {
+    buffers_end();
     interlock_before_ending();
     return NATIVE(Abort)(comm, code);
 }
@@ -50,6 +52,7 @@ int PMPI_Finalize(void)
 {
     int rank = -1;
 
+    order_release();
     if (native_has_world())
         PMPI_Comm_rank(MPI_COMM_WORLD, &rank);
     while (keys.count > 0) {

@@ -1,6 +1,7 @@
 /* File manipulation (MPI 4.0, 14.2) and consistency (14.6). */
 #include <inttypes.h>
 
+#include "mpiio/collective/meeting.h"
 #include "mpiio/entry/entry.h"
 #include "mpiio/hints.h"
 #include "mpiio/name.h"
@@ -22,10 +23,17 @@ int PMPI_File_open(MPI_Comm comm, const char *filename, int amode, MPI_Info info
     struct weir_error err;
     int rc = MPI_SUCCESS;
 
-    if (filename && fh && can_serve(comm))
+    if (filename && fh && can_serve(comm)) {
+        MEETING(comm);
+
+        order_release();
+        order_verify(comm);
         rc = mpi_file_open(comm, filename, amode, info, &file, &err);
+    }
     if (rc == MPI_SUCCESS && !file)
-        return NATIVE(File_open)(comm, filename, amode, info, fh);
+        return order_acquire(NATIVE(File_open)(comm, filename, amode, info, fh));
+    if (file)
+        meeting_enlist(file);
     *fh = file ? file->handle : MPI_FILE_NULL;
     return error_raise(NULL, filename, rc, &err);
 }
@@ -33,6 +41,9 @@ int PMPI_File_open(MPI_Comm comm, const char *filename, int amode, MPI_Info info
 int PMPI_File_close(MPI_File *fh)
 {
     FILE_OR_NATIVE(fh ? *fh : MPI_FILE_NULL, File_close, fh);
+    meeting_delist(file);
+    meeting_of_all(file);
+    MEETING(file->team->comm);
     int rc = mpi_file_close(file, &err);
 
     /* The error handler may try to use the file. */
@@ -63,6 +74,7 @@ static int resize(struct mpi_file *file, int64_t size,
                   int (*change)(struct store *, int64_t, struct weir_error *),
                   struct weir_error *err)
 {
+    MEETING(file->team->comm);
     int rc = MPI_SUCCESS;
 
     background_wait(&file->background);
@@ -71,7 +83,7 @@ static int resize(struct mpi_file *file, int64_t size,
     else if (!mpi_file_writable(file))
         rc = weir_fail(err, MPI_ERR_READ_ONLY, "a new size, but the mode is MPI_MODE_RDONLY");
     else
-        rc = error_class(store_flush(file->store, err));
+        rc = mpi_file_flush(file, err);
     if ((rc = team_agree_on(file->team, rc, size, "the size", err)) != MPI_SUCCESS)
         return rc;
     if (file->team->rank == 0) {
@@ -160,6 +172,8 @@ int PMPI_File_get_atomicity(MPI_File fh, int *flag)
 int PMPI_File_sync(MPI_File fh)
 {
     FILE_OR_NATIVE(fh, File_sync, fh);
+    meeting_of_all(file);
+    MEETING(file->team->comm);
     int rc = background_finish(&file->background, &err);
 
     return entry_result(file, store_sync_together(file, rc, &err), &err);

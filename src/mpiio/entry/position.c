@@ -2,12 +2,15 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "mpiio/collective/meeting.h"
 #include "mpiio/entry/entry.h"
 
 int PMPI_File_set_view(MPI_File fh, MPI_Offset disp, MPI_Datatype etype, MPI_Datatype filetype,
                        const char *datarep, MPI_Info info)
 {
     FILE_OR_NATIVE(fh, File_set_view, fh, disp, etype, filetype, datarep, info);
+    MEETING(file->team->comm);
+
     return entry_result(file, mpi_file_set_view(file, disp, etype, filetype, datarep, info, &err),
                         &err);
 }
@@ -113,7 +116,7 @@ int PMPI_File_get_position_shared(MPI_File fh, MPI_Offset *offset)
     FILE_OR_NATIVE(fh, File_get_position_shared, fh, offset);
     NEED(offset);
     int64_t position = 0;
-    int rc = shared_pointer_advance(&file->shared, 0, &position, &err);
+    int rc = order_acquire(shared_pointer_advance(&file->shared, 0, &position, &err));
 
     *offset = position;
     return entry_result(file, rc, &err);

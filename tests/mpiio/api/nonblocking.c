@@ -10,7 +10,7 @@ static void the_environment_chooses_the_mode(const struct test *test)
     const char *background = getenv("WEIR_BACKGROUND");
     MPI_File file = file_open(test, CREATE_RDWR, "");
 
-    CHECK_TEXT(file_hint(file, "weir_background").value, background ? background : "false");
+    CHECK_TEXT(file_hint(file, "weir_background").value, background ? background : "auto");
     file_close(&file);
 }
 

@@ -11,7 +11,7 @@ enum {
 static void check_disk_fills(const struct test *test, struct strided blocks, int64_t hole_bytes)
 {
     uint8_t *image = bytes_pattern(strided_end(blocks), 1);
-    MPI_File file = file_open(test, CREATE_RDWR, "");
+    MPI_File file = file_open(test, CREATE_RDWR, "weir_buffer=off");
 
     CHECK_OK(MPI_File_set_size(file, hole_bytes));
     CHECK_CLASS(file_write_blocks(test, file, blocks, image), MPI_ERR_NO_SPACE);
@@ -81,7 +81,18 @@ static void every_call_reports_it(const struct test *test)
     free(bytes);
 }
 
-static void a_background_write_reports_it_later(const struct test *test)
+static void held_writes_report_it_on_every_rank(const struct test *test)
+{
+    struct strided blocks = blocks_in_turn(test, 1000, TOO_MUCH / 1000);
+    uint8_t *image = bytes_pattern(strided_end(blocks), 1);
+    MPI_File file = file_open(test, CREATE_RDWR, "weir_buffer=on");
+
+    CHECK_OK(file_write_blocks(test, file, blocks, image));
+    CHECK_CLASS(MPI_File_close(&file), MPI_ERR_NO_SPACE);
+    free(image);
+}
+
+static void a_background_write_reports_it_twice(const struct test *test)
 {
     uint8_t *bytes = bytes_pattern(TOO_MUCH, 1);
 
@@ -90,7 +101,8 @@ static void a_background_write_reports_it_later(const struct test *test)
         MPI_Request request;
 
         CHECK_OK(MPI_File_iwrite(file, bytes, test->rank ? 0 : TOO_MUCH, MPI_BYTE, &request));
-        CHECK_OK(MPI_Wait(&request, MPI_STATUS_IGNORE));
+        CHECK_CLASS(MPI_Wait(&request, MPI_STATUS_IGNORE),
+                    test->rank ? MPI_SUCCESS : MPI_ERR_NO_SPACE);
         if (syncs)
             CHECK_CLASS(MPI_File_sync(file), MPI_ERR_NO_SPACE);
         CHECK_CLASS(MPI_File_close(&file), syncs ? MPI_SUCCESS : MPI_ERR_NO_SPACE);
@@ -105,7 +117,8 @@ static const struct test_case cases[] = {
     CASE(holes_still_read_as_zeros, .repeat = EACH_METHOD),
     CASE(preallocate_finds_no_space),
     CASE(every_call_reports_it),
-    CASE(a_background_write_reports_it_later),
+    CASE(held_writes_report_it_on_every_rank, .repeat = EACH_SITE | ON_DISK),
+    CASE(a_background_write_reports_it_twice),
 };
 
 int main(int argc, char **argv)

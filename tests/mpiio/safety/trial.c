@@ -67,7 +67,8 @@ static void write_with(const struct test *test, enum flaw with, const char *meth
     struct report report;
 
     flaw = with;
-    MPI_File file = file_open(test, CREATE_RDWR, "weir_ranks_per_node=1" WITH_REPORT);
+    MPI_File file =
+        file_open(test, CREATE_RDWR, "weir_ranks_per_node=1 weir_buffer=off" WITH_REPORT);
 
     CHECK_OK(file_write_blocks(test, file, blocks, image));
     flaw = SOUND;

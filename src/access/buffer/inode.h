@@ -1,0 +1,15 @@
+/* The files that the process has buffers for, and whether it reaches them in other ways too. */
+#ifndef WEIR_ACCESS_BUFFER_INODE_H
+#define WEIR_ACCESS_BUFFER_INODE_H
+
+#include "access/buffer/state.h"
+
+/* NULL if memory is short. */
+struct inode *inode_acquire(struct file_id id);
+void inode_release(struct inode *inode);
+
+/* Whether Weir sees all of the process's accesses: it watches the calls that take a name, and the
+ * program has no descriptor of its own. If finding out costs too much beside `worth_ns`, false. */
+bool inode_is_private(struct inode *inode, double worth_ns);
+
+#endif

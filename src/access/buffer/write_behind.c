@@ -1,0 +1,141 @@
+#include "access/buffer/write_behind.h"
+
+#include "access/buffer/burst.h"
+#include "access/buffer/held.h"
+#include "access/buffer/inode.h"
+#include "common/own_calls.h"
+
+/* A call with so many extents is a burst by itself. */
+enum {
+    BURST_EXTENTS = 16
+};
+
+static int64_t patience_for(struct buffer *buffer, const struct selection *in_file)
+{
+    struct store_traits traits = store_describe(buffer->below);
+    struct circumstances how = { DIRECTION_WRITE, traits.hints[DIRECTION_WRITE],
+                                 .ranks = buffer->ranks };
+
+    return plan_meeting_patience_ns(&traits.storage, &how, in_file);
+}
+
+/* 0 unless the call is worth holding for the other ranks' sake. */
+static int64_t worth_of_meeting(struct buffer *buffer, const struct transfer *transfer,
+                                const struct pattern *pattern)
+{
+    return buffer->meets && pattern->extents >= BURST_EXTENTS && pattern->ordered &&
+                   pattern->size < WRITE_LOG_BYTES
+               ? patience_for(buffer, &transfer->file)
+               : 0;
+}
+
+static bool is_small(const struct buffer *buffer, const struct pattern *pattern)
+{
+    return buffer->mode == BUFFERING_ALWAYS || plan_holds(&buffer->writes.costs, pattern);
+}
+
+static bool starts_to_hold(struct buffer *buffer, const struct transfer *transfer,
+                           const struct pattern *pattern)
+{
+    struct burst *burst = &buffer->writes;
+    int64_t worth_ns;
+
+    burst_note(burst, buffer, DIRECTION_WRITE, &buffers_watch->releases);
+    if ((worth_ns = worth_of_meeting(buffer, transfer, pattern)) > 0)
+        return inode_is_private(buffer->inode, (double)worth_ns);
+    if (is_small(buffer, pattern))
+        return burst_is_ripe(burst, buffer, DIRECTION_WRITE);
+    burst->calls = 0;
+    return false;
+}
+
+static bool begin(struct buffer *buffer)
+{
+    buffer->inode->limit_bytes =
+        buffer->meets ? WRITE_LOG_BYTES : plan_hold_bytes(&buffer->writes.costs);
+    return held_begin(buffer->inode, buffer);
+}
+
+static bool add(struct inode *inode, const struct transfer *transfer, const struct pattern *pattern)
+{
+    return inode->log.size < inode->limit_bytes && pattern->size <= WRITE_LOG_BYTES &&
+           held_allow(inode, write_log_bytes_with(&inode->log, &transfer->file, pattern)) &&
+           write_log_add(&inode->log, transfer, pattern);
+}
+
+static bool hold(struct buffer *buffer, const struct transfer *transfer)
+{
+    struct inode *inode = buffer->inode;
+    struct pattern pattern = selection_pattern(&transfer->file);
+
+    if (inode->holder == buffer) {
+        if ((!is_small(buffer, &pattern) && worth_of_meeting(buffer, transfer, &pattern) == 0) ||
+            !inode_is_private(inode, 0))
+            return false;
+        if (add(inode, transfer, &pattern))
+            return true;
+    } else if (!starts_to_hold(buffer, transfer, &pattern)) {
+        return false;
+    }
+    int64_t time_ns = buffer->tally.time_ns;
+
+    held_flush(inode, NULL, NULL);
+    buffer->tally.time_ns = time_ns;
+    return !buffer->error_is_new && begin(buffer) && add(inode, transfer, &pattern);
+}
+
+bool write_behind(struct buffer *buffer, const struct transfer *transfer)
+{
+    pthread_mutex_lock(&buffer->inode->mutex);
+    /* After a failure the program should hear of each further one at once. */
+    bool held = buffer->error == 0 && hold(buffer, transfer);
+
+    pthread_mutex_unlock(&buffer->inode->mutex);
+    if (held)
+        epoch_end(&buffer->inode->changes);
+    return held;
+}
+
+int64_t buffer_patience_ns(struct store *store)
+{
+    struct buffer *buffer = buffer_of(store);
+    struct inode *inode = buffer->inode;
+    struct transfer held;
+    int64_t patience_ns = 0;
+
+    if (inode->holder != buffer)
+        return 0;
+    OWN_CALLS;
+
+    pthread_mutex_lock(&inode->mutex);
+    if (inode->holder == buffer && inode->log.size > 0 && write_log_transfer(&inode->log, &held))
+        patience_ns = patience_for(buffer, &held.file);
+    pthread_mutex_unlock(&inode->mutex);
+    return patience_ns;
+}
+
+void buffer_hand_over(struct store *store, buffer_writer *writer, void *context)
+{
+    struct buffer *buffer = buffer_of(store);
+    struct inode *inode = buffer->inode;
+    struct selection nothing = selection_contiguous(0, 0);
+    struct transfer empty = { DIRECTION_WRITE, nothing, nothing };
+    struct store_outcome outcome;
+    struct weir_error err;
+    bool holds = inode->holder == buffer;
+    OWN_CALLS;
+
+    if (holds) {
+        pthread_mutex_lock(&inode->mutex);
+        if ((holds = inode->holder == buffer))
+            held_flush(inode, writer, context);
+        pthread_mutex_unlock(&inode->mutex);
+    }
+    int rc = holds ? 0 : writer(context, &empty, &outcome, &err);
+
+    if (rc < 0) {
+        pthread_mutex_lock(&inode->mutex);
+        held_fail(buffer, rc, &err);
+        pthread_mutex_unlock(&inode->mutex);
+    }
+}
