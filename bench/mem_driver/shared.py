@@ -90,7 +90,7 @@ def cephfs(bench: Bench) -> Iterator[Figure]:
         unread = jobs.checkpoints("rounds=1 sync=yes unread=yes checkpoint")
         restart = unread, jobs.checkpoints("rounds=1 restart")
         syncs = jobs.checkpoints("rounds=100 sync=yes syncs")
-        rows = [str(python), str(Path(__file__).with_name("rows.py")), "data"]
+        rows = [str(python), str(Path(__file__).parents[1] / "driver/rows.py"), "data"]
         h5py = partial(jobs.gain, "rows", "", rows)
         figures: tuple[tuple[str, float | None, Callable[[], float] | None], ...] = (
             ("h5py's rows of an 8 MiB matrix", 8, h5py if python else None),
