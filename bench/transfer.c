@@ -33,6 +33,8 @@ static void call_for_each_block(const struct transfer *transfer, MPI_File file)
     for (int64_t done = 0; done < shape->data_bytes; done += shape->call_bytes) {
         call(transfer, file, offset, transfer->buffer + done, block);
         offset += shape->call_stride_bytes;
+        if (transfer->barriers)
+            MPI_Barrier(MPI_COMM_WORLD);
     }
 }
 

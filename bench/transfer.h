@@ -9,7 +9,7 @@ struct transfer {
     const struct shape *shape;
     char *buffer;
     MPI_Info hints;
-    int writes, collective, syncs;
+    int writes, collective, syncs, barriers;
 };
 
 /* Leaves errors to the handler of MPI_FILE_NULL. */

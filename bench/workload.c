@@ -20,7 +20,7 @@
 struct settings {
     struct shape_request shape;
     int64_t repetitions;
-    int syncs, cold, aligned, posix, pnetcdf, watches_memory, pauses;
+    int syncs, barriers, cold, aligned, posix, pnetcdf, watches_memory, pauses;
     char hints[WEIR_OPTION_TEXT_BYTES];
 };
 
@@ -36,6 +36,7 @@ static const struct weir_option options[] = {
       .help = "The part of each record that is accessed" },
     { "repetitions", FIELD(repetitions), SIZE_OPTION, .fallback = "3", .help = "Of each step" },
     { "sync", FIELD(syncs), SWITCH_OPTION, .help = "Sync writes before closing" },
+    { "barriers", FIELD(barriers), SWITCH_OPTION, .help = "One after each call of a tiny shape" },
     { "cold", FIELD(cold), SWITCH_OPTION,
       .help = "Drop the file from the caches before a step, and before its check" },
     { "aligned", FIELD(aligned), SWITCH_OPTION,
@@ -247,7 +248,8 @@ static void measure(const struct workload *workload, int step)
                                        .hints = workload->hints,
                                        .writes = step & STEP_WRITES,
                                        .collective = step & STEP_COLLECTIVE,
-                                       .syncs = workload->settings.syncs };
+                                       .syncs = workload->settings.syncs,
+                                       .barriers = workload->settings.barriers };
 
     prepare_file(workload, transfer.writes);
     if (transfer.writes)

@@ -99,6 +99,7 @@ LARGE = tuple(
         ("strided", "64"),
         ("cubes", "8"),
         ("irregular", "256"),
+        ("tiny", "4000"),
     )
 )
 
@@ -109,6 +110,23 @@ CHECKPOINTS = tuple(
     for side in (64, 128)
 )
 
+SMALL_CALLS = _synced(
+    _workload("tiny", "200", "1M"),
+    _workload("tiny", "4000", "16M"),  # rows, as HDF5 sends them by default
+)
+IOR_HARD = _varied(_workload("tiny", "47008", "72M"), "sync=yes", only="write")
+H5PY_ROWS = Case("h5py's rows, 8M", Program.ROWS, (), ("independent-write",))
+WITH_BARRIERS = replace(
+    _varied(_workload("tiny", "200", "256K"), "barriers=yes", only="write"),
+    label="tiny 200, 256K, with barriers",
+)
+
+MESSAGES = tuple(
+    Case(label, Program.MESSAGES, (argument,), ("message-pingpong", "message-allreduce"))
+    for label, argument in (("no file", "file=no"), ("a file open", "file=yes"))
+)
+NONBLOCKING = Case("96M", Program.MESSAGES, ("file=yes", "repetitions=3"), ("start-iwrite",))
+
 CEPHFS = _synced(
     _workload("contiguous", "1M", "32M"),
     _workload("strided", "64", "8M"),
@@ -118,10 +136,8 @@ CEPHFS = _synced(
     _workload("variables", "192", "12M"),
     _workload("irregular", "64", "8M"),
     _records("64", "512K", "16M", "64M"),
-    _workload("tiny", "200", "1M"),
-    _workload("tiny", "4000", "16M"),  # rows, as HDF5 sends them by default
     _workload("tiny", "47008", "32M"),  # IO500's ior-hard
-)
+) + SMALL_CALLS
 
 CEPHFS_CACHED = _synced(
     _workload("contiguous", "1M", "32M"),

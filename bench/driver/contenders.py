@@ -27,6 +27,7 @@ WEIR_NETWORK = _with_environment(
     WEIR, "Weir, network", _NODE_PER_RANK, "WEIR_FS=network", "WEIR_RANKS_PER_NODE=1"
 )
 WEIR_NETWORK_UNLOCKED = _with_environment(WEIR_NETWORK, "Weir, no locks", "WEIR_LOCKS=none")
+WEIR_BUFFERED = _with_environment(WEIR_NETWORK, "Weir, buffering forced", "WEIR_BUFFER=on")
 WEIR_DIRECT = _with_environment(WEIR, "Weir, direct", "WEIR_METHOD=direct")
 
 STOCK = (ROMIO, OMPIO)

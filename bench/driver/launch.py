@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 import re
 import shlex
+import shutil
 import statistics
 import subprocess
 import tempfile
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 from .model import Case, Contender, Program
@@ -65,6 +67,17 @@ def mpi_launchers(build: Path) -> dict[str, list[str]]:
     return {mpi: [mpiexec, *_LAUNCHER_OPTIONS[mpi].split()] for mpi, mpiexec in pairs}
 
 
+@cache
+def rows_command() -> tuple[str, ...]:
+    """Empty if no Python has a parallel h5py."""
+    probe = "import h5py, mpi4py; assert h5py.get_config().mpi"
+    for python in filter(None, ("/usr/bin/python3", shutil.which("python3"))):
+        command = ["env", "H5PY_ALWAYS_USE_MPI=1", python, "-c", probe]
+        if subprocess.run(command, capture_output=True, check=False).returncode == 0:
+            return python, str(Path(__file__).with_name(Program.ROWS.value))
+    return ()
+
+
 class Launcher:
     def __init__(self, build: Path, folder: Path, ranks: int) -> None:
         self._build = build.resolve()
@@ -95,9 +108,12 @@ class Launcher:
         return self._mpiexec[contender.mpi][0]
 
     def rank_command(self, case: Case, contender: Contender) -> list[str]:
-        program = self._built(case.program.value.format(mpi=contender.mpi))
+        if case.program is not Program.ROWS:
+            program: tuple[str, ...] = (self._built(case.program.value.format(mpi=contender.mpi)),)
+        elif not (program := rows_command()):
+            raise RunSkipped("no Python has a parallel h5py")
         steps = () if case.program is Program.CHECKPOINT else case.steps
-        command = [program, *contender.arguments, *case.arguments, *steps]
+        command = [*program, *contender.arguments, *case.arguments, *steps]
         if contender.preloads_weir:
             library = self._built("lib/weir/libweir-late.so")
             command = ["env", f"LD_PRELOAD={library}", *command]

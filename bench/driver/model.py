@@ -7,9 +7,11 @@ from enum import Enum
 
 
 class Program(Enum):
-    """A path in the build folder."""
+    """A path in the build folder, or a script of the driver."""
 
     WORKLOAD = "bench/workload-{mpi}"
+    MESSAGES = "bench/messages-{mpi}"
+    ROWS = "rows.py"
     LIST_IO = "bench/list-io"
     CHECKPOINT = "examples/checkpoint-{mpi}"
 

@@ -14,6 +14,11 @@ _MEMORY = (
     Comparison("One node", who.WEIR),
     Comparison("Simulated network", who.WEIR_NETWORK),
     Comparison("Direct I/O", who.WEIR_DIRECT),
+    Comparison("Buffering forced", who.WEIR_BUFFERED),
+)
+_SAME_MPI = (
+    Comparison("MPICH", who.WEIR, (who.ROMIO,)),
+    Comparison("Open MPI", who.WEIR_OPEN_MPI, (who.OMPIO,)),
 )
 _BUFFERED = (who.LIST_PLAIN, who.LIST_SIEVE, who.LIST_MAP)
 
@@ -135,6 +140,29 @@ SECTIONS = (
         (_ONE_NODE, _NETWORK, Comparison("Under Open MPI", who.WEIR_OPEN_MPI, who.STOCK)),
     ),
     Section(
+        "barriers",
+        "Where nothing can be held",
+        "A barrier follows each write. Each MPI with Weir against the same MPI without.",
+        (cases.WITH_BARRIERS,),
+        _SAME_MPI,
+        tuple(Target(comparison, Statistic.WORST, 0.95) for comparison in _SAME_MPI),
+    ),
+    Section(
+        "messages",
+        "Messages",
+        "8 bytes between two ranks, on each MPI with Weir against the same MPI without.",
+        cases.MESSAGES,
+        _SAME_MPI,
+        tuple(Target(comparison, Statistic.WORST, 0.98) for comparison in _SAME_MPI),
+    ),
+    Section(
+        "nonblocking",
+        "The start of a nonblocking write",
+        "The time until `MPI_File_iwrite_at` returns, against the same MPI without Weir.",
+        (cases.NONBLOCKING,),
+        _SAME_MPI,
+    ),
+    Section(
         "limit",
         "Against contiguous I/O",
         "The peer moves as many bytes with `pwrite` or `pread`, 1 MiB a call, from an aligned "
@@ -161,7 +189,28 @@ SECTIONS = (
         "and reads are cold. Weir, ROMIO and OMPIO all run under Open MPI.",
         cases.CEPHFS,
         (_UNCACHED,),
-        _speed_targets(_UNCACHED, 1.2),
+        _speed_targets(_UNCACHED, 2.2),
+    ),
+    Section(
+        "cephfs-calls",
+        "Loops of small calls on CephFS",
+        "The rows of the section above in which each record is a call.",
+        cases.SMALL_CALLS,
+        (_UNCACHED,),
+        (Target(_UNCACHED, Statistic.MEAN, 12),),
+    ),
+    Section(
+        "cephfs-loops",
+        "Other loops on CephFS",
+        "h5py in its default mode; the writes of ior-hard, 400 for each rank; and a loop with a "
+        "barrier after each write, in which nothing can be held.",
+        (cases.H5PY_ROWS, cases.IOR_HARD, cases.WITH_BARRIERS),
+        (_UNCACHED,),
+        (
+            Target(_UNCACHED, Statistic.WORST, 8, cases.H5PY_ROWS),
+            Target(_UNCACHED, Statistic.WORST, 1.5, cases.IOR_HARD),
+            Target(_UNCACHED, Statistic.WORST, 0.95, cases.WITH_BARRIERS),
+        ),
     ),
     Section(
         "cephfs-cached",

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
-import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -12,7 +10,7 @@ from pathlib import Path
 from statistics import median
 
 from driver.bed import Bed
-from driver.launch import RunSkipped, mpi_launchers, output_of
+from driver.launch import RunSkipped, mpi_launchers, output_of, rows_command
 from driver.model import Cluster
 from driver.stepping import LAUNCHER_OPTIONS
 from driver.survey import Figure, SkippedError
@@ -66,20 +64,11 @@ class _Jobs:
         return min(sum(peer["checkpoint"]) for peer in peers) / sum(own["checkpoint"])
 
 
-def _python_with_h5py() -> str | None:
-    probe = "import h5py, mpi4py; assert h5py.get_config().mpi"
-    for python in filter(None, ("/usr/bin/python3", shutil.which("python3"))):
-        command = ["env", "H5PY_ALWAYS_USE_MPI=1", python, "-c", probe]
-        if subprocess.run(command, capture_output=True, check=False).returncode == 0:
-            return python
-    return None
-
-
 def cephfs(bench: Bench) -> Iterator[Figure]:
     """CephFS on one host, 4 ranks on 2 clients, 256 MiB: the faster stock MPI-IO over Weir"""
     if "openmpi" not in bench.mpis():
         raise SkippedError("this build has no openmpi")
-    python = _python_with_h5py()
+    rows = rows_command()
     with Bed(_CLUSTER.clients) as bed:
         try:
             bed.start()
@@ -90,10 +79,9 @@ def cephfs(bench: Bench) -> Iterator[Figure]:
         unread = jobs.checkpoints("rounds=1 sync=yes unread=yes checkpoint")
         restart = unread, jobs.checkpoints("rounds=1 restart")
         syncs = jobs.checkpoints("rounds=100 sync=yes syncs")
-        rows = [str(python), str(Path(__file__).parents[1] / "driver/rows.py"), "data"]
-        h5py = partial(jobs.gain, "rows", "", rows)
+        h5py = partial(jobs.gain, "rows", "", [*rows, "rows"])
         figures: tuple[tuple[str, float | None, Callable[[], float] | None], ...] = (
-            ("h5py's rows of an 8 MiB matrix", 8, h5py if python else None),
+            ("h5py's rows of an 8 MiB matrix", 8, h5py if rows else None),
             ("a contiguous checkpoint, with sync", 0.9, lambda: jobs.gain("checkpoint", "", once)),
             ("the same job's next three", None, jobs.later_gain),
             ("a restart from kept fragments", 4, lambda: jobs.gain("restart", _KEEP, *restart)),

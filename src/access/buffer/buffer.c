@@ -55,14 +55,20 @@ static int buffer_flush(struct store *store, struct weir_error *err)
     return take_error(buffer_of(store), true, err);
 }
 
-static int transfer_at_once(struct store *store, const struct transfer *transfer,
-                            struct store_outcome *outcome, struct weir_error *err)
+WEIR_SHALLOW int transfer_at_once(struct store *store, const struct transfer *transfer,
+                                  struct store_outcome *outcome, struct weir_error *err)
 {
     struct buffer *buffer = buffer_of(store);
     OWN_CALLS;
     int rc = through_transfer(buffer, transfer, outcome, err);
 
-    return rc < 0 ? rc : take_error(buffer, false, err);
+    return rc < 0 || !buffer->error_is_new ? rc : take_error(buffer, false, err);
+}
+
+static int transfer_unbuffered(struct store *store, const struct transfer *transfer,
+                               struct store_outcome *outcome, struct weir_error *err)
+{
+    return transfer_at_once(store, transfer, outcome, err);
 }
 
 int buffer_transfer(struct store *store, const struct transfer *transfer,
@@ -182,7 +188,7 @@ static int buffer_close(struct store *store, bool removes, struct weir_error *er
 static const struct store_ops BUFFER_OPS = {
     .describe = buffer_describe,
     .configure = buffer_configure,
-    .transfer = transfer_at_once,
+    .transfer = transfer_unbuffered,
     .sync = buffer_sync,
     .get_size = buffer_get_size,
     .set_size = buffer_set_size,

@@ -6,6 +6,7 @@
 #include "access/buffer/buffer.h"
 #include "access/buffer/write_log.h"
 #include "access/plan/buffer_plan.h"
+#include "common/shallow.h"
 
 /* What the buffers of one file share. */
 struct inode {
@@ -64,8 +65,8 @@ static inline struct buffer *buffer_of(struct store *store)
     return (struct buffer *)store;
 }
 
-static inline int buffer_transfer_below(struct buffer *buffer, const struct transfer *transfer,
-                                        struct store_outcome *outcome, struct weir_error *err)
+WEIR_SHALLOW int buffer_transfer_below(struct buffer *buffer, const struct transfer *transfer,
+                                       struct store_outcome *outcome, struct weir_error *err)
 {
     pthread_rwlock_rdlock(buffer->gate);
     int rc = buffer->below->ops->transfer(buffer->below, transfer, outcome, err);

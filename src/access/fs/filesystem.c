@@ -44,7 +44,8 @@ bool filesystem_nfs_locks(const char *options)
 #define CEPH_FUSE_COSTS                                                                            \
     {                                                                                              \
         .call_ns = { 300 * US, 400 * US }, .byte_ns = { 2, 3.5 }, .lock_ns = 500 * US,             \
-        .depth = { 4, 1 }, .reads_ahead = true, .block_bytes = 4 * MIB, .sole_writer_gain = 4      \
+        .depth = { 4, 1 }, .reads_ahead = true, .block_bytes = 4 * MIB, .request_bytes = MIB,      \
+        .sole_writer_gain = 4                                                                      \
     }
 /* Calls go to the client's cache, which keeps its own RPCs in flight. */
 #define LUSTRE_COSTS                                                                               \

@@ -86,6 +86,8 @@ static double storage_ns(const struct joint *j, const struct domains *domains)
     if (direction == DIRECTION_READ)
         return chunks * costs->call_ns[direction] +
                (j->clusters > chunks ? j->span : j->covered) * costs->byte_ns[direction];
+    if (costs->request_bytes > 0)
+        calls = cost_max(calls, j->covered / (double)costs->request_bytes);
     if (j->size >= j->covered)
         return chunks * costs_time_ns(costs, direction, calls / chunks, j->covered / chunks);
     double exact_ns = costs_time_ns(costs, direction, extents, j->size) +

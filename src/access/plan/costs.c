@@ -63,6 +63,7 @@ void costs_merge(struct costs *into, const struct costs *other)
     into->lock_ns = cost_max(into->lock_ns, other->lock_ns);
     into->reads_ahead &= other->reads_ahead;
     into->block_bytes = max64(into->block_bytes, other->block_bytes);
+    into->request_bytes = max64(into->request_bytes, other->request_bytes);
     into->handover_ns = cost_max(into->handover_ns, other->handover_ns);
     into->sole_writer_gain = cost_min(into->sole_writer_gain, other->sole_writer_gain);
     into->device_call_ns = cost_max(into->device_call_ns, other->device_call_ns);

@@ -10,10 +10,11 @@ struct costs {
     double call_ns[2], byte_ns[2];
     double lock_ns; /* taking a range lock and giving it up */
 
-    int depth[2];        /* calls that one client serves at once */
-    bool reads_ahead;    /* it keeps its own calls in flight for a reader that goes in order */
-    int64_t block_bytes; /* the unit of the storage's own locks and objects */
-    double handover_ns;  /* a node writes a block that another node has written */
+    int depth[2];          /* calls that one client serves at once */
+    bool reads_ahead;      /* it keeps its own calls in flight for a reader that goes in order */
+    int64_t block_bytes;   /* the unit of the storage's own locks and objects */
+    int64_t request_bytes; /* a larger write goes out as several, one after another; 0: no limit */
+    double handover_ns;    /* a node writes a block that another node has written */
     /* How many times faster a client writes while no other has the file open; 0 if no faster. */
     double sole_writer_gain;
 
