@@ -34,7 +34,8 @@ enum call_kind {
     CALL_RELEASES,
     CALL_ORDERS, /* both */
     CALL_MEETS,  /* both, and it returns only when all ranks of its communicator have made it */
-    CALL_POSIX,  /* may reach a file by its name, or start a program */
+    CALL_NAMES,  /* reaches a file by its name */
+    CALL_STARTS, /* a process or a program */
     CALL_EXITS,
     CALL_ACQUIRES, /* so do all that follow, which may also complete requests */
     CALL_TEST,
@@ -55,11 +56,17 @@ enum {
 typedef intptr_t call_function(intptr_t, intptr_t, intptr_t, intptr_t, intptr_t, intptr_t, intptr_t,
                                intptr_t, intptr_t, intptr_t, intptr_t, intptr_t, intptr_t);
 
+/* Arguments count from 1, and 0 means that there is none. */
+struct call_class {
+    enum call_kind kind;
+    int8_t comm, count;  /* of CALL_MEETS */
+    int8_t folder, name; /* of CALL_NAMES */
+};
+
 struct watched_call {
     call_function *function;
     call_epoch *ends; /* once it has returned */
-    enum call_kind kind;
-    int comm_argument; /* of CALL_MEETS, from 0 */
+    struct call_class class;
 };
 
 static inline intptr_t call_make(const struct watched_call *call, const intptr_t *a)

@@ -13,6 +13,15 @@ static inline int64_t weir_clock_ns(void)
     return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
 }
 
+/* The same, some milliseconds behind, for a quarter of the price. */
+static inline int64_t weir_clock_coarse_ns(void)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+    return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
 /* The processor time that this thread has used. */
 static inline int64_t weir_clock_thread_cpu_ns(void)
 {

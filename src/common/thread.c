@@ -1,6 +1,5 @@
 #include "common/thread.h"
 
-#include <signal.h>
 #include <stdlib.h>
 
 #include "common/own_calls.h"
@@ -19,19 +18,26 @@ static void *run_as_own(void *context)
     return start.run(start.context);
 }
 
+void weir_signals_block(sigset_t *before)
+{
+    sigset_t others;
+
+    sigfillset(&others);
+    sigdelset(&others, SIGBUS);
+    sigdelset(&others, SIGSEGV);
+    pthread_sigmask(SIG_BLOCK, &others, before);
+}
+
 bool weir_thread_start(void *(*run)(void *), void *context, pthread_t *joinable)
 {
     struct start *start = malloc(sizeof(*start));
-    sigset_t others, before;
+    sigset_t before;
     pthread_t thread;
 
     if (!start)
         return false;
     *start = (struct start){ run, context };
-    sigfillset(&others);
-    sigdelset(&others, SIGBUS);
-    sigdelset(&others, SIGSEGV);
-    pthread_sigmask(SIG_SETMASK, &others, &before);
+    weir_signals_block(&before);
     bool started = pthread_create(joinable ? joinable : &thread, NULL, run_as_own, start) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (!started)

@@ -15,8 +15,9 @@
 /* The status of a file call has no source or tag, so these can tell of its failure. */
 #define FAILED_SOURCE INT_MIN
 
+/* Each may need the buffers of a transfer. */
 enum {
-    MOST_THREADS = 16
+    MOST_THREADS = 2
 };
 
 struct task {
@@ -24,18 +25,21 @@ struct task {
     int64_t done_bytes;
     background_work *work;
     void *context;
+    struct background *background;
     struct task *next;
     struct task_failure failure;
 };
 
-/* A task is in its file's queue, then among the finished, and then the MPI's to free. */
+/* A task is queued, then running, then among the finished, and then the MPI's to free. */
 static struct {
     pthread_mutex_t mutex;
     pthread_cond_t changed;
-    struct background *served[MOST_THREADS];
-    struct task *finished;
+    struct task *queued, **queue_end, *running[MOST_THREADS], *finished;
+    bool has_thread[MOST_THREADS];
     atomic_int untold; /* tasks whose requests are not complete */
-} tasks = { .mutex = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER };
+} tasks = { .queue_end = &tasks.queued,
+            .mutex = PTHREAD_MUTEX_INITIALIZER,
+            .changed = PTHREAD_COND_INITIALIZER };
 
 static _Thread_local struct task_failure queried;
 
@@ -47,9 +51,12 @@ void status_set(MPI_Status *status, int64_t done_bytes)
     MPI_Status_set_cancelled(status, 0);
 }
 
-int status_failure(const MPI_Status *status)
+int status_take_failure(MPI_Status *status)
 {
-    return status->MPI_SOURCE == FAILED_SOURCE ? status->MPI_TAG : MPI_SUCCESS;
+    if (status->MPI_SOURCE != FAILED_SOURCE)
+        return MPI_SUCCESS;
+    status->MPI_SOURCE = MPI_UNDEFINED;
+    return status->MPI_TAG;
 }
 
 static int on_query(void *context, MPI_Status *status)
@@ -104,35 +111,62 @@ int background_completed(int64_t done_bytes, MPI_Request *request, struct weir_e
     return MPI_SUCCESS;
 }
 
+static bool is_served(const struct background *background)
+{
+    for (int i = 0; i < MOST_THREADS; i++)
+        if (tasks.running[i] && tasks.running[i]->background == background)
+            return true;
+    return false;
+}
+
+/* The first whose file no other thread works on. */
+static struct task *take_task(void)
+{
+    struct task **link = &tasks.queued, *task;
+
+    while ((task = *link) && is_served(task->background))
+        link = &task->next;
+    if (task && !(*link = task->next))
+        tasks.queue_end = link;
+    return task;
+}
+
 static void *serve(void *context)
 {
-    struct background **place = context;
+    struct task **running = context, *task;
 
     pthread_mutex_lock(&tasks.mutex);
-    for (struct background *background = *place; background->first;) {
-        struct task *task = background->first;
+    while ((task = *running = take_task())) {
+        struct background *background = task->background;
 
         pthread_mutex_unlock(&tasks.mutex);
         task->failure.class = task->work(task->context, &task->done_bytes, &task->failure.err);
         pthread_mutex_lock(&tasks.mutex);
         if (background->failure.class == MPI_SUCCESS && task->failure.class != MPI_SUCCESS)
             background->failure = task->failure;
-        background->first = task->next;
+        background->unfinished--;
         task->next = tasks.finished;
         tasks.finished = task;
+        *running = NULL;
         pthread_cond_broadcast(&tasks.changed);
     }
-    *place = NULL;
+    tasks.has_thread[running - tasks.running] = false;
     pthread_mutex_unlock(&tasks.mutex);
     return NULL;
 }
 
-static bool start_thread(struct background *background)
+/* Whether some thread will come to a new task of the file. */
+static bool provide_thread(const struct background *background)
 {
-    for (struct background **place = tasks.served; place < tasks.served + MOST_THREADS; place++)
-        if (!*place)
-            return (*place = weir_thread_start(serve, place, NULL) ? background : NULL);
-    return false;
+    bool any = false;
+
+    for (int i = 0; i < MOST_THREADS; i++) {
+        if (!tasks.has_thread[i] && background->unfinished == 0 &&
+            (tasks.has_thread[i] = weir_thread_start(serve, &tasks.running[i], NULL)))
+            return true;
+        any |= tasks.has_thread[i];
+    }
+    return any;
 }
 
 bool background_start(struct background *background, MPI_File handle, background_work *work,
@@ -144,17 +178,20 @@ bool background_start(struct background *background, MPI_File handle, background
         return false;
     struct task *task = &shared->task;
 
-    *task = (struct task){ .work = work, .context = context, .failure.handle = handle };
+    *task = (struct task){
+        .work = work, .context = context, .background = background, .failure.handle = handle
+    };
     shared->holders = 2;
     order_watch->busy++;
     MPI_Grequest_start(on_query, let_go, on_cancel, shared, &task->request);
     *request = task->request;
     pthread_mutex_lock(&tasks.mutex);
-    bool started = background->first || start_thread(background);
+    bool started = provide_thread(background);
 
     if (started) {
-        *(background->first ? &background->last->next : &background->first) = task;
-        background->last = task;
+        *tasks.queue_end = task;
+        tasks.queue_end = &task->next;
+        background->unfinished++;
         tasks.untold++;
     }
     pthread_mutex_unlock(&tasks.mutex);
@@ -184,17 +221,15 @@ bool background_tell_mpi(void)
     return tasks.untold > 0;
 }
 
-/* Only the work in hand is looked for: whoever waits for later work is likely to wait for that. */
 bool background_nap_for(const MPI_Request *requests, int count)
 {
     struct timespec until = weir_timespec(weir_clock_wall_ns() + NAP_NS);
     bool found = false;
 
     pthread_mutex_lock(&tasks.mutex);
-    for (int i = 0; i < MOST_THREADS; i++)
-        for (int at = 0; tasks.served[i] && at < count && !found; at++)
-            found = requests[at] == tasks.served[i]->first->request ||
-                    requests[at] == tasks.served[i]->last->request;
+    for (int at = 0; at < count && !found; at++)
+        for (int i = 0; i < MOST_THREADS; i++)
+            found |= tasks.running[i] && requests[at] == tasks.running[i]->request;
     if (found && !tasks.finished)
         pthread_cond_timedwait(&tasks.changed, &tasks.mutex, &until);
     pthread_mutex_unlock(&tasks.mutex);
@@ -213,7 +248,7 @@ bool background_take_failure(struct task_failure *failure)
 void background_wait(struct background *background)
 {
     pthread_mutex_lock(&tasks.mutex);
-    while (background->first)
+    while (background->unfinished > 0)
         pthread_cond_wait(&tasks.changed, &tasks.mutex);
     pthread_mutex_unlock(&tasks.mutex);
     background_tell_mpi();

@@ -17,7 +17,7 @@ struct task_failure {
 
 /* The work under way for one file, which is done in order. Start from { 0 }. */
 struct background {
-    struct task *first, *last;
+    int unfinished;
     struct task_failure failure; /* the first since the last sync */
 };
 
@@ -39,7 +39,8 @@ int background_finish(struct background *background, struct weir_error *err);
 /* Completes the requests whose work is done. Returns whether any others are left. */
 bool background_tell_mpi(void);
 
-/* If one of the requests is for work under way, sleeps a moment or until some work is done. */
+/* If one of the requests is for work that a thread has in hand, sleeps a moment or until some work
+ * is done. */
 bool background_nap_for(const MPI_Request *requests, int count);
 
 /* Whether the MPI has given this thread the status of failed work, since the last time. */
@@ -48,6 +49,6 @@ bool background_take_failure(struct task_failure *failure);
 void status_set(MPI_Status *status, int64_t done_bytes);
 
 /* The class with which the request's work failed, or MPI_SUCCESS. */
-int status_failure(const MPI_Status *status);
+int status_take_failure(MPI_Status *status);
 
 #endif

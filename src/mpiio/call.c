@@ -51,7 +51,7 @@ static int run_async(void *context, int64_t *done_bytes, struct weir_error *err)
 }
 
 /* Ranks that share a page cache have too little to gain by waiting for each other. */
-static bool may_meet(const struct mpi_file *file, const struct call *call)
+static bool may_aggregate(const struct mpi_file *file, const struct call *call)
 {
     return call->collective && call->direction == DIRECTION_WRITE && file->any_gaps &&
            !file->team->shared && !collective_ruled_out(file, DIRECTION_WRITE) &&
@@ -76,7 +76,7 @@ static struct outlook outlook_for(struct mpi_file *file, const struct transfer *
 }
 
 /* A write that two-phase I/O makes several times faster is not worth overlapping instead. */
-static bool suits_a_thread(struct mpi_file *file, const struct file_request *io, bool may_meet)
+static bool suits_a_thread(struct mpi_file *file, const struct file_request *io, bool may_aggregate)
 {
     int64_t size = io->transfer.file.size;
 
@@ -87,7 +87,7 @@ static bool suits_a_thread(struct mpi_file *file, const struct file_request *io,
         return true;
     struct outlook outlook = outlook_for(file, &io->transfer);
 
-    return !(may_meet && outlook.gains_by_meeting) &&
+    return !(may_aggregate && outlook.gains_by_meeting) &&
            (size >= LONG_CALL_BYTES || outlook.alone_ns >= LONG_CALL_NS);
 }
 
@@ -108,18 +108,18 @@ int call_nonblocking(struct mpi_file *file, const struct call *call, MPI_Request
 
     *request = MPI_REQUEST_NULL;
     if (!async || rc != MPI_SUCCESS) {
-        if (may_meet(file, call))
+        if (may_aggregate(file, call))
             rendezvous_try(&file->rendezvous, file->team, 0);
         free(async);
         return rc;
     }
     struct file_request *io = &async->io;
-    bool threaded = suits_a_thread(file, io, may_meet(file, call));
+    bool threaded = suits_a_thread(file, io, may_aggregate(file, call));
 
     async->file = file;
-    io->call.collective =
-        may_meet(file, call) && rendezvous_try(&file->rendezvous, file->team,
-                                               threaded ? 0 : patience_ns(file, &io->transfer));
+    io->call.collective = may_aggregate(file, call) &&
+                          rendezvous_try(&file->rendezvous, file->team,
+                                         threaded ? 0 : patience_ns(file, &io->transfer));
     /* The program may free the datatype as soon as this returns. */
     layout_retain(io->item);
     io->may_buffer &= !threaded && !io->call.collective;

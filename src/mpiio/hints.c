@@ -169,7 +169,7 @@ void hints_configure_store(struct mpi_file *file)
     mpi_file_advise_views(file);
 }
 
-static bool may_meet(const struct mpi_file *file)
+static bool may_hold_for_others(const struct mpi_file *file)
 {
     return mpi_file_is_buffered(file) && mpi_file_writable(file) && order_watch->sees_mpi &&
            file->settings.buffer != BUFFERING_NEVER && team_may_have_second(file->team);
@@ -198,7 +198,7 @@ void hints_share(struct mpi_file *file)
         [NO_MAPPING] = traits.storage.no_map ||
                        (own->method != WEIR_METHOD_AUTO && own->method != WEIR_METHOD_MAP),
         [NO_RESERVING] = !traits.storage.reserves,
-        [NO_MEETING] = !traits.storage.no_map || !may_meet(file),
+        [NO_MEETING] = !traits.storage.no_map || !may_hold_for_others(file),
         [NETWORK] = own->network,
         [DEVICE] =
             own->gpu == TRISTATE_AUTOMATIC ? quirks_gpu_aware() : own->gpu == TRISTATE_ENABLE,

@@ -113,7 +113,7 @@ int request_execute(struct mpi_file *file, const struct file_request *io, int cl
     if (atomic)
         class = end_atomic(file, class, err);
     if (request_orders_ranks(file, &io->call))
-        order_acquire(class);
+        class = order_acquire(class);
     if (collective && !together)
         class = team_agree(file->team, class, NULL, 0, err);
     *done_bytes = class == MPI_SUCCESS ? report.outcome.done_bytes : 0;

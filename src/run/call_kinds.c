@@ -1,5 +1,6 @@
 #include "run/call_kinds.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* Names are parted by spaces. A star at either end stands for anything. The first match counts. */
@@ -10,27 +11,27 @@ struct row {
 
 /* Without MPI_, PMPI_ or the _c of large counts. An extension keeps its X. */
 static const struct row MPI_ROWS[] = {
-    { { CALL_WAIT, 0 }, "Wait" },
-    { { CALL_WAITALL, 0 }, "Waitall" },
-    { { CALL_WAITANY, 0 }, "Waitany" },
-    { { CALL_WAITSOME, 0 }, "Waitsome" },
-    { { CALL_TEST, 0 }, "Test" },
-    { { CALL_TESTALL, 0 }, "Testall" },
-    { { CALL_TESTANY, 0 }, "Testany" },
-    { { CALL_TESTSOME, 0 }, "Testsome" },
-    { { CALL_ACQUIRES, 0 }, "Probe Iprobe Request_get_status* X_Request_is_complete" },
+    { { .kind = CALL_WAIT }, "Wait" },
+    { { .kind = CALL_WAITALL }, "Waitall" },
+    { { .kind = CALL_WAITANY }, "Waitany" },
+    { { .kind = CALL_WAITSOME }, "Waitsome" },
+    { { .kind = CALL_TEST }, "Test" },
+    { { .kind = CALL_TESTALL }, "Testall" },
+    { { .kind = CALL_TESTANY }, "Testany" },
+    { { .kind = CALL_TESTSOME }, "Testsome" },
+    { { .kind = CALL_ACQUIRES }, "Probe Iprobe Request_get_status* X_Request_is_complete" },
 
-    { { CALL_MEETS, 0 }, "Barrier" },
-    { { CALL_MEETS, 5 }, "Allreduce Reduce_scatter_block" },
-    { { CALL_MEETS, 6 }, "Allgather Alltoall" },
+    { { CALL_MEETS, .comm = 1 }, "Barrier" },
+    { { CALL_MEETS, .comm = 6, .count = 3 }, "Allreduce Reduce_scatter_block" },
+    { { CALL_MEETS, .comm = 7, .count = 5 }, "Allgather Alltoall" },
 
     /* Starting a receive is among them, since that lets a synchronous send complete. What a
      * nonblocking call learns, it learns in the call that completes it. */
-    { { CALL_RELEASES, 0 },
+    { { .kind = CALL_RELEASES },
       "Send Bsend Rsend Isend Ibsend Irsend Issend Irecv Imrecv Isendrecv Isendrecv_replace Start "
       "Startall Pready* Put Rput Accumulate Raccumulate" },
 
-    { { CALL_ORDERS, 0 },
+    { { .kind = CALL_ORDERS },
       "Ssend Recv Mrecv Mprobe Improbe Sendrecv Sendrecv_replace Parrived Cancel "
       "Bcast Reduce Reduce_scatter Scan Exscan Gather Gatherv Scatter Scatterv Allgatherv "
       "Alltoallv Alltoallw Neighbor_* Ibarrier Ibcast Ireduce* Iallreduce Iscan Iexscan Igather* "
@@ -49,9 +50,9 @@ static const struct row MPI_ROWS[] = {
       "X_Comm_failure_* X_Comm_get_failed" },
 
     /* The loader exports these, and the MPI-IO library sees to what they order. */
-    { { CALL_LOCAL, 0 }, "File_* Init Init_thread Finalize Abort Register_datarep" },
+    { { .kind = CALL_LOCAL }, "File_* Init Init_thread Finalize Abort Register_datarep" },
 
-    { { CALL_LOCAL, 0 },
+    { { .kind = CALL_LOCAL },
       "Type_* T_* Info_* Group_* Status_* Op_* Pack* Unpack Unpack_external Aint_* Abi_* Attr_* "
       "Keyval_* Errhandler_* Error_* Add_error_* Remove_error_* Grequest_* *_c2f *_f2c *_toint "
       "*_fromint *_attr *_keyval *_errhandler *_get_name *_set_name *_get_info *_attach_buffer "
@@ -64,19 +65,24 @@ static const struct row MPI_ROWS[] = {
       "Session_set_info Win_get_group Win_shared_query Wtick Wtime "
       "X_Type_* X_Info_* X_Grequest_* X_Async_* X_Query_* X_GPU_query_support X_Delete_error_* "
       "X_Comm_get_stream X_Comm_test_threadcomm X_Op_create_x *_errhandler_x *_progress_thread" },
-    { { CALL_UNKNOWN, 0 }, NULL },
+    { { .kind = CALL_UNKNOWN }, NULL },
 };
 
-/* Not vfork, which cannot return through another function; its child calls one of these. */
+/* Not vfork, which cannot return through another function, but what its child calls. */
 static const struct row LIBC_ROWS[] = {
-    { { CALL_EXITS, 0 }, "_exit _Exit" },
-    { { CALL_POSIX, 0 },
-      "open open64 __open_2 __open64_2 openat openat64 __openat_2 __openat64_2 creat creat64 fopen "
-      "fopen64 freopen freopen64 stat stat64 lstat lstat64 fstatat fstatat64 statx __xstat "
-      "__xstat64 __lxstat __lxstat64 __fxstatat __fxstatat64 truncate truncate64 rename renameat "
-      "renameat2 link linkat utime utimes utimensat fork forkpty daemon system popen posix_spawn "
-      "posix_spawnp execv execve execvp execvpe" },
-    { { CALL_LOCAL, 0 }, NULL },
+    { { .kind = CALL_EXITS }, "_exit _Exit quick_exit" },
+    { { .kind = CALL_STARTS },
+      "fork _Fork forkpty daemon system popen posix_spawn posix_spawnp execv execve execvp execvpe "
+      "fexecve execveat execl execlp execle" },
+    { { CALL_NAMES, .name = 1 },
+      "open open64 __open_2 __open64_2 creat creat64 fopen fopen64 freopen freopen64 stat stat64 "
+      "lstat lstat64 truncate truncate64 rename link utime utimes" },
+    { { CALL_NAMES, .folder = 1, .name = 2 },
+      "openat openat64 __openat_2 __openat64_2 fstatat fstatat64 statx renameat renameat2 linkat "
+      "utimensat" },
+    { { CALL_NAMES, .name = 2 }, "__xstat __xstat64 __lxstat __lxstat64" },
+    { { CALL_NAMES, .folder = 2, .name = 3 }, "__fxstatat __fxstatat64" },
+    { { .kind = CALL_LOCAL }, NULL },
 };
 
 static bool matches(const char *pattern, size_t pattern_length, const char *name, size_t length)
@@ -109,7 +115,7 @@ struct call_class call_class_in_mpi(const char *name)
     /* A name in capitals is Fortran's, and its address may have a meaning. */
     if ((strncmp(name, "MPI_", 4) != 0 && strncmp(name, "MPIX_", 5) != 0) ||
         !strpbrk(name, "abcdefghijklmnopqrstuvwxyz"))
-        return (struct call_class){ CALL_LOCAL, 0 };
+        return (struct call_class){ .kind = CALL_LOCAL };
     name += name[3] == 'X' ? 3 : 4;
     size_t length = strlen(name);
 
@@ -121,4 +127,14 @@ struct call_class call_class_in_mpi(const char *name)
 struct call_class call_class_in_libc(const char *name)
 {
     return look_up(LIBC_ROWS, name, strlen(name));
+}
+
+void call_names_in_libc(void (*visit)(const char *name))
+{
+    char name[32];
+    int used;
+
+    for (const struct row *row = LIBC_ROWS; row->names; row++)
+        for (const char *rest = row->names; sscanf(rest, "%31s%n", name, &used) == 1; rest += used)
+            visit(name);
 }

@@ -4,15 +4,13 @@
 
 #include "common/call_watch.h"
 
-struct call_class {
-    enum call_kind kind;
-    int comm_argument;
-};
-
 /* For any name that an MPI's library exports. Those that are not MPI functions of C are local. */
 struct call_class call_class_in_mpi(const char *name);
 
 /* Likewise for the C library. */
 struct call_class call_class_in_libc(const char *name);
+
+/* Calls `visit` with each name that is not local there. */
+void call_names_in_libc(void (*visit)(const char *name));
 
 #endif

@@ -6,11 +6,11 @@
  */
 #include <dlfcn.h>
 #include <errno.h>
-#include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
 
 #include "common/posix_hook.h"
+#include "run/exec_list.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 #define PARAMETERS intptr_t a, intptr_t b, intptr_t c, intptr_t d, intptr_t e, intptr_t f
@@ -117,36 +117,9 @@ WRAP_BOTH(execvp, execvpe, -1, ANYTHING)
 WRAP_BOTH(fexecve, execveat, -1, ANYTHING)
 /* clang-format on */
 
-/* With `has_environment`, that follows the null pointer that ends the arguments. */
-static intptr_t exec_list(intptr_t (*exec)(PARAMETERS), const char *path, char *first, va_list rest,
-                          bool has_environment)
-{
-    size_t count = 1;
-    va_list copy;
-
-    va_copy(copy, rest);
-    for (const char *argument = first; argument; count++)
-        argument = va_arg(copy, char *);
-    va_end(copy);
-    char **arguments = __builtin_alloca(count * sizeof(*arguments));
-
-    for (size_t i = 0; i < count; i++)
-        arguments[i] = i == 0 ? first : va_arg(rest, char *);
-    return exec((intptr_t)path, (intptr_t)arguments,
-                has_environment ? (intptr_t)va_arg(rest, char **) : 0, 0, 0, 0);
-}
-
 #define WRAP_LIST(name, vector_form, has_environment)                                              \
     EXPORTED int wrap_##name(const char *path, char *first, ...) __asm__(#name);                   \
-    int wrap_##name(const char *path, char *first, ...)                                            \
-    {                                                                                              \
-        va_list rest;                                                                              \
-                                                                                                   \
-        va_start(rest, first);                                                                     \
-        int rc = (int)exec_list(wrap_##vector_form, path, first, rest, has_environment);           \
-        va_end(rest);                                                                              \
-        return rc;                                                                                 \
-    }
+    DEFINE_EXEC_LIST(wrap_##name, wrap_##vector_form, has_environment)
 
 WRAP_LIST(execl, execv, false)
 WRAP_LIST(execlp, execvp, false)

@@ -3,18 +3,19 @@
 #include "run/watch.h"
 
 #include <dlfcn.h>
-#include <fnmatch.h>
+#include <gnu/libc-version.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "run/call_kinds.h"
+#include "run/exec_list.h"
 #include "run/loaded.h"
-#include "run/preload.h"
 #include "run/redirect.h"
 #include "settings/settings.h"
 
 enum {
+    MOST_POSIX_NAMES = 128,
     POOL_SIZE = 1024,
     INDEX_SIZE = 4 * POOL_SIZE
 };
@@ -72,7 +73,7 @@ __attribute__((always_inline)) static inline intptr_t pass_on(PARAMETERS,
 
 EACH_IN_POOL(DEFINE)
 
-static call_function *const STAND_INS[POOL_SIZE] = { EACH_IN_POOL(NAME) };
+static call_function *stand_ins[POOL_SIZE] = { EACH_IN_POOL(NAME) };
 
 /* All that follows is used under the mutex. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -94,12 +95,12 @@ static void *recall(void *function)
 {
     int entry = *entry_for(function);
 
-    return entry ? (void *)STAND_INS[entry - 1] : NULL;
+    return entry ? (void *)stand_ins[entry - 1] : NULL;
 }
 
 static call_epoch *epoch_ended_by(enum call_kind kind)
 {
-    if (kind == CALL_POSIX)
+    if (kind == CALL_NAMES || kind == CALL_STARTS)
         return &watch.posix_calls;
     return kind == CALL_RELEASES ? &no_epoch : &watch.acquires;
 }
@@ -111,8 +112,8 @@ static void *stand_in_for(void *function, struct call_class class)
     uint16_t *entry = entry_for(function);
 
     if (!*entry && used < POOL_SIZE) {
-        calls[used] = (struct watched_call){ (call_function *)function, epoch_ended_by(class.kind),
-                                             class.kind, class.comm_argument };
+        calls[used] =
+            (struct watched_call){ (call_function *)function, epoch_ended_by(class.kind), class };
         *entry = ++used;
     }
     missed_some |= !*entry;
@@ -165,17 +166,49 @@ void watch_late_mpi(const void *caller)
         see_mpi(mpi.handle);
 }
 
-/* Those that stand before the C library have found its functions already. */
-static bool is_or_wraps_libc(const struct dl_phdr_info *object)
+/* A wrapper that stands before the C library may have found its functions already. */
+static const void *first_definitions[MOST_POSIX_NAMES];
+static int posix_name_count;
+static bool in_the_program;
+
+static void find_first_definition(const char *name)
 {
-    return preload_role_of(object->dlpi_name) == PRELOAD_SANITIZER ||
-           fnmatch("lib@(c|pthread|util|darshan|weir-posix).so*", basename(object->dlpi_name),
-                   FNM_EXTMATCH) == 0;
+    if (posix_name_count < MOST_POSIX_NAMES)
+        first_definitions[posix_name_count++] = dlsym(RTLD_DEFAULT, name);
 }
 
-static void *choose_in_libc(const char *name, void *function)
+static bool is_or_wraps_libc(const struct dl_phdr_info *object)
 {
-    return stand_in_for(function, call_class_in_libc(name));
+    bool found = redirect_object_holds(object, (void *)gnu_get_libc_version);
+
+    for (int i = 0; i < posix_name_count && !found; i++)
+        found = redirect_object_holds(object, first_definitions[i]);
+    in_the_program = object->dlpi_name[0] == '\0';
+    return found;
+}
+
+/* These can have more arguments than a stand-in from the pool passes on. */
+static void *execv_watched, *execvp_watched, *execve_watched;
+static DEFINE_EXEC_LIST(watched_execl, execv_watched, false) static DEFINE_EXEC_LIST(
+    watched_execlp, execvp_watched, false) static DEFINE_EXEC_LIST(watched_execle, execve_watched,
+                                                                   true)
+
+    static void *choose_in_libc(const char *name, void *function)
+{
+    void *chosen = stand_in_for(function, call_class_in_libc(name));
+
+    /* The program reaches a wrapper of its own without the dynamic linker. */
+    missed_some |= in_the_program && chosen != function;
+    if (chosen == function || strncmp(name, "execl", 5) != 0)
+        return chosen;
+    chosen = name[5] == 'p' ? watched_execlp : name[5] == 'e' ? watched_execle : watched_execl;
+    stand_ins[*entry_for(function) - 1] = (call_function *)chosen;
+    return chosen;
+}
+
+static void *watched_starter(const char *name)
+{
+    return stand_in_for(dlsym(RTLD_NEXT, name), (struct call_class){ .kind = CALL_STARTS });
 }
 
 static bool see_posix(void)
@@ -183,9 +216,15 @@ static bool see_posix(void)
     static bool tried, sees;
 
     pthread_mutex_lock(&mutex);
-    if (!tried)
+    if (!tried) {
+        call_names_in_libc(find_first_definition);
+        execv_watched = watched_starter("execv");
+        execvp_watched = watched_starter("execvp");
+        execve_watched = watched_starter("execve");
+        dlerror();
         sees = redirect(&(struct redirection){ is_or_wraps_libc, choose_in_libc, recall }) &&
                !missed_some;
+    }
     tried = true;
     pthread_mutex_unlock(&mutex);
     return sees;

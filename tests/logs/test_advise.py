@@ -194,6 +194,17 @@ class Advise(Case):
         self.analyze([mapped.posix("/scratch/input", read=(GIB, MIB, 1))])
         self.assertEqual(self.by_file("read_bytes, fine_seconds"), {"7": (2 * GIB, None)})
 
+    def test_a_loop_of_small_calls_is_a_candidate_until_it_is_buffered(self):
+        def loop(jobid, call_bytes):
+            log = Log(nprocs=4, jobid=jobid).mpiio(write=(GIB, GIB // 4096, 100), alone=True)
+            return log.posix(rank=-1, write=(GIB, call_bytes, 390))
+
+        self.analyze([loop(7, 4096), loop(8, MIB)])
+        runs = self.by_file("fine_sign, fine_seconds > 90")
+        self.assertEqual(runs["7"], ("small calls", True))
+        self.assertFalse(runs["8"][1])
+        self.assertIn("try weir run", logs("explain", "--job", 7, self.out))
+
     def test_a_folder_without_logs_is_named(self):
         self.assertIn("holds no Darshan log", self.advise([b"hello"], status=1))
 

@@ -3,6 +3,9 @@ include(launch.cmake)
 add_library(mpiio_yield MODULE preload/yield.c)
 target_link_libraries(mpiio_yield PRIVATE ${CMAKE_DL_LIBS})
 
+add_library(mpiio_open_wrapper MODULE preload/open_wrapper.c)
+target_link_libraries(mpiio_open_wrapper PRIVATE ${CMAKE_DL_LIBS})
+
 add_library(mpiio_keep_plugins MODULE preload/keep_plugins.c)
 
 add_library(mpiio_mock_lustre SHARED lustre/mock.c)
@@ -90,15 +93,18 @@ foreach(abi IN LISTS WEIR_MPIS)
   endif()
   mpiio_program(buffer/classified.c ../../src/run/call_kinds.c ../../src/run/redirect.c)
   add_test(NAME mpiio.${abi}.classified COMMAND classified-${abi})
-  add_executable(endings-${abi} buffer/endings.c)
-  target_link_libraries(endings-${abi} PRIVATE mpi::${abi})
-  mpiio_test(endings endings 1 ON_DISK_ONLY WRAPPER ${CMAKE_CURRENT_SOURCE_DIR}/buffer/endings.sh
-             ENVIRONMENT WEIR_BUFFER=on OMPI_MCA_odls_base_sigkill_timeout=0)
+  # Open MPI takes two seconds to end each job that fails.
+  if(abi STREQUAL mpich)
+    add_executable(endings-${abi} buffer/endings.c)
+    target_link_libraries(endings-${abi} PRIVATE mpi::${abi})
+    mpiio_test(endings endings 1 ON_DISK_ONLY ENVIRONMENT WEIR_BUFFER=on
+               WRAPPER ${CMAKE_CURRENT_SOURCE_DIR}/buffer/endings.sh)
+  endif()
   foreach(suite holding meetings overlap)
     mpiio_program(buffer/${suite}.c buffer/edges.c buffer/unwatched.c)
     target_compile_options(${suite}-${abi} PRIVATE -U_FORTIFY_SOURCE)
   endforeach()
-  mpiio_test(holding holding 2 ON_DISK_ONLY)
+  mpiio_test(holding holding 2 ON_DISK_ONLY PRELOAD mpiio_open_wrapper)
   mpiio_test(meetings meetings 3 ON_DISK_ONLY)
   mpiio_test(overlap overlap 2 ON_DISK_ONLY)
 

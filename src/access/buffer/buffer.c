@@ -85,7 +85,8 @@ int buffer_transfer(struct store *store, const struct transfer *transfer,
     *outcome =
         (struct store_outcome){ transfer->file.size, METHOD_BUFFER, writing ? "held" : "read ahead",
                                 (double)transfer->file.size * COST_COPY_BYTE_NS };
-    return 0;
+    /* Reading ahead may have needed a flush. */
+    return writing ? 0 : take_error(buffer, false, err);
 }
 
 static void buffer_describe(struct store *store, struct store_traits *traits)

@@ -61,11 +61,18 @@ struct buffer_tally buffer_tally(struct store *store);
 void buffers_flush(void);
 
 /* Likewise, but on Weir's thread: for a caller that may be a signal handler, or a child of vfork.
+ * Such a caller may hold what the flush needs, so it gives up after a long while, with a warning.
  */
-void buffers_flush_elsewhere(void);
+bool buffers_flush_elsewhere(void);
 
-/* For a process that ends. False, after a warning, if the program never learnt of a failed write.
- */
+/* Does that if the name leads to a file with held writes. */
+void buffers_flush_named(int folder, const char *name);
+
+/* Has Weir's thread begin at once. */
+void buffers_flush_soon(void);
+
+/* For a process that ends, perhaps in a signal handler. False, after a warning, if it has lost a
+ * write and the program has not been told. */
 bool buffers_end(void);
 
 #endif

@@ -13,6 +13,7 @@
 
 /* The rest of the promised second is for the write itself. */
 #define OLDEST_NS (500 * MILLISECOND_NS)
+#define PATIENCE_NS (60 * SECOND_NS)
 #define ALLOWANCE_STEP_BYTES (256 * KIB)
 #define HUGE_PAGE_BYTES (2 * MIB)
 /* So much of the last log keeps its pages, while the thread runs. */
@@ -23,6 +24,7 @@ enum {
 };
 
 struct call_watch *buffers_watch;
+_Thread_local struct inode *held_in_hand;
 
 /* A file stays in the queue until its writes are in the file system. */
 static struct queue {
@@ -33,8 +35,10 @@ static struct queue {
     int64_t allowed_bytes;
     uint64_t last_serial, urgent_serial;
     char *spare;
+    int64_t spare_bytes; /* which count as allowed */
     pid_t process;
-    bool has_thread, ended;
+    bool has_thread;
+    atomic_bool ended;
     int unknown_errors; /* that no operation has returned */
     struct weir_error last_error;
 } queue = { .mutex = PTHREAD_MUTEX_INITIALIZER };
@@ -70,7 +74,9 @@ static void *limit_age(void *unused)
     }
     if (queue.spare)
         munmap(queue.spare, WRITE_LOG_BYTES);
+    queue.allowed_bytes -= queue.spare_bytes;
     queue.spare = NULL;
+    queue.spare_bytes = 0;
     queue.has_thread = false;
     pthread_mutex_unlock(&queue.mutex);
     return unused;
@@ -98,7 +104,7 @@ static void prepare(void)
     pthread_condattr_init(&monotonic);
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
     pthread_cond_init(&queue.due, &monotonic);
-    pthread_cond_init(&queue.changed, NULL);
+    pthread_cond_init(&queue.changed, &monotonic);
     queue.process = getpid();
     pthread_atfork(NULL, NULL, end_in_child);
     on_exit(end_at_exit, NULL);
@@ -141,12 +147,19 @@ bool held_begin(struct inode *inode, struct buffer *buffer)
         inode->held_since_ns = weir_clock_ns();
         inode->serial = ++queue.last_serial;
         inode->holder = buffer;
+        inode->allowance_bytes = queue.spare_bytes;
         queue.spare = NULL;
+        queue.spare_bytes = 0;
         queue.count++;
         buffers_watch->busy++;
     }
     pthread_mutex_unlock(&queue.mutex);
     return inode->holder;
+}
+
+bool held_is_overdue(const struct inode *inode)
+{
+    return weir_clock_coarse_ns() > inode->held_since_ns + OLDEST_NS;
 }
 
 bool held_allow(struct inode *inode, int64_t bytes)
@@ -172,9 +185,8 @@ static void leave_queue(struct inode *inode)
     struct inode **link = &queue.oldest;
     char *unwanted = inode->log.data;
 
-    if (inode->log.size > SPARE_BYTES)
+    if (inode->allowance_bytes > SPARE_BYTES)
         madvise(unwanted + SPARE_BYTES, WRITE_LOG_BYTES - SPARE_BYTES, MADV_DONTNEED);
-    write_log_clear(&inode->log);
     pthread_mutex_lock(&queue.mutex);
     while (*link && *link != inode)
         link = &(*link)->next_held;
@@ -182,6 +194,8 @@ static void leave_queue(struct inode *inode)
         *link = inode->next_held;
     if (!queue.spare) {
         queue.spare = unwanted;
+        queue.spare_bytes = min64(inode->allowance_bytes, SPARE_BYTES);
+        queue.allowed_bytes += queue.spare_bytes;
         unwanted = NULL;
     }
     queue.count--;
@@ -191,6 +205,8 @@ static void leave_queue(struct inode *inode)
     buffers_watch->busy--;
     pthread_cond_broadcast(&queue.changed);
     pthread_mutex_unlock(&queue.mutex);
+    /* Only now, since whoever waits for the flush may have been interrupted in malloc. */
+    write_log_clear(&inode->log);
     if (unwanted)
         munmap(unwanted, WRITE_LOG_BYTES);
 }
@@ -206,15 +222,19 @@ void held_flush(struct inode *inode, buffer_writer *writer, void *context)
     if (!buffer)
         return;
     int64_t start_ns = weir_clock_ns();
+    sigset_t signals;
 
+    /* A handler that ended the process now could not finish the write. */
+    weir_signals_block(&signals);
+    inode->is_being_written = true;
     if (inode->log.size > 0 && !write_log_transfer(&inode->log, &transfer))
         held_fail(buffer,
                   weir_fail_errno(&err, -ENOMEM, store_describe(buffer->below).path, "write"),
                   &err);
     int rc = writer ? writer(context, &transfer, &outcome, &err) : BUFFER_DECLINED;
 
-    if (transfer.file.size > 0)
-        (*(rc == BUFFER_DECLINED ? &buffer->tally.alone : &buffer->tally.together))++;
+    buffer->tally.alone += transfer.file.size > 0 && rc == BUFFER_DECLINED;
+    buffer->tally.together += rc != BUFFER_DECLINED;
     if (rc == BUFFER_DECLINED)
         rc = buffer_transfer_below(buffer, &transfer, &outcome, &err);
     if (rc < 0)
@@ -222,6 +242,8 @@ void held_flush(struct inode *inode, buffer_writer *writer, void *context)
     buffer->tally.time_ns += weir_clock_ns() - start_ns;
     buffer->tally.predicted_ns += outcome.predicted_ns;
     leave_queue(inode);
+    inode->is_being_written = false;
+    pthread_sigmask(SIG_SETMASK, &signals, NULL);
 }
 
 void held_fail(struct buffer *buffer, int error, const struct weir_error *sentence)
@@ -266,30 +288,98 @@ void buffers_flush(void)
     pthread_mutex_unlock(&queue.mutex);
 }
 
-void buffers_flush_elsewhere(void)
+static void urge(void)
+{
+    queue.urgent_serial = queue.last_serial;
+    pthread_cond_signal(&queue.due);
+}
+
+void buffers_flush_soon(void)
 {
     OWN_CALLS;
 
     pthread_mutex_lock(&queue.mutex);
-    for (uint64_t last = queue.last_serial; queue.oldest && queue.oldest->serial <= last;) {
-        queue.urgent_serial = queue.last_serial;
-        pthread_cond_signal(&queue.due);
-        pthread_cond_wait(&queue.changed, &queue.mutex);
-    }
+    urge();
     pthread_mutex_unlock(&queue.mutex);
+}
+
+/* A handler may have interrupted this very thread while it had the mutex. */
+static bool lock_soon(pthread_mutex_t *mutex)
+{
+    struct timespec until = weir_timespec(weir_clock_wall_ns() + SECOND_NS / 2);
+
+    return pthread_mutex_timedlock(mutex, &until) == 0;
+}
+
+static bool flush_and_unlock(void)
+{
+    struct timespec until = weir_timespec(weir_clock_ns() + PATIENCE_NS);
+    bool in_time = true;
+
+    urge();
+    for (uint64_t last = queue.last_serial;
+         in_time && queue.oldest && queue.oldest->serial <= last;)
+        in_time = pthread_cond_timedwait(&queue.changed, &queue.mutex, &until) == 0;
+    pthread_mutex_unlock(&queue.mutex);
+    return in_time;
+}
+
+static bool say_if_not(bool flushed)
+{
+    if (!flushed)
+        weir_warn("buffered writes have NOT reached their file; going on without them");
+    return flushed;
+}
+
+bool buffers_flush_elsewhere(void)
+{
+    OWN_CALLS;
+
+    pthread_mutex_lock(&queue.mutex);
+    return say_if_not(flush_and_unlock());
+}
+
+void buffers_flush_named(int folder, const char *name)
+{
+    struct file_id id;
+    bool is_held = false;
+    OWN_CALLS;
+
+    if (!buffers_watch->busy || !name || !file_id_of(folder, name, &id))
+        return;
+    pthread_mutex_lock(&queue.mutex);
+    for (const struct inode *inode = queue.oldest; inode; inode = inode->next_held)
+        is_held |= file_ids_match(inode->id, id);
+    pthread_mutex_unlock(&queue.mutex);
+    if (is_held)
+        buffers_flush_elsewhere();
+}
+
+/* Others have the mutex for long only while they write the log out. */
+static void drop_interrupted_write(struct inode *inode)
+{
+    if (!lock_soon(&inode->mutex)) {
+        if (inode->is_being_written)
+            return;
+        write_log_repair(&inode->log);
+    }
+    pthread_mutex_unlock(&inode->mutex);
 }
 
 bool buffers_end(void)
 {
-    /* A signal handler may have interrupted this thread in a buffer, with any of the locks. */
-    if (own_calls_depth > 0 || queue.process != getpid())
+    if (queue.process != getpid())
+        return true;
+    queue.ended = true;
+    if (!buffers_watch->busy)
         return true;
     OWN_CALLS;
 
-    pthread_mutex_lock(&queue.mutex);
-    queue.ended = true;
-    pthread_mutex_unlock(&queue.mutex);
-    buffers_flush_elsewhere();
+    if (held_in_hand)
+        drop_interrupted_write(held_in_hand);
+    held_in_hand = NULL;
+    if (!say_if_not(lock_soon(&queue.mutex) && flush_and_unlock()))
+        return false;
     if (queue.unknown_errors == 0)
         return true;
     weir_warn("%s; the write was buffered, and the program has not closed the file",

@@ -5,8 +5,14 @@
 
 #include "access/buffer/state.h"
 
+/* The file whose mutex this thread takes in order to add to its log. */
+extern _Thread_local struct inode *held_in_hand __attribute__((tls_model("initial-exec")));
+
 /* Makes `buffer` the holder, with an empty log. False if no more may be held. */
 bool held_begin(struct inode *inode, struct buffer *buffer);
+
+/* The thread may be busy with another file. */
+bool held_is_overdue(const struct inode *inode);
 
 /* Whether the log may come to take `bytes`. */
 bool held_allow(struct inode *inode, int64_t bytes);

@@ -17,11 +17,21 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static struct inode *buckets[BUCKETS];
 static _Atomic int64_t search_ns = MILLISECOND_NS / SEARCHES_PER_WORTH; /* of the last one */
 
+bool file_id_of(int folder, const char *name, struct file_id *id)
+{
+    struct statx status;
+
+    if (statx(folder, name, AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO, &status) < 0)
+        return false;
+    *id = (struct file_id){ makedev(status.stx_dev_major, status.stx_dev_minor), status.stx_ino };
+    return true;
+}
+
 static struct inode **link_to(struct file_id id)
 {
     struct inode **link = &buckets[id.inode % BUCKETS];
 
-    while (*link && ((*link)->id.inode != id.inode || (*link)->id.device != id.device))
+    while (*link && !file_ids_match((*link)->id, id))
         link = &(*link)->next_in_bucket;
     return link;
 }
@@ -55,15 +65,13 @@ static bool program_has_open(struct file_id id)
 {
     DIR *descriptors = opendir("/proc/self/fd");
     bool found = !descriptors;
-    struct statx status;
+    struct file_id other;
 
     for (struct dirent *entry; !found && (entry = readdir(descriptors));) {
         int fd = (int)strtol(entry->d_name, NULL, 10);
 
         found = entry->d_name[0] != '.' && !descriptor_is_marked(fd) &&
-                statx(fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO, &status) == 0 &&
-                status.stx_ino == id.inode &&
-                makedev(status.stx_dev_major, status.stx_dev_minor) == id.device;
+                file_id_of(fd, "", &other) && file_ids_match(other, id);
     }
     if (descriptors)
         closedir(descriptors);

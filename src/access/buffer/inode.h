@@ -4,6 +4,14 @@
 
 #include "access/buffer/state.h"
 
+/* An empty name stands for the descriptor itself. Asks no server. */
+bool file_id_of(int folder, const char *name, struct file_id *id);
+
+static inline bool file_ids_match(struct file_id a, struct file_id b)
+{
+    return a.inode == b.inode && a.device == b.device;
+}
+
 /* NULL if memory is short. */
 struct inode *inode_acquire(struct file_id id);
 void inode_release(struct inode *inode);

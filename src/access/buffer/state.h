@@ -21,6 +21,7 @@ struct inode {
     struct buffer *_Atomic holder; /* NULL: the log is empty */
     struct write_log log;
     int64_t allowance_bytes, limit_bytes;
+    atomic_bool is_being_written;
 
     /* Under the mutex of the queue of held files. */
     struct inode *next_held;

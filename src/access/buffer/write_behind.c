@@ -59,6 +59,7 @@ static bool begin(struct buffer *buffer)
 static bool add(struct inode *inode, const struct transfer *transfer, const struct pattern *pattern)
 {
     return inode->log.size < inode->limit_bytes && pattern->size <= WRITE_LOG_BYTES &&
+           !held_is_overdue(inode) &&
            held_allow(inode, write_log_bytes_with(&inode->log, &transfer->file, pattern)) &&
            write_log_add(&inode->log, transfer, pattern);
 }
@@ -68,15 +69,20 @@ static bool hold(struct buffer *buffer, const struct transfer *transfer)
     struct inode *inode = buffer->inode;
     struct pattern pattern = selection_pattern(&transfer->file);
 
+    /* The program may have opened the file since. */
+    if (inode->holder && !inode_is_private(inode, 0)) {
+        held_flush(inode, NULL, NULL);
+        buffer->writes.calls = 0;
+    }
     if (inode->holder == buffer) {
-        if ((!is_small(buffer, &pattern) && worth_of_meeting(buffer, transfer, &pattern) == 0) ||
-            !inode_is_private(inode, 0))
+        if (!is_small(buffer, &pattern) && worth_of_meeting(buffer, transfer, &pattern) == 0)
             return false;
         if (add(inode, transfer, &pattern))
             return true;
     } else if (!starts_to_hold(buffer, transfer, &pattern)) {
         return false;
     }
+    /* The time of this flush counts as that of the call. */
     int64_t time_ns = buffer->tally.time_ns;
 
     held_flush(inode, NULL, NULL);
@@ -86,11 +92,13 @@ static bool hold(struct buffer *buffer, const struct transfer *transfer)
 
 bool write_behind(struct buffer *buffer, const struct transfer *transfer)
 {
+    held_in_hand = buffer->inode;
     pthread_mutex_lock(&buffer->inode->mutex);
     /* After a failure the program should hear of each further one at once. */
     bool held = buffer->error == 0 && hold(buffer, transfer);
 
     pthread_mutex_unlock(&buffer->inode->mutex);
+    held_in_hand = NULL;
     if (held)
         epoch_end(&buffer->inode->changes);
     return held;
@@ -122,11 +130,11 @@ void buffer_hand_over(struct store *store, buffer_writer *writer, void *context)
     struct transfer empty = { DIRECTION_WRITE, nothing, nothing };
     struct store_outcome outcome;
     struct weir_error err;
-    bool holds = inode->holder == buffer;
     OWN_CALLS;
+    /* The other ranks must not wait while another thread writes the log out. */
+    bool holds = inode->holder == buffer && pthread_mutex_trylock(&inode->mutex) == 0;
 
     if (holds) {
-        pthread_mutex_lock(&inode->mutex);
         if ((holds = inode->holder == buffer))
             held_flush(inode, writer, context);
         pthread_mutex_unlock(&inode->mutex);

@@ -50,6 +50,7 @@ static bool joins(struct write_log *log, struct run *last, const struct run *run
         last->stride = run->offset - last->offset;
     if (run->offset != last->offset + last->count * last->stride)
         return false;
+    atomic_signal_fence(memory_order_release);
     log->extents++;
     if (last->count++ < LOOP_EXTENTS)
         log->index_bytes += EXTENT_BYTES;
@@ -71,7 +72,9 @@ static int add_run(void *context, const struct run *run)
         log->runs = runs;
         log->run_capacity = capacity;
     }
-    log->runs[log->run_count++] = *run;
+    log->runs[log->run_count] = *run;
+    atomic_signal_fence(memory_order_release);
+    log->run_count++;
     log->extents += run->count;
     log->index_bytes += min64(run->count, LOOP_EXTENTS) * EXTENT_BYTES;
     return 0;
@@ -109,8 +112,25 @@ bool write_log_add(struct write_log *log, const struct transfer *transfer,
     log->unordered = !stays_ordered(log, pattern);
     log->low = log->size == 0 ? pattern->low : min64(log->low, pattern->low);
     log->high = max64(log->high, pattern->high);
+    atomic_signal_fence(memory_order_release);
     log->size += pattern->size;
     return true;
+}
+
+/* The runs may be ahead of the size. */
+void write_log_repair(struct write_log *log)
+{
+    int64_t rest = log->size, kept = 0;
+
+    log->extents = 0;
+    for (struct run *run = log->runs; rest > 0 && kept < log->run_count; run++, kept++) {
+        run->size = min64(run->size, rest);
+        run->count = min64(run->count, rest / run->size);
+        log->extents += run->count;
+        rest -= run->count * run->size;
+    }
+    log->run_count = kept;
+    log->in_file = log->in_data = NULL;
 }
 
 static void lay_out_in_order(const struct write_log *log, struct layout_list *in_file,

@@ -34,6 +34,9 @@ bool write_log_add(struct write_log *log, const struct transfer *transfer,
  * counts. It is good until the log changes. False if memory is short. */
 bool write_log_transfer(struct write_log *log, struct transfer *transfer);
 
+/* After a signal has cut `write_log_add` short for good: leaves the writes before that one. */
+void write_log_repair(struct write_log *log);
+
 /* Leaves only `data`. */
 void write_log_clear(struct write_log *log);
 

@@ -4,13 +4,21 @@
 
 #define BOTH(pair) ((pair)[0] + (pair)[1])
 
+enum {
+    GATHERED = 4
+};
+
 const char *grain_sign(const struct file_group *g)
 {
     int64_t bytes = BOTH(g->bytes), posix_bytes = BOTH(g->posix_bytes);
+    int64_t independent = BOTH(g->independent_calls);
 
     if (bytes == 0)
         return NULL;
-    if (grain_is_fine(bytes, BOTH(g->independent_calls) + BOTH(g->collective_calls)))
+    /* Only an MPI-IO that buffers, as weir run does, makes far fewer calls than it is given. */
+    if (independent > BOTH(g->collective_calls) && BOTH(g->posix_calls) < independent / GATHERED)
+        return NULL;
+    if (grain_is_fine(bytes, independent + BOTH(g->collective_calls)))
         return "small calls";
     if (grain_is_fine(posix_bytes, BOTH(g->posix_calls)))
         return "calls split into small pieces";

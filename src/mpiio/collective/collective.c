@@ -10,7 +10,7 @@ enum {
     CALLS_PER_REVIEW = 8
 };
 
-struct meeting_notes {
+struct call_notes {
     struct request_summary summary;
     int64_t failed, more;
     int64_t claimed_bytes; /* the least of outboxes_claim */
@@ -18,8 +18,8 @@ struct meeting_notes {
 
 static void merge(void *from, void *into, int *count, MPI_Datatype *type)
 {
-    const struct meeting_notes *a = from;
-    struct meeting_notes *b = into;
+    const struct call_notes *a = from;
+    struct call_notes *b = into;
 
     (void)type;
     for (int i = 0; i < *count; i++, a++, b++) {
@@ -31,7 +31,7 @@ static void merge(void *from, void *into, int *count, MPI_Datatype *type)
 }
 
 /* The type is not kept: libraries such as Darshan still write after any hook that could free it. */
-static void merge_all(const struct team *team, struct meeting_notes *notes)
+static void merge_all(const struct team *team, struct call_notes *notes)
 {
     MPI_Datatype type;
     MPI_Op op;
@@ -190,7 +190,7 @@ static int transfer_then_plan(struct mpi_file *file, const struct transfer *tran
         *more = any_more && class == MPI_SUCCESS;
         return class;
     }
-    struct meeting_notes notes = { summarise(file, transfer), class != MPI_SUCCESS, *more, 0 };
+    struct call_notes notes = { summarise(file, transfer), class != MPI_SUCCESS, *more, 0 };
 
     merge_all(file->team, &notes);
     struct collective_plan plan = judge(file, &notes.summary, transfer->direction);
@@ -202,7 +202,7 @@ static int transfer_then_plan(struct mpi_file *file, const struct transfer *tran
 
 /* False, on all ranks, if there is no shared memory for it. */
 static bool follow_plan(struct mpi_file *file, struct team *team, const struct transfer *transfer,
-                        const struct meeting_notes *notes, const struct collective_plan *plan,
+                        const struct call_notes *notes, const struct collective_plan *plan,
                         struct outboxes *outboxes, struct store_outcome *outcome, int *class,
                         struct weir_error *err)
 {
@@ -226,8 +226,8 @@ static int plan_then_transfer(struct mpi_file *file, const struct transfer *tran
                               bool *more, struct report *report, struct weir_error *err)
 {
     struct outboxes outboxes;
-    struct meeting_notes notes = { summarise(file, transfer), class != MPI_SUCCESS, *more,
-                                   outboxes_claim(&outboxes, file->team) };
+    struct call_notes notes = { summarise(file, transfer), class != MPI_SUCCESS, *more,
+                                outboxes_claim(&outboxes, file->team) };
 
     merge_all(file->team, &notes);
     struct collective_plan plan = judge(file, &notes.summary, transfer->direction);
@@ -256,8 +256,8 @@ int collective_write_held(void *context, const struct transfer *held, struct sto
     struct mpi_file *file = context;
     struct team *team = file->meeting.team;
     struct outboxes outboxes;
-    struct meeting_notes notes = { summarise(file, held),
-                                   .claimed_bytes = outboxes_claim(&outboxes, team) };
+    struct call_notes notes = { summarise(file, held),
+                                .claimed_bytes = outboxes_claim(&outboxes, team) };
     int class = MPI_SUCCESS;
 
     merge_all(team, &notes);

@@ -60,7 +60,7 @@ static int64_t patience_of(struct mpi_file *file)
 
 static bool are_all_in(const struct mpi_file *file, MPI_Comm comm)
 {
-    MPI_Group group, common;
+    MPI_Group group, common = MPI_GROUP_EMPTY;
     int size;
 
     PMPI_Comm_size(comm, &size);
@@ -89,8 +89,9 @@ static bool try_file(struct mpi_file *file, MPI_Comm comm)
         return false;
     bool was_ahead = meeting->is_ahead;
 
+    meeting->is_ahead = rendezvous_is_unfinished(&meeting->rendezvous);
     /* If the others have caught up only now, they have just learnt that this meeting is off. */
-    if ((meeting->is_ahead = rendezvous_is_unfinished(&meeting->rendezvous)) || was_ahead)
+    if (meeting->is_ahead || was_ahead)
         return meeting->is_ahead;
     int64_t patience_ns = patience_of(file);
 
@@ -127,9 +128,9 @@ void meetings_review(const bool *left_one)
     for (int i = 0, count = take_enlisted(files); i < count; i++) {
         struct file_meeting *meeting = &files[i]->meeting;
 
-        for (int tests = 0; tests < REVIEW_TESTS &&
-                            (meeting->is_ahead = rendezvous_is_unfinished(&meeting->rendezvous));)
-            tests++;
+        meeting->is_ahead = true;
+        for (int tests = 0; tests < REVIEW_TESTS && meeting->is_ahead; tests++)
+            meeting->is_ahead = rendezvous_is_unfinished(&meeting->rendezvous);
         pthread_mutex_unlock(&files[i]->meeting.mutex);
     }
 }
@@ -143,6 +144,7 @@ enum vote {
 static void vote(struct mpi_file *file, int64_t votes[VOTES])
 {
     int64_t deadline_ns = weir_clock_ns() + votes[PATIENCE];
+    bool holds = buffer_holds(file->store);
     MPI_Request request;
     int done = false;
 
@@ -151,7 +153,9 @@ static void vote(struct mpi_file *file, int64_t votes[VOTES])
         MPI_Test(&request, &done, MPI_STATUS_IGNORE);
     if (done)
         return;
-    buffer_write_alone(file->store);
+    /* Not here, since the others would then wait for this rank. */
+    if (holds)
+        buffers_flush_soon();
     team_wait(&request, 1);
 }
 

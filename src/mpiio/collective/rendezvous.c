@@ -10,23 +10,23 @@ enum {
     STEPS
 };
 
-struct meeting {
+struct attempt {
     MPI_Request requests[STEPS];
     int all_came;
-    struct meeting *next;
+    struct attempt *next;
 };
 
-static void drop_finished(struct meeting **link)
+static void drop_finished(struct attempt **link)
 {
     for (int done = 1; *link;) {
-        struct meeting *meeting = *link;
+        struct attempt *attempt = *link;
 
         for (int step = 0; step < STEPS && done; step++)
-            MPI_Test(&meeting->requests[step], &done, MPI_STATUS_IGNORE);
+            MPI_Test(&attempt->requests[step], &done, MPI_STATUS_IGNORE);
         if (!done)
             return;
-        *link = meeting->next;
-        free(meeting);
+        *link = attempt->next;
+        free(attempt);
     }
 }
 
@@ -42,24 +42,24 @@ static bool ends_within(MPI_Request *request, int64_t patience_ns)
 
 bool rendezvous_try(struct rendezvous *rendezvous, const struct team *team, int64_t patience_ns)
 {
-    struct meeting *kept = malloc(sizeof(*kept)), spare;
-    struct meeting *meeting = kept ? kept : &spare;
+    struct attempt *kept = malloc(sizeof(*kept)), spare;
+    struct attempt *attempt = kept ? kept : &spare;
 
     drop_finished(&rendezvous->unfinished);
-    MPI_Ibarrier(team->comm, &meeting->requests[ARRIVAL]);
+    MPI_Ibarrier(team->comm, &attempt->requests[ARRIVAL]);
     /* Once a rank has stayed away, waiting for it again and again would only lose time. */
-    bool saw_all = !rendezvous->unfinished && ends_within(&meeting->requests[ARRIVAL], patience_ns);
+    bool saw_all = !rendezvous->unfinished && ends_within(&attempt->requests[ARRIVAL], patience_ns);
 
-    meeting->all_came = saw_all;
-    MPI_Iallreduce(MPI_IN_PLACE, &meeting->all_came, 1, MPI_INT, MPI_LAND, team->comm,
-                   &meeting->requests[VOTE]);
+    attempt->all_came = saw_all;
+    MPI_Iallreduce(MPI_IN_PLACE, &attempt->all_came, 1, MPI_INT, MPI_LAND, team->comm,
+                   &attempt->requests[VOTE]);
     if (!saw_all && kept) {
         kept->next = rendezvous->unfinished;
         rendezvous->unfinished = kept;
         return false;
     }
-    team_wait(meeting->requests, STEPS);
-    bool all_came = meeting->all_came;
+    team_wait(attempt->requests, STEPS);
+    bool all_came = attempt->all_came;
 
     free(kept);
     return all_came;

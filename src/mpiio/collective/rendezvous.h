@@ -12,7 +12,7 @@
 
 /* Start from { 0 }. */
 struct rendezvous {
-    struct meeting *unfinished;
+    struct attempt *unfinished;
 };
 
 /* Collective, with the same result on all ranks. A rank with no patience rules it out. */

@@ -18,25 +18,27 @@ struct test {
     MPI_Status *statuses;
 };
 
+/* A wait has no flag, and so gets the one that is given. */
 static struct test arguments_of(enum call_kind kind, const intptr_t *a, int *flag)
 {
-    bool waits = kind >= CALL_WAIT;
     int count = (int)a[0];
+    void *second = (void *)a[1], *third = (void *)a[2], *fourth = (void *)a[3];
 
     switch (kind) {
     case CALL_TEST:
+        return (struct test){ CALL_TEST, 1, (void *)a[0], second, NULL, third };
     case CALL_WAIT:
-        return (struct test){ CALL_TEST, 1, (void *)a[0], flag, NULL, (void *)a[2 - waits] };
+        return (struct test){ CALL_TEST, 1, (void *)a[0], flag, NULL, second };
     case CALL_TESTALL:
+        return (struct test){ CALL_TESTALL, count, second, third, NULL, fourth };
     case CALL_WAITALL:
-        return (struct test){ CALL_TESTALL, count, (void *)a[1], flag, NULL, (void *)a[3 - waits] };
+        return (struct test){ CALL_TESTALL, count, second, flag, NULL, third };
     case CALL_TESTANY:
+        return (struct test){ CALL_TESTANY, count, second, fourth, third, (void *)a[4] };
     case CALL_WAITANY:
-        return (struct test){ CALL_TESTANY, count,        (void *)a[1],
-                              flag,         (void *)a[2], (void *)a[4 - waits] };
+        return (struct test){ CALL_TESTANY, count, second, flag, third, fourth };
     default:
-        return (struct test){ CALL_TESTSOME, count,        (void *)a[1],
-                              (void *)a[2],  (void *)a[3], (void *)a[4] };
+        return (struct test){ CALL_TESTSOME, count, second, third, fourth, (void *)a[4] };
     }
 }
 
@@ -59,7 +61,7 @@ static int raise_failure(const struct test *t, const struct task_failure *failur
     int filled = t->kind == CALL_TESTSOME ? *t->done : t->count;
 
     for (int i = 0; several && t->statuses != MPI_STATUSES_IGNORE && i < filled; i++)
-        t->statuses[i].MPI_ERROR = status_failure(&t->statuses[i]);
+        t->statuses[i].MPI_ERROR = status_take_failure(&t->statuses[i]);
     int class = handle_find(failure->handle, &file) && file
                     ? entry_result(file, failure->class, &failure->err)
                     : error_raise(NULL, NULL, failure->class, &failure->err);
@@ -75,26 +77,33 @@ static intptr_t make_call(const struct watched_call *call, const intptr_t *argum
     background_take_failure(&failure);
     int rc = (int)call_make(call, arguments);
 
-    return background_take_failure(&failure) && rc == MPI_SUCCESS ? raise_failure(t, &failure) : rc;
+    /* MPICH's MPI_Testall asks for a status even if it completes nothing. */
+    bool failed = background_take_failure(&failure) && rc == MPI_SUCCESS && *t->done;
+
+    return failed ? raise_failure(t, &failure) : rc;
 }
 
 intptr_t completion_call(const struct watched_call *call, const intptr_t *arguments)
 {
+    enum call_kind kind = call->class.kind;
+    bool waits =
+        kind == CALL_WAIT || kind == CALL_WAITALL || kind == CALL_WAITANY || kind == CALL_WAITSOME;
     bool unfinished = background_tell_mpi();
-    int flag = false;
+    int flag;
 
-    if (call->kind == CALL_ACQUIRES)
+    if (kind == CALL_ACQUIRES)
         return call_make(call, arguments);
-    struct test t = arguments_of(call->kind, arguments, &flag);
+    struct test t = arguments_of(kind, arguments, &flag);
 
-    for (; call->kind >= CALL_WAIT && unfinished; unfinished = background_tell_mpi()) {
+    for (; waits && unfinished; unfinished = background_tell_mpi()) {
         int rc = test_once(&t);
 
         if (rc != MPI_SUCCESS || *t.done != 0)
             return rc;
         /* A rank that is bound to one core shares it with the thread. */
-        if (t.kind > CALL_TESTALL || !background_nap_for(t.requests, t.count))
+        if ((kind != CALL_WAIT && kind != CALL_WAITALL) || !background_nap_for(t.requests, t.count))
             sched_yield();
     }
+    flag = true;
     return make_call(call, arguments, &t);
 }

@@ -1,4 +1,6 @@
 /* What this library does around the calls that the loader watches. */
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 
 #include "access/buffer/buffer.h"
@@ -8,41 +10,69 @@
 #include "mpiio/native.h"
 #include "mpiio/order.h"
 
+/* With a count of 0, or between two groups, a rank need not wait for all of its own. */
+static MPI_Comm all_waited_for(const struct call_class *class, const intptr_t *arguments)
+{
+    MPI_Comm comm = (MPI_Comm)arguments[class->comm - 1];
+    int is_between_groups = true;
+
+    if (order_watch->busy && comm != MPI_COMM_NULL &&
+        (!class->count || (int)arguments[class->count - 1] > 0))
+        PMPI_Comm_test_inter(comm, &is_between_groups);
+    return is_between_groups ? MPI_COMM_NULL : comm;
+}
+
 static intptr_t meet_and_call(const struct watched_call *call, const intptr_t *arguments)
 {
-    MEETING((MPI_Comm)arguments[call->comm_argument]);
+    MEETING(all_waited_for(&call->class, arguments));
 
     order_release();
     return call_make(call, arguments);
 }
 
+static void before_posix_call(const struct call_class *class, intptr_t *arguments)
+{
+    int saved = errno;
+
+    if (class->kind == CALL_NAMES)
+        buffers_flush_named(class->folder ? (int)arguments[class->folder - 1] : AT_FDCWD,
+                            (const char *)arguments[class->name - 1]);
+    else if (class->kind == CALL_STARTS)
+        buffers_flush_elsewhere();
+    else if (!buffers_end() && (int)arguments[0] == EXIT_SUCCESS)
+        arguments[0] = EXIT_FAILURE;
+    errno = saved;
+}
+
 static intptr_t around(const struct watched_call *call, intptr_t *arguments)
 {
-    if (own_calls_depth > 0)
+    enum call_kind kind = call->class.kind;
+
+    /* A signal handler may end the process from within a call of Weir's. */
+    if (own_calls_depth > 0 && kind != CALL_EXITS)
         return call_make(call, arguments);
-    if (call->kind >= CALL_ACQUIRES)
-        return completion_call(call, arguments);
-    if (call->kind == CALL_MEETS)
-        return meet_and_call(call, arguments);
-    if (call->kind == CALL_EXITS) {
-        if (!buffers_end() && (int)arguments[0] == EXIT_SUCCESS)
-            arguments[0] = EXIT_FAILURE;
-    } else if (call->kind == CALL_POSIX) {
-        buffers_flush_elsewhere();
-    } else {
+    switch (kind) {
+    case CALL_UNKNOWN:
+    case CALL_RELEASES:
+    case CALL_ORDERS:
         order_release();
+        return call_make(call, arguments);
+    case CALL_MEETS:
+        return meet_and_call(call, arguments);
+    case CALL_NAMES:
+    case CALL_STARTS:
+    case CALL_EXITS:
+        before_posix_call(&call->class, arguments);
+        return call_make(call, arguments);
+    default:
+        return completion_call(call, arguments);
     }
-    return call_make(call, arguments);
 }
 
 static void after(const struct watched_call *call)
 {
-    if (own_calls_depth > 0)
-        return;
-    epoch_end(call->ends);
-    /* Another thread may have begun to hold writes for the file that this call has opened. */
-    if (call->kind == CALL_POSIX && order_watch->busy)
-        buffers_flush_elsewhere();
+    if (own_calls_depth == 0)
+        epoch_end(call->ends);
 }
 
 void weir_attach(native_finder *find, bool memory_was_asked_for, struct call_watch *watch)

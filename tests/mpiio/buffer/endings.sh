@@ -5,11 +5,20 @@ set -euo pipefail
 folder=$(mktemp -d ./endings-XXXXXX)
 trap 'rm -rf "$folder"' EXIT
 
-for how in finalize exit _exit abort handler; do
+for how in finalize exit _exit quick_exit execl abort handler; do
     output=$("$@" "$folder/$how" "$how" 2>&1) || [[ $how != finalize ]]
     size=$(stat -c %s "$folder/$how")
     [[ $size == 1000 ]] || { echo "$output" && echo "FAILED $how: $size bytes" && exit 1; }
     echo "ok $how"
+done
+
+for try in 1 2 3 4 5; do
+    output=$("$@" "$folder/signal$try" signal 2>&1) || true
+    size=$(stat -c %s "$folder/signal$try")
+    if ! [[ $output =~ wrote\ ([0-9]+) ]] || ((size < BASH_REMATCH[1])) ||
+        grep -qvx 123456789 "$folder/signal$try"; then
+        echo "$output" && echo "FAILED signal: $size bytes" && exit 1
+    fi
 done
 
 if output=$("$@" "$folder/failure" failure 2>&1) || [[ $output != *'failure: cannot write'* ]]; then

@@ -82,10 +82,36 @@ static void every_wait_and_test_returns_its_failure(const struct test *test)
     free(bytes);
 }
 
+static void a_failure_does_not_end_the_wait_for_others(const struct test *test)
+{
+    MPI_File file = file_open(test, CREATE_RDWR, "weir_method=plain");
+    uint8_t *bytes = bytes_pattern(SIZE, 1);
+    MPI_Request requests[2];
+    MPI_Status statuses[2];
+    int done = false;
+
+    limit_file_size(SIZE);
+    CHECK_OK(MPI_File_iwrite_at(file, SIZE, bytes, SIZE, MPI_BYTE, &requests[0]));
+    CHECK_OK(complete(&requests[0], GET_STATUS, statuses));
+    writes_stall = true;
+    CHECK_OK(MPI_File_iwrite_at(file, 0, bytes, SIZE, MPI_BYTE, &requests[1]));
+    CHECK_OK(MPI_Testall(2, requests, &done, statuses));
+    CHECK(!done);
+    writes_stall = false;
+    CHECK_CLASS(MPI_Waitall(2, requests, statuses), MPI_ERR_IN_STATUS);
+    CHECK_CLASS(statuses[0].MPI_ERROR, MPI_ERR_IO);
+    CHECK_OK(statuses[1].MPI_ERROR);
+    CHECK_EQUAL(status_bytes(&statuses[1]), SIZE);
+    limit_file_size(-1);
+    CHECK_CLASS(MPI_File_close(&file), MPI_ERR_IO);
+    free(bytes);
+}
+
 static const struct test_case cases[] = {
     CASE(a_write_goes_on_while_messages_pass, .ranks = 2),
     CASE(every_wait_and_test_completes_it, .ranks = 1),
     CASE(every_wait_and_test_returns_its_failure, .ranks = 1),
+    CASE(a_failure_does_not_end_the_wait_for_others, .ranks = 1),
 };
 
 int main(int argc, char **argv)
