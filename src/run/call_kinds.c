@@ -126,7 +126,12 @@ struct call_class call_class_in_mpi(const char *name)
 
 struct call_class call_class_in_libc(const char *name)
 {
-    return look_up(LIBC_ROWS, name, strlen(name));
+    const struct row *row = LIBC_ROWS;
+
+    /* There are no stars here, and thousands of names to pass over. */
+    while (row->names && !strstr(row->names, name))
+        row++;
+    return look_up(row, name, strlen(name));
 }
 
 void call_names_in_libc(void (*visit)(const char *name))
