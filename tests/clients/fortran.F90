@@ -68,6 +68,7 @@ program fortran
     call check(error == MPI_SUCCESS, 'open')
     call write_in_turn()
     call read_everything()
+    call pass_notes()
     call register_a_representation()
     call raise_an_error()
     call MPI_File_close(file, error)
@@ -111,6 +112,38 @@ contains
         do i = 1, count * ranks
             call check(values(i) == i, 'values')
         end do
+    end subroutine
+
+    ! Only the send can bring these into the file in time: a wait does not flush.
+    subroutine pass_notes()
+        HANDLE(MPI_File) :: notes
+        HANDLE(MPI_Info) :: info
+        HANDLE(MPI_Request) :: reply
+        integer, asynchronous :: note(1), word(1)
+        integer :: i
+
+        call MPI_Info_create(info, error)
+        call MPI_Info_set(info, 'weir_buffer', 'on', error)
+        call MPI_File_open(MPI_COMM_WORLD, trim(path)//'.notes', MPI_MODE_CREATE + MPI_MODE_RDWR, &
+                           info, notes, error)
+        call MPI_Info_free(info, error)
+        note = 0
+        if (rank == 0) then
+            call MPI_Irecv(word, 1, MPI_INTEGER, ranks - 1, 0, MPI_COMM_WORLD, reply, error)
+            do i = 1, 20
+                note = i
+                call MPI_File_write_at(notes, zero + 4 * i, note, 1, MPI_INTEGER, &
+                                       MPI_STATUS_IGNORE, error)
+            end do
+            call MPI_Send(note, 1, MPI_INTEGER, ranks - 1, 0, MPI_COMM_WORLD, error)
+            call MPI_Wait(reply, MPI_STATUS_IGNORE, error)
+        else if (rank == ranks - 1) then
+            call MPI_Recv(word, 1, MPI_INTEGER, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE, error)
+            call MPI_File_read_at(notes, zero + 80, note, 1, MPI_INTEGER, MPI_STATUS_IGNORE, error)
+            call check(note(1) == 20, 'a write before a message')
+            call MPI_Send(note, 1, MPI_INTEGER, 0, 0, MPI_COMM_WORLD, error)
+        end if
+        call MPI_File_close(notes, error)
     end subroutine
 
     subroutine register_a_representation()

@@ -14,6 +14,13 @@ status=0
 cat "$folder/log"
 ((status == 0)) || exit "$status"
 
+# A client that passes notes through a second file must have had them held.
+if [[ -z ${TEST_FILE_PREFIX-} ]] && grep -F "$folder/data.notes" "$folder/log" |
+    grep -qv '"op":"write","method":"buffer"'; then
+    echo "Weir did not hold the writes of data.notes"
+    exit 1
+fi
+
 for op in write read; do
     bytes=$(grep -F "$folder/data" "$folder/log" |
         grep -oE "\"op\":\"$op\",\"method\":\"[a-z]+\",\"calls\":[0-9]+,\"bytes\":[0-9]+" |

@@ -32,6 +32,24 @@ assert status.Get_count(MPI.INT) == COUNT
 assert again == mine
 file.Close()
 
+# Only the send can bring these into the file in time: a wait does not flush.
+info = MPI.Info.Create()
+info.Set("weir_buffer", "on")
+notes = MPI.File.Open(world, path + ".notes", MPI.MODE_CREATE | MPI.MODE_RDWR, info)
+note, nothing = array("i", [0]), bytearray()
+if world.rank == 0:
+    reply = world.Irecv(nothing, world.size - 1)
+    for i in range(1, 21):
+        notes.Write_at(4 * i, array("i", [i]))
+    world.Send(nothing, world.size - 1)
+    reply.Wait()
+elif world.rank == world.size - 1:
+    world.Recv(nothing, 0)
+    notes.Read_at(4 * 20, note)
+    assert note[0] == 20
+    world.Send(nothing, 0)
+notes.Close()
+
 world.Barrier()
 with open(path.removeprefix("mem:"), "rb") as stream:
     os.posix_fadvise(stream.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)  # pages may be stale

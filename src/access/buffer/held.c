@@ -15,7 +15,6 @@
 #define OLDEST_NS (500 * MILLISECOND_NS)
 #define PATIENCE_NS (60 * SECOND_NS)
 #define ALLOWANCE_STEP_BYTES (256 * KIB)
-#define HUGE_PAGE_BYTES (2 * MIB)
 /* So much of the last log keeps its pages, while the thread runs. */
 #define SPARE_BYTES (4 * MIB)
 
@@ -118,7 +117,7 @@ void buffers_start(struct call_watch *watch)
     buffers_watch = watch;
 }
 
-/* Small bursts touch only its first pages. */
+/* Huge pages gain nothing here, and would take more than the allowance. */
 static char *map_log(void)
 {
     char *data = mmap(NULL, WRITE_LOG_BYTES, PROT_READ | PROT_WRITE,
@@ -126,8 +125,7 @@ static char *map_log(void)
 
     if (data == MAP_FAILED)
         return NULL;
-    madvise(data, HUGE_PAGE_BYTES, MADV_NOHUGEPAGE);
-    madvise(data + HUGE_PAGE_BYTES, WRITE_LOG_BYTES - HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+    madvise(data, WRITE_LOG_BYTES, MADV_NOHUGEPAGE);
     return data;
 }
 
@@ -166,8 +164,7 @@ bool held_allow(struct inode *inode, int64_t bytes)
 {
     if (bytes <= inode->allowance_bytes)
         return true;
-    int64_t step = bytes > HUGE_PAGE_BYTES ? HUGE_PAGE_BYTES : ALLOWANCE_STEP_BYTES;
-    int64_t more = round_up(bytes, step) - inode->allowance_bytes;
+    int64_t more = round_up(bytes, ALLOWANCE_STEP_BYTES) - inode->allowance_bytes;
 
     pthread_mutex_lock(&queue.mutex);
     bool allowed = queue.allowed_bytes + more <= WRITE_LOG_BYTES;
