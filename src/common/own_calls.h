@@ -1,5 +1,4 @@
-/* Weir's own calls must not wait for a write-back or a flush, as the program's do. All calls of
- * Weir's threads are its own. */
+/* Weir's own calls on a backing file must not wait for its write-back, as the program's do. */
 #ifndef WEIR_COMMON_OWN_CALLS_H
 #define WEIR_COMMON_OWN_CALLS_H
 
@@ -11,7 +10,7 @@ static inline void own_calls_end(const int *unused)
     own_calls_depth--;
 }
 
-/* From here to the end of the block, this thread's POSIX and MPI calls are Weir's own. */
+/* From here to the end of the block, this thread's POSIX calls are Weir's own. */
 #define OWN_CALLS                                                                                  \
     const int own_calls __attribute__((cleanup(own_calls_end), unused)) = own_calls_depth++
 

@@ -2,19 +2,21 @@
 
 #include <stdlib.h>
 
-#include "common/own_calls.h"
+#include "common/unwatched.h"
+
+_Thread_local int unwatched_depth;
 
 struct start {
     void *(*run)(void *);
     void *context;
 };
 
-static void *run_as_own(void *context)
+static void *run_unwatched(void *context)
 {
     struct start start = *(struct start *)context;
 
     free(context);
-    own_calls_depth = 1;
+    unwatched_depth = 1;
     return start.run(start.context);
 }
 
@@ -38,7 +40,7 @@ bool weir_thread_start(void *(*run)(void *), void *context, pthread_t *joinable)
         return false;
     *start = (struct start){ run, context };
     weir_signals_block(&before);
-    bool started = pthread_create(joinable ? joinable : &thread, NULL, run_as_own, start) == 0;
+    bool started = pthread_create(joinable ? joinable : &thread, NULL, run_unwatched, start) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (!started)
         free(start);

@@ -8,6 +8,7 @@
 #include "common/fail.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "mpiio/order.h"
 
 enum {
     ROWS = 2 * METHOD_KINDS
@@ -206,6 +207,9 @@ void stats_print_misses(const struct settings *settings)
         return;
     if (!opened_any)
         weir_warn("no file was served on rank 0; Weir sees only those opened through MPI-IO");
+    else if (!order_watch->sees_mpi && settings->buffer != BUFFERING_NEVER)
+        weir_warn(
+            "nothing was buffered, since Weir cannot be sure to see this program's MPI calls");
     if (settings->mem_pattern[0] && !opened_in_memory)
         weir_warn("--mem '%s' matched no file that rank 0 opened", settings->mem_pattern);
 }

@@ -36,7 +36,8 @@ void stats_note_flushes(struct stats *stats, struct buffer_tally tally);
 
 void stats_note_open(bool in_memory);
 
-/* At the end, on rank 0: says if it has opened no file, or none that --mem matches. */
+/* At the end, on rank 0: says if it has opened no file, could buffer none, or --mem matched none.
+ */
 void stats_print_misses(const struct settings *settings);
 
 /* Collective. Rank 0 prints to standard error. */

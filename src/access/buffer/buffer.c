@@ -6,7 +6,7 @@
 #include "access/buffer/read_ahead.h"
 #include "access/buffer/through.h"
 #include "access/buffer/write_behind.h"
-#include "common/own_calls.h"
+#include "common/unwatched.h"
 
 static struct store *below(struct store *store)
 {
@@ -17,7 +17,7 @@ static int take_error(struct buffer *buffer, bool clears, struct weir_error *err
 {
     if (!clears && !buffer->error_is_new)
         return 0;
-    OWN_CALLS;
+    UNWATCHED;
 
     pthread_mutex_lock(&buffer->inode->mutex);
     int rc = held_take_error(buffer, clears, err);
@@ -38,7 +38,7 @@ bool buffer_holds(struct store *store)
 
 void buffer_write_alone(struct store *store)
 {
-    OWN_CALLS;
+    UNWATCHED;
 
     through_flush(buffer_of(store)->inode);
 }
@@ -59,7 +59,7 @@ WEIR_SHALLOW int transfer_at_once(struct store *store, const struct transfer *tr
                                   struct store_outcome *outcome, struct weir_error *err)
 {
     struct buffer *buffer = buffer_of(store);
-    OWN_CALLS;
+    UNWATCHED;
     int rc = through_transfer(buffer, transfer, outcome, err);
 
     return rc < 0 || !buffer->error_is_new ? rc : take_error(buffer, false, err);
@@ -76,7 +76,7 @@ int buffer_transfer(struct store *store, const struct transfer *transfer,
 {
     struct buffer *buffer = buffer_of(store);
     bool writing = transfer->direction == DIRECTION_WRITE;
-    OWN_CALLS;
+    UNWATCHED;
 
     if (buffer->mode == BUFFERING_NEVER || transfer->file.size == 0 || buffer->error_is_new ||
         !(writing ? write_behind(buffer, transfer)
@@ -99,7 +99,7 @@ static void buffer_configure(struct store *store, const struct store_options *op
     struct buffer *buffer = buffer_of(store);
 
     buffer_write_alone(store);
-    OWN_CALLS;
+    UNWATCHED;
 
     buffer->below->ops->configure(buffer->below, options);
     struct store_traits traits = store_describe(buffer->below);
@@ -120,7 +120,7 @@ static int buffer_sync(struct store *store, struct weir_error *err)
 static int buffer_get_size(struct store *store, int64_t *size_bytes, struct weir_error *err)
 {
     int rc = settle(store, err);
-    OWN_CALLS;
+    UNWATCHED;
 
     *size_bytes = -1;
     return rc < 0 ? rc : below(store)->ops->get_size(below(store), size_bytes, err);
@@ -130,7 +130,7 @@ static int resize(struct store *store, int (*change)(struct store *, int64_t, st
                   int64_t size_bytes, struct weir_error *err)
 {
     int rc = settle(store, err);
-    OWN_CALLS;
+    UNWATCHED;
 
     if (rc == 0)
         rc = change(below(store), size_bytes, err);
@@ -152,7 +152,7 @@ static int buffer_lock(struct store *store, enum direction direction, int64_t lo
                        bool in_turn, struct weir_error *err)
 {
     int rc = settle(store, err);
-    OWN_CALLS;
+    UNWATCHED;
 
     return rc < 0 ? rc : below(store)->ops->lock(below(store), direction, low, high, in_turn, err);
 }
@@ -178,7 +178,7 @@ static int buffer_close(struct store *store, bool removes, struct weir_error *er
     struct buffer *buffer = buffer_of(store);
     int rc = buffer_flush(store, err);
     int closed = store_close(buffer->below, removes, rc < 0 ? NULL : err);
-    OWN_CALLS;
+    UNWATCHED;
 
     read_ahead_forget(buffer);
     inode_release(buffer->inode);

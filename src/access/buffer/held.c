@@ -8,8 +8,8 @@
 #include "access/buffer/inode.h"
 #include "common/clock.h"
 #include "common/fail.h"
-#include "common/own_calls.h"
 #include "common/thread.h"
+#include "common/unwatched.h"
 
 /* The rest of the promised second is for the write itself. */
 #define OLDEST_NS (500 * MILLISECOND_NS)
@@ -277,7 +277,7 @@ int held_take_error(struct buffer *buffer, bool clears, struct weir_error *err)
 
 void buffers_flush(void)
 {
-    OWN_CALLS;
+    UNWATCHED;
 
     pthread_mutex_lock(&queue.mutex);
     for (uint64_t last = queue.last_serial; queue.oldest && queue.oldest->serial <= last;)
@@ -293,7 +293,7 @@ static void urge(void)
 
 void buffers_flush_soon(void)
 {
-    OWN_CALLS;
+    UNWATCHED;
 
     pthread_mutex_lock(&queue.mutex);
     urge();
@@ -330,7 +330,7 @@ static bool say_if_not(bool flushed)
 
 bool buffers_flush_elsewhere(void)
 {
-    OWN_CALLS;
+    UNWATCHED;
 
     pthread_mutex_lock(&queue.mutex);
     return say_if_not(flush_and_unlock());
@@ -340,7 +340,7 @@ void buffers_flush_named(int folder, const char *name)
 {
     struct file_id id;
     bool is_held = false;
-    OWN_CALLS;
+    UNWATCHED;
 
     if (!buffers_watch->busy || !name || !file_id_of(folder, name, &id))
         return;
@@ -370,7 +370,7 @@ bool buffers_end(void)
     queue.ended = true;
     if (!buffers_watch->busy)
         return true;
-    OWN_CALLS;
+    UNWATCHED;
 
     if (held_in_hand)
         drop_interrupted_write(held_in_hand);

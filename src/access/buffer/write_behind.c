@@ -3,7 +3,7 @@
 #include "access/buffer/burst.h"
 #include "access/buffer/held.h"
 #include "access/buffer/inode.h"
-#include "common/own_calls.h"
+#include "common/unwatched.h"
 
 /* A call with so many extents is a burst by itself. */
 enum {
@@ -113,7 +113,7 @@ int64_t buffer_patience_ns(struct store *store)
 
     if (inode->holder != buffer)
         return 0;
-    OWN_CALLS;
+    UNWATCHED;
 
     pthread_mutex_lock(&inode->mutex);
     if (inode->holder == buffer && inode->log.size > 0 && write_log_transfer(&inode->log, &held))
@@ -130,7 +130,7 @@ void buffer_hand_over(struct store *store, buffer_writer *writer, void *context)
     struct transfer empty = { DIRECTION_WRITE, nothing, nothing };
     struct store_outcome outcome;
     struct weir_error err;
-    OWN_CALLS;
+    UNWATCHED;
     /* The other ranks must not wait while another thread writes the log out. */
     bool holds = inode->holder == buffer && pthread_mutex_trylock(&inode->mutex) == 0;
 

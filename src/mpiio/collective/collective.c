@@ -1,7 +1,7 @@
 /* One reduction summarises all ranks' requests. Each then makes the same plan, and follows it. */
 #include "mpiio/collective/collective.h"
 
-#include "common/own_calls.h"
+#include "common/unwatched.h"
 #include "mpiio/collective/two_phase.h"
 #include "mpiio/hints.h"
 
@@ -122,7 +122,7 @@ static struct collective_plan judge(struct mpi_file *file, const struct request_
 static int exchange_unwatched(struct exchange *exchange, int64_t *end_of_file,
                               struct weir_error *err)
 {
-    OWN_CALLS;
+    UNWATCHED;
 
     return two_phase_transfer(exchange, end_of_file, err);
 }

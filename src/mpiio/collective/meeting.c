@@ -2,7 +2,7 @@
 
 #include "access/buffer/buffer.h"
 #include "common/clock.h"
-#include "common/own_calls.h"
+#include "common/unwatched.h"
 #include "mpiio/collective/collective.h"
 #include "mpiio/order.h"
 
@@ -107,7 +107,7 @@ bool meetings_try(MPI_Comm comm)
 
     if (!order_watch->busy || comm == MPI_COMM_NULL)
         return false;
-    OWN_CALLS;
+    UNWATCHED;
 
     for (int i = 0, count = take_enlisted(files); i < count; i++) {
         left_one |= try_file(files[i], comm);
@@ -123,7 +123,7 @@ void meetings_review(const bool *left_one)
 
     if (!*left_one)
         return;
-    OWN_CALLS;
+    UNWATCHED;
 
     for (int i = 0, count = take_enlisted(files); i < count; i++) {
         struct file_meeting *meeting = &files[i]->meeting;
@@ -164,7 +164,7 @@ void meeting_of_all(struct mpi_file *file)
     struct file_meeting *meeting = &file->meeting;
 
     if (meeting->team) {
-        OWN_CALLS;
+        UNWATCHED;
 
         pthread_mutex_lock(&meeting->mutex);
         int64_t votes[VOTES] = { meeting->tries, patience_of(file) };

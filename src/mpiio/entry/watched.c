@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "access/buffer/buffer.h"
-#include "common/own_calls.h"
+#include "common/unwatched.h"
 #include "mpiio/collective/meeting.h"
 #include "mpiio/entry/completion.h"
 #include "mpiio/native.h"
@@ -49,7 +49,7 @@ static intptr_t around(const struct watched_call *call, intptr_t *arguments)
     enum call_kind kind = call->class.kind;
 
     /* A signal handler may end the process from within a call of Weir's. */
-    if (own_calls_depth > 0 && kind != CALL_EXITS)
+    if (unwatched_depth > 0 && kind != CALL_EXITS)
         return call_make(call, arguments);
     switch (kind) {
     case CALL_UNKNOWN:
@@ -71,7 +71,7 @@ static intptr_t around(const struct watched_call *call, intptr_t *arguments)
 
 static void after(const struct watched_call *call)
 {
-    if (own_calls_depth == 0)
+    if (unwatched_depth == 0)
         epoch_end(call->ends);
 }
 
