@@ -1,6 +1,6 @@
 set(sources
     site.c
-    base/backing.c base/backoff.c base/extents.c base/list.c base/staging.c
+    base/backing.c base/backoff.c base/extents.c base/list.c base/own_calls.c base/staging.c
     client/close.c client/drain.c client/file.c client/flush.c client/global_state.c client/io.c
     client/ledger.c client/open.c client/open_state.c client/redundancy.c client/remote.c
     client/remove.c client/resize.c client/store.c client/tasks.c client/transfer.c

@@ -6,8 +6,8 @@
 #include <unistd.h>
 
 #include "common/fail.h"
-#include "common/own_calls.h"
 #include "common/posix_hook.h"
+#include "mem/base/own_calls.h"
 #include "mem/client/drain.h"
 #include "mem/site.h"
 

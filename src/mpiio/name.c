@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "access/fs/filesystem.h"
-#include "common/own_calls.h"
+#include "mem/base/own_calls.h"
 #include "mpiio/quirks.h"
 
 /* Ours, and ROMIO's names for file systems that are reached through the kernel. */

@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "common/clock.h"
-#include "common/own_calls.h"
 #include "common/slice.h"
 #include "common/units.h"
+#include "mem/base/own_calls.h"
 
 enum {
     SPIN_NS = 5000,

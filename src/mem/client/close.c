@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "common/fail.h"
-#include "common/own_calls.h"
+#include "mem/base/own_calls.h"
 #include "mem/client/ledger.h"
 #include "mem/client/open_state.h"
 #include "mem/client/redundancy.h"

@@ -10,9 +10,9 @@
 #include "common/clock.h"
 #include "common/descriptor.h"
 #include "common/fail.h"
-#include "common/own_calls.h"
 #include "common/thread.h"
 #include "mem/base/backoff.h"
+#include "mem/base/own_calls.h"
 #include "mem/client/io.h"
 #include "mem/node/watch.h"
 

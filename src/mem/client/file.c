@@ -9,9 +9,9 @@
 #include <inttypes.h>
 
 #include "common/fail.h"
-#include "common/own_calls.h"
 #include "common/scratch.h"
 #include "mem/base/backing.h"
+#include "mem/base/own_calls.h"
 #include "mem/node/fragment.h"
 
 int mem_hold_backing(struct mem_file *file, struct weir_error *err)

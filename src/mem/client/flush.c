@@ -2,7 +2,7 @@
 #include <errno.h>
 
 #include "common/fail.h"
-#include "common/own_calls.h"
+#include "mem/base/own_calls.h"
 #include "mem/client/drain.h"
 #include "mem/client/global_state.h"
 #include "mem/client/ledger.h"

@@ -3,8 +3,8 @@
 
 #include <errno.h>
 
-#include "common/own_calls.h"
 #include "mem/base/backoff.h"
+#include "mem/base/own_calls.h"
 #include "mem/client/open_state.h"
 #include "mem/client/transfer.h"
 #include "mem/client/writeback.h"

@@ -4,7 +4,7 @@
 #include <unistd.h>
 
 #include "common/fail.h"
-#include "common/own_calls.h"
+#include "mem/base/own_calls.h"
 #include "mem/base/staging.h"
 #include "mem/client/global_state.h"
 #include "mem/client/open_state.h"

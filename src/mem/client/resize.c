@@ -1,7 +1,7 @@
 #include <errno.h>
 
 #include "common/fail.h"
-#include "common/own_calls.h"
+#include "mem/base/own_calls.h"
 #include "mem/client/open_state.h"
 #include "mem/client/writeback.h"
 

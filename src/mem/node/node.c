@@ -7,7 +7,7 @@
 
 #include "common/descriptor.h"
 #include "common/fail.h"
-#include "common/own_calls.h"
+#include "mem/base/own_calls.h"
 #include "mem/node/folder.h"
 
 enum {

@@ -8,8 +8,8 @@
 
 #include "common/fail.h"
 #include "common/hash.h"
-#include "common/own_calls.h"
 #include "mem/base/codec.h"
+#include "mem/base/own_calls.h"
 
 #define MAGIC "WEIRMEMT"
 

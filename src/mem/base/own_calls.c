@@ -1,3 +1,3 @@
-#include "common/own_calls.h"
+#include "mem/base/own_calls.h"
 
 _Thread_local int own_calls_depth;

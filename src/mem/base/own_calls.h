@@ -1,6 +1,6 @@
 /* Weir's own calls on a backing file must not wait for its write-back, as the program's do. */
-#ifndef WEIR_COMMON_OWN_CALLS_H
-#define WEIR_COMMON_OWN_CALLS_H
+#ifndef WEIR_MEM_BASE_OWN_CALLS_H
+#define WEIR_MEM_BASE_OWN_CALLS_H
 
 extern _Thread_local int own_calls_depth __attribute__((tls_model("initial-exec")));
 
