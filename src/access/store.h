@@ -68,6 +68,7 @@ struct store_outcome {
     int method;
     const char *why; /* a static string */
     double predicted_ns;
+    bool fills_buffer; /* the caller must hand its log over, or have it written alone */
 };
 
 struct store {

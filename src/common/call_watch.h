@@ -35,7 +35,8 @@ enum call_kind {
     CALL_ORDERS, /* both */
     CALL_MEETS,  /* both, and it returns only when all ranks of its communicator have made it */
     CALL_NAMES,  /* reaches a file by its name */
-    CALL_STARTS, /* a process or a program */
+    CALL_STARTS, /* another process */
+    CALL_EXECS,
     CALL_EXITS,
     CALL_ACQUIRES, /* so do all that follow, which may also complete requests */
     CALL_TEST,

@@ -1,5 +1,6 @@
 #include "common/clock.h"
 #include "mpiio/collective/collective.h"
+#include "mpiio/collective/meeting.h"
 #include "mpiio/error.h"
 #include "mpiio/order.h"
 #include "mpiio/request.h"
@@ -38,9 +39,11 @@ WEIR_SHALLOW int move(struct mpi_file *file, const struct file_request *io,
 {
     if (more)
         return collective_transfer(file, transfer, class, more, report, err);
-    return class == MPI_SUCCESS
-               ? mpi_file_transfer(file, transfer, io->may_buffer, &report->outcome, err)
-               : class;
+    if (class == MPI_SUCCESS)
+        class = mpi_file_transfer(file, transfer, io->may_buffer, &report->outcome, err);
+    if (class == MPI_SUCCESS && report->outcome.fills_buffer)
+        meeting_when_full(file);
+    return class;
 }
 
 static int move_staged(struct mpi_file *file, const struct file_request *io, int class,

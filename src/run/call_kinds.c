@@ -71,9 +71,8 @@ static const struct row MPI_ROWS[] = {
 /* Not vfork, which cannot return through another function, but what its child calls. */
 static const struct row LIBC_ROWS[] = {
     { { .kind = CALL_EXITS }, "_exit _Exit quick_exit" },
-    { { .kind = CALL_STARTS },
-      "fork _Fork forkpty daemon system popen posix_spawn posix_spawnp execv execve execvp execvpe "
-      "fexecve execveat execl execlp execle" },
+    { { .kind = CALL_STARTS }, "fork _Fork forkpty daemon system popen posix_spawn posix_spawnp" },
+    { { .kind = CALL_EXECS }, "execv execve execvp execvpe fexecve execveat execl execlp execle" },
     { { CALL_NAMES, .name = 1 },
       "open open64 __open_2 __open64_2 creat creat64 fopen fopen64 freopen freopen64 stat stat64 "
       "lstat lstat64 truncate truncate64 rename link utime utimes" },

@@ -40,11 +40,11 @@ __attribute__((noinline)) static intptr_t go_around(PARAMETERS, const struct wat
 __attribute__((always_inline)) static inline intptr_t pass_on(PARAMETERS,
                                                               const struct watched_call *call)
 {
-    intptr_t result = __builtin_expect(watch.busy || watch.releases & 1, false)
+    intptr_t result = __builtin_expect(watch.busy != 0 || (watch.releases & 1) != 0, false)
                           ? go_around(ARGUMENTS, call)
                           : call->function(ARGUMENTS);
 
-    if (__builtin_expect(*call->ends & 1, false))
+    if (__builtin_expect((*call->ends & 1) != 0, false))
         watch.after(call);
     return result;
 }
@@ -206,9 +206,9 @@ static DEFINE_EXEC_LIST(watched_execl, execv_watched, false) static DEFINE_EXEC_
     return chosen;
 }
 
-static void *watched_starter(const char *name)
+static void *watched_exec(const char *name)
 {
-    return stand_in_for(dlsym(RTLD_NEXT, name), (struct call_class){ .kind = CALL_STARTS });
+    return stand_in_for(dlsym(RTLD_NEXT, name), (struct call_class){ .kind = CALL_EXECS });
 }
 
 static bool see_posix(void)
@@ -218,9 +218,9 @@ static bool see_posix(void)
     pthread_mutex_lock(&mutex);
     if (!tried) {
         call_names_in_libc(find_first_definition);
-        execv_watched = watched_starter("execv");
-        execvp_watched = watched_starter("execvp");
-        execve_watched = watched_starter("execve");
+        execv_watched = watched_exec("execv");
+        execvp_watched = watched_exec("execvp");
+        execve_watched = watched_exec("execve");
         dlerror();
         sees = redirect(&(struct redirection){ is_or_wraps_libc, choose_in_libc, recall }) &&
                !missed_some;

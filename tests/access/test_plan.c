@@ -5,6 +5,7 @@
 #include <math.h>
 
 #include "access/fs/filesystem.h"
+#include "access/plan/buffer_plan.h"
 #include "access/plan/collective_plan.h"
 
 #define CEPH "fuse.ceph-fuse"
@@ -520,6 +521,33 @@ static void a_slow_server_makes_wider_gaps_worth_sieving(void **state)
         WEIR_METHOD_SIEVE);
 }
 
+static int64_t records_in_a_log(const struct storage *storage, int64_t gap_bytes)
+{
+    double each_ns = plan_held_extent_ns(storage, 64, gap_bytes);
+    int64_t count = 1;
+
+    while (!plan_log_is_full(&storage->costs, 64 * count, each_ns * (double)count))
+        count++;
+    return count;
+}
+
+static void a_log_ends_before_its_flush_would_take_half_a_second(void **state)
+{
+    static const int64_t gaps[] = { 64, 4 * KIB, 64 * KIB, MIB };
+
+    (void)state;
+    for (size_t t = 0; t < sizeof(TYPES) / sizeof(*TYPES); t++)
+        for (size_t g = 0; g < sizeof(gaps) / sizeof(*gaps); g++) {
+            struct storage storage = storage_of(TYPES[t], 2);
+            struct label label = { TYPES[t], DIRECTION_WRITE, 1, gaps[g] };
+            int64_t count = records_in_a_log(&storage, gaps[g]);
+            struct method_plan plan =
+                plan_alone(&storage, DIRECTION_WRITE, NO_HINTS, extents(count, 64, 64 + gaps[g]));
+
+            expect(&label, count > 100 && plan.predicted_ns < 0.5 * SECOND_NS);
+        }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -534,6 +562,7 @@ int main(void)
         cmocka_unit_test(aggregation_that_is_asked_for_uses_many_nodes),
         cmocka_unit_test(some_calls_cannot_be_aggregated),
         cmocka_unit_test(summaries_merge_alike_in_any_order),
+        cmocka_unit_test(a_log_ends_before_its_flush_would_take_half_a_second),
         cmocka_unit_test(costs_follow_the_calls),
         cmocka_unit_test(slow_bytes_do_not_narrow_the_gaps_worth_sieving),
         cmocka_unit_test(stalls_and_cache_hits_move_the_costs_little),

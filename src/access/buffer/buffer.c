@@ -75,16 +75,16 @@ int buffer_transfer(struct store *store, const struct transfer *transfer,
                     struct store_outcome *outcome, struct weir_error *err)
 {
     struct buffer *buffer = buffer_of(store);
-    bool writing = transfer->direction == DIRECTION_WRITE;
+    bool writing = transfer->direction == DIRECTION_WRITE, fills = false;
     UNWATCHED;
 
     if (buffer->mode == BUFFERING_NEVER || transfer->file.size == 0 || buffer->error_is_new ||
-        !(writing ? write_behind(buffer, transfer)
+        !(writing ? write_behind(buffer, transfer, &fills)
                   : buffer->reads_ahead && read_ahead(buffer, transfer)))
         return transfer_at_once(store, transfer, outcome, err);
     *outcome =
         (struct store_outcome){ transfer->file.size, METHOD_BUFFER, writing ? "held" : "read ahead",
-                                (double)transfer->file.size * COST_COPY_BYTE_NS };
+                                (double)transfer->file.size * COST_COPY_BYTE_NS, fills };
     /* Reading ahead may have needed a flush. */
     return writing ? 0 : take_error(buffer, false, err);
 }

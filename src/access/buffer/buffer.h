@@ -71,8 +71,8 @@ void buffers_flush_named(int folder, const char *name);
 /* Has Weir's thread begin at once. */
 void buffers_flush_soon(void);
 
-/* For a process that ends, perhaps in a signal handler. False, after a warning, if it has lost a
- * write and the program has not been told. */
-bool buffers_end(void);
+/* For a process that ends, perhaps in a signal handler, or that tries to become another program.
+ * False, after a warning, if it has lost a write and the program has not been told. */
+bool buffers_end(bool for_good);
 
 #endif

@@ -11,8 +11,6 @@
 #include "common/thread.h"
 #include "common/unwatched.h"
 
-/* The rest of the promised second is for the write itself. */
-#define OLDEST_NS (500 * MILLISECOND_NS)
 #define PATIENCE_NS (60 * SECOND_NS)
 #define ALLOWANCE_STEP_BYTES (256 * KIB)
 /* So much of the last log keeps its pages, while the thread runs. */
@@ -56,18 +54,30 @@ static void flush_oldest(void)
     pthread_mutex_lock(&queue.mutex);
 }
 
+/* The program may be killed before its next call on the file. */
+static void flush_overdue(void)
+{
+    int errors = queue.unknown_errors;
+
+    flush_oldest();
+    if (queue.unknown_errors > errors)
+        weir_warn("%s, in a write that was buffered", queue.last_error.text);
+}
+
 static void *limit_age(void *unused)
 {
     pthread_mutex_lock(&queue.mutex);
     /* A file that is queued during a wait is not due before the wait ends. */
     for (uint64_t seen = 0; queue.oldest || seen != queue.last_serial;) {
         int64_t now_ns = weir_clock_ns();
-        int64_t due_ns = (queue.oldest ? queue.oldest->held_since_ns : now_ns) + OLDEST_NS;
+        int64_t due_ns = (queue.oldest ? queue.oldest->held_since_ns : now_ns) + HELD_OLDEST_NS;
         struct timespec due = weir_timespec(due_ns);
 
         seen = queue.last_serial;
-        if (queue.oldest && (due_ns <= now_ns || queue.oldest->serial <= queue.urgent_serial))
+        if (queue.oldest && queue.oldest->serial <= queue.urgent_serial)
             flush_oldest();
+        else if (queue.oldest && due_ns <= now_ns)
+            flush_overdue();
         else
             pthread_cond_timedwait(&queue.due, &queue.mutex, &due);
     }
@@ -92,7 +102,7 @@ static void end_in_child(void)
 static void end_at_exit(int status, void *unused)
 {
     (void)unused;
-    if (!buffers_end() && status == EXIT_SUCCESS)
+    if (!buffers_end(true) && status == EXIT_SUCCESS)
         exit(EXIT_FAILURE);
 }
 
@@ -144,6 +154,7 @@ bool held_begin(struct inode *inode, struct buffer *buffer)
         inode->next_held = NULL;
         inode->held_since_ns = weir_clock_ns();
         inode->serial = ++queue.last_serial;
+        inode->alone_ns = 0;
         inode->holder = buffer;
         inode->allowance_bytes = queue.spare_bytes;
         queue.spare = NULL;
@@ -157,7 +168,7 @@ bool held_begin(struct inode *inode, struct buffer *buffer)
 
 bool held_is_overdue(const struct inode *inode)
 {
-    return weir_clock_coarse_ns() > inode->held_since_ns + OLDEST_NS;
+    return weir_clock_coarse_ns() > inode->held_since_ns + HELD_OLDEST_NS;
 }
 
 bool held_allow(struct inode *inode, int64_t bytes)
@@ -363,11 +374,11 @@ static void drop_interrupted_write(struct inode *inode)
     pthread_mutex_unlock(&inode->mutex);
 }
 
-bool buffers_end(void)
+bool buffers_end(bool for_good)
 {
     if (queue.process != getpid())
         return true;
-    queue.ended = true;
+    queue.ended |= for_good;
     if (!buffers_watch->busy)
         return true;
     UNWATCHED;

@@ -5,6 +5,9 @@
 
 #include "access/buffer/state.h"
 
+/* Then a flush starts. The rest of the promised second is for the write itself. */
+#define HELD_OLDEST_NS (500 * MILLISECOND_NS)
+
 /* The file whose mutex this thread takes in order to add to its log. */
 extern _Thread_local struct inode *held_in_hand __attribute__((tls_model("initial-exec")));
 

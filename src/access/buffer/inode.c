@@ -78,19 +78,20 @@ static bool program_has_open(struct file_id id)
     return found;
 }
 
-bool inode_is_private(struct inode *inode, double worth_ns)
+bool inode_is_private(struct inode *inode, double *worth_ns)
 {
     uint64_t ticket = inode->private_since;
 
     if (ticket && ticket == buffers_watch->posix_calls)
         return true;
-    if (worth_ns < (double)(search_ns * SEARCHES_PER_WORTH) || !buffers_watch->see_posix())
+    if (*worth_ns < (double)(search_ns * SEARCHES_PER_WORTH) || !buffers_watch->see_posix())
         return false;
     int64_t start_ns = weir_clock_thread_cpu_ns();
 
     ticket = epoch_ticket(&buffers_watch->posix_calls);
     bool private = !program_has_open(inode->id);
 
+    *worth_ns = 0;
     inode->private_since = private ? ticket : 0;
     search_ns = weir_clock_thread_cpu_ns() - start_ns;
     return private;

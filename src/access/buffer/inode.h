@@ -17,7 +17,8 @@ struct inode *inode_acquire(struct file_id id);
 void inode_release(struct inode *inode);
 
 /* Whether Weir sees all of the process's accesses: it watches the calls that take a name, and the
- * program has no descriptor of its own. If finding out costs too much beside `worth_ns`, false. */
-bool inode_is_private(struct inode *inode, double worth_ns);
+ * program has no descriptor of its own. Finding out spends `worth_ns`, and if that is too little,
+ * the answer is no. */
+bool inode_is_private(struct inode *inode, double *worth_ns);
 
 #endif

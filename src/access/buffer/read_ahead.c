@@ -11,7 +11,8 @@
 #define OLDEST_NS SECOND_NS
 
 enum {
-    WINDOWS = 4
+    WINDOWS = 4,
+    MOST_DOUBLINGS = 12
 };
 
 /* Records that lie at equal distances in the file, packed. A contiguous window is one record. */
@@ -20,7 +21,6 @@ struct window {
     const struct buffer *owner;
     char *data;
     int64_t low, record_bytes, stride_bytes, size_bytes;
-    int64_t middle; /* a burst that has passed this offset has made good use of the window */
     int64_t filled_ns;
     uint64_t acquires, posix_calls, changes; /* tickets from before it was read */
 };
@@ -77,7 +77,7 @@ static bool fill(struct window *window, struct buffer *buffer, int64_t low,
     window->record_bytes = plan->record_bytes;
     window->stride_bytes = plan->stride_bytes;
     window->size_bytes = filled ? outcome.done_bytes : 0;
-    window->middle = low + ((plan->count - 1) * plan->stride_bytes + plan->record_bytes) / 2;
+    buffer->read_middle = low + ((plan->count - 1) * plan->stride_bytes + plan->record_bytes) / 2;
     window->filled_ns = weir_clock_ns();
     return filled;
 }
@@ -133,22 +133,32 @@ static bool follow(struct buffer *buffer, const struct pattern *pattern)
 enum lookup {
     SERVED,
     USED_UP,
-    WASTED /* or there is none */
+    MISSED /* or there is none */
 };
 
 static enum lookup look_in_window(struct buffer *buffer, const struct transfer *transfer,
                                   const struct pattern *pattern, int64_t reached)
 {
     struct window *window = buffer->window;
-    enum lookup result = WASTED;
+    enum lookup result = MISSED;
 
     pthread_mutex_lock(&window->mutex);
     if (is_fresh(window, buffer) && copy_out(window, transfer, pattern))
         result = SERVED;
-    else if (is_fresh(window, buffer) && reached >= window->middle)
+    else if (is_fresh(window, buffer) && reached >= buffer->read_middle)
         result = USED_UP;
     pthread_mutex_unlock(&window->mutex);
     return result;
+}
+
+static void note_use(struct buffer *buffer, int64_t reached)
+{
+    bool was_used = reached >= buffer->read_middle;
+
+    if (was_used && buffer->wasted_windows > 0)
+        buffer->wasted_windows--;
+    else if (!was_used && buffer->wasted_windows < MOST_DOUBLINGS)
+        buffer->wasted_windows++;
 }
 
 static bool serve(struct buffer *buffer, const struct transfer *transfer)
@@ -158,9 +168,11 @@ static bool serve(struct buffer *buffer, const struct transfer *transfer)
     int64_t reached = buffer->read_high;
     bool forwards = follow(buffer, &pattern);
     enum lookup found =
-        forwards && buffer->window ? look_in_window(buffer, transfer, &pattern, reached) : WASTED;
+        forwards && buffer->window ? look_in_window(buffer, transfer, &pattern, reached) : MISSED;
 
-    if (found != WASTED) {
+    if (buffer->window && found != SERVED)
+        note_use(buffer, reached);
+    if (found != MISSED) {
         burst->calls++;
     } else {
         if (!forwards || buffer->window)
@@ -171,10 +183,14 @@ static bool serve(struct buffer *buffer, const struct transfer *transfer)
     if (found == SERVED || !forwards)
         return found == SERVED;
     buffer->steps.calls = burst->calls;
-    struct read_ahead_plan plan = plan_read_ahead(&burst->costs, &buffer->steps, WINDOW_BYTES);
+    struct read_ahead_plan plan =
+        plan_read_ahead(&burst->storage.costs, &buffer->steps, WINDOW_BYTES);
 
     if (buffer->mode == BUFFERING_ALWAYS && plan.count == 0)
         plan = (struct read_ahead_plan){ 1, WINDOW_BYTES / 4, WINDOW_BYTES / 4 };
+    else if (buffer->mode != BUFFERING_ALWAYS && burst->calls <= BURST_CALLS
+                                                                     << buffer->wasted_windows)
+        return false;
     if (plan.count == 0 || !burst_is_ripe(burst, buffer, DIRECTION_READ))
         return false;
     struct window *window = take_window(buffer);

@@ -20,7 +20,9 @@ struct inode {
     pthread_mutex_t mutex;         /* for what follows, and for the write burst of each buffer */
     struct buffer *_Atomic holder; /* NULL: the log is empty */
     struct write_log log;
-    int64_t allowance_bytes, limit_bytes;
+    int64_t allowance_bytes;
+    int64_t last_end; /* of the last write */
+    double alone_ns;  /* about what a flush would take */
     atomic_bool is_being_written;
 
     /* Under the mutex of the queue of held files. */
@@ -32,7 +34,8 @@ struct inode {
 struct burst {
     int64_t calls, last_ns;
     uint64_t ticket;
-    struct costs costs; /* of the store below, a few calls ago */
+    double missed_ns; /* what buffering would have saved, had the file been known to be private */
+    struct storage storage; /* of the store below, a few calls ago */
     unsigned calls_since_costs;
 };
 
@@ -55,8 +58,10 @@ struct buffer {
     pthread_mutex_t read_mutex; /* for what follows */
     struct burst reads;
     struct read_burst steps;
+    int wasted_windows;          /* of late; each doubles the burst that is needed */
     int64_t read_low, read_high; /* of the last call */
-    struct window *window;       /* that it filled last; another buffer may have taken it */
+    int64_t read_middle;   /* a burst that passes this offset has made good use of the window */
+    struct window *window; /* that it filled last; another buffer may have taken it */
 };
 
 extern struct call_watch *buffers_watch;

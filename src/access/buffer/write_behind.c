@@ -10,13 +10,31 @@ enum {
     BURST_EXTENTS = 16
 };
 
+static struct circumstances circumstances_of(const struct buffer *buffer,
+                                             const struct store_traits *traits)
+{
+    return (struct circumstances){ DIRECTION_WRITE, traits->hints[DIRECTION_WRITE],
+                                   .ranks = buffer->ranks };
+}
+
 static int64_t patience_for(struct buffer *buffer, const struct selection *in_file)
 {
     struct store_traits traits = store_describe(buffer->below);
-    struct circumstances how = { DIRECTION_WRITE, traits.hints[DIRECTION_WRITE],
-                                 .ranks = buffer->ranks };
+    struct circumstances how = circumstances_of(buffer, &traits);
 
     return plan_meeting_patience_ns(&traits.storage, &how, in_file);
+}
+
+static double added_ns(struct buffer *buffer, const struct selection *in_file,
+                       const struct pattern *pattern)
+{
+    if (pattern->extents == 1)
+        return plan_held_extent_ns(&buffer->writes.storage, pattern->size,
+                                   pattern->low - buffer->inode->last_end);
+    struct store_traits traits = store_describe(buffer->below);
+    struct circumstances how = circumstances_of(buffer, &traits);
+
+    return plan_method(&traits.storage, &how, in_file).predicted_ns;
 }
 
 /* 0 unless the call is worth holding for the other ranks' sake. */
@@ -31,7 +49,7 @@ static int64_t worth_of_meeting(struct buffer *buffer, const struct transfer *tr
 
 static bool is_small(const struct buffer *buffer, const struct pattern *pattern)
 {
-    return buffer->mode == BUFFERING_ALWAYS || plan_holds(&buffer->writes.costs, pattern);
+    return buffer->mode == BUFFERING_ALWAYS || plan_holds(&buffer->writes.storage.costs, pattern);
 }
 
 static bool starts_to_hold(struct buffer *buffer, const struct transfer *transfer,
@@ -42,26 +60,34 @@ static bool starts_to_hold(struct buffer *buffer, const struct transfer *transfe
 
     burst_note(burst, buffer, DIRECTION_WRITE, &buffers_watch->releases);
     if ((worth_ns = worth_of_meeting(buffer, transfer, pattern)) > 0)
-        return inode_is_private(buffer->inode, (double)worth_ns);
+        return inode_is_private(buffer->inode, &(double){ (double)worth_ns });
     if (is_small(buffer, pattern))
         return burst_is_ripe(burst, buffer, DIRECTION_WRITE);
     burst->calls = 0;
     return false;
 }
 
-static bool begin(struct buffer *buffer)
+static bool add(struct buffer *buffer, const struct transfer *transfer,
+                const struct pattern *pattern)
 {
-    buffer->inode->limit_bytes =
-        buffer->meets ? WRITE_LOG_BYTES : plan_hold_bytes(&buffer->writes.costs);
-    return held_begin(buffer->inode, buffer);
+    struct inode *inode = buffer->inode;
+
+    if (pattern->size > WRITE_LOG_BYTES || held_is_overdue(inode) ||
+        !held_allow(inode, write_log_bytes_with(&inode->log, &transfer->file, pattern)) ||
+        !write_log_add(&inode->log, transfer, pattern))
+        return false;
+    inode->alone_ns += added_ns(buffer, &transfer->file, pattern);
+    inode->last_end = pattern->high;
+    return true;
 }
 
-static bool add(struct inode *inode, const struct transfer *transfer, const struct pattern *pattern)
+/* Its time counts as that of the call. */
+static void flush_in_call(struct buffer *buffer)
 {
-    return inode->log.size < inode->limit_bytes && pattern->size <= WRITE_LOG_BYTES &&
-           !held_is_overdue(inode) &&
-           held_allow(inode, write_log_bytes_with(&inode->log, &transfer->file, pattern)) &&
-           write_log_add(&inode->log, transfer, pattern);
+    int64_t time_ns = buffer->tally.time_ns;
+
+    held_flush(buffer->inode, NULL, NULL);
+    buffer->tally.time_ns = time_ns;
 }
 
 static bool hold(struct buffer *buffer, const struct transfer *transfer)
@@ -70,33 +96,31 @@ static bool hold(struct buffer *buffer, const struct transfer *transfer)
     struct pattern pattern = selection_pattern(&transfer->file);
 
     /* The program may have opened the file since. */
-    if (inode->holder && !inode_is_private(inode, 0)) {
+    if (inode->holder && !inode_is_private(inode, &(double){ 0 })) {
         held_flush(inode, NULL, NULL);
         buffer->writes.calls = 0;
     }
     if (inode->holder == buffer) {
         if (!is_small(buffer, &pattern) && worth_of_meeting(buffer, transfer, &pattern) == 0)
             return false;
-        if (add(inode, transfer, &pattern))
+        if (add(buffer, transfer, &pattern))
             return true;
     } else if (!starts_to_hold(buffer, transfer, &pattern)) {
         return false;
     }
-    /* The time of this flush counts as that of the call. */
-    int64_t time_ns = buffer->tally.time_ns;
-
-    held_flush(inode, NULL, NULL);
-    buffer->tally.time_ns = time_ns;
-    return !buffer->error_is_new && begin(buffer) && add(inode, transfer, &pattern);
+    flush_in_call(buffer);
+    return !buffer->error_is_new && held_begin(inode, buffer) && add(buffer, transfer, &pattern);
 }
 
-bool write_behind(struct buffer *buffer, const struct transfer *transfer)
+bool write_behind(struct buffer *buffer, const struct transfer *transfer, bool *fills)
 {
     held_in_hand = buffer->inode;
     pthread_mutex_lock(&buffer->inode->mutex);
     /* After a failure the program should hear of each further one at once. */
     bool held = buffer->error == 0 && hold(buffer, transfer);
 
+    *fills = held && plan_log_is_full(&buffer->writes.storage.costs, buffer->inode->log.size,
+                                      buffer->inode->alone_ns);
     pthread_mutex_unlock(&buffer->inode->mutex);
     held_in_hand = NULL;
     if (held)
@@ -119,7 +143,7 @@ int64_t buffer_patience_ns(struct store *store)
     if (inode->holder == buffer && inode->log.size > 0 && write_log_transfer(&inode->log, &held))
         patience_ns = patience_for(buffer, &held.file);
     pthread_mutex_unlock(&inode->mutex);
-    return patience_ns;
+    return min64(patience_ns, HELD_OLDEST_NS);
 }
 
 void buffer_hand_over(struct store *store, buffer_writer *writer, void *context)

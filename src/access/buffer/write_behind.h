@@ -4,7 +4,7 @@
 
 #include "access/buffer/state.h"
 
-/* True if the write, which is not empty, is now held. */
-bool write_behind(struct buffer *buffer, const struct transfer *transfer);
+/* True if the write, which is not empty, is now held. For `fills`, see struct store_outcome. */
+bool write_behind(struct buffer *buffer, const struct transfer *transfer, bool *fills);
 
 #endif

@@ -4,8 +4,10 @@
 #define BUFFERED_BYTE_NS 0.25
 /* Beyond a pause of so many calls, saving a call gains the program 2% at most. */
 #define PAUSE_CALLS 50
-/* Where a call costs only the processor's time, the bytes should stay in its cache. */
 #define CACHED_HOLD_BYTES (1 * MIB)
+#define REMOTE_HOLD_BYTES (16 * MIB)
+/* With the age at which a flush starts, this stays within a second. */
+#define LONGEST_FLUSH_NS (400.0 * MILLISECOND_NS)
 #define MEETING_GAIN 2
 /* Reading ahead may be in vain. It costs at most this share of what the burst's calls would have.
  */
@@ -27,11 +29,25 @@ bool plan_holds(const struct costs *costs, const struct pattern *pattern)
            saved_ns;
 }
 
-int64_t plan_hold_bytes(const struct costs *costs)
+double plan_held_extent_ns(const struct storage *storage, int64_t size_bytes, int64_t gap_bytes)
 {
-    return costs_are_remote(costs, DIRECTION_WRITE) || costs->partial_page_ns > 0
-               ? LAYOUT_LIMIT
-               : CACHED_HOLD_BYTES;
+    const struct costs *costs = &storage->costs;
+    double size = (double)size_bytes, bytes_ns = size * costs->byte_ns[DIRECTION_WRITE];
+    double exact_ns = costs->call_ns[DIRECTION_WRITE] + costs->partial_page_ns + bytes_ns;
+
+    if (gap_bytes == 0)
+        return bytes_ns;
+    if (gap_bytes < 0 || storage->no_rmw)
+        return exact_ns;
+    return cost_min(exact_ns, plan_sieving_ns(costs, DIRECTION_WRITE, 0, size + (double)gap_bytes));
+}
+
+bool plan_log_is_full(const struct costs *costs, int64_t size_bytes, double alone_ns)
+{
+    bool waits = costs_are_remote(costs, DIRECTION_WRITE) || costs->partial_page_ns > 0;
+
+    return alone_ns >= LONGEST_FLUSH_NS ||
+           size_bytes >= (waits ? REMOTE_HOLD_BYTES : CACHED_HOLD_BYTES);
 }
 
 int64_t plan_meeting_patience_ns(const struct storage *storage, const struct circumstances *how,

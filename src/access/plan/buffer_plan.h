@@ -15,8 +15,13 @@ bool plan_continues_burst(const struct costs *costs, enum direction direction, i
 /* Whether copying a write costs clearly less than the call that it may save. */
 bool plan_holds(const struct costs *costs, const struct pattern *pattern);
 
-/* How many bytes to hold at most, if the ranks cannot write them together. */
-int64_t plan_hold_bytes(const struct costs *costs);
+/* What one more extent adds to the time of writing a log alone, if it comes so far after the last
+ * one. It errs on the long side. */
+double plan_held_extent_ns(const struct storage *storage, int64_t size_bytes, int64_t gap_bytes);
+
+/* Whether a log should be written now: it must not take long, and should stay in the cache where
+ * calls cost only the processor's time. */
+bool plan_log_is_full(const struct costs *costs, int64_t size_bytes, double alone_ns);
 
 /* How long a rank would take to write the selection alone, if two-phase I/O could save at least
  * half of that; otherwise 0. */

@@ -217,7 +217,9 @@ static bool follow_plan(struct mpi_file *file, struct team *team, const struct t
 
     if (!outboxes_open(outboxes, team, plan->slot_bytes, notes->claimed_bytes))
         return false;
-    *outcome = (struct store_outcome){ 0, METHOD_AGGREGATE, plan->why, plan->predicted_ns };
+    *outcome = (struct store_outcome){ .method = METHOD_AGGREGATE,
+                                       .why = plan->why,
+                                       .predicted_ns = plan->predicted_ns };
     *class = aggregate(file, &whole, &notes->summary, &outcome->done_bytes, err);
     return true;
 }

@@ -75,18 +75,18 @@ static bool are_all_in(const struct mpi_file *file, MPI_Comm comm)
     return size == file->team->size;
 }
 
-static bool try_rendezvous(struct file_meeting *meeting, int64_t patience_ns)
+typedef bool rendezvous_way(struct rendezvous *, const struct team *, int64_t patience_ns);
+
+static bool try_rendezvous(struct file_meeting *meeting, rendezvous_way *way, int64_t patience_ns)
 {
     meeting->tries++;
-    return rendezvous_try(&meeting->rendezvous, meeting->team, patience_ns);
+    return way(&meeting->rendezvous, meeting->team, patience_ns);
 }
 
-static bool try_file(struct mpi_file *file, MPI_Comm comm)
+/* Returns whether the rendezvous is unfinished. */
+static bool try_file(struct mpi_file *file, rendezvous_way *way)
 {
     struct file_meeting *meeting = &file->meeting;
-
-    if (!buffer_holds(file->store) || !are_all_in(file, comm))
-        return false;
     bool was_ahead = meeting->is_ahead;
 
     meeting->is_ahead = rendezvous_is_unfinished(&meeting->rendezvous);
@@ -95,7 +95,7 @@ static bool try_file(struct mpi_file *file, MPI_Comm comm)
         return meeting->is_ahead;
     int64_t patience_ns = patience_of(file);
 
-    if (patience_ns > 0 && try_rendezvous(meeting, patience_ns))
+    if (patience_ns > 0 && try_rendezvous(meeting, way, patience_ns))
         buffer_hand_over(file->store, collective_write_held, file);
     return meeting->rendezvous.unfinished;
 }
@@ -110,7 +110,8 @@ bool meetings_try(MPI_Comm comm)
     UNWATCHED;
 
     for (int i = 0, count = take_enlisted(files); i < count; i++) {
-        left_one |= try_file(files[i], comm);
+        if (buffer_holds(files[i]->store) && are_all_in(files[i], comm))
+            left_one |= try_file(files[i], rendezvous_try);
         pthread_mutex_unlock(&files[i]->meeting.mutex);
     }
     return left_one;
@@ -133,6 +134,17 @@ void meetings_review(const bool *left_one)
             meeting->is_ahead = rendezvous_is_unfinished(&meeting->rendezvous);
         pthread_mutex_unlock(&files[i]->meeting.mutex);
     }
+}
+
+void meeting_when_full(struct mpi_file *file)
+{
+    UNWATCHED;
+
+    if (file->meeting.team && pthread_mutex_trylock(&file->meeting.mutex) == 0) {
+        try_file(file, rendezvous_try_in_time);
+        pthread_mutex_unlock(&file->meeting.mutex);
+    }
+    buffer_write_alone(file->store);
 }
 
 enum vote {
@@ -171,7 +183,7 @@ void meeting_of_all(struct mpi_file *file)
 
         vote(file, votes);
         if (meeting->tries < votes[TRIES])
-            try_rendezvous(meeting, 0);
+            try_rendezvous(meeting, rendezvous_try, 0);
         rendezvous_finish(&meeting->rendezvous);
         meeting->is_ahead = false;
         if (votes[PATIENCE] > 0)

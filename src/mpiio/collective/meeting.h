@@ -7,7 +7,8 @@
  * none is ever more than one try ahead. A sync or a close makes them level.
  *
  * A rank that has seen all arrive must wait for the vote, and so for the others to call the MPI
- * again. That is why ranks meet only in calls that wait for all of them anyway.
+ * again. That is why ranks meet in calls that wait for all of them anyway, and otherwise only
+ * when a log is full, and with a look at the clock.
  */
 #ifndef WEIR_MPIIO_COLLECTIVE_MEETING_H
 #define WEIR_MPIIO_COLLECTIVE_MEETING_H
@@ -27,6 +28,9 @@ void meetings_review(const bool *left_one);
  * held. */
 #define MEETING(comm)                                                                              \
     const bool meeting __attribute__((cleanup(meetings_review), unused)) = meetings_try(comm)
+
+/* After a write that has filled the log. Leaves nothing held. */
+void meeting_when_full(struct mpi_file *file);
 
 /* Collective, for a sync or close: ranks that hold nothing take part too. Leaves nothing held. */
 void meeting_of_all(struct mpi_file *file);

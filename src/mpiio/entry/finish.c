@@ -43,7 +43,7 @@ static bool is_still_set(int key)
 
 int PMPI_Abort(MPI_Comm comm, int code)
 {
-    buffers_end();
+    buffers_end(true);
     interlock_before_ending();
     return NATIVE(Abort)(comm, code);
 }

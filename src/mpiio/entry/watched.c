@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "access/buffer/buffer.h"
 #include "common/unwatched.h"
@@ -37,9 +38,11 @@ static void before_posix_call(const struct call_class *class, intptr_t *argument
     if (class->kind == CALL_NAMES)
         buffers_flush_named(class->folder ? (int)arguments[class->folder - 1] : AT_FDCWD,
                             (const char *)arguments[class->name - 1]);
-    else if (class->kind == CALL_STARTS)
+    else if (class->kind == CALL_EXECS && !buffers_end(false))
+        _exit(EXIT_FAILURE);
+    else if (class->kind != CALL_EXITS) /* also for the exec of a child of vfork */
         buffers_flush_elsewhere();
-    else if (!buffers_end() && (int)arguments[0] == EXIT_SUCCESS)
+    else if (!buffers_end(true) && (int)arguments[0] == EXIT_SUCCESS)
         arguments[0] = EXIT_FAILURE;
     errno = saved;
 }
@@ -61,6 +64,7 @@ static intptr_t around(const struct watched_call *call, intptr_t *arguments)
         return meet_and_call(call, arguments);
     case CALL_NAMES:
     case CALL_STARTS:
+    case CALL_EXECS:
     case CALL_EXITS:
         before_posix_call(&call->class, arguments);
         return call_make(call, arguments);

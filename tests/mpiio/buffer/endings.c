@@ -40,7 +40,7 @@ int main(int argc, char **argv)
     if (in_handler)
         atexit(write_the_rest);
     MPI_File_open(MPI_COMM_WORLD, argv[1], MPI_MODE_CREATE | MPI_MODE_WRONLY, MPI_INFO_NULL, &file);
-    if (strcmp(how, "failure") == 0) {
+    if (strncmp(how, "failure", 7) == 0) {
         signal(SIGXFSZ, SIG_IGN);
         MPI_File_seek(file, 1 << 30, MPI_SEEK_SET);
         setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 1 << 30, 1 << 30 });
@@ -58,9 +58,9 @@ int main(int argc, char **argv)
         _exit(3);
     if (strcmp(how, "quick_exit") == 0)
         quick_exit(3);
-    if (strcmp(how, "execl") == 0)
-        execlp("false", "false", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12", "13",
-               "14", (char *)NULL);
+    if (strstr(how, "execl"))
+        execlp("true", "true", "2", "3", "4", "5", "6", "7", "8", "9", "10", "11", "12", "13", "14",
+               (char *)NULL);
     if (strcmp(how, "exit") == 0 || in_handler)
         exit(3);
     MPI_Finalize();

@@ -21,8 +21,10 @@ for try in 1 2 3 4 5; do
     fi
 done
 
-if output=$("$@" "$folder/failure" failure 2>&1) || [[ $output != *'failure: cannot write'* ]]; then
-    echo "$output"
-    echo "FAILED: the job must fail, and name the file whose held write did"
-    exit 1
-fi
+for how in failure failure-execl; do
+    if output=$("$@" "$folder/$how" $how 2>&1) || [[ $output != *"$how: cannot write"* ]]; then
+        echo "$output"
+        echo "FAILED $how: the job must fail, and name the file whose held write did"
+        exit 1
+    fi
+done

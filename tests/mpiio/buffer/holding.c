@@ -195,6 +195,24 @@ static void a_burst_of_reads_takes_few_calls(const struct test *test)
     file_close(&file);
 }
 
+static void a_burst_that_always_ends_early_is_not_read_ahead(const struct test *test)
+{
+    enum {
+        BURSTS = 100,
+        CALLS = 5,
+        STEP = 2000
+    };
+
+    disk_put(test, records_image(), 4 * WHOLE);
+    MPI_File file = file_open(test, MPI_MODE_RDONLY, "");
+
+    pread_bytes = 0;
+    for (int i = 0; i < BURSTS; i++)
+        CHECK_OK(read_records(file, STEP - 20 * i, 1, STEP - 20 * i + CALLS));
+    CHECK(pread_bytes < 4 * MIB);
+    file_close(&file);
+}
+
 static void a_reader_that_polls_sees_a_change(const struct test *test)
 {
     disk_put(test, records_image(), WHOLE);
@@ -241,6 +259,7 @@ static const struct test_case cases[] = {
     CASE(a_read_below_held_bytes_finds_a_hole, .ranks = 1),
     CASE(more_than_fits_is_written_in_parts),
     CASE(a_burst_of_reads_takes_few_calls),
+    CASE(a_burst_that_always_ends_early_is_not_read_ahead, .ranks = 1),
     CASE(a_reader_that_polls_sees_a_change, .ranks = 1),
     CASE(an_error_comes_from_the_next_call_and_the_sync),
 };

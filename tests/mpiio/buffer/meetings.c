@@ -132,6 +132,31 @@ static void a_strided_call_is_held_for_the_others(const struct test *test)
     free(packed);
 }
 
+/* The records of each rank come to more than a log holds where calls are cheap. */
+static void ranks_whose_logs_fill_write_together(const struct test *test)
+{
+    enum {
+        COUNT = 11000
+    };
+    int64_t size = (int64_t)test->ranks * COUNT * RECORD_BYTES;
+    uint8_t *image = bytes_pattern(size, 3);
+    MPI_File file = file_open(test, CREATE_RDWR, HINTS);
+    bool together = false;
+
+    for (int i = 0; i < TRIES && !together; i++) {
+        all_writes(test);
+        for (int64_t at = (int64_t)test->rank * RECORD_BYTES; at < size; at += size / COUNT)
+            CHECK_OK(
+                MPI_File_write_at(file, at, image + at, RECORD_BYTES, MPI_BYTE, MPI_STATUS_IGNORE));
+        CHECK_OK(MPI_File_sync(file));
+        together = all_writes(test) < COUNT / 2;
+    }
+    CHECK(together);
+    file_close(&file);
+    CHECK_DISK(test, image, size);
+    free(image);
+}
+
 static void an_aggregators_error_reaches_every_rank(const struct test *test)
 {
     MPI_File file = file_open(test, CREATE_RDWR, HINTS);
@@ -144,9 +169,9 @@ static void an_aggregators_error_reaches_every_rank(const struct test *test)
 }
 
 static const struct test_case cases[] = {
-    CASE(ranks_that_meet_write_together),          CASE(they_meet_again_after_one_has_stayed_away),
-    CASE(no_rank_waits_for_a_late_one_to_write),   CASE(a_strided_call_is_held_for_the_others),
-    CASE(an_aggregators_error_reaches_every_rank),
+    CASE(ranks_that_meet_write_together),        CASE(they_meet_again_after_one_has_stayed_away),
+    CASE(no_rank_waits_for_a_late_one_to_write), CASE(a_strided_call_is_held_for_the_others),
+    CASE(ranks_whose_logs_fill_write_together),  CASE(an_aggregators_error_reaches_every_rank),
 };
 
 int main(int argc, char **argv)

@@ -7,7 +7,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-atomic_llong pwrites, preads;
+atomic_llong pwrites, preads, pread_bytes;
 atomic_bool writes_stall;
 
 ssize_t pwrite(int fd, const void *bytes, size_t size, off_t offset)
@@ -21,6 +21,7 @@ ssize_t pwrite(int fd, const void *bytes, size_t size, off_t offset)
 ssize_t pread(int fd, void *bytes, size_t size, off_t offset)
 {
     preads++;
+    pread_bytes += (long long)size;
     return syscall(SYS_pread64, fd, bytes, size, offset);
 }
 

@@ -14,7 +14,7 @@ enum {
 };
 
 /* Of this process. While `writes_stall` is set, each pwrite waits. */
-extern atomic_llong pwrites, preads;
+extern atomic_llong pwrites, preads, pread_bytes;
 extern atomic_bool writes_stall;
 
 int64_t unwatched_size(const struct test *test);
