@@ -109,6 +109,8 @@ static bool hold(struct buffer *buffer, const struct transfer *transfer)
         return false;
     }
     flush_in_call(buffer);
+    /* The last flush may have corrected the costs. */
+    buffer->writes.storage = store_describe(buffer->below).storage;
     return !buffer->error_is_new && held_begin(inode, buffer) && add(buffer, transfer, &pattern);
 }
 
