@@ -27,11 +27,13 @@ run_habits() {
 }
 
 is_like_stock() {
+    local arena
     [[ -e ../stock ]] || { run_habits stock && mv stock ..; }
     run_habits ours "$@" weir run --mem '*.ck'
     diff ../stock ours || fail "the files differ from those of the stock MPI-IO"
     holds ours is_terminated/a.ck
-    holds_at_most_kib fragments 200
+    # The tables beside them keep the size that the busiest job gave them.
+    for arena in fragments/*/fragments; do holds_at_most_kib "$arena" 8; done
 }
 
 test_by_default() {
