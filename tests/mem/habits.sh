@@ -9,6 +9,12 @@ read -ra wrapper <<<"${RANK_WRAPPER-}"
 top=$(mktemp -d -p "${TEST_DIR-$work}")
 trap 'rm -rf "$work" "$top"' EXIT
 
+# The tables beside them keep the size that the busiest job gave them.
+no_fragment_is_left() {
+    local arena
+    for arena in fragments/*/fragments; do holds_at_most_kib "$arena" 8; done
+}
+
 # run_habits NAME PREFIX...: leaves a description of the files in ./NAME
 run_habits() {
     local folder=$top/$running_case-$1 habit
@@ -17,6 +23,7 @@ run_habits() {
     export WEIR_MEM_DIR=$PWD/fragments
     expect 0 "${mpiexec[@]}" -n 2 "${command[@]}" "$folder" </dev/null
     lacks err weir:
+    [[ $1 == stock ]] || no_fragment_is_left
     for habit in aborts exits exits_without_closing is_terminated; do
         timeout 60 "${mpiexec[@]}" -n 2 "${command[@]}" "$folder" $habit </dev/null >out 2>err &&
             fail "$habit ended well"
@@ -27,13 +34,13 @@ run_habits() {
 }
 
 is_like_stock() {
-    local arena
     [[ -e ../stock ]] || { run_habits stock && mv stock ..; }
     run_habits ours "$@" weir run --mem '*.ck'
     diff ../stock ours || fail "the files differ from those of the stock MPI-IO"
     holds ours is_terminated/a.ck
-    # The tables beside them keep the size that the busiest job gave them.
-    for arena in fragments/*/fragments; do holds_at_most_kib "$arena" 8; done
+    # The launcher may have killed a rank before it could tidy up. The node's next user does that.
+    WEIR_MEM_DIR=$PWD/fragments mem 0 ls
+    no_fragment_is_left
 }
 
 test_by_default() {
