@@ -369,8 +369,10 @@ static bool is_leftover(struct node *node, struct record *file, enum sweep sweep
     bool ended = alone || (sweep == SWEEP_AT_END && file->last_job == (uint32_t)node->options.job);
 
     session_rival_role(node, file);
+    /* An ousted session stays on record until its job ends, but uses no fragment. */
     TABLE_EACH_SESSION (each, &node->table, file)
-        return false;
+        if (!each->session.ousted)
+            return false;
     if (head->version == 0 || !holds_a_version(node, file))
         return true;
     return !head->unflushed &&
