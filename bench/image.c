@@ -76,6 +76,7 @@ void image_evict(const char *path, int64_t size_bytes)
     int fd = open(path, O_RDONLY);
 
     require(fd >= 0, path, "open");
+    fdatasync(fd);
     posix_fadvise(fd, 0, 0, POSIX_FADV_DONTNEED);
     if (is_mostly_cached(fd, size_bytes, path)) {
         unlink(path);

@@ -3,6 +3,7 @@
  *
  *   mpiexec -n 2 workload-mpich shape=strided block=64 size=16M collective-write collective-read
  */
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -19,9 +20,9 @@
 
 struct settings {
     struct shape_request shape;
-    int64_t repetitions;
+    int64_t repetitions, folder_ranks;
     int syncs, barriers, cold, aligned, posix, pnetcdf, watches_memory, pauses;
-    char hints[WEIR_OPTION_TEXT_BYTES];
+    char hints[WEIR_OPTION_TEXT_BYTES], folders[WEIR_OPTION_TEXT_BYTES];
 };
 
 static const struct weir_option options[] = {
@@ -48,6 +49,10 @@ static const struct weir_option options[] = {
     { "pause", FIELD(pauses), SWITCH_OPTION,
       .help = "Wait for a line of input before and after each timed part" },
     { "hints", FIELD(hints), .type = WEIR_OPT_TEXT, .help = "KEY=VALUE,KEY=VALUE" },
+    { "folders", FIELD(folders), .type = WEIR_OPT_TEXT,
+      .help = "DIR:DIR, one folder as several mounts show it" },
+    { "folder_ranks", FIELD(folder_ranks), SIZE_OPTION, .fallback = "1",
+      .help = "So many ranks in a row take each of them in turn" },
     { 0 },
 };
 
@@ -88,6 +93,20 @@ static MPI_Info parse_hints(char *text)
         MPI_Info_set(hints, key, value);
     }
     return hints;
+}
+
+static void enter_folder(char *folders, int64_t turn)
+{
+    int count = 1;
+
+    for (const char *at = folders; (at = strchr(at, ':')); at++)
+        count++;
+    for (int64_t skipped = turn % count; skipped > 0; skipped--)
+        strsep(&folders, ":");
+    const char *own = strsep(&folders, ":");
+
+    if (chdir(own) < 0)
+        program_stop(PROGRAM_FAILED, "%s: %s", own, strerror(errno));
 }
 
 static struct shape_request as_contiguous(const struct shape_request *request, int rank, int ranks)
@@ -145,6 +164,8 @@ static void workload_init(struct workload *workload)
     MPI_Comm_rank(MPI_COMM_WORLD, &workload->rank);
     MPI_Comm_size(MPI_COMM_WORLD, &workload->ranks);
     MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_ARE_FATAL);
+    if (settings->folders[0])
+        enter_folder(settings->folders, workload->rank / settings->folder_ranks);
     workload->hints = parse_hints(settings->hints);
     if (settings->posix)
         settings->shape = as_contiguous(&settings->shape, workload->rank, workload->ranks);

@@ -6,13 +6,21 @@ import os
 import signal
 import subprocess
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from .launch import Requests, RunFailed, RunSkipped, output_of
-from .model import Cluster
+from .model import Cluster, Contender
 
 _SCRIPT = str(Path(__file__).resolve().parents[2] / "scripts/cephfs.sh")
 STOP_SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
+# Ranks share the cores with Ceph's servers, and must not spin.
+LAUNCHER_OPTIONS = (
+    "--bind-to none --oversubscribe --allow-run-as-root --mca mpi_yield_when_idle 1 "
+    "--mca pml ob1 --mca btl self,vader --mca btl_vader_single_copy_mechanism none"
+)
+# Open MPI 5 refuses this.
+_LOOPBACK_ONLY = {"openmpi": ["--mca", "oob_tcp_if_include", "lo"]}
 
 
 class Bed:
@@ -66,6 +74,15 @@ class Bed:
         """Runs a rank in a folder of the file system, as its own client has it."""
         enter = [_SCRIPT, "rank", str(self._folder), cluster.mount, str(cluster.ranks_per_client)]
         return [*enter, "env", f"--chdir={self._folder / 'fs' / subfolder}"]
+
+    def command(
+        self, mpiexec: str, contender: Contender, subfolder: str, program: Sequence[str]
+    ) -> list[str]:
+        cluster = contender.cluster
+        assert cluster
+        options = [*LAUNCHER_OPTIONS.split(), *_LOOPBACK_ONLY.get(contender.mpi or "", [])]
+        rank = [*self.rank_prefix(cluster, subfolder), *program]
+        return [mpiexec, *options, "-n", str(cluster.ranks), *rank]
 
     def requests(self) -> Requests:
         data, metadata = output_of([_SCRIPT, "requests", "."], str(self._folder)).split()

@@ -53,6 +53,14 @@ def _synced(*cases: Case) -> tuple[Case, ...]:
     return tuple(_varied(case, "sync=yes") for case in cases)
 
 
+def scaled(case: Case, factor: int) -> Case:
+    """Of a case whose file's size is given in MiB."""
+    old = next(argument for argument in case.arguments if argument.startswith("size="))
+    size = f"{int(old[len('size='):-1]) * factor}M"
+    arguments = tuple(f"size={size}" if each == old else each for each in case.arguments)
+    return replace(case, label=f"{case.label.rpartition(' ')[0]} {size}", arguments=arguments)
+
+
 STRIDED_8 = _workload("strided", "8", "4M")
 
 # Sizes are chosen so that the slowest peer takes about a second.
@@ -138,6 +146,8 @@ CEPHFS = _synced(
     _records("64", "512K", "16M", "64M"),
     _workload("tiny", "47008", "32M"),  # IO500's ior-hard
 ) + SMALL_CALLS
+
+SITE = tuple(case for case in CEPHFS if not case.label.startswith("records"))
 
 CEPHFS_CACHED = _synced(
     _workload("contiguous", "1M", "32M"),

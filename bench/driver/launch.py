@@ -9,7 +9,7 @@ import shutil
 import statistics
 import subprocess
 import tempfile
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cache
 from pathlib import Path
 
@@ -44,9 +44,16 @@ class Requests:
 
     data: int
     metadata: int
+    locks: int | None = None  # None: they are not counted apart
+    callbacks: int | None = None  # in which a server asks for a lock back
 
     def since(self, earlier: Requests) -> Requests:
-        return Requests(self.data - earlier.data, self.metadata - earlier.metadata)
+        pairs = zip(astuple(self), astuple(earlier))
+        data, metadata, locks, callbacks = (now and now - then for now, then in pairs)
+        return Requests(data, metadata, locks, callbacks)
+
+    def __str__(self) -> str:
+        return "+".join(str(count) for count in astuple(self) if count is not None)
 
 
 @dataclass(frozen=True)

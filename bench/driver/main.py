@@ -13,7 +13,7 @@ from pathlib import Path
 from . import machine, report
 from .bed import STOP_SIGNALS
 from .launch import Launcher
-from .measure import measure
+from .measure import Measurements, measure
 from .model import Section
 from .sections import SECTIONS
 from .selection import narrowed
@@ -21,7 +21,7 @@ from .selection import narrowed
 _INTERRUPTED_STATUS = 128 + signal.SIGINT
 
 
-def _positive(text: str) -> int:
+def positive(text: str) -> int:
     if not text.isdecimal() or int(text) == 0:
         raise argparse.ArgumentTypeError(f"{text} is not a whole number above 0")
     return int(text)
@@ -49,8 +49,8 @@ def _parser() -> argparse.ArgumentParser:
     add("sections", type=_section, nargs="*", metavar="SECTION", help="default: all of them")
     add("--case", action="append", metavar="GLOB", help="only these rows, such as 'strided 64,*'")
     add("--step", action="append", metavar="GLOB", help="only these steps, such as '*-write'")
-    add("--rounds", type=_positive, default=3, metavar="N", help="default: %(default)s")
-    add("--ranks", type=_positive, default=2, metavar="N", help="not on CephFS; default: 2")
+    add("--rounds", type=positive, default=3, metavar="N", help="default: %(default)s")
+    add("--ranks", type=positive, default=2, metavar="N", help="not on CephFS; default: 2")
     add("--dir", type=Path, help="where the files go, up to 256 MiB; default: BUILD_DIR")
     add("--json", action="store_true", help="print JSON, with every round's times")
     return parser
@@ -68,8 +68,19 @@ def _interrupt(*_: object) -> None:
     raise KeyboardInterrupt
 
 
-def main() -> int:
+def until_interrupted(work: Callable[[], Measurements]) -> Measurements:
     _on_stop_signals(_interrupt)
+    try:
+        results = work()
+    except KeyboardInterrupt:
+        print("interrupted", file=sys.stderr)
+        sys.exit(_INTERRUPTED_STATUS)
+    # Not before, when a closed pipe would leave a test bed running.
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    return results
+
+
+def main() -> int:
     parser = _parser()
     options = parser.parse_intermixed_args()
     folder = options.dir or options.build
@@ -87,12 +98,6 @@ def main() -> int:
         parser.error(f"{folder}: not a folder that can be written; name another with --dir")
 
     setup = {**machine.describe(folder), "Ranks": str(options.ranks), "Rounds": str(options.rounds)}
-    try:
-        results = measure(sections, launcher, options.rounds)
-    except KeyboardInterrupt:
-        print("interrupted", file=sys.stderr)
-        return _INTERRUPTED_STATUS
-    # Not before, when a closed pipe would leave a test bed running.
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    results = until_interrupted(lambda: measure(sections, launcher, options.rounds))
     print((report.as_json if options.json else report.as_markdown)(results, sections, setup))
     return 1 if results.failures else 0

@@ -9,9 +9,9 @@ from .bed import Bed
 from .launch import Launcher, RunFailed, RunSkipped, Sample
 from .model import Case, Contender, Section
 from .progress import Progress
-from .stepping import Step, run_steps
+from .stepping import Step, Storage, run_steps
 
-# On CephFS a step is cut off after some seconds more than a multiple of the best peer's time.
+# On shared storage a step is cut off some seconds after a multiple of the best peer's time.
 _FIRST_LIMIT_S = 60
 _LIMIT_FACTOR = 3
 _PEER_GRACE_S = 2
@@ -62,8 +62,8 @@ def _limit_s(results: Measurements, case: Case, contender: Contender, step: str)
     return grace_s + _LIMIT_FACTOR * min(peers_s) if peers_s else _FIRST_LIMIT_S
 
 
-def _run_on_cephfs(
-    results: Measurements, launcher: Launcher, bed: Bed, case: Case, contender: Contender
+def _run_shared(
+    results: Measurements, launcher: Launcher, bed: Storage, case: Case, contender: Contender
 ) -> dict[str, Sample]:
     """Only the first round counts requests, and what it cuts off is not tried again."""
     earlier = results.rounds[case, contender]
@@ -80,7 +80,10 @@ def _run_on_cephfs(
     return given_up | samples
 
 
-def measure(sections: Sequence[Section], launcher: Launcher, rounds: int) -> Measurements:
+def measure(
+    sections: Sequence[Section], launcher: Launcher, rounds: int, site: Storage | None = None
+) -> Measurements:
+    """Contenders with a cluster run on `site`, or else on a CephFS of this host."""
     results = Measurements()
     for section in sections:
         for comparison in section.comparisons:
@@ -97,7 +100,7 @@ def measure(sections: Sequence[Section], launcher: Launcher, rounds: int) -> Mea
                 continue
             try:
                 results.rounds[case, contender].append(
-                    _run_on_cephfs(results, launcher, bed, case, contender)
+                    _run_shared(results, launcher, site or bed, case, contender)
                     if contender.cluster
                     else launcher.run(case, contender)
                 )
@@ -107,7 +110,7 @@ def measure(sections: Sequence[Section], launcher: Launcher, rounds: int) -> Mea
                     results.skips.append(str(reason))
             except RunFailed as reason:
                 del results.rounds[case, contender]
-                where = f" ({contender.cluster.title})" if contender.cluster else ""
+                where = f" ({contender.cluster.title})" if contender.cluster and not site else ""
                 results.failures.append(f"{contender.name} on {case.label}{where}")
                 progress.warn(f"{results.failures[-1]}: {reason}")
     return results

@@ -28,9 +28,9 @@ class Case:
 
 @dataclass(frozen=True)
 class Cluster:
-    """Ranks on the clients of a CephFS, whose mounts are cached or uncached by the kernel."""
+    """Ranks on the clients of a shared file system."""
 
-    mount: str
+    mount: str  # of the CephFS: cached or uncached by the kernel
     clients: int
     ranks_per_client: int
 

@@ -18,9 +18,10 @@ _METHOD = (
     "the median of the rounds' ratios. A row names the shape, its block and the file's size, in "
     "bytes."
 )
-_CEPHFS_LEGEND = (
-    "Seconds come with the data+metadata requests that the servers got in the first round's timed "
-    "step. A peer that was cut off counts at its limit, and one that gave wrong bytes at its time."
+_SHARED_LEGEND = (
+    "Seconds come with the requests of the first round's timed step: data+metadata, and where they "
+    "are counted, +locks+callbacks. "
+    "A peer that was cut off counts at its limit, and one that gave wrong bytes at its time."
 )
 
 
@@ -70,7 +71,7 @@ def _summary(series: Series) -> str:
 def _effort(cell: Cell, name: str) -> str:
     seconds = f"{statistics.median(cell.seconds[name]):.3f}"
     served = cell.requests.get(name)
-    counts = f" ({served.data}+{served.metadata})" if served else ""
+    counts = f" ({served})" if served else ""
     return f"over {seconds}" if name in cell.cut_off else seconds + counts
 
 
@@ -121,8 +122,8 @@ def _section_blocks(results: Measurements, section: Section) -> list[str]:
         return [heading, "Nothing could be measured."]
     local = [series for series in all_series if not series.comparison.subject.cluster]
     blocks = _ratio_blocks(section, local) if local else [_paragraph(section.explanation)]
-    if on_cephfs := [series for series in all_series if series.comparison.subject.cluster]:
-        blocks += [_paragraph(_CEPHFS_LEGEND), *map(_request_table, on_cephfs)]
+    if shared := [series for series in all_series if series.comparison.subject.cluster]:
+        blocks += [_paragraph(_SHARED_LEGEND), *map(_request_table, shared)]
     return [heading, *blocks, "\n".join(map(_summary, all_series))]
 
 

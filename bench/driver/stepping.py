@@ -1,4 +1,4 @@
-"""Running the workload on CephFS, with a time limit and request counts for each step.
+"""Running the workload on a shared file system, with a time limit and request counts for each step.
 
 The workload pauses before and after a step's timed part, so that neither the limit nor the counts
 take in the preparation or the check.
@@ -15,32 +15,40 @@ import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import IO
+from typing import IO, Protocol
 
-from .bed import Bed
 from .launch import (
     DEADLINE_S,
     Launcher,
+    Requests,
     RunFailed,
     Sample,
     clean_environment,
     read_samples,
     require_success,
 )
-from .model import Case, Contender
+from .model import Case, Cluster, Contender
 
 _WRONG_STATUS = 3
 _PAUSED = b"paused\n"
 # For mpiexec to pass the lines on, so that a step that is cut off did take its whole limit.
 _RELAY_S = 0.5
 _STOP_S = 20
-# Ranks share the cores with Ceph's servers, and must not spin.
-LAUNCHER_OPTIONS = (
-    "--bind-to none --oversubscribe --allow-run-as-root --mca mpi_yield_when_idle 1 "
-    "--mca pml ob1 --mca btl self,vader --mca btl_vader_single_copy_mechanism none"
-)
-# Open MPI 5 refuses this.
-_LOOPBACK_ONLY = {"openmpi": ["--mca", "oob_tcp_if_include", "lo"]}
+
+
+class Storage(Protocol):
+    """A shared file system, and the way to start ranks on its clients."""
+
+    def start(self) -> None: ...
+
+    def first_mount(self, cluster: Cluster) -> Path: ...
+
+    def command(
+        self, mpiexec: str, contender: Contender, subfolder: str, program: Sequence[str]
+    ) -> list[str]:
+        """Runs the program on all ranks, in a folder of the file system."""
+
+    def requests(self) -> Requests | None: ...
 
 
 @dataclass(frozen=True)
@@ -70,7 +78,7 @@ class _Dialogue:
         os.write(self._input, b"\n")
 
 
-def _follow(dialogue: _Dialogue, bed: Bed, steps: Sequence[Step]) -> Iterator[Sample]:
+def _follow(dialogue: _Dialogue, bed: Storage, steps: Sequence[Step]) -> Iterator[Sample]:
     """Stops early if the program does, or after a step that is cut off."""
     for step in steps:
         if dialogue.await_pause(DEADLINE_S) is None:
@@ -84,7 +92,8 @@ def _follow(dialogue: _Dialogue, bed: Bed, steps: Sequence[Step]) -> Iterator[Sa
             return
         if printed is None:
             return
-        served = bed.requests().since(before) if before else None
+        after = bed.requests() if before else None
+        served = after.since(before) if before and after else None
         yield replace(read_samples(printed)[step.name], requests=served)
         dialogue.resume()
 
@@ -97,7 +106,9 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
         process.kill()
 
 
-def _run(command: list[str], complaints: IO[str], bed: Bed, steps: Sequence[Step]) -> list[Sample]:
+def _run(
+    command: list[str], complaints: IO[str], bed: Storage, steps: Sequence[Step]
+) -> list[Sample]:
     """One start, which gets as far as the first step that is cut off or wrong."""
     # In a session of its own, since after both Ctrl-C and our signal mpiexec abandons its ranks.
     with subprocess.Popen(
@@ -127,20 +138,19 @@ def _run(command: list[str], complaints: IO[str], bed: Bed, steps: Sequence[Step
 
 
 def run_steps(
-    launcher: Launcher, bed: Bed, case: Case, contender: Contender, steps: Sequence[Step]
+    launcher: Launcher, bed: Storage, case: Case, contender: Contender, steps: Sequence[Step]
 ) -> dict[str, Sample]:
     cluster = contender.cluster
     assert cluster
     arguments = (*case.arguments, "cold=yes", "repetitions=1", "pause=yes")
     program = launcher.rank_command(replace(case, arguments=arguments, steps=()), contender)
-    mpiexec = [launcher.mpiexec_of(contender), *LAUNCHER_OPTIONS.split(), "-n", str(cluster.ranks)]
-    mpiexec += _LOOPBACK_ONLY.get(contender.mpi or "", [])
+    mpiexec = launcher.mpiexec_of(contender)
     bed.start()
     samples: list[Sample] = []
     while rest := steps[len(samples) :]:
         with tempfile.TemporaryDirectory(dir=bed.first_mount(cluster)) as folder:
-            rank = [*bed.rank_prefix(cluster, Path(folder).name), *program]
-            command = ["env", *contender.environment, *mpiexec, *rank, *(s.name for s in rest)]
+            job = bed.command(mpiexec, contender, Path(folder).name, program)
+            command = ["env", *contender.environment, *job, *(step.name for step in rest)]
             with tempfile.TemporaryFile("w+", errors="replace") as complaints:
                 samples += _run(command, complaints, bed, rest)
     return {step.name: sample for step, sample in zip(steps, samples)}

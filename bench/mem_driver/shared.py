@@ -9,10 +9,9 @@ from functools import partial
 from pathlib import Path
 from statistics import median
 
-from driver.bed import Bed
+from driver.bed import LAUNCHER_OPTIONS, Bed
 from driver.launch import RunSkipped, mpi_launchers, output_of, rows_command
 from driver.model import Cluster
-from driver.stepping import LAUNCHER_OPTIONS
 from driver.survey import Figure, SkippedError
 
 from .sections import TURNS, Bench, Times, read_times
