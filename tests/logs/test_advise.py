@@ -25,6 +25,7 @@ def unmerged(name="/scratch/grid.nc", exe="/bin/fine", **job):
 
 
 def sieved(name="/scratch/part.dat"):
+    """Weir chooses the method for such writes by itself."""
     log = Log("/bin/sieve").mpiio(name, write=(GIB, 400, 200), alone=True, views=4)
     return log.posix(name, -1, read=(4 * GIB, MIB, 300), write=(4 * GIB, MIB, 400))
 
@@ -109,7 +110,6 @@ class Advise(Case):
             ([narrow()], [("wide", "/scratch/run#/out_#.h5", "striping_factor", "16")]),
             ([private_files(4)], [("many", "/scratch/dump.#", "striping_factor", "1")]),
             ([unmerged()], [("fine", "/scratch/grid.nc", "romio_cb_write", "enable")]),
-            ([sieved()], [("sieve", "/scratch/part.dat", "weir_method", "direct")]),
             ([plain("/bin/both", read=1, write=1)], [("both", *step)]),
             (handed_over(60), [("maker", *step), ("taker", *step)]),
         ):
@@ -122,7 +122,7 @@ class Advise(Case):
             [narrow(end=START + 100000)],
             [private_files(1)],
             [unmerged("/local/grid.nc")],
-            [sieved("/home/part.dat")],
+            [sieved()],
             [plain("/bin/both", syncs=4, read=1, write=1)],
             [restart],
             handed_over(3600),
@@ -143,13 +143,13 @@ class Advise(Case):
             self.skipTest("weir run was not built")
         odd = narrow("/scratch/my rün] #1/a\nweir_mem = true\n[*] ", "/bin/[x]")
         profile = self.folder / "profile"
-        self.advise([odd, unmerged(), sieved()], "-o", profile)
+        self.advise([odd, unmerged()], "-o", profile)
         self.assertIn("\n[?x? /scratch/my rün? ?#/a?weir_mem = true????", profile.read_text())
         self.assertNotIn("\nweir_mem", profile.read_text())
         subprocess.run([WEIR, "run", "--profile", profile, "true"], check=True)
 
     def test_hints_for_romio_serve_one_program(self):
-        runs = [narrow(), unmerged(exe="/bin/wide", jobid=8), sieved()]
+        runs = [narrow(), unmerged(exe="/bin/wide", jobid=8), plain("/bin/wide", read=1, write=1, job={"jobid": 9})]
         lines = self.advise(runs, "--format", "romio").splitlines()
         self.assertEqual(
             [line for line in lines if line[0] != "#"],

@@ -86,7 +86,7 @@ static void put_profile(FILE *out, const struct advice *advice, bool with_memory
 
 static bool romio_knows(enum advice_kind kind)
 {
-    return kind != ADVICE_DIRECT && kind != ADVICE_MEMORY;
+    return kind != ADVICE_MEMORY;
 }
 
 /* Some of its files call for one stripe, and others for many. */

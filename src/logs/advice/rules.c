@@ -13,7 +13,6 @@
 #define MOST_MEMORY_BYTES_PER_RANK GIB
 
 enum {
-    PAGE_BYTES = 4 * KIB,
     MANY_FILES = 64
 };
 
@@ -21,7 +20,6 @@ const char *const advice_keys[ADVICE_KINDS] = {
     [ADVICE_STRIPES] = "striping_factor",
     [ADVICE_AGGREGATE_READS] = "romio_cb_read",
     [ADVICE_AGGREGATE_WRITES] = "romio_cb_write",
-    [ADVICE_DIRECT] = "weir_method",
     [ADVICE_MEMORY] = "weir_mem",
 };
 
@@ -77,25 +75,6 @@ static bool aggregate(const struct file_group *g, int way, struct verdict *v)
                CHART_COUNT(beneath), CHART_SIZE((double)g->posix_bytes[way] / (double)beneath));
 }
 
-/* The method holds for reads too, which Lustre's read-ahead serves better. */
-static bool direct(const struct file_group *g, struct verdict *v)
-{
-    int64_t bytes = g->bytes[DARSHAN_WRITE], calls = g->independent_calls[DARSHAN_WRITE];
-    int64_t pieces = g->posix_calls[DARSHAN_WRITE];
-    int64_t fetched = g->posix_bytes[DARSHAN_READ] - g->bytes[DARSHAN_READ];
-
-    if (!is_on(g, "lustre") || !is_mostly_shared(g) || g->views == 0 ||
-        calls <= g->collective_calls[DARSHAN_WRITE] || g->bytes[DARSHAN_READ] > bytes / 10)
-        return false;
-    strcpy(v->value, "direct");
-    if (fetched > bytes / 2)
-        return SAY(v, "Independent writes of %s were sieved on Lustre, which read %s for them.",
-                   CHART_SIZE(bytes), CHART_SIZE(fetched));
-    return pieces >= GRAIN_MANY_CALLS && pieces / 8 >= calls && bytes / pieces < PAGE_BYTES &&
-           SAY(v, "%s independent writes reached Lustre as %s pieces of %s, less than a page.",
-               CHART_COUNT(calls), CHART_COUNT(pieces), CHART_SIZE((double)bytes / (double)pieces));
-}
-
 /* A sync writes a memory file back whole, and each open asks every node. */
 static bool memory(const struct usage *usage, struct verdict *v)
 {
@@ -128,8 +107,6 @@ bool rules_judge(enum advice_kind kind, const struct usage *usage, struct verdic
         return aggregate(&usage->group, DARSHAN_READ, verdict);
     case ADVICE_AGGREGATE_WRITES:
         return aggregate(&usage->group, DARSHAN_WRITE, verdict);
-    case ADVICE_DIRECT:
-        return direct(&usage->group, verdict);
     default:
         return memory(usage, verdict);
     }
