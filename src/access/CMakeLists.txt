@@ -1,14 +1,15 @@
 set(sources
     api.c dispatch.c file.c size.c transfer.c
-    fs/filesystem.c fs/learned.c fs/lustre.c fs/mark_timer.c fs/range_lock.c fs/writers.c
+    fs/filesystem.c fs/learned.c fs/lockahead.c fs/lustre.c fs/lustre_create.c fs/mark_timer.c
+    fs/names.c fs/range_lock.c fs/writers.c
     layout/cluster.c layout/copy.c layout/coverage.c layout/copy_portable.c layout/lanes.c layout/layout.c
     layout/list.c layout/pack.c layout/packed_extents.c layout/repack.c layout/selection.c
     layout/skew.c
     method/batch.c method/call.c method/direct.c method/fault.c method/map.c method/map_small.c
     method/mapping.c method/plain.c method/prefill.c method/queue.c method/sieve.c method/spans.c
-    method/window.c
+    method/prefetch.c method/unaligned.c method/window.c
     plan/buffer_plan.c plan/collective_plan.c plan/costs.c plan/domains.c plan/method_plan.c plan/schedule.c
-    plan/summary.c)
+    plan/partial_pages.c plan/striping.c plan/summary.c)
 set(libraries weir_common Threads::Threads)
 
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

@@ -72,7 +72,7 @@ int weir_file_open(const char *path, int flags, enum weir_method method, struct 
     struct store_options options = { .hints = { { .method = method }, { .method = method } },
                                      .ranks = 1 };
     struct store *store;
-    int rc = file_store_open(path, NULL, flags, 0666, NULL, &store, err);
+    int rc = file_store_open(path, flags, 0666, (struct file_extras){ 0 }, &store, err);
 
     if (rc < 0)
         return rc;

@@ -81,6 +81,13 @@ static int64_t follow_plan(struct weir_file *file, const struct transfer *stretc
     outcome->why = plan.why;
     outcome->predicted_ns += plan.predicted_ns;
     dispatch_reserve(file, stretch->direction, &request.pattern);
+    if (plan.prefetches)
+        return prefetch_transfer(&request);
+    if (plan.unaligned) {
+        int64_t done = unaligned_transfer(&request);
+
+        return done == -EINVAL ? follow_plan(file, stretch, outcome) : done;
+    }
     switch (plan.method) {
     case WEIR_METHOD_SIEVE:
         return sieve_transfer(&request);

@@ -8,6 +8,8 @@
 #include <unistd.h>
 
 #include "access/fs/learned.h"
+#include "access/fs/lustre.h"
+#include "access/fs/names.h"
 #include "access/method/method.h"
 #include "common/descriptor.h"
 #include "common/fail.h"
@@ -23,6 +25,11 @@ static int open_descriptor(struct weir_file *file, const char *path, int flags, 
     return descriptor_mark(file->locks.readable ? fd : lustre_open(path, flags, mode, wish));
 }
 
+static uint64_t client_of(const struct weir_file *file)
+{
+    return file->filesystem.lustre ? lustre_client_of(file->fd) : file->device;
+}
+
 static int examine(struct weir_file *file)
 {
     struct statx status;
@@ -33,14 +40,18 @@ static int examine(struct weir_file *file)
         return -errno;
     if (S_ISDIR(status.stx_mode))
         return -EISDIR;
-    file->filesystem = filesystem_of_file(file->fd, &status);
+    file->filesystem = filesystem_of_file(file->fd, &status, &file->mount);
     file->writers = writers_watch(status.stx_ino);
     file->regular = S_ISREG(status.stx_mode);
     file->device = makedev(status.stx_dev_major, status.stx_dev_minor);
     file->inode = status.stx_ino;
+    file->client = client_of(file);
     file->locks.fd = file->read_fd = file->fd;
     file->locks.owner_mutex = &file->mutex;
     file->locks.must_lock = file->filesystem.coherence == FRESH_UNDER_LOCK;
+    file->locks.sparing = file->filesystem.writes_unlocked;
+    if (file->filesystem.costs.partial_page_ns == 0)
+        file->storage.no_unaligned = "direct I/O takes whole pages";
     return 0;
 }
 
@@ -124,7 +135,9 @@ static void settle_storage(struct weir_file *file)
         storage->local && filesystem->maps && file->locks.readable
             ? NULL
             : "mapping needs a readable file on a local file system, used from one node";
-    storage->no_rmw = !file->locks.usable
+    storage->no_rmw = filesystem->writes_unlocked
+                          ? "writers take no locks here, so only the exact bytes are written"
+                      : !file->locks.usable
                           ? "no locks that hold across nodes, so only the exact bytes are written"
                       : !file->locks.readable ? "the file may not be read"
                                               : NULL;
@@ -158,6 +171,7 @@ int file_open_now(struct weir_file *file)
                                                 access | O_CLOEXEC, 0, NULL)) >= 0) {
         close(file->fd);
         file->locks.fd = file->read_fd = file->fd = fd;
+        file->client = client_of(file);
         file_configure(&file->store, &file->options);
         file_advise(&file->store, advice);
         drop_stale_pages(file);
@@ -176,7 +190,10 @@ static void file_describe(struct store *store, struct store_traits *traits)
         .name = file->filesystem.name,
         .path = file->path,
         .id = { file->device, file->inode },
+        .mount = file->mount,
+        .client = file->client,
         .regular = file->regular,
+        .stale_names = file->filesystem.stale_names,
         .storage = file->storage,
         .hints = { file->options.hints[0], file->options.hints[1] },
         .locks = file->locks.usable,
@@ -248,6 +265,25 @@ static bool file_claim(struct store *store, int64_t low, int64_t high, int64_t *
     return false;
 }
 
+static void file_lock_ahead(struct store *store, int64_t low, int64_t high, bool waits)
+{
+    struct weir_file *file = file_of(store);
+
+    pthread_mutex_lock(&file->mutex);
+    if (file_activate(file) == 0)
+        lockahead_request(&file->lockahead, file->fd, low, high, waits);
+    pthread_mutex_unlock(&file->mutex);
+}
+
+static void file_end_lock_ahead(struct store *store)
+{
+    struct weir_file *file = file_of(store);
+
+    pthread_mutex_lock(&file->mutex);
+    lockahead_end(&file->lockahead, file->fd);
+    pthread_mutex_unlock(&file->mutex);
+}
+
 static int file_sync(struct store *store, struct weir_error *err)
 {
     struct weir_file *file = file_of(store);
@@ -268,8 +304,9 @@ static int file_close(struct store *store, bool removes, struct weir_error *err)
     writers_set_joined(&file->writers, false);
     map_small_release(file);
     direct_close(file);
-    if (file->writable)
-        drop_stale_pages(file);
+    /* NFS can take them for current at the next open, if the file's times have not moved. */
+    if (file->writable && (file_has_stale_pages(file) || file->locks.must_lock))
+        posix_fadvise(file->fd, 0, 0, POSIX_FADV_DONTNEED);
     /* A forked child may keep the open file alive, and with it the mark. */
     pthread_mutex_lock(&file->mutex);
     range_lock_unmark(&file->locks);
@@ -300,12 +337,13 @@ static const struct store_ops FILE_OPS = {
     .reserve = file_reserve,
     .claim = file_claim,
     .unclaim = file_unclaim,
+    .lock_ahead = file_lock_ahead,
+    .end_lock_ahead = file_end_lock_ahead,
     .get_striping = file_get_striping,
 };
 
-static int open_store(const char *path, const char *name, const char *lasting_path, int flags,
-                      unsigned mode, const struct stripe_wish *wish, struct store **out,
-                      struct weir_error *err)
+static int open_store(const char *path, const char *name, int flags, unsigned mode,
+                      struct file_extras extras, struct store **out, struct weir_error *err)
 {
     struct weir_file *file = malloc(sizeof(*file));
     int rc = -ENOMEM;
@@ -315,7 +353,8 @@ static int open_store(const char *path, const char *name, const char *lasting_pa
     *file = (struct weir_file){
         .store.ops = &FILE_OPS,
         .path = strdup(name),
-        .lasting_path = strdup(lasting_path ? lasting_path : path),
+        .lasting_path = strdup(extras.lasting_path ? extras.lasting_path : path),
+        .mount = extras.mount,
         .fd = -1,
         .direct_fd = -1,
         .writable = (flags & O_ACCMODE) != O_RDONLY,
@@ -325,7 +364,7 @@ static int open_store(const char *path, const char *name, const char *lasting_pa
         .mutex = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP,
     };
     if (!file->path || !file->lasting_path ||
-        (rc = file->fd = open_descriptor(file, path, flags | O_CLOEXEC, mode, wish)) < 0 ||
+        (rc = file->fd = open_descriptor(file, path, flags | O_CLOEXEC, mode, extras.wish)) < 0 ||
         (rc = examine(file)) < 0 ||
         ((file->filesystem.local || !file->regular) && (rc = file_activate(file)) < 0)) {
         file_close(&file->store, false, NULL);
@@ -337,14 +376,32 @@ static int open_store(const char *path, const char *name, const char *lasting_pa
     return 0;
 }
 
-int file_store_open(const char *path, const char *lasting_path, int flags, unsigned mode,
-                    const struct stripe_wish *wish, struct store **out, struct weir_error *err)
+/* An exclusive open has asked the server, and so has the process that a note comes from. */
+static bool is_renamed(const struct weir_file *file, int flags, struct mount_note note)
 {
-    return open_store(path, path, lasting_path, flags, mode, wish, out, err);
+    return file->filesystem.stale_names && !(flags & O_EXCL) &&
+           (note.row == 0 || note.device != file->mount.device) &&
+           !names_lead_to(file->path, file->inode);
+}
+
+int file_store_open(const char *path, int flags, unsigned mode, struct file_extras extras,
+                    struct store **out, struct weir_error *err)
+{
+    int rc = open_store(path, path, flags, mode, extras, out, err);
+
+    if (rc == -ENOENT || rc == -ESTALE)
+        names_refresh(path);
+    else if (rc == 0 && is_renamed(file_of(*out), flags, extras.mount))
+        file_close(*out, false, NULL);
+    else
+        return rc;
+    *out = NULL;
+    return open_store(path, path, flags, mode, extras, out, err);
 }
 
 int file_store_reopen(int fd, const char *name, int flags, struct store **out,
                       struct weir_error *err)
 {
-    return open_store(descriptor_link(fd).path, name, NULL, flags, 0, NULL, out, err);
+    return open_store(descriptor_link(fd).path, name, flags, 0, (struct file_extras){ 0 }, out,
+                      err);
 }

@@ -8,6 +8,7 @@
 
 #include "access/file.h"
 #include "access/fs/filesystem.h"
+#include "access/fs/lockahead.h"
 #include "access/fs/range_lock.h"
 #include "access/fs/writers.h"
 #include "access/method/mapping.h"
@@ -21,14 +22,16 @@ struct weir_file {
     atomic_bool deferred; /* `fd` holds only the path so far; it changes under the mutex */
     int64_t page_bytes;
     dev_t device;
-    uint64_t inode;
+    uint64_t inode, client;
     struct filesystem filesystem;
+    struct mount_note mount;
 
     /* Recursive, and held throughout a request. It protects all that follows. */
     pthread_mutex_t mutex;
     struct store_options options;
     struct storage storage; /* what the file system allows, less what the options forbid */
     struct range_lock locks;
+    struct lockahead lockahead;
     enum write_advice advice;
     struct writers_watch writers;
     bool reads_fresh;

@@ -7,8 +7,9 @@
 #ifndef WEIR_ACCESS_STORE_H
 #define WEIR_ACCESS_STORE_H
 
-#include "access/fs/lustre.h"
+#include "access/fs/filesystem.h"
 #include "access/plan/method_plan.h"
+#include "access/plan/striping.h"
 #include "common/call_watch.h"
 
 struct file_id {
@@ -21,7 +22,10 @@ struct store_traits {
     /* Of a file store. */
     const char *path;
     struct file_id id;
+    struct mount_note mount;
+    uint64_t client; /* of a node's opens, those with the same one share a cache */
     bool regular;
+    bool stale_names; /* see fs/names.h */
 
     struct storage storage;
     struct method_hints hints[2];
@@ -115,6 +119,10 @@ struct store_ops {
      * beyond which the range thus holds only what the caller writes. */
     bool (*claim)(struct store *store, int64_t low, int64_t high, int64_t *size_bytes);
     void (*unclaim)(struct store *store);
+    /* As a pair, where the costs know lockahead: says that a range is about to be written, while
+     * other nodes write those around it. It `waits` for the lock if the write follows at once. */
+    void (*lock_ahead)(struct store *store, int64_t low, int64_t high, bool waits);
+    void (*end_lock_ahead)(struct store *store);
     void (*get_striping)(struct store *store, struct striping *striping);
     /* This rank's share of the work of a close, once no rank writes any more. */
     void (*prepare_close)(struct store *store);

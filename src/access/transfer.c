@@ -149,6 +149,8 @@ int file_transfer(struct store *store, const struct transfer *transfer,
     }
     pthread_mutex_lock(&file->mutex);
     follow_buffer(file, &transfer->memory);
+    if (file->lockahead.unexpanded && selection_pattern(&transfer->file).low < file->lockahead.low)
+        lockahead_end(&file->lockahead, file->fd);
     /* A rank then sees another node's write as soon as that has returned. */
     bool fresh = transfer->direction == DIRECTION_READ &&
                  (file->reads_fresh || writers_seen(&file->writers));

@@ -36,8 +36,9 @@ static void describe_traits(struct finding *finding, const struct filesystem *tr
         finding_say(finding, STATE_OK, "locks");
         return;
     }
-    finding_say(finding, STATE_LIMITED,
-                "no locks between nodes, so fine-grained independent writes are slow");
+    finding_say(finding, STATE_LIMITED, "no locks between nodes, so %s",
+                traits->writes_unlocked ? "atomic mode and shared pointers are slow"
+                                        : "fine-grained independent writes are slow");
     if (traits->lustre)
         finding_advise(finding, "mount it with -o flock");
     else if (is_named(traits, "nfs"))
@@ -67,9 +68,12 @@ static void describe_striping(struct finding *finding, int fd)
     if (striping.count == 0)
         return;
     const struct stripe_component *first = &striping.components[0];
-    finding_say(finding, STATE_OK, "a new file %s %" PRId64 " x %s stripes",
-                striping.count > 1 ? "starts with" : "has", first->stripe_count,
-                weir_size_format(first->stripe_bytes).text);
+    if (first->stripe_count == 0)
+        finding_say(finding, STATE_OK, "a new file starts on the metadata server");
+    else
+        finding_say(finding, STATE_OK, "a new file %s %" PRId64 " x %s stripes by default",
+                    striping.count > 1 ? "starts with" : "has", first->stripe_count,
+                    weir_size_format(first->stripe_bytes).text);
     finding_note_number(finding, "stripe_count", first->stripe_count);
     finding_note_number(finding, "stripe_bytes", first->stripe_bytes);
 }
@@ -112,6 +116,8 @@ int storage_examine_folder(const char *folder, finding_list *findings, struct we
         finding_say(finding, STATE_OK, "%s free", weir_size_format(free_bytes).text);
         finding_note_number(finding, "free_bytes", free_bytes);
     }
+    if (fd >= 0 && !traits.local)
+        finding_advise(finding, "to measure what Weir gains here, run bench/site in its source");
     if (fd >= 0)
         close(fd);
     close(folder_fd);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "access/file.h"
@@ -14,12 +15,28 @@
 #include "mpiio/runtime.h"
 #include "mpiio/shared_pointer_place.h"
 
+static const struct mount_note NO_NOTE;
+
 static unsigned creation_mode(const struct settings *settings)
 {
     char *end;
     unsigned long mode = strtoul(settings->file_perm, &end, 8);
 
     return end == settings->file_perm || *end || mode > 07777 ? 0666 : (unsigned)mode;
+}
+
+static struct stripe_wish wish_of(const struct mpi_file *file)
+{
+    const struct settings *settings = &file->settings;
+    bool overstripes = settings->overstriping_factor > 0;
+
+    return (struct stripe_wish){
+        settings->striping_unit,
+        overstripes ? settings->overstriping_factor : settings->striping_factor,
+        settings->start_iodevice,
+        overstripes,
+        file->team->size > 1 && !settings->inherits_layout ? file->team->node_count : 0,
+    };
 }
 
 /* Only rank 0 creates. */
@@ -35,7 +52,7 @@ static struct mem_options options_of(const struct mpi_file *file)
     return (struct mem_options){
         flags,
         creation_mode(settings),
-        { settings->striping_unit, settings->striping_factor, settings->start_iodevice },
+        wish_of(file),
         settings->mem_redundancy,
         settings->mem_writeback,
         .round_robin = settings->mem_round_robin,
@@ -43,15 +60,15 @@ static struct mem_options options_of(const struct mpi_file *file)
     };
 }
 
-static int open_plain(struct mpi_file *file, const char *path, struct weir_error *err)
+static int open_plain(struct mpi_file *file, const char *path, struct mount_note mount,
+                      unsigned lent_mode, struct weir_error *err)
 {
     struct mem_options options = options_of(file);
-
+    struct file_extras extras = { file->path, &options.striping, mount };
     const struct settings *settings = &file->settings;
 
-    if (file->team->rank > 0 && (settings->defer_open || settings->no_independent) &&
-        file_store_open(path, file->path, options.flags | O_PATH, 0, NULL, &file->store, NULL) ==
-            0) {
+    if (file->team->rank > 0 && !lent_mode && (settings->defer_open || settings->no_independent) &&
+        file_store_open(path, options.flags | O_PATH, 0, extras, &file->store, NULL) == 0) {
         /* One open on each node shows whether its locks work, unless that would slow the writer. */
         if (file->team->node_rank > 0 ||
             store_describe(file->store).storage.costs.sole_writer_gain > 1)
@@ -59,8 +76,8 @@ static int open_plain(struct mpi_file *file, const char *path, struct weir_error
         store_close(file->store, false, NULL);
         file->store = NULL;
     }
-    return error_class(file_store_open(path, file->path, options.flags, options.mode,
-                                       &options.striping, &file->store, err));
+    return error_class(
+        file_store_open(path, options.flags, options.mode | lent_mode, extras, &file->store, err));
 }
 
 /* What rank 0 finds out for all. */
@@ -68,6 +85,8 @@ struct findings {
     uint64_t token;
     int64_t size;
     struct striping striping;
+    uint64_t inode;     /* where names can be stale; 0 elsewhere */
+    unsigned lent_mode; /* permissions that a new file has only until all have opened it */
     bool untried;
     uint64_t job; /* 0 unless it is a memory file */
     struct mem_ticket ticket;
@@ -99,9 +118,14 @@ static int open_in_memory(struct mpi_file *file, const char *path, struct findin
 }
 
 /* A job with memory files may have died while it wrote this file back. */
-static int open_on_disk(struct mpi_file *file, const char *path, struct weir_error *err)
+static int open_on_disk(struct mpi_file *file, const char *path, struct findings *found,
+                        struct weir_error *err)
 {
-    int class = open_plain(file, path, err);
+    unsigned lacking = ~creation_mode(&file->settings) & (S_IRUSR | S_IWUSR);
+
+    if (lacking && file->amode & MPI_MODE_CREATE && access(path, F_OK) < 0)
+        found->lent_mode = lacking;
+    int class = open_plain(file, path, NO_NOTE, found->lent_mode, err);
 
     if (class == MPI_SUCCESS && backing_is_partial(path)) {
         weir_warn("%s: " BACKING_PARTIAL_TEXT "; 'weir mem flush' on that job's nodes finishes it",
@@ -118,24 +142,56 @@ static int open_first(struct mpi_file *file, const char *path, struct findings *
     int rc = name_is_in_memory(file->name, &file->settings) ? open_in_memory(file, path, found, err)
                                                             : MEM_USE_DISK;
 
-    rc = rc == MEM_USE_DISK ? open_on_disk(file, path, err) : error_class(rc);
+    rc = rc == MEM_USE_DISK ? open_on_disk(file, path, found, err) : error_class(rc);
     if (rc != MPI_SUCCESS)
         return rc;
     found->token = weir_random();
-    found->untried = store_describe(file->store).untried && !file->settings.no_locks;
+    struct store_traits traits = store_describe(file->store);
+
+    found->untried = traits.untried && !file->settings.no_locks;
+    found->inode = traits.stale_names ? traits.id.inode : 0;
     if (file->store->ops->get_striping)
         file->store->ops->get_striping(file->store, &found->striping);
     return file->amode & MPI_MODE_APPEND ? mpi_file_get_size(file, &found->size, err) : MPI_SUCCESS;
 }
 
-static int open_other(struct mpi_file *file, const char *path, const struct findings *found,
-                      struct weir_error *err)
+/* A node's first rank opens the file, and finds out about the mount. The others of a Lustre client
+ * then share its open, with no request of their own. */
+static int open_by_node(struct mpi_file *file, const char *path, unsigned lent_mode,
+                        struct weir_error *err)
+{
+    bool leads = file->team->node_rank == 0;
+    int class =
+        leads && !file->store ? open_plain(file, path, NO_NOTE, lent_mode, err) : MPI_SUCCESS;
+    struct mount_note mount = file->store ? store_describe(file->store).mount : NO_NOTE;
+    int64_t note[] = { mount.device, mount.row, mount.locks };
+
+    team_node_max(file->team, note, 3);
+    return leads ? class
+                 : open_plain(file, path, (struct mount_note){ note[0], note[1], note[2] },
+                              lent_mode, err);
+}
+
+/* A symbolic link, or a folder that changed twice within a tick, can escape the refresh. */
+static int check_inode(const struct mpi_file *file, const struct findings *found,
+                       struct weir_error *err)
+{
+    struct store_traits traits = store_describe(file->store);
+
+    if (found->inode && traits.stale_names && traits.id.inode != found->inode)
+        return weir_fail(err, MPI_ERR_BAD_FILE,
+                         "%.200s: this node's NFS client takes the name for another file than "
+                         "rank 0's does; try again, or mount with lookupcache=none",
+                         file->path);
+    return MPI_SUCCESS;
+}
+
+static int join_in_memory(struct mpi_file *file, const char *path, const struct findings *found,
+                          struct weir_error *err)
 {
     struct mem_options options = options_of(file);
     char resolved[PATH_MAX];
 
-    if (!found->job)
-        return file->store ? MPI_SUCCESS : open_plain(file, path, err);
     store_close(file->store, false, NULL);
     file->store = NULL;
     if (found->job != runtime_cluster()->options.job)
@@ -162,6 +218,14 @@ static int add_buffer(struct mpi_file *file, struct weir_error *err)
     return buffer ? MPI_SUCCESS : error_no_memory(err);
 }
 
+static void take_back_mode(const char *path, unsigned lent_mode)
+{
+    struct stat status;
+
+    if (stat(path, &status) == 0)
+        chmod(path, status.st_mode & ALLPERMS & ~lent_mode);
+}
+
 int store_open_together(struct mpi_file *file, const char *path, struct weir_error *err)
 {
     const struct team *team = file->team;
@@ -170,19 +234,24 @@ int store_open_together(struct mpi_file *file, const char *path, struct weir_err
     int rc = team->rank == 0 ? open_first(file, path, &found, err) : MPI_SUCCESS;
 
     /* A file that exists need not wait for rank 0. If this fails, the second try says why. */
-    if (team->rank != 0 && !(file->amode & MPI_MODE_CREATE) &&
+    if (team->rank != 0 && team->node_rank == 0 && !(file->amode & MPI_MODE_CREATE) &&
         !name_is_in_memory(file->name, &file->settings))
-        open_plain(file, path, NULL);
+        open_plain(file, path, NO_NOTE, 0, NULL);
     if ((rc = team_agree(team, rc, NULL, 0, err)) != MPI_SUCCESS)
         return rc;
     team_broadcast(team, &found, sizeof(found), 0);
-    if (team->rank != 0)
-        rc = open_other(file, path, &found, err);
-    if (rc == MPI_SUCCESS)
+    if (!found.job)
+        rc = open_by_node(file, path, found.lent_mode, err);
+    else if (team->rank != 0)
+        rc = join_in_memory(file, path, &found, err);
+    if (rc == MPI_SUCCESS && (rc = check_inode(file, &found, err)) == MPI_SUCCESS)
         rc = add_buffer(file, err);
     if (rc == MPI_SUCCESS && team->node_count > 1 && !file->store->ops->take_latch)
         rc = pointer_place_find_folder(file, &folder, err);
-    if ((rc = team_agree(team, rc, NULL, 0, err)) == MPI_SUCCESS) {
+    rc = team_agree(team, rc, NULL, 0, err);
+    if (team->rank == 0 && found.lent_mode)
+        take_back_mode(path, found.lent_mode);
+    if (rc == MPI_SUCCESS) {
         file->proven = found.untried && team->node_count > 1 && mpi_file_writable(file) &&
                        lock_trial_passes(team, folder, found.token);
         file->striping = found.striping;
@@ -205,7 +274,27 @@ static int then(int class, int (*step)(struct store *, struct weir_error *), str
     return class == MPI_SUCCESS ? error_class(step(store, err)) : class;
 }
 
-/* Only ranks that wrote have anything to sync. If none has, rank 0 makes the new file last. */
+/* A sync covers all that its client has written, and is a request to each of the file's servers. So
+ * the last writer of a node makes it for the others, once they have flushed. */
+static bool syncs_for_node(const struct mpi_file *file, bool wrote)
+{
+    struct store_traits traits = store_describe(file->store);
+    /* An aggregator may have written all that this rank held, so that it never opened the file. */
+    bool may_sync = wrote && !traits.deferred;
+    int64_t found[] = { -1, INT64_MIN, INT64_MIN };
+
+    if (may_sync) {
+        found[0] = file->team->node_rank;
+        found[1] = (int64_t)traits.client;
+        found[2] = ~found[1];
+    }
+    team_node_max(file->team, found, 3);
+    bool one_client = found[1] == ~found[2];
+
+    return may_sync && (found[0] == file->team->node_rank || !one_client);
+}
+
+/* Only nodes that wrote have anything to sync. If none has, rank 0 makes the new file last. */
 int store_sync_together(struct mpi_file *file, int class, struct weir_error *err)
 {
     struct store *store = file->store;
@@ -215,8 +304,9 @@ int store_sync_together(struct mpi_file *file, int class, struct weir_error *err
     int rc = error_class(store_flush(store, class == MPI_SUCCESS ? err : NULL));
 
     class = class == MPI_SUCCESS ? rc : class;
-    if (wrote && !one_open) {
+    if (!one_open && syncs_for_node(file, wrote))
         class = then(class, store->ops->sync, store, err);
+    if (wrote && !one_open) {
         /* This gives up the unlocked-writer mark, since the program may lock the file next. */
         store_advise(store, ADVICE_RMW);
         mpi_file_advise_views(file);

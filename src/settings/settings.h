@@ -28,6 +28,14 @@ enum background_use {
     BACKGROUND_ALWAYS
 };
 
+/* The values of Cray's hint. A group lock would not keep the clients' caches coherent. */
+enum write_lock_mode {
+    LOCK_MODE_AUTOMATIC,
+    LOCK_MODE_STANDARD,
+    LOCK_MODE_GROUP,
+    LOCK_MODE_LOCKAHEAD
+};
+
 enum transport {
     TRANSPORT_AUTO,
     TRANSPORT_MESSAGES,
@@ -72,7 +80,10 @@ struct settings {
     int64_t cb_buffer_bytes;
     int64_t cb_nodes;
     char cb_config_list[WEIR_OPTION_TEXT_BYTES];
-    int64_t striping_factor;
+    int64_t co_ratio, nodes_multiplier;
+    int write_lock_mode; /* enum write_lock_mode */
+    int inherits_layout;
+    int64_t striping_factor, overstriping_factor;
     int64_t striping_unit;
     int64_t start_iodevice;
     char file_perm[WEIR_OPTION_TEXT_BYTES];

@@ -42,7 +42,7 @@ static struct storage storage_of(const char *type, int nodes)
         .local = local,
         .reserves = row.reserves,
         .no_map = local && row.maps ? NULL : "no mapping",
-        .no_rmw = row.locks ? NULL : "no locks",
+        .no_rmw = row.locks && !row.writes_unlocked ? NULL : "no locks",
     };
 }
 
@@ -181,7 +181,7 @@ static void every_method_plan_is_safe_and_within_its_buffer(void **state)
         expect(&label, plan.depth * plan.window_bytes <= PLAN_BUFFER_BYTES);
         expect(&label, plan.predicted_ns > 0 && isfinite(plan.predicted_ns) && plan.why);
         expect(&label, !(rewrites && storage.no_rmw));
-        expect(&label, !(plan.method == WEIR_METHOD_MAP && storage.no_map));
+        expect(&label, !(plan.method == WEIR_METHOD_MAP && storage.no_map && !plan.prefetches));
         weir_layout_destroy(layout);
     }
 }
@@ -285,7 +285,7 @@ static void collective_calls_aggregate_where_that_pays(void **state)
         { OTHER_FUSE, DIRECTION_WRITE, true, 256, 8192, 0 },
         { CEPH, DIRECTION_READ, false, 256 * MIB, 1, 0 },
         { CEPH, DIRECTION_WRITE, false, 256 * MIB, 1, 0 },
-        { "lustre", DIRECTION_WRITE, false, 256 * MIB, 1, 0 },
+        { "lustre", DIRECTION_READ, false, 256 * MIB, 1, 0 },
         { "nfs4", DIRECTION_READ, false, 256 * MIB, 1, 0 },
         { "nfs4", DIRECTION_WRITE, false, 256 * MIB, 1, 0 },
     };
@@ -382,7 +382,10 @@ static void aggregation_that_is_asked_for_uses_many_nodes(void **state)
             struct collective_plan plan = plan_together(&w.label, &setting, &summary);
 
             expect(&w.label, plan.aggregates && !plan.holes);
-            expect(&w.label, 2 * plan.domains.count > min64(w.nodes, MOST_AGGREGATORS));
+            /* A few stripes have no use for many. */
+            int64_t useful = setting.stripe_count > 0 ? 4 * setting.stripe_count : MOST_AGGREGATORS;
+
+            expect(&w.label, 2 * plan.domains.count > min64(w.nodes, useful));
             setting.aggregators = 2;
             setting.chunk_limit_bytes = MIB;
             expect(&w.label, plan_together(&w.label, &setting, &summary).domains.count == 2);

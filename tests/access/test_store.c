@@ -89,7 +89,7 @@ static struct store *open_store(const struct scratch_file *scratch)
 {
     struct store *store = NULL;
 
-    if (file_store_open(scratch->path, NULL, O_RDWR, 0, NULL, &store, NULL) < 0)
+    if (file_store_open(scratch->path, O_RDWR, 0, (struct file_extras){ 0 }, &store, NULL) < 0)
         abort();
     return store;
 }

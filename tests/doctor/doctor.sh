@@ -91,7 +91,8 @@ TABLE
 test_a_folder_on_lustre() {
     echo "mgs@tcp:/a $PWD lustre rw,flock 0 0" >mounts
     expect 0 env LD_PRELOAD="$MOCK" MOCK_MOUNTS=mounts MOCK_LUSTRE=1 weir doctor --json .
-    finds "$PWD" state=ok type=lustre locks=True stripe_count=2 stripe_bytes=1048576
+    finds "$PWD" state=ok type=lustre locks=True stripe_count=2 stripe_bytes=1048576 \
+        'advice=*bench/site*'
     needs_part libexec/weir/weir-mem
     finds mem state=absent 'summary=*fragments on lustre' 'advice=*WEIR_MEM_DIR*'
 }

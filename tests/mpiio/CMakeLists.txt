@@ -139,6 +139,9 @@ foreach(abi IN LISTS WEIR_MPIS)
   mpiio_suite(lustre/lustre.c 4 PRELOAD mpiio_mock_lustre)
   target_link_libraries(lustre-${abi} PRIVATE mpiio_mock_lustre)
 
+  mpiio_suite(lustre/requests.c 4 ON_DISK_ONLY PRELOAD mpiio_mock_lustre)
+  target_link_libraries(requests-${abi} PRIVATE mpiio_mock_lustre)
+
   mpiio_program(random/random.c random/request.c random/types.c)
   mpiio_test(random random 8)
   # MPICH counts the datatypes that nobody freed.

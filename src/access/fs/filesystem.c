@@ -7,6 +7,7 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/sysmacros.h>
 #include <sys/vfs.h>
 #include <unistd.h>
 
@@ -50,10 +51,11 @@ bool filesystem_nfs_locks(const char *options)
 /* Calls go to the client's cache, which keeps its own RPCs in flight. */
 #define LUSTRE_COSTS                                                                               \
     {                                                                                              \
-        .call_ns = { 10 * US, 10 * US }, .byte_ns = { 1, 1 }, .lock_ns = 1000 * US,                \
+        .call_ns = { 20 * US, 10 * US }, .byte_ns = { 1, 1 }, .lock_ns = 1000 * US,                \
         .depth = { 1, 1 }, .block_bytes = MIB, .handover_ns = 2000 * US,                           \
         .device_call_ns = 600 * US, .device_byte_ns = 1, .device_depth = 8,                        \
-        .partial_page_ns = 600 * US, .follows_strides = true                                       \
+        .partial_page_ns = 600 * US, .fault_ns = 25 * US, .follows_strides = true,                 \
+        .lockahead_ns = 100 * US, .object_byte_ns = 0.25                                           \
     }
 #define SERVER_COSTS(handover)                                                                     \
     {                                                                                              \
@@ -84,11 +86,12 @@ static const struct known {
     { 0x2fc12fc1, .traits = { "zfs", LOCAL } }, /* would cache a mapped page twice */
     { FILESYSTEM_LUSTRE_MAGIC,
       "lustre",
-      { "lustre", .lustre = true, .coherence = FRESH_ALWAYS, .costs = LUSTRE_COSTS },
+      { "lustre", .lustre = true, .writes_unlocked = true, .coherence = FRESH_ALWAYS,
+        .costs = LUSTRE_COSTS },
       filesystem_lustre_locks },
     { NFS_SUPER_MAGIC,
       "nfs",
-      { "nfs", .coherence = FRESH_UNDER_LOCK, .costs = SERVER_COSTS(0) },
+      { "nfs", .stale_names = true, .coherence = FRESH_UNDER_LOCK, .costs = SERVER_COSTS(0) },
       filesystem_nfs_locks },
     { 0x47504653, .traits = { "gpfs", COHERENT, .costs = SERVER_COSTS(1000 * US) } },
     { 0x00c36400, .traits = { "ceph", COHERENT, .unsound_eof = true, .costs = SERVER_COSTS(0) } },
@@ -180,15 +183,34 @@ struct filesystem filesystem_of_folder(const char *path)
     return found;
 }
 
-struct filesystem filesystem_of_file(int fd, const struct statx *status)
+static struct filesystem find_out(int fd, struct mount_note *note)
 {
-    struct filesystem found = S_ISREG(status->stx_mode) ? filesystem_of(fd) : DEVICE;
+    struct filesystem found = filesystem_of(fd);
 
+    /* FUSE would answer in its server's place. For a deferred open, another rank asks. */
+    if (!found.local && !found.writes_unlocked && found.coherence != FRESH_PAST_CACHE &&
+        !(fcntl(fd, F_GETFL) & O_PATH))
+        found.locks = found.locks && filesystem_locks_answer(fd);
+    note->locks = found.locks;
+    for (note->row = KNOWN_COUNT; note->row > 0; note->row--)
+        if (KNOWN[note->row - 1].traits.name == found.name)
+            break;
+    return found;
+}
+
+struct filesystem filesystem_of_file(int fd, const struct statx *status, struct mount_note *note)
+{
+    int64_t device = (int64_t)makedev(status->stx_dev_major, status->stx_dev_minor);
+
+    if (!S_ISREG(status->stx_mode))
+        return DEVICE;
+    bool is_known = note->row > 0 && note->row <= KNOWN_COUNT && note->device == device;
+    struct filesystem found = is_known ? KNOWN[note->row - 1].traits : find_out(fd, note);
+
+    found.locks = note->locks;
+    note->device = device;
     if (found.local)
         return found;
-    /* FUSE would answer in its server's place. For a deferred open, another rank asks. */
-    if (found.coherence != FRESH_PAST_CACHE && !(fcntl(fd, F_GETFL) & O_PATH))
-        found.locks = found.locks && filesystem_locks_answer(fd);
     /* It is Ceph's stripe unit and GPFS's block. Where it is only a page, it says nothing. */
     if (status->stx_blksize >= 64 * KIB && status->stx_blksize <= LARGEST_BLOCK_BYTES)
         found.costs.block_bytes = status->stx_blksize;

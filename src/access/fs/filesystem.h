@@ -3,6 +3,7 @@
 #define WEIR_ACCESS_FS_FILESYSTEM_H
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/stat.h>
 
 #include "access/plan/costs.h"
@@ -26,6 +27,9 @@ struct filesystem {
     bool fills_mapped_holes; /* a load from a hole allocates memory for good */
     bool locks;              /* range locks hold between all nodes; never with FRESH_UNKNOWN */
     bool unsound_eof;        /* a read that meets the end of a growing file can give wrong bytes */
+    /* One server keeps the locks of all files, so a write takes none, and no gap is rewritten. */
+    bool writes_unlocked;
+    bool stale_names; /* see names.h */
     bool lustre, daos;
     enum coherence coherence;
     struct costs costs;
@@ -36,9 +40,18 @@ struct filesystem filesystem_of(int fd);
 
 struct filesystem filesystem_of_folder(const char *path);
 
+/* What one process has found out about a mount, which spares the others of its node the mount table
+ * and the requests to its servers. */
+struct mount_note {
+    int64_t device;
+    int64_t row; /* 0: it says nothing */
+    int64_t locks;
+};
+
 /* The same for a file that is about to be used: with its block, and with locks only if its server
- * answers for them. A device has a row of its own. */
-struct filesystem filesystem_of_file(int fd, const struct statx *status);
+ * answers for them. A device has a row of its own. It takes `note` if that is of the file's mount,
+ * and otherwise makes it so. */
+struct filesystem filesystem_of_file(int fd, const struct statx *status, struct mount_note *note);
 
 /* From a line of /proc/mounts, without asking a server that may be down. */
 struct filesystem filesystem_of_mount(const char *type, const char *options);

@@ -24,7 +24,8 @@ enum {
     BUSY_WRITES = 1,
     LOOKS_PER_MARK = 16,
     FIRST_PAUSE_US = 200,
-    LONGEST_PAUSE_US = 5000
+    LONGEST_PAUSE_US = 5000,
+    LONGEST_POLL_US = 100000
 };
 
 static struct flock range(short type, int64_t low, int64_t high)
@@ -155,12 +156,30 @@ static int lock_sleeper_byte(struct range_lock *locks, short type)
     return 0;
 }
 
+static int poll_for_shadow(struct range_lock *locks)
+{
+    useconds_t pause_us = FIRST_PAUSE_US;
+    int rc;
+
+    do {
+        if ((rc = lock_sleeper_byte(locks, F_RDLCK)) < 0 || locks->covered)
+            return rc;
+        set(locks, F_OFD_SETLK, F_UNLCK, locks->sleeper_byte, locks->sleeper_byte + 1);
+        usleep(pause_us);
+        pause_us = (useconds_t)min64(2 * pause_us, LONGEST_POLL_US);
+        rc = set(locks, F_OFD_SETLK, F_RDLCK, shadow_low(locks), shadow_of(locks->high));
+    } while (is_refusal(rc));
+    return rc;
+}
+
 static int lock_shadow(struct range_lock *locks, short type)
 {
     int rc = set(locks, F_OFD_SETLK, type, shadow_low(locks), shadow_of(locks->high));
 
     if (!is_refusal(rc))
         return rc;
+    if (locks->sparing && type == F_RDLCK)
+        return poll_for_shadow(locks);
     if ((rc = lock_sleeper_byte(locks, type)) < 0 || locks->covered)
         return rc;
     return wait_for_lock(locks, type, shadow_low(locks), shadow_of(locks->high));
@@ -179,7 +198,8 @@ static int lock_shadow_and_range(struct range_lock *locks, short type)
     useconds_t pause_us = FIRST_PAUSE_US;
     int rc = lock_shadow(locks, type);
 
-    if (rc < 0 || locks->covered || (rc = try_range(locks, type)) < 0 || locks->has_range)
+    if (rc < 0 || locks->covered || locks->sparing || (rc = try_range(locks, type)) < 0 ||
+        locks->has_range)
         return rc;
     int64_t start_ns = weir_clock_ns();
 
@@ -206,9 +226,14 @@ static void begin(struct range_lock *locks, int64_t low, int64_t high)
     locks->has_range = locks->covered = false;
 }
 
+static bool is_exact_write(enum lock_purpose purpose)
+{
+    return purpose == LOCK_FOR_EXACT_WRITE || purpose == LOCK_FOR_EXACT_WRITE_UNMARKED;
+}
+
 static int lock(struct range_lock *locks, enum lock_purpose purpose)
 {
-    bool exact = purpose == LOCK_FOR_EXACT_WRITE || purpose == LOCK_FOR_EXACT_WRITE_UNMARKED;
+    bool exact = is_exact_write(purpose);
     /* Exact writes need not keep out of each other's way. */
     short type = purpose == LOCK_FOR_EXCLUSIVE || (exact && (locks->must_lock || !locks->readable))
                      ? F_WRLCK
@@ -216,8 +241,9 @@ static int lock(struct range_lock *locks, enum lock_purpose purpose)
     int rc = 0;
 
     locks->purpose = purpose;
-    /* The range alone keeps read-modify-write out. */
-    if (exact && !locks->must_lock && ((rc = try_range(locks, type)) < 0 || locks->has_range))
+    /* The range alone keeps read-modify-write out, and any lock makes a client's cache coherent. */
+    if ((exact || purpose == LOCK_FOR_READ) &&
+        ((rc = try_range(locks, type)) < 0 || locks->has_range))
         return rc;
     rc = lock_shadow_and_range(locks, type);
     if (locks->covered && locks->must_lock)
@@ -230,6 +256,7 @@ int range_lock_enter(struct range_lock *locks, enum lock_purpose purpose, int64_
     bool usable = locks->usable || (locks->advisory && purpose == LOCK_FOR_EXACT_WRITE);
 
     if (locks->depth++ > 0 || !usable || (purpose == LOCK_FOR_READ && !locks->must_lock) ||
+        (is_exact_write(purpose) && locks->sparing) ||
         (purpose == LOCK_FOR_EXACT_WRITE && may_write_unlocked(locks)))
         return 0;
     begin(locks, low, high);

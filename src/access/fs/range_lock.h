@@ -21,6 +21,9 @@
  * one is repeated if the lock has gone by its end. A sleeper holds a random byte just below the
  * shadows, so that no such lock can be granted ahead of it.
  *
+ * Where locks are spared, no gap is rewritten. An exact write then takes no lock, and a section
+ * only its shadow. It never holds two shared locks, of which Lustre 2.15 can lose one (LU-17871).
+ *
  * The locks belong to the open file, not to the process, so all this holds between opens within a
  * process as it does between nodes and jobs. Every call needs the owner's mutex.
  */
@@ -46,6 +49,7 @@ struct range_lock {
     pthread_mutex_t *owner_mutex;
     bool usable;    /* if not, nothing is locked and no gap may be rewritten */
     bool advisory;  /* exact writes lock all the same, for opens that have found locks usable */
+    bool sparing;   /* they are spared, on this file system */
     bool readable;  /* a shared lock needs that */
     bool must_lock; /* the file system keeps its caches coherent only around locks */
     /* It takes the mark at its second exact write, and until the file is idle. Not where others are

@@ -53,9 +53,11 @@ int64_t call_remote(struct weir_file *file, enum direction direction, char *buff
 {
     struct costs *costs = &file->storage.costs;
     bool wary = direction == DIRECTION_READ && file_has_unsound_eof(file);
-    bool timed =
-        in_flight > 0 && (file->calls_made++ % CALLS_PER_SAMPLE == 0 ||
-                          size >= ALWAYS_TIMED_BYTES || costs_are_remote(costs, direction));
+    /* The costs name a page's fetch apart, and a small call would blame it on the call. */
+    bool may_mislead = costs->partial_page_ns > 0 && size < ALWAYS_TIMED_BYTES;
+    bool timed = in_flight > 0 && !may_mislead &&
+                 (file->calls_made++ % CALLS_PER_SAMPLE == 0 || size >= ALWAYS_TIMED_BYTES ||
+                  costs_are_remote(costs, direction));
     int64_t start_ns = timed ? weir_clock_ns() : 0;
     int64_t done = wary ? read_once(file->read_fd, buffer, size, offset)
                         : call_until_done(file->fd, direction, buffer, size, offset);

@@ -216,7 +216,7 @@ static bool wants_rmw(const struct flight *flight)
         partial |= flight->batch.ranges[i].partial;
     /* A single extent has two edges at most. */
     return partial && flight->request->pattern.ordered && flight->request->pattern.extents > 1 &&
-           flight->request->file->locks.readable;
+           flight->request->file->locks.readable && !flight->request->file->locks.sparing;
 }
 
 static int64_t write_locked(struct flight *flight, int64_t position)

@@ -19,6 +19,9 @@ int64_t plain_transfer(const struct io_request *request);
 int64_t sieve_transfer(const struct io_request *request);
 int64_t map_transfer(const struct io_request *request);
 int64_t direct_transfer(const struct io_request *request);
+/* These two only write. The second gives -EINVAL where it is refused; the storage then says so. */
+int64_t prefetch_transfer(const struct io_request *request);
+int64_t unaligned_transfer(const struct io_request *request);
 
 /* Plain calls for a part of a request that was planned otherwise. */
 int64_t plain_instead(const struct io_request *request, const struct transfer *part);

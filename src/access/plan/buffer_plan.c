@@ -1,5 +1,7 @@
 #include "access/plan/buffer_plan.h"
 
+#include "access/plan/partial_pages.h"
+
 /* Into a buffer that may be new, and out again. */
 #define BUFFERED_BYTE_NS 0.25
 /* Beyond a pause of so many calls, saving a call gains the program 2% at most. */
@@ -9,6 +11,7 @@
 /* With the age at which a flush starts, this stays within a second. */
 #define LONGEST_FLUSH_NS (400.0 * MILLISECOND_NS)
 #define MEETING_GAIN 2
+#define MANY 1000.0
 /* Reading ahead may be in vain. It costs at most this share of what the burst's calls would have.
  */
 #define SPECULATION 0.5
@@ -37,8 +40,15 @@ double plan_held_extent_ns(const struct storage *storage, int64_t size_bytes, in
 
     if (gap_bytes == 0)
         return bytes_ns;
-    if (gap_bytes < 0 || storage->no_rmw)
+    if (gap_bytes < 0)
         return exact_ns;
+    /* As one of many like it. */
+    if (storage->no_rmw)
+        return costs->partial_page_ns == 0
+                   ? exact_ns
+                   : plan_exact_write_ns(costs, MANY, MANY * size,
+                                         MANY * (size + (double)gap_bytes)) /
+                         MANY;
     return cost_min(exact_ns, plan_sieving_ns(costs, DIRECTION_WRITE, 0, size + (double)gap_bytes));
 }
 
@@ -56,6 +66,10 @@ int64_t plan_meeting_patience_ns(const struct storage *storage, const struct cir
     double alone_ns = plan_method(storage, how, in_file).predicted_ns;
     double whole_ns = costs_time_ns(&storage->costs, DIRECTION_WRITE, 1, (double)in_file->size);
 
+    /* Other nodes are likely to be writing the gaps. */
+    if (!selection_is_block(in_file))
+        alone_ns +=
+            storage->costs.handover_ns * (double)in_file->size / (double)storage->costs.block_bytes;
     return storage->no_map && alone_ns >= MEETING_GAIN * whole_ns
                ? (int64_t)cost_min(alone_ns, (double)LAYOUT_LIMIT)
                : 0;

@@ -2,6 +2,8 @@
 
 #include <float.h>
 
+#include "access/plan/partial_pages.h"
+
 /* The exchange: a message and a byte between nodes, a hop of a collective within one, and a run
  * that is described, or scattered into its chunk. */
 #define MESSAGE_NS 5000.0
@@ -51,6 +53,19 @@ static double hops(int64_t count)
     return count > 1 ? 64 - __builtin_clzll((uint64_t)count - 1) : 0;
 }
 
+static bool writes_stripes(const struct collective_setting *setting)
+{
+    return setting->direction == DIRECTION_WRITE && setting->stripe_count >= 0;
+}
+
+/* No number of clients is faster than the servers that hold the file. */
+static double servers_ns(const struct joint *j)
+{
+    int stripes = j->setting->stripe_count;
+
+    return stripes > 0 ? j->covered * j->costs.object_byte_ns / stripes : 0;
+}
+
 static double alone_ns(const struct joint *j)
 {
     const struct request_summary *summary = j->summary;
@@ -59,11 +74,14 @@ static double alone_ns(const struct joint *j)
     double blocks = cost_max(j->covered / block, cost_min(j->clusters, j->span / block + 1));
 
     if (j->setting->direction == DIRECTION_WRITE && j->setting->nodes > 1) {
+        /* A lock on a stripe is expanded to its whole object. */
+        if (j->setting->stripe_count > 0)
+            blocks = cost_min(blocks, j->setting->stripe_count);
         handovers_ns = cost_max((double)summary->block_visits - blocks, 0) * j->costs.handover_ns;
         /* Writers of one block take turns. */
         clients = cost_min(clients, blocks);
     }
-    return cost_max((double)summary->most_alone_ns,
+    return cost_max(cost_max((double)summary->most_alone_ns, servers_ns(j)),
                     ((double)summary->serial_ns + handovers_ns) / clients);
 }
 
@@ -90,8 +108,7 @@ static double storage_ns(const struct joint *j, const struct domains *domains)
         calls = cost_max(calls, j->covered / (double)costs->request_bytes);
     if (j->size >= j->covered)
         return chunks * costs_time_ns(costs, direction, calls / chunks, j->covered / chunks);
-    double exact_ns = costs_time_ns(costs, direction, extents, j->size) +
-                      cost_min(j->covered / PLAN_PAGE_BYTES, extents) * costs->partial_page_ns;
+    double exact_ns = plan_exact_write_ns(costs, extents, j->size, j->covered);
     double rmw_ns = chunks * (costs->lock_ns + plan_sieving_ns(costs, direction, calls / chunks,
                                                                j->covered / chunks));
 
@@ -128,6 +145,30 @@ static double exchange_ns(const struct joint *j, const struct domains *domains, 
            j->size * (nodes - 1) / nodes * MESSAGE_BYTE_NS / cost_min(count, nodes);
 }
 
+/* Whether aggregators of several nodes write one object of a striped file. */
+static bool shares_objects(const struct joint *j, const struct domains *domains)
+{
+    int64_t stripes = j->setting->stripe_count, block = j->costs.block_bytes;
+
+    if (!writes_stripes(j->setting) || j->setting->nodes == 1 || domains->count == 1)
+        return false;
+    return stripes == 0 || (divide_up(domains->high, block) - domains->low / block > stripes &&
+                            (domains->unit_bytes != block || stripes % domains->count != 0));
+}
+
+/* What the extent locks add, for each stripe or chunk of a shared object. */
+static double sharing_ns(const struct joint *j, const struct collective_plan *plan)
+{
+    const struct domains *domains = &plan->domains;
+    double locks = busy_chunks(j, domains) *
+                   cost_max((double)domains->chunk_bytes / (double)j->costs.block_bytes, 1);
+
+    if (!shares_objects(j, domains))
+        return 0;
+    return plan->locks_ahead ? locks * j->costs.lockahead_ns / domains->count
+                             : locks * j->costs.handover_ns / cost_max(j->setting->stripe_count, 1);
+}
+
 static struct collective_plan two_phase(const struct joint *j, struct domains domains)
 {
     const struct collective_setting *setting = j->setting;
@@ -136,6 +177,8 @@ static struct collective_plan two_phase(const struct joint *j, struct domains do
         .domains = domains,
         .slot_bytes = slot_for(j, &domains),
         .holes = j->size < j->span,
+        .locks_ahead =
+            shares_objects(j, &domains) && j->costs.lockahead_ns > 0 && !setting->no_lockahead,
         .overlaps = costs_are_remote(&j->costs, setting->direction) &&
                     domains.chunk_bytes <= LARGEST_CHUNK_BYTES,
     };
@@ -147,6 +190,7 @@ static struct collective_plan two_phase(const struct joint *j, struct domains do
     double io_ns = storage_ns(j, &domains) /
                    (side_by_side ? domains.count : cost_min(domains.count, setting->nodes));
 
+    io_ns = cost_max(io_ns, servers_ns(j)) + sharing_ns(j, &plan);
     if (setting->direction == DIRECTION_WRITE && plan.holes && !j->summary->no_rmw &&
         domains.rows == 1)
         plan.filled_hole_bytes = (int64_t)(costs_call_ns(&j->costs, DIRECTION_WRITE) /
@@ -171,42 +215,79 @@ static struct domains domains_for(const struct joint *j, int aggregators, int64_
 
     if (setting->direction == DIRECTION_READ && j->costs.reads_ahead)
         chunk_bytes = min64(chunk_bytes, READ_AHEAD_WINDOW_BYTES);
-    if (setting->stripe_count < 0)
+    if (!writes_stripes(setting))
         return domains_create(2 * wanted >= j->span ? DOMAINS_DENSE : DOMAINS_SPARSE, aggregators,
                               range, block, chunk_bytes);
-    /* With a multiple of the stripe count, each aggregator keeps to one server. */
-    if (setting->stripe_count > 0 && aggregators > setting->stripe_count)
-        aggregators = (int)round_down(aggregators, setting->stripe_count);
     chunk_bytes = max64(min64(chunk_bytes, CORE_CACHE_BYTES), min64(block, LARGEST_STRIPE_BYTES));
+    if (aggregators > 1 && (setting->writers_per_object || setting->no_lockahead))
+        chunk_bytes = min64(chunk_bytes, block);
     return domains_create(DOMAINS_STRIPED, aggregators, range, block, chunk_bytes);
+}
+
+static void try_count(const struct joint *j, int count, struct collective_plan *best)
+{
+    int64_t chunk = SMALLEST_CHUNK_BYTES / 2;
+
+    /* Only a chunk of one stripe keeps to one object. */
+    if (writes_stripes(j->setting))
+        chunk = min64(chunk, j->costs.block_bytes / 2);
+    do {
+        chunk *= 2;
+        struct collective_plan plan = two_phase(j, domains_for(j, count, chunk));
+
+        if (plan.predicted_ns < MARGIN * best->predicted_ns)
+            *best = plan;
+    } while (chunk < LARGEST_CHUNK_BYTES && (double)chunk < j->span);
+}
+
+/* The most aggregators, up to `count`, that share the objects evenly: each has whole objects of its
+ * own, or keeps to one. */
+static int fit_stripes(const struct collective_setting *setting, int count)
+{
+    int stripes = setting->stripe_count;
+
+    if (!writes_stripes(setting) || stripes == 0)
+        return count;
+    while (count < stripes && stripes % count != 0)
+        count--;
+    return count > stripes ? (int)round_down(count, stripes) : count;
+}
+
+/* 0 unless a hint gives it. */
+static int asked_count(const struct collective_setting *setting)
+{
+    int64_t for_objects =
+        writes_stripes(setting) ? (int64_t)setting->writers_per_object * setting->stripe_count : 0;
+
+    if (for_objects > 0 && (for_objects < setting->aggregators || !setting->aggregators))
+        return (int)min64(for_objects, MOST_AGGREGATORS);
+    return setting->aggregators;
 }
 
 static struct collective_plan best_two_phase(const struct joint *j)
 {
     const struct collective_setting *setting = j->setting;
-    int most = (int)min64(setting->aggregators ? setting->aggregators : setting->ranks,
-                          min64(setting->ranks, MOST_AGGREGATORS));
+    int asked = asked_count(setting);
+    int most = (int)min64(asked ? asked : setting->ranks, min64(setting->ranks, MOST_AGGREGATORS));
 
     /* Read-ahead runs on past a file domain's end, and would fetch a small neighbour's again. */
-    if (!setting->aggregators && setting->direction == DIRECTION_READ && j->costs.reads_ahead &&
-        j->clusters == 1)
+    if (!asked && setting->direction == DIRECTION_READ && j->costs.reads_ahead && j->clusters == 1)
         most = (int)cost_min(most, cost_max(j->covered / READ_AHEAD_REACH_BYTES, 1));
-    int count = setting->aggregators ? most : (int)min64(setting->nodes, most);
+    int first = asked ? most : (int)min64(setting->nodes, most);
     struct collective_plan best = { .predicted_ns = DBL_MAX };
 
-    for (;; count = (int)min64(2 * count, most)) {
-        int64_t chunk = SMALLEST_CHUNK_BYTES / 2;
-
-        do {
-            chunk *= 2;
-            struct collective_plan plan = two_phase(j, domains_for(j, count, chunk));
-
-            if (plan.predicted_ns < MARGIN * best.predicted_ns)
-                best = plan;
-        } while (chunk < LARGEST_CHUNK_BYTES && (double)chunk < j->span);
+    /* One writer for each object comes first, and so stands unless more are predicted to pay. */
+    if (!asked && writes_stripes(setting) && setting->stripe_count > 0)
+        first = (int)min64(first, setting->stripe_count);
+    for (int count = first;; count = (int)min64(2 * count, most)) {
+        try_count(j, fit_stripes(setting, count), &best);
         if (count == most || (double)count * SMALLEST_CHUNK_BYTES >= j->span)
-            return best;
+            break;
     }
+    /* A prime stripe count may have left most nodes idle. */
+    if (2 * fit_stripes(setting, first) <= first)
+        try_count(j, first, &best);
+    return best;
 }
 
 /* One aggregator, on the only client that has the file open, which may then buffer its writes. */

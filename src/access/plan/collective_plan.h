@@ -18,7 +18,9 @@ struct collective_setting {
 
     /* From hints. */
     bool asked_for;
-    int aggregators;           /* 0: the planner's choice */
+    int aggregators;        /* 0: the planner's choice */
+    int writers_per_object; /* likewise */
+    bool no_lockahead;
     int64_t chunk_limit_bytes; /* of what an aggregator reads or writes at a time */
 };
 
@@ -34,7 +36,8 @@ struct collective_plan {
     /* Each aggregator should lock its domain once, and then knows what lies past the end of the
      * file. It fills the holes there that are at most this wide, with no read. 0: it should not. */
     int64_t filled_hole_bytes;
-    bool overlaps; /* a thread serves the storage while the next round is exchanged */
+    bool locks_ahead; /* aggregators of several nodes share an object */
+    bool overlaps;    /* a thread serves the storage while the next round is exchanged */
 };
 
 struct collective_plan plan_collective(const struct collective_setting *setting,

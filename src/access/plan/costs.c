@@ -65,10 +65,13 @@ void costs_merge(struct costs *into, const struct costs *other)
     into->block_bytes = max64(into->block_bytes, other->block_bytes);
     into->request_bytes = max64(into->request_bytes, other->request_bytes);
     into->handover_ns = cost_max(into->handover_ns, other->handover_ns);
+    into->object_byte_ns = cost_max(into->object_byte_ns, other->object_byte_ns);
+    into->lockahead_ns = cost_min(into->lockahead_ns, other->lockahead_ns);
     into->sole_writer_gain = cost_min(into->sole_writer_gain, other->sole_writer_gain);
     into->device_call_ns = cost_max(into->device_call_ns, other->device_call_ns);
     into->device_byte_ns = cost_max(into->device_byte_ns, other->device_byte_ns);
     into->device_depth = (int)min64(into->device_depth, other->device_depth);
     into->partial_page_ns = cost_max(into->partial_page_ns, other->partial_page_ns);
+    into->fault_ns = cost_min(into->fault_ns, other->fault_ns);
     into->follows_strides &= other->follows_strides;
 }

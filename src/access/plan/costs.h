@@ -15,6 +15,9 @@ struct costs {
     int64_t block_bytes;   /* the unit of the storage's own locks and objects */
     int64_t request_bytes; /* a larger write goes out as several, one after another; 0: no limit */
     double handover_ns;    /* a node writes a block that another node has written */
+    /* Of a striped file. An object changes hands like a block, unless locks are asked for ahead. */
+    double object_byte_ns; /* a server's time for each byte */
+    double lockahead_ns;   /* asking for one; 0: that cannot be done */
     /* How many times faster a client writes while no other has the file open; 0 if no faster. */
     double sole_writer_gain;
 
@@ -22,6 +25,7 @@ struct costs {
     double device_call_ns, device_byte_ns;
     int device_depth;
     double partial_page_ns; /* a cached write of part of a page fetches the page first */
+    double fault_ns;        /* a store into a mapped page that it holds; 0: it is not mapped */
     bool follows_strides;   /* read-ahead does, and so fetches no gaps */
 };
 
@@ -31,6 +35,7 @@ struct storage {
     bool local;    /* all ranks share one page cache, whose work runs on their own cores */
     bool reserves; /* allocating or pre-filling a range at once makes writing it faster */
     const char *no_map, *no_rmw, *no_direct;
+    const char *no_unaligned; /* direct writes of parts of pages */
 };
 
 /* The processor's share, the same on all storage: a copy, and one more extent in a layout. */
@@ -39,6 +44,9 @@ struct storage {
 
 /* The planner's; a machine's own may be larger. */
 #define PLAN_PAGE_BYTES (4 * KIB)
+
+/* Of a sieve or a prefetch. */
+#define LARGEST_WINDOW_BYTES (4 * MIB)
 
 /* Whether calls spend their time waiting for a server, so that threads are worth their price. */
 bool costs_are_remote(const struct costs *costs, enum direction direction);

@@ -3,9 +3,9 @@
 #include <float.h>
 
 #include "access/layout/cluster.h"
+#include "access/plan/partial_pages.h"
 
 #define SMALLEST_WINDOW_BYTES (256 * KIB)
-#define LARGEST_WINDOW_BYTES (4 * MIB)
 /* A window is so large that its bytes take this many times as long as its calls and its lock. */
 #define WINDOW_OVER_CALLS 32
 
@@ -101,13 +101,8 @@ int64_t plan_stretch(const struct storage *storage, enum direction direction,
 double plan_sieving_ns(const struct costs *costs, enum direction direction, double spans,
                        double bytes)
 {
-    double read_ns = costs_time_ns(costs, DIRECTION_READ, spans, bytes);
-
-    if (direction == DIRECTION_READ)
-        return read_ns;
-    /* A cache that fetches pages one by one does so here too, once its lock has changed hands. */
-    return read_ns + costs_time_ns(costs, DIRECTION_WRITE, spans, bytes) +
-           bytes / PLAN_PAGE_BYTES * costs->partial_page_ns / 2;
+    return costs_time_ns(costs, DIRECTION_READ, spans, bytes) +
+           (direction == DIRECTION_WRITE ? costs_time_ns(costs, direction, spans, bytes) : 0);
 }
 
 bool plan_sieves(const struct costs *costs, enum direction direction, const struct pattern *cluster)
@@ -116,8 +111,6 @@ bool plan_sieves(const struct costs *costs, enum direction direction, const stru
     double extents = (double)cluster->extents;
     double plain_ns = extents * costs->call_ns[direction] + size * costs->byte_ns[direction];
 
-    if (direction == DIRECTION_WRITE)
-        plain_ns += cost_min(span / PLAN_PAGE_BYTES, extents) * costs->partial_page_ns;
     return plan_sieving_ns(costs, direction, 1, span) + size * COST_COPY_BYTE_NS < plain_ns;
 }
 
@@ -131,12 +124,19 @@ static double windows_in(const struct subject *s, double bytes)
     return bytes / (double)s->window_bytes;
 }
 
+static double calls_ns(const struct subject *s)
+{
+    return costs_time_ns(s->costs, s->how->direction, cost_max(s->extents, windows_in(s, s->size)),
+                         s->size);
+}
+
+/* A page that is written in part is likely to be another rank's too, and then changes hands. */
 static double plain_ns(const struct subject *s)
 {
-    double calls = cost_max(s->extents, windows_in(s, s->size));
+    bool is_shared = s->how->ranks > 1 && s->costs->partial_page_ns > 0;
 
-    return costs_time_ns(s->costs, s->how->direction, calls, s->size) +
-           s->partial_pages * s->costs->partial_page_ns;
+    return calls_ns(s) + partial_pages_fetch_ns(s->costs, s->extents, s->partial_pages) +
+           (is_shared ? cost_min(s->extents, s->partial_pages) * s->costs->handover_ns : 0);
 }
 
 static double sieve_ns(const struct subject *s)
@@ -150,8 +150,7 @@ static double sieve_ns(const struct subject *s)
                      (s->size - lone_bytes) * COST_COPY_BYTE_NS;
 
     if (s->writing)
-        time_ns += cost_max(windows, 1) * s->costs->lock_ns +
-                   cost_min(s->partial_pages, 2 * lone) * s->costs->partial_page_ns;
+        time_ns += cost_max(windows, 1) * s->costs->lock_ns;
     return time_ns + (s->extents - lone) * COST_EXTENT_NS;
 }
 
@@ -252,14 +251,38 @@ static void consider_mapping(const struct subject *s, struct method_plan *plan)
                     "bulk data in the page cache of a local file system");
 }
 
-static void consider_direct(const struct subject *s, struct method_plan *plan)
+static bool may_write_unaligned(const struct subject *s)
 {
-    if (s->writing) {
-        if (s->costs->partial_page_ns > 0 && !objection(s, WEIR_METHOD_SIEVE))
-            consider(plan, WEIR_METHOD_DIRECT, direct_ns(s),
-                     "parts of pages, which the cache would fetch one by one");
+    return s->partial_pages > 0 && s->pattern.ordered && !s->storage->no_direct &&
+           !s->storage->no_unaligned;
+}
+
+/* For a cache that fetches a page before it takes a write of a part of it. */
+static void consider_partial_pages(const struct subject *s, struct method_plan *plan)
+{
+    if (s->costs->partial_page_ns == 0 || s->partial_pages == 0 || !s->pattern.ordered ||
+        s->pattern.extents == 1)
         return;
+    /* The ranks whose extents interleave take turns at each window. */
+    double turns = cost_min(s->how->ranks, s->span / s->size);
+    double fetch_ns = partial_pages_prefetch_ns(s->costs, s->span);
+
+    plan->prefetches |= consider(plan, WEIR_METHOD_PLAIN, turns * (fetch_ns + calls_ns(s)),
+                                 "parts of pages, which one read fetches first");
+    plan->prefetches |= consider(
+        plan, WEIR_METHOD_MAP,
+        turns * (fetch_ns + partial_pages_store_ns(s->costs, s->extents, s->size, s->span)),
+        "many parts of each page, which one read fetches first");
+    if (may_write_unaligned(s) &&
+        consider(plan, WEIR_METHOD_DIRECT, partial_pages_direct_ns(s->costs, s->extents, s->size),
+                 "parts of pages, which the cache would fetch")) {
+        plan->prefetches = false;
+        plan->unaligned = true;
     }
+}
+
+static void consider_direct_read(const struct subject *s, struct method_plan *plan)
+{
     struct method_plan cold = *plan;
 
     cold.predicted_ns = misses_ns(s);
@@ -283,8 +306,10 @@ static void choose(const struct subject *s, struct method_plan *plan)
         plan->why = no_sieve;
     if (!objection(s, WEIR_METHOD_MAP))
         consider_mapping(s, plan);
-    if (s->costs->device_depth > 0 && s->pattern.extents > 1 && !s->storage->no_direct)
-        consider_direct(s, plan);
+    if (s->writing)
+        consider_partial_pages(s, plan);
+    else if (s->costs->device_depth > 0 && s->pattern.extents > 1 && !s->storage->no_direct)
+        consider_direct_read(s, plan);
 }
 
 static void obey(const struct subject *s, struct method_plan *plan)
@@ -292,9 +317,14 @@ static void obey(const struct subject *s, struct method_plan *plan)
     enum weir_method method = s->how->hints.method;
     const char *why_not = objection(s, method);
 
+    /* It would take a request for each extent, or leave them to plain calls. */
+    if (method == WEIR_METHOD_DIRECT && s->partial_pages > 0 && s->costs->partial_page_ns > 0)
+        why_not = "parts of pages, and no gap may be rewritten";
     plan->why = why_not ? why_not : "asked for";
-    if (why_not)
+    if (why_not) {
+        consider_partial_pages(s, plan);
         return;
+    }
     plan->method = method;
     if (method == WEIR_METHOD_SIEVE)
         plan->predicted_ns = sieve_ns(s);
@@ -331,6 +361,8 @@ static void shape_calls(const struct subject *s, struct method_plan *plan)
     /* With a window for each, ranks that write the same range need not wait for each other. */
     if (sieves && s->writing)
         wanted = cost_min(wanted, 1.5 * bytes / s->how->ranks);
+    if (plan->prefetches)
+        wanted = LARGEST_WINDOW_BYTES;
     if (in_order)
         wanted = cost_min(wanted, READ_AHEAD_WINDOW_BYTES);
     plan->window_bytes = power_of_two_within(wanted, SMALLEST_WINDOW_BYTES, s->window_bytes);
@@ -340,6 +372,9 @@ static void shape_calls(const struct subject *s, struct method_plan *plan)
     plan->depth = (int)min64((int64_t)cost_min(calls, costs_depth(s->costs, s->how->direction)),
                              PLAN_BUFFER_BYTES / plan->window_bytes);
     plan->batch_bytes = (int64_t)((double)plan->window_bytes * plan->depth * s->size / bytes) + 1;
+    if (s->partial_pages > 0 && s->costs->partial_page_ns > 0)
+        plan->depth = (int)min64((int64_t)cost_min(s->extents, s->costs->device_depth),
+                                 PLAN_BUFFER_BYTES / plan->window_bytes);
     if (in_order || !s->pattern.ordered)
         plan->depth = 1;
 }
@@ -380,7 +415,7 @@ struct method_plan plan_method(const struct storage *storage, const struct circu
 
     s.clusters = clusters_for(&s, in_file, plan.gap_bytes);
     if (s.writing && selection_grain(in_file) % PLAN_PAGE_BYTES != 0)
-        s.partial_pages = cost_min(s.span / PLAN_PAGE_BYTES + 1, 2 * s.extents);
+        s.partial_pages = partial_pages_in(s.extents, s.span);
     plan.predicted_ns = plan.exact_ns = plain_ns(&s);
     /* Write calls take turns at the inode's lock. */
     if (s.writing && how->tiled && storage->local && pattern.extents > 1)
@@ -388,9 +423,14 @@ struct method_plan plan_method(const struct storage *storage, const struct circu
     (how->hints.method == WEIR_METHOD_AUTO ? choose : obey)(&s, &plan);
     shape_calls(&s, &plan);
 
-    if (plan.method == WEIR_METHOD_MAP)
+    if (plan.prefetches)
+        plan.serial_ns = plan.predicted_ns / cost_min(how->ranks, s.span / s.size);
+    else if (plan.method == WEIR_METHOD_MAP)
         plan.serial_ns = s.writing ? MAPPING_CALLS * costs->call_ns[DIRECTION_WRITE] : 0;
     else if (s.writing || !storage->local)
         plan.serial_ns = plan.method == WEIR_METHOD_PLAIN ? plan.exact_ns : plan.predicted_ns;
+    /* A lone call's latency overlaps with those of the node's other ranks. */
+    if (plan.method == WEIR_METHOD_PLAIN && pattern.extents == 1 && !storage->local)
+        plan.serial_ns -= costs->call_ns[how->direction] - costs_call_ns(costs, how->direction);
     return plan;
 }

@@ -40,6 +40,8 @@ struct method_plan {
     int64_t batch_bytes;  /* of the transfer, under one lock */
     int depth;
     bool prefills;
+    bool prefetches;     /* a write fetches each window into the cache first */
+    bool unaligned;      /* a direct write of the exact bytes */
     bool asks_residency; /* the answer may change the method, and is worth its price */
 
     double predicted_ns;

@@ -41,6 +41,13 @@ bool schedule_init(struct schedule *schedule, const struct domains *domains,
                    const struct selection *in_file);
 void schedule_release(struct schedule *schedule);
 
+/* Which rank of a node sends the node's parts to an aggregator. The first ranks aggregate, so the
+ * last ones come first. */
+static inline int schedule_sender(int aggregator, int node_size)
+{
+    return node_size - 1 - aggregator % node_size;
+}
+
 void schedule_vote(struct schedule *schedule, int64_t *votes);
 
 /* Takes the least votes of all ranks. False if no round follows. */

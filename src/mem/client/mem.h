@@ -6,7 +6,7 @@
 #ifndef WEIR_MEM_CLIENT_MEM_H
 #define WEIR_MEM_CLIENT_MEM_H
 
-#include "access/fs/lustre.h"
+#include "access/fs/lustre_create.h"
 #include "access/transfer.h"
 #include "mem/rpc/cluster.h"
 

@@ -103,7 +103,7 @@ static int make_fresh_head(struct opening *o, struct head *head, struct weir_err
         .created = creates,
     };
     if (creates && writes_back(o))
-        rc = backing_create(o->cluster->node, o->path, head, &o->created, err);
+        rc = backing_create(o->cluster->node, o->path, head, wish->nodes, &o->created, err);
     if (creates)
         head->mode &= ~read_umask();
     return rc == -EEXIST ? -EAGAIN : rc;

@@ -181,7 +181,8 @@ int writeback_seal(struct mem_file *file, struct global_state *global, struct we
 
 static int create(struct mem_file *file, struct head *head, struct weir_error *err)
 {
-    int rc = backing_create(file->ref.node, file->path, head, &file->backing, err);
+    int rc = backing_create(file->ref.node, file->path, head, file->options.striping.nodes,
+                            &file->backing, err);
 
     if (rc == -EEXIST)
         return weir_fail(err, -ESTALE, "%.240s: cannot write back: another program has made it",

@@ -89,13 +89,14 @@ static void configure(const struct node *node, struct store *store)
                                                           .ranks = 1 });
 }
 
-int backing_create(struct node *node, const char *path, struct head *head,
+int backing_create(struct node *node, const char *path, struct head *head, int nodes,
                    struct backing_handle **out, struct weir_error *err)
 {
-    struct stripe_wish wish = { head->stripe_bytes, head->stripe_count, head->first_ost };
+    struct stripe_wish wish = { head->stripe_bytes, head->stripe_count, head->first_ost,
+                                .nodes = nodes };
     struct store *store = NULL;
-    int rc =
-        file_store_open(path, NULL, O_WRONLY | O_CREAT | O_EXCL, head->mode, &wish, &store, err);
+    int rc = file_store_open(path, O_WRONLY | O_CREAT | O_EXCL, head->mode,
+                             (struct file_extras){ .wish = &wish }, &store, err);
 
     if (!store)
         return rc;

@@ -14,7 +14,7 @@ int backing_hold(struct node *node, const char *path, uint64_t inode, struct bac
                  struct weir_error *err);
 
 /* Makes PATH as a head describes it, and notes its mark there. -EEXIST if there is one. */
-int backing_create(struct node *node, const char *path, struct head *head,
+int backing_create(struct node *node, const char *path, struct head *head, int nodes,
                    struct backing_handle **out, struct weir_error *err);
 
 /* Accepts NULL. */

@@ -17,7 +17,7 @@ struct aggregator {
 
     /* The store works on the spare, if the plan overlaps. */
     struct chunk_buffer buffers[2], *current, *spare;
-    bool prefetched;
+    bool prefetched, has_locked_ahead;
     int64_t end_of_file;
     int64_t empty_from; /* in its domain, while it has a claim on that; INT64_MAX otherwise */
     int rc;
@@ -108,6 +108,8 @@ int aggregator_destroy(struct aggregator *a, struct weir_error *err)
         chunk_buffer_release(&a->buffers[i]);
     }
     aggregator_yield(a);
+    if (a->has_locked_ahead)
+        a->exchange->store->ops->end_lock_ahead(a->exchange->store);
     weir_scratch_return(a->inbox, MESSAGE_BYTES);
     weir_scratch_return(a->replies, MESSAGE_BYTES);
     int rc = a->rc;
@@ -249,6 +251,17 @@ bool aggregator_poll(struct aggregator *a)
     return true;
 }
 
+/* The schedule has just moved on, so its current chunk is the one after this buffer's. */
+static void plan_locks(struct aggregator *a)
+{
+    struct chunk_buffer *b = a->current;
+
+    b->to_lock[0] = a->has_locked_ahead ? (struct chunk){ 0 } : b->chunk;
+    b->to_lock[1] = a->has_locked_ahead ? (struct chunk){ 0 } : a->lane->current.bytes;
+    b->to_lock[2] = a->lane->upcoming.bytes;
+    a->has_locked_ahead = true;
+}
+
 void aggregator_end_round(struct aggregator *a)
 {
     wait_for_replies(a);
@@ -256,6 +269,8 @@ void aggregator_end_round(struct aggregator *a)
         return;
     finish(a, a->spare);
     *a->exchange->unsynced |= a->current->chunk.low < a->current->chunk.high;
+    if (a->exchange->plan->locks_ahead && a->exchange->store->ops->lock_ahead)
+        plan_locks(a);
     if (a->rc == 0)
         chunk_buffer_start(a->current,
                            a->spare != a->current && a->lane->current.number != NO_CHUNK);

@@ -30,6 +30,9 @@ static int write_chunk(struct chunk_buffer *b)
     struct store_outcome outcome;
     int rc = 0;
 
+    for (int i = 2; i >= 0; i--)
+        if (b->to_lock[i].low < b->to_lock[i].high)
+            b->store->ops->lock_ahead(b->store, b->to_lock[i].low, b->to_lock[i].high, i == 0);
     while (extent.size_bytes > 0 && rc == 0) {
         struct layout_list list = { 0 };
 

@@ -18,6 +18,8 @@ struct chunk_buffer {
     char *image;              /* of the chunk's first byte */
     struct coverage coverage; /* for a write */
     int64_t filled_hole_bytes;
+    /* Before a write: this chunk and the two after it, or empty ones where there is no need. */
+    struct chunk to_lock[3];
 
     struct weir_task task;
     int64_t done_bytes; /* of a read */

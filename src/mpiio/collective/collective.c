@@ -101,6 +101,8 @@ static struct collective_plan plan_for(const struct mpi_file *file, enum directi
         .stripe_count = (int)component_at(file, summary.high - 1).stripe_count,
         .asked_for = must_aggregate,
         .aggregators = hints_aggregators(file),
+        .writers_per_object = (int)max64(file->settings.co_ratio, file->settings.nodes_multiplier),
+        .no_lockahead = file->settings.write_lock_mode == LOCK_MODE_STANDARD,
         .chunk_limit_bytes = file->settings.cb_buffer_bytes,
     };
 

@@ -120,10 +120,9 @@ void node_sender_start(struct node_sender *sender)
     const struct exchange *x = sender->exchange;
     const struct team *team = x->team;
 
-    /* Counted from the node's last rank, since its first ones aggregate. */
-    for (int a = team->node_size - 1 - team->node_rank; a < x->plan->domains.count;
-         a += team->node_size)
-        if (x->places[a].node != team->node_index)
+    for (int a = 0; a < x->plan->domains.count; a++)
+        if (schedule_sender(a, team->node_size) == team->node_rank &&
+            x->places[a].node != team->node_index)
             send_to(sender, a);
 }
 

@@ -7,6 +7,7 @@
 #include <limits.h>
 #include <linux/magic.h>
 #include <mntent.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,9 +20,10 @@
 #define REAL(name) ((__typeof__(name) *)dlsym(RTLD_NEXT, #name))
 
 static struct mock {
-    bool nfs, daos, no_fallocate;
+    bool nfs, daos, checks_mode, no_fallocate;
     void (*after_write)(int fd);
     const char *read_only_folder;
+    const char *cached_name, *leads_to; /* until the attributes of its folder are fetched */
     _Atomic int writes;
 } mock;
 
@@ -50,10 +52,35 @@ off64_t lseek64(int fd, off64_t offset, int whence)
     return REAL(lseek64)(fd, offset, mock.nfs && whence == SEEK_END ? SEEK_SET : whence);
 }
 
+static const char *as_cached(const char *path)
+{
+    return mock.cached_name && strcmp(path, mock.cached_name) == 0 ? mock.leads_to : path;
+}
+
+int open64(const char *file, int oflag, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, oflag);
+    mode_t mode = oflag & O_CREAT ? va_arg(arguments, mode_t) : 0;
+    va_end(arguments);
+    struct stat status;
+
+    /* Root may open anything. */
+    if (mock.checks_mode && oflag & O_ACCMODE && stat(file, &status) == 0 &&
+        !(status.st_mode & S_IWUSR)) {
+        errno = EACCES;
+        return -1;
+    }
+    return REAL(open64)(as_cached(file), oflag, mode);
+}
+
 int statx(int dirfd, const char *path, int flags, unsigned mask, struct statx *buf)
 {
-    int rc = REAL(statx)(dirfd, path, flags, mask, buf);
+    int rc = REAL(statx)(dirfd, as_cached(path), flags, mask | STATX_TYPE, buf);
 
+    if (rc == 0 && S_ISDIR(buf->stx_mode) && flags & AT_STATX_FORCE_SYNC)
+        mock.cached_name = NULL;
     if (mock.nfs && !(flags & AT_STATX_FORCE_SYNC))
         buf->stx_size = 0;
     return rc;
@@ -105,6 +132,46 @@ static void a_cached_size_cuts_no_read_short(const struct test *test)
     file_close(&file);
     mock.nfs = false;
     free(image);
+}
+
+/* Rank 0 has rotated a checkpoint, and the other nodes still know the name as it was. */
+static void a_cached_name_leads_to_no_other_file(const struct test *test)
+{
+    char old[PATH_MAX + 32];
+    struct stat status;
+
+    snprintf(old, sizeof(old), "%s.old", test->path);
+    mock.nfs = true;
+    for (int is_kept = 0; is_kept < 2; is_kept++) {
+        check_step("the old file is %s", is_kept ? "kept" : "gone");
+        if (test->rank == 0 && is_kept)
+            REQUIRE(rename(test->path, old) == 0);
+        MPI_Barrier(test->comm);
+        mock.leads_to = old;
+        mock.cached_name = test->rank > 0 ? test->path : NULL;
+        MPI_File file = file_open(test, CREATE_RDWR, "weir_ranks_per_node=1");
+
+        CHECK_OK(
+            MPI_File_write_at(file, is_kept * 3 + test->rank, "x", 1, MPI_CHAR, MPI_STATUS_IGNORE));
+        file_close(&file);
+    }
+    mock = (struct mock){ 0 };
+    CHECK_DISK(test, "\0\0\0xxx", 6);
+    CHECK(test->rank > 0 || (stat(old, &status) == 0 && status.st_size == 3 && unlink(old) == 0));
+}
+
+static void all_ranks_write_a_new_file_that_is_to_be_read_only(const struct test *test)
+{
+    struct stat status;
+
+    mock.checks_mode = true;
+    MPI_File file = file_open(test, CREATE_RDWR, "file_perm=0444 weir_defer_open=true");
+
+    CHECK_OK(MPI_File_write_at(file, test->rank, "x", 1, MPI_CHAR, MPI_STATUS_IGNORE));
+    file_close(&file);
+    mock.checks_mode = false;
+    CHECK_DISK(test, "xxx", 3);
+    CHECK(stat(test->path, &status) == 0 && (status.st_mode & 0622) == 0400);
 }
 
 static void preallocating_without_fallocate_takes_few_calls(const struct test *test)
@@ -219,6 +286,8 @@ static const struct test_case cases[] = {
     CASE(a_daos_mount_is_left_to_the_mpi),
     CASE(a_write_survives_the_end_of_the_programs_lock, .ranks = 1),
     CASE(only_ranks_that_use_a_deferred_file_open_it, .ranks = 3),
+    CASE(a_cached_name_leads_to_no_other_file),
+    CASE(all_ranks_write_a_new_file_that_is_to_be_read_only),
     CASE(a_cached_size_cuts_no_read_short),
     CASE(preallocating_without_fallocate_takes_few_calls, .ranks = 3),
     CASE(a_shared_pointer_needs_no_writable_folder, .ranks = 3),

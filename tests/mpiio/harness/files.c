@@ -1,6 +1,7 @@
 #include "harness/files.h"
 
 #include <fcntl.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -254,10 +255,13 @@ void disk_put(const struct test *test, const void *bytes, int64_t size_bytes)
 
 int64_t disk_size(const struct test *test)
 {
-    struct stat facts;
+    struct statx facts;
 
     disk_catch_up(test);
-    return stat(test->path, &facts) == 0 ? facts.st_size : -1;
+    /* NFS would answer from its attribute cache. */
+    return statx(AT_FDCWD, test->path, AT_STATX_FORCE_SYNC, STATX_SIZE, &facts) == 0
+               ? (int64_t)facts.stx_size
+               : -1;
 }
 
 int disk_open(const struct test *test, int flags)
@@ -266,8 +270,9 @@ int disk_open(const struct test *test, int flags)
     struct statfs facts;
 
     REQUIRE(fd >= 0 && fstatfs(fd, &facts) == 0);
-    /* FUSE asks for no alignment. Dropping the stale pages instead would hide them from Weir. */
-    if (facts.f_type == FUSE_MAGIC)
+    /* These two ask for no alignment. Dropping the stale pages instead would hide them from Weir.
+     */
+    if (facts.f_type == FUSE_MAGIC || facts.f_type == NFS_SUPER_MAGIC)
         REQUIRE(close(fd) == 0 && (fd = open(test->path, flags | O_DIRECT)) >= 0);
     return fd;
 }

@@ -1,4 +1,4 @@
-/* Striping and locks on a mock Lustre. */
+/* Striping and methods on a mock Lustre. */
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -29,14 +29,15 @@ static void hints_stripe_a_new_file(const struct test *test)
         int stripe_count;
         int stripe_bytes;
     } rows[] = {
-        { "", 1, MOCK_DEFAULT_STRIPE_BYTES },
+        { "weir_layout=inherit", 1, MOCK_DEFAULT_STRIPE_BYTES },
         { "striping_factor=3 striping_unit=131072", 3, 128 * KIB },
         { "striping_factor=2", 2, MOCK_DEFAULT_STRIPE_BYTES },
-        { "striping_unit=4194304", 1, 4 * MIB },
+        { "striping_unit=4194304 weir_layout=inherit", 1, 4 * MIB },
         { "striping_factor=-1", MOCK_OSTS, MOCK_DEFAULT_STRIPE_BYTES },
         { "striping_factor=100", MOCK_OSTS, MOCK_DEFAULT_STRIPE_BYTES },
-        { "striping_unit=100000", 1, 128 * KIB },
-        { "striping_factor=2 start_iodevice=77", 1, MOCK_DEFAULT_STRIPE_BYTES }, /* refused */
+        { "overstriping_factor=6", 6, MOCK_DEFAULT_STRIPE_BYTES },
+        { "striping_factor=1 striping_unit=100000", 1, 128 * KIB },
+        { "striping_factor=2 start_iodevice=77", 2, MOCK_DEFAULT_STRIPE_BYTES }, /* refused */
     };
 
     for (int i = 0; i < LENGTH(rows); i++) {
@@ -51,6 +52,63 @@ static void hints_stripe_a_new_file(const struct test *test)
         check_step("%s, opened again with other hints", rows[i].hints);
         file = file_open(test, CREATE_RDWR, "striping_factor=3 striping_unit=65536");
         check_striping(file, rows[i].stripe_count, rows[i].stripe_bytes);
+        file_close(&file);
+        remove_and_unmount(test);
+    }
+}
+
+static void a_new_shared_file_gets_a_layout_that_grows(const struct test *test)
+{
+    static const struct {
+        const char *name;
+        struct mock_traits traits;
+        int last_stripe_count; /* 1: Weir leaves it alone */
+    } rows[] = {
+        { "no default", { .osts = 4 }, 4 },
+        { "a site's one stripe", { .osts = 4, .of_root = { -1, MIB, 1 } }, 4 },
+        { "a site's two", { .osts = 4, .of_root = { -1, MIB, 2 } }, 1 },
+        { "the folder's one", { .osts = 4, .of_folder = { -1, MIB, 1 } }, 1 },
+        { "the folder's other",
+          { .osts = 4, .of_folder = { -1, 0, 1 }, .of_root = { -1, MIB, 1 } },
+          1 },
+        { "fewer OSTs than nodes", { .osts = 2 }, 4 },
+        { "and no overstriping", { .osts = 2, .is_old = true }, 2 },
+        { "one OST", { .osts = 1 }, 1 },
+    };
+    struct mock_component components[MOCK_MOST_COMPONENTS];
+
+    for (int i = 0; i < LENGTH(rows); i++) {
+        check_step("%s", rows[i].name);
+        mock_lustre_mount(test->path, "rw,flock");
+        *mock_lustre_traits() = rows[i].traits;
+        MPI_File file = file_open(test, CREATE_RDWR, "weir_ranks_per_node=1");
+        int count = mock_lustre_components(components);
+
+        CHECK_EQUAL(components[0].stripe_count, 1);
+        CHECK_EQUAL(components[count - 1].stripe_count, rows[i].last_stripe_count);
+        CHECK_EQUAL(components[count - 1].end, -1);
+        CHECK_OK(MPI_File_write_at(file, test->rank, "x", 1, MPI_CHAR, MPI_STATUS_IGNORE));
+        file_close(&file);
+        CHECK_DISK(test, "xxxxxxxx", test->ranks);
+        remove_and_unmount(test);
+    }
+}
+
+static void a_stripe_size_alone_keeps_the_stripes(const struct test *test)
+{
+    struct mock_component components[MOCK_MOST_COMPONENTS];
+
+    for (int of_folder = 0; of_folder <= 3; of_folder += 3) {
+        check_step("%d stripes for the folder", of_folder);
+        mock_lustre_mount(test->path, "rw,flock");
+        if (of_folder)
+            mock_lustre_traits()->of_folder = (struct mock_component){ -1, MIB, of_folder };
+        MPI_File file = file_open(test, CREATE_RDWR, "striping_unit=3145728");
+        int count = mock_lustre_components(components);
+        struct mock_component last = components[count - 1];
+
+        CHECK_EQUAL(last.stripe_count, of_folder ? of_folder : MOCK_OSTS);
+        CHECK_EQUAL(last.stripe_bytes, 3L * MIB);
         file_close(&file);
         remove_and_unmount(test);
     }
@@ -176,40 +234,32 @@ static int64_t bytes_written_on(const struct test *test, const char *options, in
     return written;
 }
 
-/* A sieve would write more. A mapping, or padded pages sent through io_uring, would show less. */
-static void without_coherent_locks_only_exact_bytes_are_written(const struct test *test)
+/* A sieve would write more. What goes through a mapping is not counted. */
+static void no_gap_is_rewritten(const struct test *test)
 {
-    static const char *const mounts[] = { "rw,localflock,lazystatfs", "rw,noflock", "rw" };
+    static const char *const mounts[] = { "rw,flock", "rw,localflock,lazystatfs", "rw,noflock" };
     int64_t asked_bytes;
 
-    for (int i = 0; i < LENGTH(mounts); i++) {
-        int64_t written_bytes = bytes_written_on(test, mounts[i], &asked_bytes);
-
-        CHECK_EQUAL(written_bytes, asked_bytes);
-    }
+    for (int i = 0; i < LENGTH(mounts); i++)
+        CHECK(bytes_written_on(test, mounts[i], &asked_bytes) <= asked_bytes + test->ranks);
 }
 
-static void with_flock_writes_are_sieved(const struct test *test)
-{
-    struct test sieved = *test;
-    int64_t asked_bytes;
-
-    sieved.method = &methods[METHOD_SIEVE];
-    int64_t written_bytes = bytes_written_on(&sieved, "rw,flock,lazystatfs", &asked_bytes);
-    CHECK(written_bytes > asked_bytes);
-}
-
-/* Without io_uring or O_DIRECT, sieving takes the place of direct I/O. */
+/* The file system under the mock refuses unaligned direct writes, as Lustre 2.15 does. */
 static void the_method_suits_lustres_cache(const struct test *test)
 {
     static const struct {
-        int block_bytes, stride_bytes;
-        bool writes_plainly;
-    } rows[] = { { 4 * KIB, 8 * KIB, true }, { 4000, 8000, false }, { 4 * KIB, 64 * KIB, true } };
+        int block_bytes, stride_bytes, count;
+        const char *method;
+    } rows[] = {
+        { 4 * KIB, 8 * KIB, 128, "plain" },
+        { 4000, 8000, 128, "plain" },
+        { 100, 300, 2000, "map" },
+        { 100, MIB, 16, "plain" },
+    };
     struct report report;
 
     for (int i = 0; i < LENGTH(rows); i++) {
-        struct strided blocks = { 0, rows[i].block_bytes, rows[i].stride_bytes, 128 };
+        struct strided blocks = { 0, rows[i].block_bytes, rows[i].stride_bytes, rows[i].count };
         uint8_t *image = bytes_pattern(blocks.count * blocks.stride_bytes, 1);
 
         check_step("%d in %d", rows[i].block_bytes, rows[i].stride_bytes);
@@ -218,8 +268,9 @@ static void the_method_suits_lustres_cache(const struct test *test)
         CHECK_OK(file_write_blocks(test, file, blocks, image));
         file_check_blocks(test, file, blocks, image);
         report_close(test, &file, &report);
-        CHECK_EQUAL(report_bytes(&report, "write", "plain") > 0, rows[i].writes_plainly);
-        CHECK_EQUAL(report_bytes(&report, "read", "direct"), 0);
+        CHECK_EQUAL(report_bytes(&report, "write", rows[i].method) +
+                        report_bytes(&report, "write", "direct"),
+                    strided_size(blocks));
         remove_and_unmount(test);
         free(image);
     }
@@ -228,9 +279,10 @@ static void the_method_suits_lustres_cache(const struct test *test)
 static const struct test_case cases[] = {
     CASE(hints_stripe_a_new_file, .repeat = ON_DISK),
     CASE(aggregators_write_whole_stripes, .repeat = ON_DISK),
-    CASE(without_coherent_locks_only_exact_bytes_are_written, .repeat = ON_DISK | EACH_METHOD),
+    CASE(a_new_shared_file_gets_a_layout_that_grows, .repeat = ON_DISK),
+    CASE(a_stripe_size_alone_keeps_the_stripes, .repeat = ON_DISK),
+    CASE(no_gap_is_rewritten, .repeat = ON_DISK | EACH_METHOD),
     CASE(write_back_takes_whole_stripes, .repeat = IN_MEMORY),
-    CASE(with_flock_writes_are_sieved, .repeat = ON_DISK),
     CASE(the_method_suits_lustres_cache, .repeat = ON_DISK, .ranks = 1),
 };
 
