@@ -392,6 +392,22 @@ static void aggregation_that_is_asked_for_uses_many_nodes(void **state)
         }
 }
 
+static void without_lockahead_an_object_has_one_writer_however_slow_the_clients(void **state)
+{
+    struct workload w = { { "lustre", DIRECTION_WRITE, 64, KIB }, 16, 4096, 0 };
+    struct collective_setting setting = setting_for(&w);
+    struct request_summary summary = summarise(&w);
+
+    (void)state;
+    summary.costs.byte_ns[DIRECTION_WRITE] *= 100;
+    struct collective_plan plan = plan_together(&w.label, &setting, &summary);
+
+    expect(&w.label, plan.locks_ahead && plan.domains.count > setting.stripe_count);
+    setting.no_lockahead = setting.asked_for = true;
+    plan = plan_together(&w.label, &setting, &summary);
+    expect(&w.label, !plan.locks_ahead && plan.domains.count == setting.stripe_count);
+}
+
 static void some_calls_cannot_be_aggregated(void **state)
 {
     struct workload w = { { CEPH, DIRECTION_WRITE, 8, 64 }, 2, 4096, 0 };
@@ -563,6 +579,7 @@ int main(void)
         cmocka_unit_test(a_sole_writer_serves_few_nodes_on_cephfs),
         cmocka_unit_test(one_node_aggregates_only_small_writes),
         cmocka_unit_test(aggregation_that_is_asked_for_uses_many_nodes),
+        cmocka_unit_test(without_lockahead_an_object_has_one_writer_however_slow_the_clients),
         cmocka_unit_test(some_calls_cannot_be_aggregated),
         cmocka_unit_test(summaries_merge_alike_in_any_order),
         cmocka_unit_test(a_log_ends_before_its_flush_would_take_half_a_second),

@@ -219,23 +219,39 @@ static struct domains domains_for(const struct joint *j, int aggregators, int64_
         return domains_create(2 * wanted >= j->span ? DOMAINS_DENSE : DOMAINS_SPARSE, aggregators,
                               range, block, chunk_bytes);
     chunk_bytes = max64(min64(chunk_bytes, CORE_CACHE_BYTES), min64(block, LARGEST_STRIPE_BYTES));
-    if (aggregators > 1 && (setting->writers_per_object || setting->no_lockahead))
+    /* Only a chunk of one stripe keeps to one object. Tiny stripes may not be worth that. */
+    if (aggregators > 1 && (setting->writers_per_object || setting->no_lockahead ||
+                            (setting->nodes > 1 && block >= SMALLEST_CHUNK_BYTES)))
         chunk_bytes = min64(chunk_bytes, block);
     return domains_create(DOMAINS_STRIPED, aggregators, range, block, chunk_bytes);
+}
+
+/* 0 unless a hint gives it. */
+static int asked_count(const struct collective_setting *setting)
+{
+    int64_t for_objects =
+        writes_stripes(setting) ? (int64_t)setting->writers_per_object * setting->stripe_count : 0;
+
+    if (for_objects > 0 && (for_objects < setting->aggregators || !setting->aggregators))
+        return (int)min64(for_objects, MOST_AGGREGATORS);
+    return setting->aggregators;
 }
 
 static void try_count(const struct joint *j, int count, struct collective_plan *best)
 {
     int64_t chunk = SMALLEST_CHUNK_BYTES / 2;
 
-    /* Only a chunk of one stripe keeps to one object. */
     if (writes_stripes(j->setting))
         chunk = min64(chunk, j->costs.block_bytes / 2);
     do {
         chunk *= 2;
         struct collective_plan plan = two_phase(j, domains_for(j, count, chunk));
 
-        if (plan.predicted_ns < MARGIN * best->predicted_ns)
+        /* Nodes fight for an object's lock only where a hint wants it. */
+        bool fights = j->setting->stripe_count > 0 && !asked_count(j->setting) &&
+                      !plan.locks_ahead && shares_objects(j, &plan.domains);
+
+        if (!fights && plan.predicted_ns < MARGIN * best->predicted_ns)
             *best = plan;
     } while (chunk < LARGEST_CHUNK_BYTES && (double)chunk < j->span);
 }
@@ -251,17 +267,6 @@ static int fit_stripes(const struct collective_setting *setting, int count)
     while (count < stripes && stripes % count != 0)
         count--;
     return count > stripes ? (int)round_down(count, stripes) : count;
-}
-
-/* 0 unless a hint gives it. */
-static int asked_count(const struct collective_setting *setting)
-{
-    int64_t for_objects =
-        writes_stripes(setting) ? (int64_t)setting->writers_per_object * setting->stripe_count : 0;
-
-    if (for_objects > 0 && (for_objects < setting->aggregators || !setting->aggregators))
-        return (int)min64(for_objects, MOST_AGGREGATORS);
-    return setting->aggregators;
 }
 
 static struct collective_plan best_two_phase(const struct joint *j)
