@@ -50,8 +50,6 @@ static int examine(struct weir_file *file)
     file->locks.owner_mutex = &file->mutex;
     file->locks.must_lock = file->filesystem.coherence == FRESH_UNDER_LOCK;
     file->locks.sparing = file->filesystem.writes_unlocked;
-    if (file->filesystem.costs.partial_page_ns == 0)
-        file->storage.no_unaligned = "direct I/O takes whole pages";
     return 0;
 }
 

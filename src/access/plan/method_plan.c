@@ -31,7 +31,7 @@ struct subject {
     struct pattern pattern;
     double size, span, extents;
     struct clusters clusters;
-    double partial_pages; /* that a write covers in part */
+    double partial_pages; /* that a write covers in part, where the cache must fetch those */
     bool regular;         /* long runs of one stride */
     int64_t window_bytes;
 };
@@ -133,10 +133,8 @@ static double calls_ns(const struct subject *s)
 /* A page that is written in part is likely to be another rank's too, and then changes hands. */
 static double plain_ns(const struct subject *s)
 {
-    bool is_shared = s->how->ranks > 1 && s->costs->partial_page_ns > 0;
-
     return calls_ns(s) + partial_pages_fetch_ns(s->costs, s->extents, s->partial_pages) +
-           (is_shared ? cost_min(s->extents, s->partial_pages) * s->costs->handover_ns : 0);
+           (s->how->ranks > 1 ? cost_min(s->extents, s->partial_pages) * s->costs->handover_ns : 0);
 }
 
 static double sieve_ns(const struct subject *s)
@@ -251,20 +249,18 @@ static void consider_mapping(const struct subject *s, struct method_plan *plan)
                     "bulk data in the page cache of a local file system");
 }
 
-static bool may_write_unaligned(const struct subject *s)
+/* The ranks whose extents interleave take turns at each window that they prefetch. */
+static double turns_of(const struct subject *s)
 {
-    return s->partial_pages > 0 && s->pattern.ordered && !s->storage->no_direct &&
-           !s->storage->no_unaligned;
+    return cost_min(s->how->ranks, s->span / s->size);
 }
 
 /* For a cache that fetches a page before it takes a write of a part of it. */
 static void consider_partial_pages(const struct subject *s, struct method_plan *plan)
 {
-    if (s->costs->partial_page_ns == 0 || s->partial_pages == 0 || !s->pattern.ordered ||
-        s->pattern.extents == 1)
+    if (s->partial_pages == 0 || !s->pattern.ordered || s->pattern.extents == 1)
         return;
-    /* The ranks whose extents interleave take turns at each window. */
-    double turns = cost_min(s->how->ranks, s->span / s->size);
+    double turns = turns_of(s);
     double fetch_ns = partial_pages_prefetch_ns(s->costs, s->span);
 
     plan->prefetches |= consider(plan, WEIR_METHOD_PLAIN, turns * (fetch_ns + calls_ns(s)),
@@ -273,7 +269,7 @@ static void consider_partial_pages(const struct subject *s, struct method_plan *
         plan, WEIR_METHOD_MAP,
         turns * (fetch_ns + partial_pages_store_ns(s->costs, s->extents, s->size, s->span)),
         "many parts of each page, which one read fetches first");
-    if (may_write_unaligned(s) &&
+    if (!s->storage->no_direct && !s->storage->no_unaligned &&
         consider(plan, WEIR_METHOD_DIRECT, partial_pages_direct_ns(s->costs, s->extents, s->size),
                  "parts of pages, which the cache would fetch")) {
         plan->prefetches = false;
@@ -318,7 +314,7 @@ static void obey(const struct subject *s, struct method_plan *plan)
     const char *why_not = objection(s, method);
 
     /* It would take a request for each extent, or leave them to plain calls. */
-    if (method == WEIR_METHOD_DIRECT && s->partial_pages > 0 && s->costs->partial_page_ns > 0)
+    if (method == WEIR_METHOD_DIRECT && s->partial_pages > 0)
         why_not = "parts of pages, and no gap may be rewritten";
     plan->why = why_not ? why_not : "asked for";
     if (why_not) {
@@ -372,7 +368,7 @@ static void shape_calls(const struct subject *s, struct method_plan *plan)
     plan->depth = (int)min64((int64_t)cost_min(calls, costs_depth(s->costs, s->how->direction)),
                              PLAN_BUFFER_BYTES / plan->window_bytes);
     plan->batch_bytes = (int64_t)((double)plan->window_bytes * plan->depth * s->size / bytes) + 1;
-    if (s->partial_pages > 0 && s->costs->partial_page_ns > 0)
+    if (s->partial_pages > 0)
         plan->depth = (int)min64((int64_t)cost_min(s->extents, s->costs->device_depth),
                                  PLAN_BUFFER_BYTES / plan->window_bytes);
     if (in_order || !s->pattern.ordered)
@@ -414,7 +410,7 @@ struct method_plan plan_method(const struct storage *storage, const struct circu
     };
 
     s.clusters = clusters_for(&s, in_file, plan.gap_bytes);
-    if (s.writing && selection_grain(in_file) % PLAN_PAGE_BYTES != 0)
+    if (s.writing && costs->partial_page_ns > 0 && selection_grain(in_file) % PLAN_PAGE_BYTES != 0)
         s.partial_pages = partial_pages_in(s.extents, s.span);
     plan.predicted_ns = plan.exact_ns = plain_ns(&s);
     /* Write calls take turns at the inode's lock. */
@@ -424,7 +420,7 @@ struct method_plan plan_method(const struct storage *storage, const struct circu
     shape_calls(&s, &plan);
 
     if (plan.prefetches)
-        plan.serial_ns = plan.predicted_ns / cost_min(how->ranks, s.span / s.size);
+        plan.serial_ns = plan.predicted_ns / turns_of(&s);
     else if (plan.method == WEIR_METHOD_MAP)
         plan.serial_ns = s.writing ? MAPPING_CALLS * costs->call_ns[DIRECTION_WRITE] : 0;
     else if (s.writing || !storage->local)
