@@ -5,7 +5,7 @@
 #include "common/memory.h"
 #include "common/thread.h"
 
-struct shift {
+struct range {
     void (*work)(void *context, int64_t index);
     void *context;
     int64_t count;
@@ -14,17 +14,17 @@ struct shift {
 
 static void *take_work(void *shared)
 {
-    struct shift *shift = shared;
+    struct range *range = shared;
 
-    for (int64_t index; (index = shift->next++) < shift->count;)
-        shift->work(shift->context, index);
+    for (int64_t index; (index = range->next++) < range->count;)
+        range->work(range->context, index);
     return NULL;
 }
 
 void parallel_run(int threads, int64_t count, void (*work)(void *context, int64_t index),
                   void *context)
 {
-    struct shift shift = { work, context, count, 0 };
+    struct range range = { work, context, count, 0 };
     cpu_set_t cores;
     int started = 0;
 
@@ -34,9 +34,9 @@ void parallel_run(int threads, int64_t count, void (*work)(void *context, int64_
     pthread_t *helpers = weir_new(pthread_t, threads);
 
     while (started + 1 < threads && started + 1 < count &&
-           weir_thread_start(take_work, &shift, &helpers[started]))
+           weir_thread_start(take_work, &range, &helpers[started]))
         started++;
-    take_work(&shift);
+    take_work(&range);
     while (started > 0)
         pthread_join(helpers[--started], NULL);
     free(helpers);

@@ -3,10 +3,10 @@ add_library(weir_tune STATIC
   client/apply.c client/files.c client/knob.c client/listing.c client/node.c client/probe.c
   client/reading.c client/traffic.c
   daemon/daemon.c daemon/log.c daemon/metrics.c daemon/state.c daemon/status.c
-  learn/collect.c learn/rehearse.c learn/score.c
-  policy/congestion.c policy/contrast.c policy/dial.c policy/features.c policy/guard.c
-  policy/model.c policy/recorder.c policy/sampler.c policy/situation.c policy/steering.c policy/trial.c
-  simulated/application.c simulated/cluster.c simulated/contest.c simulated/mount.c simulated/osc.c
+  learn/collect.c learn/collect_simulated.c learn/score.c
+  policy/congestion.c policy/contrast.c policy/dial.c policy/features.c policy/trial.c
+  policy/model.c policy/recorder.c policy/sampler.c policy/situation.c policy/steering.c policy/measurement.c
+  simulated/application.c simulated/cluster.c simulated/compare.c simulated/mount.c simulated/osc.c
   simulated/page.c simulated/results.c simulated/scenario.c simulated/server.c)
 target_link_libraries(weir_tune PUBLIC weir_chart weir_sim weir_document)
 

@@ -18,7 +18,7 @@ bool target_is_awake(const struct target *target)
 void target_reset(struct target *target)
 {
     target->now = target->previous = (struct traffic){ 0 };
-    target->guard = (struct guard){ 0 };
+    target->trial = (struct trial){ 0 };
     target->sampler = (struct sampler){ 0 };
     target->recorder.pending = false;
 }

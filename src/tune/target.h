@@ -16,7 +16,7 @@ struct target {
     int quiet_probes;  /* since an RPC finished */
     int failed_probes; /* in a row; a target that fails is not busy */
     struct traffic now, previous;
-    struct guard guard;
+    struct trial trial;
     struct sampler sampler;
     struct recorder recorder;
 };

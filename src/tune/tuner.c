@@ -161,7 +161,7 @@ static void consult(struct tuner *tuner, struct target *t, int64_t tick)
     if (records && recorder_advance(&t->recorder, &t->now, &sample))
         tuner->hooks.sample(tuner->hooks.self, &sample);
     if (config->policy == POLICY_WEIR)
-        steering_decide(&t->guard, &s, &decision);
+        steering_decide(&t->trial, &s, &decision);
     else if (config->policy == POLICY_DIAL)
         dial_decide(&s, &decision);
     else if (config->policy == POLICY_RANDOM)
@@ -180,14 +180,14 @@ static void consult(struct tuner *tuner, struct target *t, int64_t tick)
 /* A trial that can no longer be judged is undone, as far as the knobs are still ours. */
 static void interrupt(struct tuner *tuner, struct target *t, const char *reason)
 {
-    const struct guard *guard = &t->guard;
+    const struct trial *trial = &t->trial;
     struct setting setting =
         tuner->config->policy == POLICY_RANDOM ? t->claim.original : t->claim.current;
     struct decision decision;
 
-    for (int knob = 0; knob < KNOBS && guard->stage == GUARD_TRYING; knob++)
-        if (!(t->claim.yielded & 1U << knob) && guard->tried.of[knob] != guard->old.of[knob])
-            setting.of[knob] = guard->old.of[knob];
+    for (int knob = 0; knob < KNOBS && trial->stage == TRIAL_TRYING; knob++)
+        if (!(t->claim.yielded & 1U << knob) && trial->tried.of[knob] != trial->old.of[knob])
+            setting.of[knob] = trial->old.of[knob];
     decide(&decision, "undo", &setting, "the trial cannot be judged: %s", reason);
     if (!setting_equal(&setting, &t->claim.current))
         queue(tuner, t, &decision);
@@ -216,7 +216,7 @@ static bool writes_through(const struct target *t)
 /* A short pause does not end a trial, and none ends a back-off: the next burst may need it. */
 static bool has_lost_its_trial(const struct target *t, int64_t now_ns)
 {
-    return t->guard.stage == GUARD_TRYING && t->guard.move != MOVE_BACK_OFF && !t->busy &&
+    return t->trial.stage == TRIAL_TRYING && t->trial.move != MOVE_BACK_OFF && !t->busy &&
            now_ns - t->busy_ns > LONGEST_PAUSE_NS;
 }
 

@@ -1,1 +1,1 @@
-weir_add_unit_test(sim crew weir_sim)
+weir_add_unit_test(sim parallel_for weir_sim)

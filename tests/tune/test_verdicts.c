@@ -1,12 +1,12 @@
-/* The guard and DIAL's rule, on traffic that is spelt out. */
+/* The trial and DIAL's rule, on traffic that is spelt out. */
 #include "unit.h"
 
 #include "common/units.h"
 #include "tune/policy/dial.h"
-#include "tune/policy/guard.h"
+#include "tune/policy/trial.h"
 
 struct bench {
-    struct guard guard;
+    struct trial trial;
     struct situation s;
     struct traffic now;
     int64_t pending_bytes, other_rpcs;
@@ -34,7 +34,7 @@ static void pass(struct bench *b, int intervals, enum way way, int64_t rpcs, int
         b->now.rpc_us[way] = in_flight * 500000;
         b->now.pending_bytes[way] = b->pending_bytes;
         b->s.tick++;
-        guard_advance(&b->guard, &b->s, &decision);
+        trial_advance(&b->trial, &b->s, &decision);
         b->last_action = decision.action ? decision.action : b->last_action;
         b->s.current = decision.action ? decision.setting : b->s.current;
     }
@@ -54,7 +54,7 @@ static void begin(struct bench *b, enum move move, enum node_file knob, int64_t 
     b->last_action = "";
     pass(b, 4, WAY_WRITE, 1000, 9);
     tried.of[knob] = value;
-    guard_begin(&b->guard, &b->s, move, &tried);
+    trial_begin(&b->trial, &b->s, move, &tried);
     b->s.current = tried;
 }
 
@@ -93,7 +93,7 @@ static void a_move_is_blamed_only_if_the_undo_helps(void **state)
         pass(&b, 3, WAY_WRITE, recovers ? 1000 : 400, recovers ? 9 : 3);
         assert_int_equal(b.s.current.of[KNOB_PAGES], 1024);
         assert_string_equal(b.last_action, recovers ? "undo" : "acquit");
-        assert_int_equal(b.guard.rests[MOVE_RESIZE].failures, recovers);
+        assert_int_equal(b.trial.rests[MOVE_RESIZE].failures, recovers);
     }
 }
 

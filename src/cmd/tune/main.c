@@ -18,7 +18,7 @@
 #include "tune/client/listing.h"
 #include "tune/client/probe.h"
 #include "tune/daemon/status.h"
-#include "tune/learn/rehearse.h"
+#include "tune/learn/collect_simulated.h"
 #include "tune/learn/score.h"
 #include "tune/simulated/results.h"
 
@@ -164,14 +164,14 @@ static int on_node(const struct tune_request *r, struct weir_error *err)
     return rc;
 }
 
-static int collect_simulated(const struct tune_request *r, struct weir_error *err)
+static int collect_in_simulator(const struct tune_request *r, struct weir_error *err)
 {
     struct sample_file file;
     int rc = samples_open(&file, r->output, err);
 
     if (rc < 0)
         return rc;
-    rehearse(&file, &r->daemon.tuner, r->plan.runs, r->plan.run_ns);
+    collect_simulated(&file, &r->daemon.tuner, r->plan.runs, r->plan.run_ns);
     if ((rc = samples_close(&file, err)) == 0)
         tell_collected(r, file.written);
     return rc;
@@ -204,7 +204,7 @@ static int evaluate(const struct tune_request *r, const struct model *model, str
     return rc;
 }
 
-static int enter_scenarios(const struct tune_request *r, struct contest *contest,
+static int enter_scenarios(const struct tune_request *r, struct comparison *comparison,
                            struct weir_error *err)
 {
     const char **names = weir_new(const char *, scenario_count);
@@ -221,7 +221,7 @@ static int enter_scenarios(const struct tune_request *r, struct contest *contest
                 chosen = true;
             }
         if (chosen)
-            contest_enter(contest, &scenarios[i]);
+            compare_enter(comparison, &scenarios[i]);
     }
     for (int k = 0; k < r->scenarios.count; k++)
         if (!(matched >> k & 1))
@@ -233,19 +233,19 @@ static int enter_scenarios(const struct tune_request *r, struct contest *contest
 
 static int simulate(const struct tune_request *r, const struct model *model, struct weir_error *err)
 {
-    struct contest contest = { r->daemon.tuner, .model = model };
+    struct comparison comparison = { r->daemon.tuner, .model = model };
     const char *page = r->output || r->json ? r->output : DEFAULT_PAGE;
-    int rc = enter_scenarios(r, &contest, err);
+    int rc = enter_scenarios(r, &comparison, err);
 
     if (rc == 0 && page)
         rc = weir_replace_try(page, err);
     if (rc == 0) {
-        contest_run(&contest, (int)r->jobs);
-        results_print(&contest, r->json);
-        if (page && (rc = results_write_page(&contest, page, err)) == 0)
+        compare_run(&comparison, (int)r->jobs);
+        results_print(&comparison, r->json);
+        if (page && (rc = results_write_page(&comparison, page, err)) == 0)
             weir_warn("the charts are in %s", page);
     }
-    contest_release(&contest);
+    compare_release(&comparison);
     return rc;
 }
 
@@ -270,7 +270,7 @@ int main(int argc, char **argv)
     if (exit_status == GRAMMAR_PARSED) {
         rc = r.line.form == TUNE_TRAIN  ? train(argv, &err)
              : r.line.form >= TUNE_EVAL ? with_model(&r, &err)
-             : r.simulated              ? collect_simulated(&r, &err)
+             : r.simulated              ? collect_in_simulator(&r, &err)
                                         : on_node(&r, &err);
         exit_status = rc == -EDOM ? EXIT_USAGE : rc < 0 ? EXIT_FAILURE : command_finish_output();
     }

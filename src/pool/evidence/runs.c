@@ -3,7 +3,7 @@
 #include "pool/evidence/rivals.h"
 #include "pool/evidence/study.h"
 #include "pool/train/training.h"
-#include "sim/crew.h"
+#include "sim/parallel_for.h"
 
 struct player {
     const struct contender *contender;
@@ -132,12 +132,12 @@ static void enter(struct round *round, const struct scenes *scenes, const struct
     }
 }
 
-static void perform(struct round *round, const char *unit, crew_task *task, int64_t count)
+static void perform(struct round *round, const char *unit, parallel_task *task, int64_t count)
 {
     struct study *study = round->study;
 
     if (study->rc == 0)
-        study->rc = crew_run(study->threads, unit, task, round, count, &study->err);
+        study->rc = parallel_for(study->threads, unit, task, round, count, &study->err);
     round->runs.count = 0;
 }
 

@@ -9,7 +9,7 @@
 #include "pool/policy/baselines.h"
 #include "pool/policy/ssdkeeper.h"
 #include "pool/train/episode.h"
-#include "sim/crew.h"
+#include "sim/parallel_for.h"
 
 enum {
     PAIR = 2,
@@ -173,7 +173,7 @@ int splits_train(const struct training *training, struct model *model, double lo
     int64_t count = min64(training->iterations, MOST_PAIRS);
     struct example *examples = weir_new(struct example, count);
     struct labelling labelling = { training, examples };
-    int rc = crew_run(training->threads, NULL, label_pair, &labelling, count, err);
+    int rc = parallel_for(training->threads, NULL, label_pair, &labelling, count, err);
 
     if (rc == 0) {
         brain_reset(&model->brain, ssdkeeper_shape, &stream);

@@ -5,7 +5,7 @@
 #include "common/fail.h"
 #include "pool/policy/agents.h"
 #include "pool/train/episode.h"
-#include "sim/crew.h"
+#include "sim/parallel_for.h"
 
 enum {
     EPISODES = 4 /* in an iteration */
@@ -77,7 +77,7 @@ int training_step(const struct training *training, struct model *model, struct o
                                         .model = model,
                                         .seed = random_below(&stream, INT64_C(1) << 50) };
 
-    int rc = crew_run(training->threads, NULL, play, episodes, EPISODES, err);
+    int rc = parallel_for(training->threads, NULL, play, episodes, EPISODES, err);
 
     *lesson = (struct lesson){ 0 };
     for (int i = 0; i < EPISODES; i++)

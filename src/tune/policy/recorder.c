@@ -2,7 +2,7 @@
 
 static bool finish(struct recorder *recorder, struct sample *sample)
 {
-    const struct traffic *after = &recorder->trial.measured;
+    const struct traffic *after = &recorder->measurement.measured;
     bool sound = recorder->pending && traffic_rpcs(after) > 0 &&
                  traffic_way(after) == recorder->features.way;
 
@@ -16,7 +16,7 @@ static bool finish(struct recorder *recorder, struct sample *sample)
 bool recorder_advance(struct recorder *recorder, const struct traffic *interval,
                       struct sample *sample)
 {
-    return recorder->pending && trial_advance(&recorder->trial, interval) &&
+    return recorder->pending && measurement_advance(&recorder->measurement, interval) &&
            finish(recorder, sample);
 }
 
@@ -30,7 +30,7 @@ bool recorder_change(struct recorder *recorder, const struct situation *s,
     if (s->kind != DEVICE_OSC || traffic_rate(s->now) == 0)
         return finished;
     *recorder = (struct recorder){ true, features_of(s->now, s->previous), traffic_rate(&before),
-                                   trial_start(s, setting) };
+                                   measurement_start(s, setting) };
     features_set_candidate(&recorder->features, setting->of[KNOB_PAGES] * s->page_bytes,
                            setting->of[KNOB_IN_FLIGHT]);
     return finished;

@@ -2,7 +2,7 @@
 #ifndef WEIR_TUNE_POLICY_RECORDER_H
 #define WEIR_TUNE_POLICY_RECORDER_H
 
-#include "tune/policy/trial.h"
+#include "tune/policy/measurement.h"
 
 struct sample {
     struct features features;
@@ -14,7 +14,7 @@ struct recorder {
     bool pending;
     struct features features;
     double rate_before;
-    struct trial trial;
+    struct measurement measurement;
 };
 
 /* Takes every busy interval. True if that completes a sample. */

@@ -51,11 +51,11 @@ void sampler_decide(struct sampler *sampler, const struct situation *s,
 {
     if (s->kind != DEVICE_OSC || (sampler->resting_seconds -= s->now->seconds) > 0)
         return;
-    bool measured = trial_advance(&sampler->trial, s->now);
+    bool measured = measurement_advance(&sampler->measurement, s->now);
     bool is_original = setting_equal(&s->current, &s->original);
 
     if (measured && is_original)
-        sampler->original_rate = traffic_rate(&sampler->trial.measured);
+        sampler->original_rate = traffic_rate(&sampler->measurement.measured);
     double least = floor ? fmax(floor->rate, floor->share * sampler->original_rate) : 0;
 
     if (traffic_rate(s->now) < least && !is_original) {
@@ -63,11 +63,11 @@ void sampler_decide(struct sampler *sampler, const struct situation *s,
                traffic_rate(s->now) / 1e6, least / 1e6);
         *sampler = (struct sampler){ .resting_seconds = REST_SECONDS };
     } else if (measured && traffic_rate(s->now) < least) {
-        sampler->trial = (struct trial){ 0 };
+        sampler->measurement = (struct measurement){ 0 };
     } else if (measured && traffic_rpcs(s->now) > 0) {
         struct setting drawn = draw(s, floor, random);
 
         decide(decision, "sample", &drawn, "drawn at random");
-        sampler->trial = trial_start(s, &drawn);
+        sampler->measurement = measurement_start(s, &drawn);
     }
 }

@@ -3,7 +3,7 @@
 #define WEIR_TUNE_POLICY_SAMPLER_H
 
 #include "sim/random.h"
-#include "tune/policy/trial.h"
+#include "tune/policy/measurement.h"
 
 /* Under real jobs, draws stay near the original setting and stop below a floor. */
 struct sampler_floor {
@@ -13,7 +13,7 @@ struct sampler_floor {
 
 /* Start from { 0 }. */
 struct sampler {
-    struct trial trial;
+    struct measurement measurement;
     double original_rate, resting_seconds;
 };
 

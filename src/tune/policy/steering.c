@@ -9,7 +9,7 @@
 #define LONGEST_DRAIN_SECONDS 5.0
 
 struct outlook {
-    struct guard *guard;
+    struct trial *trial;
     const struct situation *s;
     const struct traffic *baseline;
     double latency;
@@ -22,13 +22,13 @@ static bool allowed(const struct outlook *o, enum move move)
     bool adds_load = move == MOVE_MORE_RPCS || move == MOVE_MORE_CACHE;
 
     return !(adds_load && (o->saturated || o->latency > 0.75 * o->s->latency_limit_seconds)) &&
-           guard_allows(o->guard, o->s, move);
+           trial_allows(o->trial, o->s, move);
 }
 
 /* A step of 4 times finds a gain sooner, but may quadruple the latency. */
 static bool may_stride(const struct outlook *o)
 {
-    return o->guard->rests[MOVE_MORE_RPCS].failures == 0 &&
+    return o->trial->rests[MOVE_MORE_RPCS].failures == 0 &&
            5 * o->latency < o->s->latency_limit_seconds;
 }
 
@@ -51,7 +51,7 @@ static bool attempt(const struct outlook *o, enum move move, struct setting sett
     if (move != MOVE_MORE_CACHE)
         setting = with_cache_to_match(o, setting);
     decide(o->decision, move == MOVE_BACK_OFF ? "back_off" : "try", &setting, reason, figure);
-    guard_begin(o->guard, o->s, move, &setting);
+    trial_begin(o->trial, o->s, move, &setting);
     return true;
 }
 
@@ -63,8 +63,8 @@ static bool back_off(const struct outlook *o)
     double used = fmin((double)now->slots, (double)now->in_flight);
     struct setting setting = o->s->current;
 
-    return o->guard->congestion.slow_intervals >= 2 && latency > 0 && used > 2 &&
-           guard_allows(o->guard, o->s, MOVE_BACK_OFF) &&
+    return o->trial->congestion.slow_intervals >= 2 && latency > 0 && used > 2 &&
+           trial_allows(o->trial, o->s, MOVE_BACK_OFF) &&
            setting_move(&setting, KNOB_IN_FLIGHT,
                         (int64_t)(0.6 * used * o->s->latency_limit_seconds / latency),
                         &o->s->bounds) &&
@@ -167,11 +167,11 @@ static bool shorten_the_queue(const struct outlook *o)
     const struct situation *s = o->s;
     double in_flight = traffic_mean_in_flight(o->baseline);
     bool overshot = s->current.of[KNOB_IN_FLIGHT] > s->original.of[KNOB_IN_FLIGHT] &&
-                    congestion_factor(&o->guard->congestion, o->baseline) > 4;
+                    congestion_factor(&o->trial->congestion, o->baseline) > 4;
     bool slow = congestion_is_slow(s, o->baseline) &&
-                (o->saturated || o->guard->rests[MOVE_FEWER_RPCS].failures == 0);
+                (o->saturated || o->trial->rests[MOVE_FEWER_RPCS].failures == 0);
 
-    return (slow || overshot || o->guard->fewer_may_gain) && in_flight > 2 &&
+    return (slow || overshot || o->trial->fewer_may_gain) && in_flight > 2 &&
            scale(o, MOVE_FEWER_RPCS, KNOB_IN_FLIGHT,
                  0.5 * fmin(1, (in_flight + 1) / (double)s->current.of[KNOB_IN_FLIGHT]),
                  "RPCs wait at the server, and take %.1f ms", 1e3 * o->latency);
@@ -205,15 +205,15 @@ static bool propose(const struct outlook *o)
     return follow_model(o) || raise_a_limit(o) || shorten_the_queue(o) || explore(o);
 }
 
-void steering_decide(struct guard *guard, const struct situation *s, struct decision *decision)
+void steering_decide(struct trial *trial, const struct situation *s, struct decision *decision)
 {
-    struct outlook o = { guard, s, s->now, .decision = decision };
+    struct outlook o = { trial, s, s->now, .decision = decision };
 
-    guard_advance(guard, s, decision);
+    trial_advance(trial, s, decision);
     if (decision->action || (s->kind == DEVICE_OSC && back_off(&o)) ||
-        !(o.baseline = guard_baseline(guard)) || traffic_rpcs(s->now) == 0)
+        !(o.baseline = trial_baseline(trial)) || traffic_rpcs(s->now) == 0)
         return;
     o.latency = traffic_latency(o.baseline);
-    o.saturated = congestion_is_saturated(&guard->congestion, o.baseline);
+    o.saturated = congestion_is_saturated(&trial->congestion, o.baseline);
     propose(&o);
 }

@@ -1,10 +1,10 @@
-/* Weir's own policy: it proposes one move at a time, and the guard judges it. */
+/* Weir's own policy: it proposes one move at a time, and the trial judges it. */
 #ifndef WEIR_TUNE_POLICY_STEERING_H
 #define WEIR_TUNE_POLICY_STEERING_H
 
-#include "tune/policy/guard.h"
+#include "tune/policy/trial.h"
 
-void steering_decide(struct guard *guard, const struct situation *situation,
+void steering_decide(struct trial *trial, const struct situation *situation,
                      struct decision *decision);
 
 #endif

@@ -1,38 +1,346 @@
+/* Clients that share a server must try a change together: one that adds RPCs alone takes
+ * bandwidth from the others and calls it a gain. They cannot talk, but they share a clock. So a
+ * move starts only at ticks that are a multiple of its period. Periods are powers of two and grow
+ * with each failure, so any two clients meet at the longer one's. */
 #include "tune/policy/trial.h"
 
 #include <math.h>
 
-struct trial trial_start(const struct situation *s, const struct setting *setting)
-{
-    const struct traffic *now = s->now;
-    struct trial trial = { .old_rpcs = now->in_flight,
-                           .old_latency_seconds = traffic_latency(now) };
+#include "common/units.h"
+#include "tune/policy/contrast.h"
 
-    /* Queued data keeps the RPC size that it was queued with, unless the new one is larger. */
-    if (setting->of[KNOB_PAGES] < s->current.of[KNOB_PAGES])
-        trial.old_bytes = now->pending_bytes[WAY_READ] + now->pending_bytes[WAY_WRITE] +
-                          now->in_flight * (int64_t)traffic_rpc_bytes(now);
-    return trial;
+#define LEAST_GAIN 0.05
+#define TOLERATED_LOSS 0.02
+#define PLAIN_GAIN 0.25
+#define PLAIN_HARM 0.7
+#define RELIEF 0.8
+
+enum {
+    SHORTEST_PERIOD = 4,
+    CROWDED_PERIOD = 32, /* long enough for all who share a slow server to be ready */
+    MOST_FAILURES = 3,
+    LONGEST_REST = 1024
+};
+
+/* The offsets keep different moves a third of a period apart. */
+static const struct timetable {
+    int64_t offset, first_period, rest_period;
+} TIMETABLES[MOVES] = {
+    [MOVE_MORE_RPCS] = { 0, SHORTEST_PERIOD, 16 },
+    [MOVE_FEWER_RPCS] = { 0x5554, 16, 32 },
+    [MOVE_BACK_OFF] = { 0, 1, 64 },
+    [MOVE_MORE_CACHE] = { 0xaaa8, SHORTEST_PERIOD, 16 },
+    [MOVE_RESIZE] = { 0xaaa8, SHORTEST_PERIOD, 64 },
+    [MOVE_EXPLORE] = { 0xaaa8, 64, 128 },
+};
+
+static int64_t period_of(const struct trial *trial, const struct situation *s, enum move move)
+{
+    int failures = trial->rests[move].failures;
+    int64_t period = failures ? TIMETABLES[move].rest_period << 2 * (failures - 1)
+                              : TIMETABLES[move].first_period;
+    double trial_ticks = 4 * traffic_latency(&trial->before) / s->interval_seconds;
+
+    if (move == MOVE_MORE_RPCS && congestion_is_slow(s, &trial->before))
+        period = max64(period, CROWDED_PERIOD);
+    while (period > 1 && (double)period < trial_ticks)
+        period *= 2;
+    return period;
 }
 
-bool trial_advance(struct trial *trial, const struct traffic *interval)
+/* A rest that ends too far ahead dates from before the clock was set back. */
+static bool is_over(int64_t until_tick, const struct situation *s)
 {
-    if (trial->settled) {
-        traffic_append(&trial->measured, interval);
-        return trial_suffices(&trial->measured);
+    return s->tick >= until_tick || until_tick - s->tick > LONGEST_REST;
+}
+
+bool trial_allows(const struct trial *trial, const struct situation *s, enum move move)
+{
+    return trial->stage == TRIAL_WATCHING && is_over(trial->rests[move].until_tick, s) &&
+           (move == MOVE_BACK_OFF || is_over(trial->restless_until_tick, s)) &&
+           (s->tick - TIMETABLES[move].offset) % period_of(trial, s, move) == 0;
+}
+
+static void rest(struct trial *trial, const struct situation *s, enum move move)
+{
+    trial->rests[move].failures += trial->rests[move].failures < MOST_FAILURES;
+    trial->rests[move].until_tick = s->tick + period_of(trial, s, move) / 2;
+}
+
+static void watch(struct trial *trial, const struct traffic *baseline)
+{
+    trial->stage = TRIAL_WATCHING;
+    trial->before = baseline ? *baseline : (struct traffic){ 0 };
+    trial->during = (struct traffic){ 0 };
+}
+
+const struct traffic *trial_baseline(const struct trial *trial)
+{
+    return trial->stage == TRIAL_WATCHING && trial->before.probes > 0 ? &trial->before : NULL;
+}
+
+void trial_begin(struct trial *trial, const struct situation *s, enum move move,
+                 const struct setting *setting)
+{
+    trial->stage = TRIAL_TRYING;
+    trial->move = move;
+    trial->old = s->current;
+    trial->tried = *setting;
+    trial->measurement = measurement_start(s, setting);
+    if (trial->before.probes == 0)
+        trial->before = *s->now;
+}
+
+static void forget_failures(struct trial *trial)
+{
+    memset(trial->rests, 0, sizeof(trial->rests));
+    trial->congestion.saturated_seconds = trial->unrelieved_seconds = 0;
+    trial->others_follow = trial->fewer_may_gain = false;
+}
+
+/* The others may just have been slower to back off. */
+static void notice_relief(struct trial *trial, const struct traffic *traffic)
+{
+    if (traffic_latency(traffic) >= trial->unrelieved_seconds / 2)
+        return;
+    trial->rests[MOVE_BACK_OFF] = (struct rest){ 0 };
+    trial->unrelieved_seconds = 0;
+    trial->others_follow = true;
+}
+
+static void advance_watch(struct trial *trial, const struct situation *s)
+{
+    if (contrast_is_other_phase(s->now, &trial->before) ||
+        contrast_is_other_phase(s->now, &trial->during)) {
+        if (trial->before.probes > 0)
+            forget_failures(trial);
+        watch(trial, NULL);
+        return;
     }
-    trial->old_rpcs -= traffic_rpcs(interval);
-    trial->old_bytes -= interval->bytes[WAY_READ] + interval->bytes[WAY_WRITE];
-    trial->old_latency_seconds = fmax(trial->old_latency_seconds, traffic_latency(interval));
-    trial->settled = trial->old_rpcs <= 0 && trial->old_bytes <= 0;
-    return false;
+    traffic_append(&trial->during, s->now);
+    if (!measurement_suffices(&trial->during))
+        return;
+    watch(trial, &trial->during);
+    notice_relief(trial, &trial->before);
+    /* Others have left the server. */
+    if (traffic_latency(&trial->before) < trial->congestion.saturated_seconds / 3)
+        forget_failures(trial);
 }
 
-/* Only whole RPCs are counted, so few of them make a coarse figure; but time is limited too. */
-bool trial_suffices(const struct traffic *traffic)
+/* A gain counts only if it came by way of the move. Where RPCs are slow it must also exceed the
+ * rise in latency, since otherwise it may have been taken from clients that did not join the trial.
+ */
+static bool more_has_paid(const struct trial *trial, const struct situation *s,
+                          const struct traffic *after)
 {
-    int64_t rpcs = traffic_rpcs(traffic);
+    const struct traffic *before = &trial->before;
 
-    return traffic->probes >= 2 && traffic->seconds >= 2 * traffic_latency(traffic) &&
-           (rpcs >= 32 || (rpcs >= 4 && traffic->seconds >= 3));
+    return fmax(traffic_mean_in_flight(after), (double)after->most_in_flight) >
+               (double)before->slots &&
+           (!congestion_is_slow(s, after) ||
+            contrast_latency(after, before) < 1 + contrast_gain(after, before));
+}
+
+/* While a queue remains, what one client gives up goes to the others and is not lost. It gives up
+ * what it had beyond the original setting in any case, and more only if the others do too. */
+static bool fewer_has_paid(const struct trial *trial, const struct situation *s, bool no_slower)
+{
+    const struct traffic *before = &trial->before, *after = &trial->measurement.measured;
+    bool queue_remains = congestion_factor(&trial->congestion, after) > 1.5;
+    bool was_extra = trial->tried.of[KNOB_IN_FLIGHT] >= s->original.of[KNOB_IN_FLIGHT];
+
+    if (congestion_is_slow(s, before))
+        return no_slower ||
+               (queue_remains && (was_extra || contrast_latency(after, before) < RELIEF));
+    return no_slower && queue_remains && was_extra;
+}
+
+static bool has_paid(const struct trial *trial, const struct situation *s)
+{
+    const struct traffic *before = &trial->before, *after = &trial->measurement.measured;
+    double gain = contrast_gain(after, before), doubt = contrast_doubt(after, before);
+    bool faster = gain > LEAST_GAIN + doubt;
+
+    switch (trial->move) {
+    case MOVE_MORE_RPCS:
+        return gain > PLAIN_GAIN + doubt && more_has_paid(trial, s, after);
+    case MOVE_FEWER_RPCS:
+        return fewer_has_paid(trial, s, gain > -TOLERATED_LOSS - doubt / 2);
+    case MOVE_BACK_OFF:
+        return trial->others_follow ||
+               traffic_latency(after) < RELIEF * trial->measurement.old_latency_seconds;
+    case MOVE_MORE_CACHE:
+        return faster && traffic_mean_in_flight(after) > traffic_mean_in_flight(before);
+    default: /* short of a plain gain through larger RPCs, only the control can tell */
+        return gain > PLAIN_GAIN + doubt &&
+               traffic_rpc_bytes(after) > 1.5 * traffic_rpc_bytes(before) &&
+               after->rpc_limit_bytes > before->rpc_limit_bytes;
+    }
+}
+
+static void keep(struct trial *trial, const struct situation *s, const struct traffic *during)
+{
+    trial->has_given_way |= trial->move == MOVE_BACK_OFF || (trial->move == MOVE_FEWER_RPCS &&
+                                                             congestion_is_slow(s, &trial->before));
+    trial->rests[trial->move].failures = 0;
+    trial->others_follow |= trial->move == MOVE_BACK_OFF;
+    if (trial->move == MOVE_MORE_RPCS || trial->move == MOVE_RESIZE)
+        trial->congestion.saturated_seconds = 0;
+    else if (trial->move == MOVE_FEWER_RPCS || trial->move == MOVE_BACK_OFF)
+        trial->congestion.saturated_seconds = traffic_latency(during);
+}
+
+/* Never -0. */
+static double percent(double share)
+{
+    return round(100 * share) + 0.0;
+}
+
+static void judge(struct trial *trial, const struct situation *s, struct decision *decision)
+{
+    const struct traffic after = trial->measurement.measured;
+    double gain = contrast_gain(&after, &trial->before);
+    double delay = contrast_latency(&after, &trial->before) - 1;
+    bool paid = has_paid(trial, s);
+
+    trial->interruptions = 0;
+    decide(decision, paid ? "keep" : "undo", paid ? &s->current : &trial->old,
+           "throughput %+.0f%%, latency %+.0f%%", percent(gain), percent(delay));
+    if (paid) {
+        keep(trial, s, &after);
+        watch(trial, &after);
+        return;
+    }
+    if (trial->move == MOVE_BACK_OFF)
+        trial->unrelieved_seconds =
+            fmax(traffic_latency(&after), trial->measurement.old_latency_seconds);
+    trial->stage = TRIAL_CONTROLLING;
+    trial->during = after;
+    trial->measurement = measurement_start(s, &trial->old);
+}
+
+/* A backlog that has run out is no harm. */
+static bool plainly_hurts(const struct trial *trial, const struct traffic *now)
+{
+    double expected_rpcs =
+        (double)traffic_rpcs(&trial->before) * now->seconds / trial->before.seconds;
+
+    return trial->move != MOVE_BACK_OFF && expected_rpcs >= 8 &&
+           traffic_latency(&trial->before) < now->seconds / 3 && traffic_fills_slots(now) &&
+           traffic_rate(now) < PLAIN_HARM * traffic_rate(&trial->before) &&
+           (trial->measurement.settled || trial->move != MOVE_MORE_RPCS);
+}
+
+/* The trial must make way for backing off. */
+static bool passes_the_limit(const struct trial *trial, const struct situation *s)
+{
+    return trial->move != MOVE_BACK_OFF && trial->move != MOVE_FEWER_RPCS &&
+           trial->congestion.slow_intervals >= 2 && traffic_rpcs(s->now) > 0;
+}
+
+static void advance_trial(struct trial *trial, const struct situation *s, struct decision *decision)
+{
+    if (trial->move != MOVE_BACK_OFF && contrast_is_other_phase(s->now, &trial->before)) {
+        decide(decision, "undo", &trial->old, "the workload changed during the trial");
+        forget_failures(trial);
+        /* Phases that are shorter than a trial must not get endless ones. */
+        trial->restless_until_tick = s->tick + (INT64_C(1) << 2 * trial->interruptions);
+        trial->interruptions += trial->interruptions < MOST_FAILURES + 1;
+        watch(trial, NULL);
+    } else if (plainly_hurts(trial, s->now) || passes_the_limit(trial, s)) {
+        trial->measurement.measured = *s->now;
+        judge(trial, s, decision);
+    } else if (measurement_advance(&trial->measurement, s->now)) {
+        judge(trial, s, decision);
+    }
+}
+
+/* The bounds may have narrowed meanwhile, as others took of the memory budget. */
+static void adopt(struct trial *trial, const struct situation *s, struct decision *decision)
+{
+    const struct traffic *during = &trial->during;
+    struct setting setting = s->current;
+
+    for (int knob = 0; knob < KNOBS; knob++)
+        setting_move(&setting, knob, trial->tried.of[knob], &s->bounds);
+    decide(decision, "keep", &setting, "throughput %+.0f%% over before, and %+.0f%% over after",
+           100 * contrast_gain(during, &trial->before),
+           100 * contrast_gain(during, &trial->measurement.measured));
+    keep(trial, s, during);
+}
+
+/* A raise that failed tells something of the server. */
+static void blame(struct trial *trial, const struct situation *s, double gain, double least)
+{
+    const struct traffic *control = &trial->measurement.measured;
+
+    rest(trial, s, trial->move);
+    if (trial->move == MOVE_FEWER_RPCS)
+        trial->fewer_may_gain = false;
+    if (trial->move == MOVE_FEWER_RPCS && contrast_latency(&trial->during, control) > 0.98)
+        rest(trial, s, trial->move); /* there was no queue to shorten */
+    if (trial->move != MOVE_MORE_RPCS)
+        return;
+    trial->fewer_may_gain = gain < -LEAST_GAIN;
+    if (contrast_latency(&trial->during, control) > 1.25 &&
+        (contrast_gain(&trial->during, control) < least || congestion_is_slow(s, control)))
+        trial->congestion.saturated_seconds = traffic_latency(control);
+}
+
+/* If throughput comes back with the old setting, the move was the cause of what was measured. */
+static void conclude(struct trial *trial, const struct situation *s, struct decision *decision)
+{
+    const struct traffic control = trial->measurement.measured, *during = &trial->during;
+    double gain = contrast_gain(during, &trial->before),
+           control_gain = contrast_gain(during, &control);
+    double least = LEAST_GAIN + contrast_doubt(during, &control);
+    bool adopts = fmin(gain, control_gain) > least && trial->move != MOVE_BACK_OFF &&
+                  (trial->move != MOVE_MORE_RPCS || more_has_paid(trial, s, during));
+
+    if (adopts)
+        adopt(trial, s, decision);
+    else if (fabs(gain) > 4 * least && fabs(control_gain) < fabs(gain) / 4 &&
+             fabs(log(contrast_latency(during, &control))) < 0.2)
+        decide(decision, "acquit", &s->current,
+               "throughput stayed at %+.0f%% after the undo, so the workload had changed",
+               100 * contrast_gain(&control, &trial->before));
+    else
+        blame(trial, s, fmax(gain, control_gain), least);
+    watch(trial, adopts ? NULL : &control);
+}
+
+/* What was given up for a crowd is taken back, without a trial, once the crowd has gone. */
+static void resume(struct trial *trial, const struct situation *s, struct decision *decision)
+{
+    double latency = traffic_latency(&trial->before);
+    struct setting setting = s->current;
+
+    if (!trial->has_given_way || !trial_baseline(trial) || latency > s->latency_limit_seconds / 20)
+        return;
+    trial->has_given_way = false;
+    if (!setting_move(&setting, KNOB_IN_FLIGHT,
+                      max64(setting.of[KNOB_IN_FLIGHT], s->original.of[KNOB_IN_FLIGHT]),
+                      &s->bounds))
+        return;
+    decide(decision, "resume", &setting, "RPCs take only %.1f ms again", 1e3 * latency);
+    forget_failures(trial);
+    watch(trial, NULL);
+}
+
+void trial_advance(struct trial *trial, const struct situation *s, struct decision *decision)
+{
+    congestion_advance(&trial->congestion, s);
+    if (trial->stage == TRIAL_TRYING && setting_equal(&s->current, &trial->old)) {
+        /* It was refused, or this is a dry run. */
+        rest(trial, s, trial->move);
+        watch(trial, NULL);
+    }
+    if (trial->stage == TRIAL_WATCHING)
+        advance_watch(trial, s);
+    else if (trial->stage == TRIAL_TRYING)
+        advance_trial(trial, s, decision);
+    else if (measurement_advance(&trial->measurement, s->now))
+        conclude(trial, s, decision);
+    if (!decision->action)
+        resume(trial, s, decision);
 }

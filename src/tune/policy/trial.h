@@ -1,23 +1,56 @@
-/* Measuring a setting: first the work that was queued under the old one must drain. */
+/* Checks each change against what follows, undoes it unless it paid, and says when the next may
+ * start. docs/tune-method.md gives the reasons. */
 #ifndef WEIR_TUNE_POLICY_TRIAL_H
 #define WEIR_TUNE_POLICY_TRIAL_H
 
-#include "tune/policy/situation.h"
+#include "tune/policy/congestion.h"
+#include "tune/policy/measurement.h"
 
-struct trial {
-    int64_t old_rpcs, old_bytes; /* still to drain */
-    bool settled;
-    double old_latency_seconds; /* the highest, up to the end of the drain */
-    struct traffic measured;
+enum move {
+    MOVE_MORE_RPCS,
+    MOVE_FEWER_RPCS,
+    MOVE_BACK_OFF,
+    MOVE_MORE_CACHE,
+    MOVE_RESIZE,
+    MOVE_EXPLORE,
+    MOVES
 };
 
-/* For a change from the situation's setting to `setting`. */
-struct trial trial_start(const struct situation *situation, const struct setting *setting);
+enum trial_stage {
+    TRIAL_WATCHING,
+    TRIAL_TRYING,
+    TRIAL_CONTROLLING /* the old setting is measured again */
+};
 
-/* Takes the next interval. True once enough is measured. */
-bool trial_advance(struct trial *trial, const struct traffic *interval);
+/* Start from { 0 }. */
+struct trial {
+    enum trial_stage stage;
+    enum move move;
+    struct setting old, tried;
+    struct measurement measurement;
+    struct traffic before, during; /* while it watches: the last whole window, and the next */
+    struct rest {
+        int failures;
+        int64_t until_tick;
+    } rests[MOVES];
+    int interruptions; /* of trials in a row, by a new phase */
+    int64_t restless_until_tick;
+    struct congestion congestion;
+    double unrelieved_seconds; /* the latency that backing off has failed to shorten, or 0 */
+    bool has_given_way;        /* to others on a slow server */
+    bool others_follow;        /* backing off has shortened the queue */
+    bool fewer_may_gain;       /* more RPCs in flight have lowered the throughput */
+};
 
-/* Whether its throughput can be compared with another's. */
-bool trial_suffices(const struct traffic *traffic);
+/* Takes every busy interval. */
+void trial_advance(struct trial *trial, const struct situation *situation,
+                   struct decision *decision);
+
+/* The latest traffic under the current setting. NULL during a trial, or if there is too little. */
+const struct traffic *trial_baseline(const struct trial *trial);
+
+bool trial_allows(const struct trial *trial, const struct situation *situation, enum move move);
+void trial_begin(struct trial *trial, const struct situation *situation, enum move move,
+                 const struct setting *setting);
 
 #endif

@@ -21,26 +21,26 @@ static void put_cell(FILE *out, enum chart_unit unit, double value)
     page_put_value(out, unit, value);
 }
 
-static void put_table(FILE *out, const struct contest *contest, bool swamps)
+static void put_table(FILE *out, const struct comparison *comparison, bool swamps)
 {
     fprintf(out,
             "<section><h3>On servers that %s when swamped</h3><div class='note'>In geometric mean, "
             "weir has %.2f of the best fixed setting's throughput, and dial %.2f.</div>"
             "<div class='table'><table><thead><tr><th>Scenario",
             swamps ? "slow down" : "keep their speed",
-            results_geometric_mean(contest, CONTENDER_WEIR, swamps),
-            results_geometric_mean(contest, CONTENDER_DIAL, swamps));
+            results_geometric_mean(comparison, CONTENDER_WEIR, swamps),
+            results_geometric_mean(comparison, CONTENDER_DIAL, swamps));
     for (int who = 0; who < CONTENDERS; who++)
         fprintf(out, "<th class='number'>%s", TITLES[who]);
     fputs("<th class='number'>Latency, fixed 32<th class='number'>Latency, Weir<tbody>", out);
-    WEIR_EACH (heat, &contest->heats) {
-        if (heat->scenario.server.swamps != swamps)
+    WEIR_EACH (row, &comparison->rows) {
+        if (row->scenario.server.swamps != swamps)
             continue;
-        fprintf(out, "<tr><td><a href='#%s'>%s</a>", heat->scenario.name, heat->scenario.name);
+        fprintf(out, "<tr><td><a href='#%s'>%s</a>", row->scenario.name, row->scenario.name);
         for (int who = 0; who < CONTENDERS; who++)
-            put_cell(out, UNIT_RATE, heat->outcomes[who].rate);
-        put_cell(out, UNIT_SECONDS, heat->outcomes[CONTENDER_FIXED_32].latency_seconds);
-        put_cell(out, UNIT_SECONDS, heat->outcomes[CONTENDER_WEIR].latency_seconds);
+            put_cell(out, UNIT_RATE, row->outcomes[who].rate);
+        put_cell(out, UNIT_SECONDS, row->outcomes[CONTENDER_FIXED_32].latency_seconds);
+        put_cell(out, UNIT_SECONDS, row->outcomes[CONTENDER_WEIR].latency_seconds);
     }
     fputs("</table></div></section>\n", out);
 }
@@ -65,15 +65,15 @@ static void add_marks(struct chart *charts, int series, const struct outcome *ou
     }
 }
 
-static void put_figures(FILE *out, const struct heat *heat)
+static void put_figures(FILE *out, const struct comparison_row *row)
 {
     const struct chart_axis axes[] = { { "Throughput", UNIT_RATE, false },
                                        { "max_rpcs_in_flight", UNIT_NUMBER, true },
                                        { "Largest RPC", UNIT_BYTES, true },
                                        { "Dirty limit or readahead", UNIT_BYTES, true } };
     struct chart charts[WEIR_COUNT_OF(axes)];
-    int64_t step = 1 + heat->outcomes[CONTENDER_DEFAULT].moments.count / MOST_POINTS;
-    const char *name = heat->scenario.name;
+    int64_t step = 1 + row->outcomes[CONTENDER_DEFAULT].moments.count / MOST_POINTS;
+    const char *name = row->scenario.name;
 
     for (int i = 0; i < WEIR_COUNT_OF(axes); i++)
         charts[i] = (struct chart){ CHART_TIMELINE,
@@ -81,10 +81,10 @@ static void put_figures(FILE *out, const struct heat *heat)
                                     .y = axes[i] };
     for (int series = 0; series < CHART_SERIES; series++) {
         charts->series[series] = TITLES[DRAWN[series]];
-        add_marks(charts, series, &heat->outcomes[DRAWN[series]], step);
+        add_marks(charts, series, &row->outcomes[DRAWN[series]], step);
     }
     fprintf(out, "<h3 id='%s'>%s</h3><div class='note'>%s</div><div class='figures'>", name, name,
-            heat->scenario.summary);
+            row->scenario.summary);
     for (int i = 0; i < WEIR_COUNT_OF(axes); i++) {
         fputs("<figure>", out);
         chart_put_svg(out, axes[i].title, &charts[i], 1, false, false);
@@ -94,7 +94,8 @@ static void put_figures(FILE *out, const struct heat *heat)
     fputs("</div>\n", out);
 }
 
-int results_write_page(const struct contest *contest, const char *path, struct weir_error *err)
+int results_write_page(const struct comparison *comparison, const char *path,
+                       struct weir_error *err)
 {
     struct weir_replacement file;
     int rc = weir_replace_begin_public(&file, path, err);
@@ -105,15 +106,15 @@ int results_write_page(const struct contest *contest, const char *path, struct w
     fputs("<p class='banner'><b>Simulated.</b> No figure here is a measurement of Lustre. How a "
           "swamped server slows down is a guess, so the results are also given without it.</p>\n",
           file.stream);
-    put_table(file.stream, contest, true);
-    put_table(file.stream, contest, false);
+    put_table(file.stream, comparison, true);
+    put_table(file.stream, comparison, false);
     fputs(
         "<h2>Over time</h2><p class='note'>On servers that slow down. Settings are means over the "
         "busy OSCs.</p>\n",
         file.stream);
-    WEIR_EACH (heat, &contest->heats)
-        if (heat->scenario.server.swamps)
-            put_figures(file.stream, heat);
+    WEIR_EACH (row, &comparison->rows)
+        if (row->scenario.server.swamps)
+            put_figures(file.stream, row);
     page_end(file.stream);
     return weir_replace_commit(&file, false, err);
 }

@@ -6,23 +6,23 @@
 #include "document/document.h"
 #include "tune/setting_json.h"
 
-double results_geometric_mean(const struct contest *contest, enum contender who, bool swamps)
+double results_geometric_mean(const struct comparison *comparison, enum contender who, bool swamps)
 {
     double sum = 0;
 
-    WEIR_EACH (heat, &contest->heats)
-        if (heat->scenario.server.swamps == swamps)
-            sum += log(heat->outcomes[who].rate / heat->outcomes[CONTENDER_BEST_STATIC].rate);
-    return exp(2 * sum / (double)contest->heats.count);
+    WEIR_EACH (row, &comparison->rows)
+        if (row->scenario.server.swamps == swamps)
+            sum += log(row->outcomes[who].rate / row->outcomes[CONTENDER_BEST_STATIC].rate);
+    return exp(2 * sum / (double)comparison->rows.count);
 }
 
-static json_t *describe_heat(const struct heat *heat)
+static json_t *describe_row(const struct comparison_row *row)
 {
-    json_t *best = setting_json(&heat->best), *latency = json_object(), *fairness = json_object();
-    json_t *fields = json_pack("{ss}", "name", heat->scenario.name);
+    json_t *best = setting_json(&row->best), *latency = json_object(), *fairness = json_object();
+    json_t *fields = json_pack("{ss}", "name", row->scenario.name);
 
     for (int who = 0; who < CONTENDERS; who++) {
-        const struct outcome *o = &heat->outcomes[who];
+        const struct outcome *o = &row->outcomes[who];
 
         json_object_set_new(fields, contender_names[who], json_integer(llround(o->rate)));
         json_object_set_new(latency, contender_names[who], document_real(o->latency_seconds));
@@ -30,44 +30,44 @@ static json_t *describe_heat(const struct heat *heat)
     }
     json_object_update_new(fields, json_pack("{so so so ss}", "best_setting", best,
                                              "latency_seconds", latency, "fairness", fairness,
-                                             "summary", heat->scenario.summary));
+                                             "summary", row->scenario.summary));
     return fields;
 }
 
-static void print_json(const struct contest *contest)
+static void print_json(const struct comparison *comparison)
 {
     json_t *list = json_array();
 
-    for (int64_t i = 0; i < contest->heats.count; i += 2) {
-        json_t *fields = describe_heat(&contest->heats.at[i]);
+    for (int64_t i = 0; i < comparison->rows.count; i += 2) {
+        json_t *fields = describe_row(&comparison->rows.at[i]);
 
-        json_object_set_new(fields, "without_swamping", describe_heat(&contest->heats.at[i + 1]));
+        json_object_set_new(fields, "without_swamping", describe_row(&comparison->rows.at[i + 1]));
         json_array_append_new(list, fields);
     }
     document_print(stdout, json_pack("{sb so}", "simulated", true, "scenarios", list));
 }
 
-static void print_row(const struct heat *heat)
+static void print_row(const struct comparison_row *row)
 {
-    const struct outcome *o = heat->outcomes;
+    const struct outcome *o = row->outcomes;
 
-    printf("%-23s %12s", heat->scenario.name, CHART_TEXT(UNIT_RATE, o[CONTENDER_DEFAULT].rate));
+    printf("%-23s %12s", row->scenario.name, CHART_TEXT(UNIT_RATE, o[CONTENDER_DEFAULT].rate));
     for (int who = CONTENDER_FIXED_32; who < CONTENDERS; who++)
         printf(" %8.2f", o[who].rate / o[CONTENDER_DEFAULT].rate);
     printf(" %8.2f  %" PRId64 " x %" PRId64,
            o[CONTENDER_WEIR].latency_seconds / o[CONTENDER_FIXED_32].latency_seconds,
-           heat->best.of[KNOB_PAGES], heat->best.of[KNOB_IN_FLIGHT]);
-    if (heat->best.of[KNOB_DIRTY] != heat->scenario.defaults.of[KNOB_DIRTY])
-        printf(", dirty %" PRId64, heat->best.of[KNOB_DIRTY]);
-    if (heat->best.of[KNOB_FILE_READ_AHEAD] != heat->scenario.defaults.of[KNOB_FILE_READ_AHEAD])
-        printf(", ahead %" PRId64, heat->best.of[KNOB_FILE_READ_AHEAD]);
+           row->best.of[KNOB_PAGES], row->best.of[KNOB_IN_FLIGHT]);
+    if (row->best.of[KNOB_DIRTY] != row->scenario.defaults.of[KNOB_DIRTY])
+        printf(", dirty %" PRId64, row->best.of[KNOB_DIRTY]);
+    if (row->best.of[KNOB_FILE_READ_AHEAD] != row->scenario.defaults.of[KNOB_FILE_READ_AHEAD])
+        printf(", ahead %" PRId64, row->best.of[KNOB_FILE_READ_AHEAD]);
     putchar('\n');
 }
 
-void results_print(const struct contest *contest, bool json)
+void results_print(const struct comparison *comparison, bool json)
 {
     if (json) {
-        print_json(contest);
+        print_json(comparison);
         return;
     }
     puts(
@@ -80,12 +80,12 @@ void results_print(const struct contest *contest, bool json)
         printf("\n%-23s %12s %8s %8s %8s %8s %8s  %s\n",
                swamps ? "SERVERS THAT SWAMP" : "SERVERS THAT DO NOT", "DEFAULT", "FIXED 32", "BEST",
                "DIAL", "WEIR", "LATENCY", "BEST IS");
-        WEIR_EACH (heat, &contest->heats)
-            if (heat->scenario.server.swamps == swamps)
-                print_row(heat);
+        WEIR_EACH (row, &comparison->rows)
+            if (row->scenario.server.swamps == swamps)
+                print_row(row);
         printf("%-23s", "geometric mean, of best");
         for (int who = 0; who < CONTENDERS; who++)
-            printf(" %*.3f", who ? 8 : 12, results_geometric_mean(contest, who, swamps));
+            printf(" %*.3f", who ? 8 : 12, results_geometric_mean(comparison, who, swamps));
         putchar('\n');
     }
 }

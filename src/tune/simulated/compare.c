@@ -1,7 +1,7 @@
-#include "tune/simulated/contest.h"
+#include "tune/simulated/compare.h"
 
 #include "common/units.h"
-#include "sim/crew.h"
+#include "sim/parallel_for.h"
 #include "tune/simulated/mount.h"
 
 /* A search goes on along a knob until a step is this much worse than the best so far. */
@@ -35,14 +35,15 @@ static struct moment moment_of(const struct cluster *c, double rate)
 }
 
 /* One that is not done after `most_seconds` of I/O is given up, with a rate of 0. */
-static struct outcome race(const struct contest *contest, const struct heat *heat, int policy,
-                           struct setting start, double most_seconds)
+static struct outcome simulate(const struct comparison *comparison,
+                               const struct comparison_row *row, int policy, struct setting start,
+                               double most_seconds)
 {
-    struct regime regime = { contest->config, contest->model, .start = start,
+    struct regime regime = { comparison->config, comparison->model, .start = start,
                              .costs = &CALIBRATED_COSTS };
 
     regime.config.policy = policy;
-    struct cluster *cluster = cluster_create(&heat->scenario, &regime);
+    struct cluster *cluster = cluster_create(&row->scenario, &regime);
     struct outcome outcome = { 0 };
     struct traffic sum = { 0 };
     bool running = true;
@@ -75,8 +76,8 @@ static struct setting with_knob(struct setting setting, enum node_file knob, int
 }
 
 struct search {
-    const struct contest *contest;
-    struct heat *heat;
+    const struct comparison *comparison;
+    struct comparison_row *row;
     WEIR_ARRAY(struct attempt {
         struct setting setting;
         double rate;
@@ -86,20 +87,20 @@ struct search {
 
 static double rate_under(struct search *search, struct setting setting)
 {
-    struct outcome *best = &search->heat->outcomes[CONTENDER_BEST_STATIC];
+    struct outcome *best = &search->row->outcomes[CONTENDER_BEST_STATIC];
 
     WEIR_EACH (attempt, &search->attempts)
         if (setting_equal(&attempt->setting, &setting))
             return attempt->rate;
-    struct outcome outcome = race(search->contest, search->heat, POLICY_NONE, setting,
-                                  best->rate > 0 ? HOPELESS * best->io_seconds : INFINITY);
+    struct outcome outcome = simulate(search->comparison, search->row, POLICY_NONE, setting,
+                                      best->rate > 0 ? HOPELESS * best->io_seconds : INFINITY);
     bool wins = outcome.rate > best->rate;
 
     *weir_push(&search->attempts) = (struct attempt){ setting, outcome.rate };
     free(wins ? best->moments.at : outcome.moments.at);
     if (wins) {
         *best = outcome;
-        search->heat->best = setting;
+        search->row->best = setting;
     }
     return outcome.rate;
 }
@@ -107,10 +108,10 @@ static double rate_under(struct search *search, struct setting setting)
 /* Halves and doubles one knob. Where two steps up change nothing, further ones will not. */
 static void search_along(struct search *search, enum node_file knob)
 {
-    const struct setting from = search->heat->best;
+    const struct setting from = search->row->best;
     int64_t lowest = knob == KNOB_PAGES       ? SIM_FEWEST_PAGES
                      : knob == KNOB_IN_FLIGHT ? 1
-                                              : search->heat->scenario.defaults.of[knob];
+                                              : search->row->scenario.defaults.of[knob];
     int64_t highest = knob == KNOB_PAGES ? SIM_MOST_PAGES : knobs[knob].highest;
 
     for (int down = 0; down < 2; down++) {
@@ -129,73 +130,74 @@ static void search_along(struct search *search, enum node_file knob)
     }
 }
 
-static struct setting fixed_32(const struct heat *heat)
+static struct setting fixed_32(const struct comparison_row *row)
 {
-    return with_knob(heat->scenario.defaults, KNOB_IN_FLIGHT, 32);
+    return with_knob(row->scenario.defaults, KNOB_IN_FLIGHT, 32);
 }
 
 /* One knob at a time, until none has anything to give. It races the two fixed contenders for
  * itself: theirs are other threads' tasks, and are never given up as hopeless. */
-static void search_best(const struct contest *contest, struct heat *heat)
+static void search_best(const struct comparison *comparison, struct comparison_row *row)
 {
     static const enum node_file order[] = { KNOB_IN_FLIGHT, KNOB_DIRTY, KNOB_FILE_READ_AHEAD,
                                             KNOB_PAGES };
-    struct search search = { contest, .heat = heat };
+    struct search search = { comparison, .row = row };
     struct setting before;
 
-    rate_under(&search, heat->scenario.defaults);
-    rate_under(&search, fixed_32(heat));
+    rate_under(&search, row->scenario.defaults);
+    rate_under(&search, fixed_32(row));
     do {
-        before = heat->best;
+        before = row->best;
         for (int i = 0; i < WEIR_COUNT_OF(order); i++)
             search_along(&search, order[i]);
-    } while (!setting_equal(&before, &heat->best));
+    } while (!setting_equal(&before, &row->best));
     free(search.attempts.at);
 }
 
-static void run_contender(const struct contest *contest, struct heat *heat, enum contender who)
+static void run_contender(const struct comparison *comparison, struct comparison_row *row,
+                          enum contender who)
 {
-    struct setting start = who == CONTENDER_FIXED_32 ? fixed_32(heat) : heat->scenario.defaults;
+    struct setting start = who == CONTENDER_FIXED_32 ? fixed_32(row) : row->scenario.defaults;
 
     if (who == CONTENDER_BEST_STATIC) {
-        search_best(contest, heat);
+        search_best(comparison, row);
         return;
     }
-    heat->outcomes[who] = race(contest, heat,
-                               who == CONTENDER_WEIR   ? POLICY_WEIR
-                               : who == CONTENDER_DIAL ? POLICY_DIAL
-                                                       : POLICY_NONE,
-                               start, INFINITY);
+    row->outcomes[who] = simulate(comparison, row,
+                                  who == CONTENDER_WEIR   ? POLICY_WEIR
+                                  : who == CONTENDER_DIAL ? POLICY_DIAL
+                                                          : POLICY_NONE,
+                                  start, INFINITY);
 }
 
 static int run_task(void *context, int64_t index, struct weir_error *err)
 {
-    struct contest *contest = context;
+    struct comparison *comparison = context;
 
     (void)err;
-    run_contender(contest, &contest->heats.at[index / CONTENDERS], index % CONTENDERS);
+    run_contender(comparison, &comparison->rows.at[index / CONTENDERS], index % CONTENDERS);
     return 0;
 }
 
-void contest_enter(struct contest *contest, const struct scenario *scenario)
+void compare_enter(struct comparison *comparison, const struct scenario *scenario)
 {
     for (int swamps = 1; swamps >= 0; swamps--) {
-        struct heat *heat = weir_push(&contest->heats);
+        struct comparison_row *row = weir_push(&comparison->rows);
 
-        heat->scenario = *scenario;
-        heat->scenario.server.swamps = swamps;
+        row->scenario = *scenario;
+        row->scenario.server.swamps = swamps;
     }
 }
 
-void contest_run(struct contest *contest, int threads)
+void compare_run(struct comparison *comparison, int threads)
 {
-    crew_run(threads, "runs", run_task, contest, contest->heats.count * CONTENDERS, NULL);
+    parallel_for(threads, "runs", run_task, comparison, comparison->rows.count * CONTENDERS, NULL);
 }
 
-void contest_release(struct contest *contest)
+void compare_release(struct comparison *comparison)
 {
-    WEIR_EACH (heat, &contest->heats)
+    WEIR_EACH (row, &comparison->rows)
         for (int who = 0; who < CONTENDERS; who++)
-            free(heat->outcomes[who].moments.at);
-    free(contest->heats.at);
+            free(row->outcomes[who].moments.at);
+    free(comparison->rows.at);
 }

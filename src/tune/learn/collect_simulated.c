@@ -1,4 +1,4 @@
-#include "tune/learn/rehearse.h"
+#include "tune/learn/collect_simulated.h"
 
 #include <inttypes.h>
 
@@ -6,7 +6,7 @@
 #include "common/units.h"
 #include "tune/simulated/cluster.h"
 
-struct rehearsal {
+struct sampled_run {
     struct sample_file *file;
     char collection[32];
     int64_t run;
@@ -15,7 +15,7 @@ struct rehearsal {
 
 static void take_sample(void *self, const struct sample *sample)
 {
-    struct rehearsal *r = self;
+    struct sampled_run *r = self;
 
     samples_put(r->file, r->collection, r->run, r->name.text, sample);
 }
@@ -42,12 +42,12 @@ static struct scenario draw_scenario(const struct workload *workload, struct ran
     return s;
 }
 
-void rehearse(struct sample_file *file, const struct tuner_config *config, int64_t runs,
-              int64_t run_ns)
+void collect_simulated(struct sample_file *file, const struct tuner_config *config, int64_t runs,
+                       int64_t run_ns)
 {
     struct random_stream random = random_seeded(config->seed, "rehearsal");
     struct weir_progress progress = weir_progress_start("runs");
-    struct rehearsal r = { .file = file };
+    struct sampled_run r = { .file = file };
 
     snprintf(r.collection, sizeof(r.collection), "simulated%" PRId64, config->seed);
     for (r.run = 0; r.run < runs && !file->error; r.run++) {

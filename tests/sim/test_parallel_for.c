@@ -3,7 +3,7 @@
 #include <errno.h>
 
 #include "common/fail.h"
-#include "sim/crew.h"
+#include "sim/parallel_for.h"
 
 enum {
     FAILING = 40
@@ -21,12 +21,12 @@ static void all_tasks_run_until_one_fails(void **state)
     _Atomic int started = 0;
 
     (void)state;
-    assert_int_equal(crew_run(3, NULL, count_or_fail, &started, FAILING, &err), 0);
+    assert_int_equal(parallel_for(3, NULL, count_or_fail, &started, FAILING, &err), 0);
     assert_int_equal(started, FAILING);
-    assert_int_equal(crew_run(3, NULL, count_or_fail, &started, 100, &err), -EIO);
+    assert_int_equal(parallel_for(3, NULL, count_or_fail, &started, 100, &err), -EIO);
     assert_string_equal(err.text, "task 40 failed");
     started = 0;
-    assert_int_equal(crew_run(1, NULL, count_or_fail, &started, 100, NULL), -EIO);
+    assert_int_equal(parallel_for(1, NULL, count_or_fail, &started, 100, NULL), -EIO);
     assert_int_equal(started, FAILING + 1);
 }
 

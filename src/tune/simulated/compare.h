@@ -1,6 +1,6 @@
 /* The policies against fixed settings, scenario by scenario. */
-#ifndef WEIR_TUNE_SIMULATED_CONTEST_H
-#define WEIR_TUNE_SIMULATED_CONTEST_H
+#ifndef WEIR_TUNE_SIMULATED_COMPARE_H
+#define WEIR_TUNE_SIMULATED_COMPARE_H
 
 #include "tune/simulated/cluster.h"
 
@@ -26,21 +26,21 @@ struct outcome {
     WEIR_ARRAY(struct moment) moments;
 };
 
-struct heat {
+struct comparison_row {
     struct scenario scenario;
     struct outcome outcomes[CONTENDERS];
     struct setting best;
 };
 
-/* Each scenario has two heats: on servers that slow down when swamped, and on ones that do not. */
-struct contest {
+/* Each scenario has two rows: on servers that slow down when swamped, and on ones that do not. */
+struct comparison {
     struct tuner_config config;
     const struct model *model;
-    WEIR_ARRAY(struct heat) heats;
+    WEIR_ARRAY(struct comparison_row) rows;
 };
 
-void contest_enter(struct contest *contest, const struct scenario *scenario);
-void contest_run(struct contest *contest, int threads);
-void contest_release(struct contest *contest);
+void compare_enter(struct comparison *comparison, const struct scenario *scenario);
+void compare_run(struct comparison *comparison, int threads);
+void compare_release(struct comparison *comparison);
 
 #endif
