@@ -41,6 +41,8 @@ endif()
 if(TARGET weir_tune)
   add_executable(calibrate calibrate.c)
   target_link_libraries(calibrate PRIVATE weir_tune)
+  add_executable(small_files small_files.c)
+  target_link_libraries(small_files PRIVATE weir_sim)
 endif()
 
 if(TARGET weir_pool_live)

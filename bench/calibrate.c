@@ -1,8 +1,8 @@
 /* Usage: calibrate [--fit] SWEEP.CSV
  *
- * Sets the simulator against a real client's sweep over the two RPC knobs, and prints the median
- * relative error of the throughput as JSON. Every third workload is held out. --fit searches for
- * the client's costs on the others.
+ * Sets the simulator against a sweep of real clients over the RPC knobs, such as queues.csv, and
+ * prints the median relative error of the throughput as JSON. Every third workload is held out.
+ * --fit searches for the client's costs on the others.
  */
 #include "common/fail.h"
 #include "common/load.h"
@@ -15,11 +15,13 @@
 
 static const struct {
     const char *name;
+    int clients;
     struct server_model model;
 } SERVERS[] = {
-    { "far", { 20000, 100, 20, .mb_per_s = 100 } },
-    { "disk", { 1000, 3000, 500, .mb_per_s = 50 } },
-    { "long", { 500000, 100, 20, .mb_per_s = 100 } },
+    { "far", 1, { 20000, 100, 20, .mb_per_s = 100 } },
+    { "disk", 1, { 1000, 3000, 500, .mb_per_s = 50 } },
+    { "long", 1, { 500000, 100, 20, .mb_per_s = 100 } },
+    { "crowded", 8, { 500, 100, 0, .mb_per_s = 50, .seek_us = 8000 } },
 };
 
 struct cell {
@@ -68,8 +70,10 @@ static bool take_cell(char *line, struct cell *cell)
         .jobs = { { 1, 1, .phases = { { w, .bytes = INT64_MAX / 2 } } } }
     };
     for (int i = 0; i < WEIR_COUNT_OF(SERVERS); i++)
-        if (strcmp(fields[SERVER], SERVERS[i].name) == 0)
+        if (strcmp(fields[SERVER], SERVERS[i].name) == 0) {
             cell->scenario.server = SERVERS[i].model;
+            cell->scenario.jobs->clients = SERVERS[i].clients;
+        }
     snprintf(cell->name, sizeof(cell->name), "%.8s-%s", fields[SERVER], workload_name(&w).text);
     cell->rate = 1e6 * strtod(fields[RATE], NULL);
     return cell->scenario.server.mb_per_s > 0 && cell->rate > 0;
@@ -143,13 +147,19 @@ static struct client_costs fit(const cell_list *cells)
     return costs;
 }
 
-static json_t *summarise(const cell_list *cells, const struct client_costs *costs, bool held_out)
+enum part {
+    FITTED,
+    HELD_OUT,
+    ALL
+};
+
+static json_t *summarise(const cell_list *cells, const struct client_costs *costs, enum part part)
 {
     WEIR_ARRAY(double) errors = { 0 };
     json_t *worst = json_object(), *summary = json_object();
 
     WEIR_EACH (cell, cells)
-        if (is_held_out(cell) == held_out) {
+        if (part == ALL || is_held_out(cell) == (part == HELD_OUT)) {
             double error = *weir_push(&errors) = error_of(cell, costs);
 
             if (error >= json_number_value(json_object_get(worst, cell->name)))
@@ -178,10 +188,11 @@ int main(int argc, char **argv)
     cell_list cells = take_cells(text);
     struct client_costs costs = fits ? fit(&cells) : CALIBRATED_COSTS;
 
-    document_print(stdout, json_pack("{s[ffff] so so}", "costs", costs.call_us,
+    document_print(stdout, json_pack("{s[ffff] so so so}", "costs", costs.call_us,
                                      costs.call_ns_per_byte, costs.rpc_us, costs.rpc_ns_per_byte,
-                                     "fitted", summarise(&cells, &costs, false), "held_out",
-                                     summarise(&cells, &costs, true)));
+                                     "fitted", summarise(&cells, &costs, FITTED), "held_out",
+                                     summarise(&cells, &costs, HELD_OUT), "all",
+                                     summarise(&cells, &costs, ALL)));
     free(cells.at);
     free(text);
     return 0;

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 _SYS, _PROC, _DEBUG = "sys/fs/lustre", "proc/fs/lustre", "sys/kernel/debug/lustre"
@@ -22,20 +23,22 @@ def _place(release: str, file: str) -> str:
     return _DEBUG if file in ("stats", "rpc_stats", "import") else _SYS
 
 
-class Osc:
-    """While it is busy, many threads read small files from a server that is never the limit."""
+class _Device:
+    kind, settings = "", KNOBS
 
-    def __init__(self, root: Path, index: int, release: str = "2.17", mount: str = "ff00") -> None:
-        self.root, self.release, self.name = root, release, f"my-fs-OST{index:04x}-osc-{mount}"
+    def __init__(self, root: Path, name: str, release: str) -> None:
+        self.root, self.release, self.name = root, release, name
         self.rpcs, self.start, self.busy = 0.0, 1000, False
-        for file, value in {**KNOBS, "cur_dirty_bytes": 0, "cur_grant_bytes": 1 << 26}.items():
+        for file, value in self.settings.items():
             self[file] = value
-        self["active"] = 1
         self.connect()
         self.advance(0)
 
+    def advance(self, seconds: float) -> None:
+        raise NotImplementedError
+
     def path(self, file: str) -> Path:
-        return self.root / _place(self.release, file) / "osc" / self.name / file
+        return self.root / _place(self.release, file) / self.kind / self.name / file
 
     def __setitem__(self, file: str, value: object) -> None:
         draft = self.path(file).with_suffix(f".{threading.get_ident()}")
@@ -47,13 +50,25 @@ class Osc:
         return int(self.path(file).read_text().split()[0])
 
     def knobs(self) -> dict[str, int]:
-        return {name: self[name] for name in KNOBS}
+        return {name: self[name] for name in self.settings}
 
     def connect(self, state: str = "FULL", generation: int = 1) -> None:
         self["import"] = (
             f"import:\n    state: {state}\n       max_brw_size: 4194304\n"
             f"       grant_block_size: 4096\n       generation: {generation}"
         )
+
+
+class Osc(_Device):
+    """While it is busy, many threads read small files from a server that is never the limit."""
+
+    kind = "osc"
+
+    def __init__(
+        self, root: Path, index: int, release: str = "2.17", mount: str = "ff00", fs: str = "my-fs"
+    ) -> None:
+        super().__init__(root, f"{fs}-OST{index:04x}-osc-{mount}", release)
+        self["cur_dirty_bytes"], self["cur_grant_bytes"], self["active"] = 0, 1 << 26, 1
 
     def advance(self, seconds: float) -> None:
         in_flight = min(self["max_rpcs_in_flight"] + 1, _READERS) * self.busy
@@ -71,12 +86,37 @@ class Osc:
         )
 
 
+class Mdc(_Device):
+    """While it is busy, many threads create files. It is pinged in any case."""
+
+    kind, settings = "mdc", {"max_rpcs_in_flight": 8, "max_mod_rpcs_in_flight": 7}
+
+    def __init__(self, root: Path, server_limit: int) -> None:
+        self.server_limit, self.pings = server_limit, 0
+        super().__init__(root, "my-fs-MDT0000-mdc-ff00", "2.17")
+
+    def advance(self, seconds: float) -> None:
+        in_flight = min(self["max_mod_rpcs_in_flight"], _READERS) * self.busy
+        self.rpcs += in_flight * seconds / _LATENCY_SECONDS
+        self.pings += 1
+        rpcs, us = int(self.rpcs), int(_LATENCY_SECONDS * 1e6)
+        self["rpc_stats"] = (
+            f"snapshot_time: 2000.0\nmodify_RPCs_in_flight:  {in_flight}\n\n\t\t\tmodify\n"
+            f"rpcs in flight        rpcs   % cum %\n0:\t\t 0 0 0\n1:\t\t {rpcs} 100 100\n"
+        )
+        self["stats"] = "snapshot_time 2000.0 secs.nsecs\n" + "".join(
+            f"{name} {count} samples [usecs] {us} {us} {count * us}\n"
+            for name, count in (("req_waittime", rpcs + self.pings), ("obd_ping", self.pings))
+        )
+        self["import"] = f"state: FULL\n max_mod_rpcs: {self.server_limit}\n inflight: {in_flight}"
+
+
 class Load(threading.Thread):
     """Keeps the counters of the busy OSCs in `oscs` moving, within a `with`."""
 
-    def __init__(self, oscs: list[Osc], step_seconds: float) -> None:
+    def __init__(self, oscs: Sequence[_Device], step_seconds: float) -> None:
         super().__init__()
-        self.oscs, self.step_seconds, self.done = oscs, step_seconds, threading.Event()
+        self.oscs, self.step_seconds, self.done = list(oscs), step_seconds, threading.Event()
 
     def run(self) -> None:
         last = time.monotonic()

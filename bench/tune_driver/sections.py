@@ -35,42 +35,71 @@ def _ratios(rows: list[dict[str, Any]], who: str, peer: str) -> list[float]:
     return [row[who] / row[peer] for row in rows]
 
 
-def scenarios(bench: Bench) -> Iterator[Figure]:
-    """simulated: throughput in all scenarios, with 3 seeds"""
+def _simulate(bench: Bench, clients: str, *options: object) -> list[dict[str, Any]]:
     rows = []
     for seed in range(1, _SEEDS + 1):
-        shown = subprocess.check_output(bench.tune("sim", "--json", "--seed", seed))
-        rows += json.loads(shown)["scenarios"]
-    calm = [row["without_swamping"] for row in rows]
-    for title, part in (("", rows), (", without swamping", calm)):
-        for who in ("default", "fixed_32", "dial", "weir"):
-            mean = geometric_mean(_ratios(part, who, "best_static"))
-            yield Figure(f"{who} over the best fixed{title}", mean, 0.95 if who == "weir" else None)
-        phases = [row for row in part if row["name"].startswith("phases")]
-        least = min(_ratios(phases, "weir", "best_static"))
-        yield Figure(f"least of that where phases change{title}", least, 1)
-        yield Figure(f"least over the default{title}", min(_ratios(part, "weir", "default")), 0.97)
-        rich = [row for row in part if row["best_static"] >= 1.75 * row["default"]]
-        least = min(_ratios(rich, "weir", "default"))
-        yield Figure(f"the same where the best fixed has 1.75{title}", least, 1.75)
-    swamped = [row for row in rows if row["fixed_32"] < 0.9 * row["without_swamping"]["fixed_32"]]
-    yield Figure("swamped: least over fixed 32", min(_ratios(swamped, "weir", "fixed_32")), 1)
-    latency = max(_ratios([row["latency_seconds"] for row in swamped], "weir", "fixed_32"))
-    yield Figure("swamped: most RPC latency over fixed 32's", latency, most=0.5)
-    for name in ("clients-1024", "clocks-apart", "half-tuned"):
-        fairness = min(row["fairness"]["weir"] for row in rows if row["name"] == name)
-        yield Figure(f"Jain's fairness in {name}", fairness)
+        command = bench.tune("sim", "--json", "--tuned-clients", clients, "--seed", seed, *options)
+        rows += json.loads(subprocess.check_output(command))["scenarios"]
+    return rows
+
+
+def _named(rows: list[dict[str, Any]], *prefixes: str) -> list[dict[str, Any]]:
+    return [row for row in rows if row["name"].startswith(prefixes)]
+
+
+def scenarios(bench: Bench) -> Iterator[Figure]:
+    """simulated: the bundled scenarios, with 3 seeds, for each value of --tuned-clients"""
+    for clients, target in (("some", 0.95), ("all", 0.98)):
+        rows = _simulate(bench, clients)
+        for who in ("default", "fixed_32", "dial") if clients == "some" else ():
+            yield Figure(f"{who} over the best fixed", geometric_mean(_ratios(rows, who, "best_static")))
+        mean = geometric_mean(_ratios(rows, "weir", "best_static"))
+        yield Figure(f"{clients}: weir over the best fixed", mean, target)
+        for name, least in (("clocks-apart", 0.9), ("phases", 0.95)):
+            worst = min(_ratios(_named(rows, name), "weir", "best_static"))
+            yield Figure(f"{clients}: least of that in {name}", worst, least)
+        yield Figure(f"{clients}: least over the default", min(_ratios(rows, "weir", "default")), 0.97)
+        rich = [row for row in rows if row["best_static"] >= 1.75 * row["default"]]
+        worst = min(_ratios(rich, "weir", "default"))
+        yield Figure(f"{clients}: the same where the best fixed has 1.75", worst, 1.75)
+        crowds = [row["latency_seconds"] for row in _named(rows, "clients-")]
+        latency = geometric_mean(_ratios(crowds, "weir", "default"))
+        yield Figure(f"{clients}: RPC latency in crowds, over the default's", latency, most=1.01)
+        for name in ("clients-", "clocks-apart"):
+            fairness = min(row["fairness"]["weir"] for row in _named(rows, name))
+            yield Figure(f"{clients}: least Jain's index in {name.rstrip('-')}", fairness)
+    partly = _named(rows, "half-tuned", "canaries")
+    yield Figure("partly tuned: least Jain's index", min(r["fairness"]["weir"] for r in partly), 0.95)
+    yield Figure("partly tuned: least over the default", min(_ratios(partly, "weir", "default")), 0.99)
+
+
+def drawn(bench: Bench) -> Iterator[Figure]:
+    """simulated: 40 scenarios drawn at random with each of 3 seeds"""
+    for clients in ("some", "all"):
+        rows = _simulate(bench, clients, "--random", 40)
+        for who in ("default", "fixed_32", "dial") if clients == "some" else ():
+            yield Figure(f"{who} over the best fixed", geometric_mean(_ratios(rows, who, "best_static")))
+            yield Figure(f"{who}: least over the default", min(_ratios(rows, who, "default")))
+        mean = geometric_mean(_ratios(rows, "weir", "best_static"))
+        yield Figure(f"{clients}: weir over the best fixed", mean, 0.95)
+        yield Figure(f"{clients}: least over the default", min(_ratios(rows, "weir", "default")), 0.97)
+
+
+def _errors(bench: Bench, sweep: Path) -> Any:
+    return json.loads(subprocess.check_output((bench.build / "bench/calibrate", sweep)))
 
 
 def calibration(bench: Bench) -> Iterator[Figure]:
-    """the simulator's relative error against a sweep on emulated Lustre"""
+    """the simulator's relative error against sweeps on emulated Lustre"""
     if not (_DATA / "sweep.csv").exists():
         raise SkippedError(f"sweep.csv is not in {_DATA}; set LUSTRE_DATA")
-    command = (bench.build / "bench/calibrate", _DATA / "sweep.csv")
-    errors = json.loads(subprocess.check_output(command))
+    errors = _errors(bench, _DATA / "sweep.csv")
     yield Figure("10 fitted workloads: median", errors["fitted"]["median"])
     yield Figure("5 held out: median", errors["held_out"]["median"], most=0.1)
     yield Figure("5 held out: ninth decile", errors["held_out"]["ninth_decile"])
+    errors = _errors(bench, Path(__file__).parents[1] / "queues.csv")["all"]
+    yield Figure("8 clients: median", errors["median"], most=0.1)
+    yield Figure("8 clients: worst", max(errors["worst"].values()))
 
 
 def _daemon_cost(bench: Bench, count: int, busy: int, policy: str) -> tuple[float, float]:

@@ -154,6 +154,8 @@ static void put_tip(FILE *out, const struct chart *c, const struct chart_mark *m
     fprintf(out, ": %s%s", c->kind == CHART_BOXES ? "median " : "", SHOW(&c->y, m->y));
     if (c->kind == CHART_BOXES)
         fprintf(out, ", quartiles %s to %s", SHOW(&c->y, m->spread[1]), SHOW(&c->y, m->spread[2]));
+    if (c->kind == CHART_INTERVALS)
+        fprintf(out, ", from %s to %s", SHOW(&c->y, m->spread[0]), SHOW(&c->y, m->spread[3]));
     if (m->count > 1)
         fprintf(out, " (n = %.0f)", m->count);
     fputs("</title>", out);
@@ -166,10 +168,13 @@ static void put_mark(FILE *out, const struct chart *c, const struct chart_mark *
     double left = pixel(x, m->x) + (c->series[1] ? m->series - 1 : -0.5) * width,
            top = pixel(y, m->y);
 
-    if (c->kind < CHART_BARS) {
+    if (c->kind == CHART_INTERVALS)
+        fprintf(out, "<path class='s%d box' d='M%.1f %.1fh12m-6 0V%.1fm-6 0h12'/>", m->series,
+                pixel(x, m->x) - 6, pixel(y, m->spread[0]), pixel(y, m->spread[3]));
+    if (c->kind < CHART_BARS || c->kind == CHART_INTERVALS) {
         fprintf(out, "<circle class='s%d%s' cx='%.0f' cy='%.0f' r='%s'>", m->series,
                 c->kind == CHART_STEPS ? " spot" : "", pixel(x, m->x), top,
-                c->kind == CHART_STEPS || m->label ? "5" : "2.5");
+                c->kind != CHART_DOTS || m->label ? "5" : "2.5");
         put_tip(out, c, m);
         fputs("</circle>", out);
         return;
@@ -300,9 +305,11 @@ static void put_chart(FILE *out, const struct chart *c, int width)
     WEIR_EACH (m, &c->marks) {
         include(&x, m->x);
         include(&y, m->y);
-        for (int i = 0; i < 4 && c->kind == CHART_BOXES; i++)
+        for (int i = 0; i < 4 && c->kind >= CHART_BOXES; i++)
             include(&y, m->spread[i]);
     }
+    WEIR_EACH (level, &c->levels)
+        include(&y, level->y);
     pad(&x, false);
     pad(&y, true);
     if (c->kind >= CHART_BARS)

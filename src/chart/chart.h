@@ -13,7 +13,8 @@ enum chart_kind {
     CHART_TIMELINE, /* the same, as bare lines from the first mark to the last */
     CHART_DOTS,
     CHART_BARS, /* x is the number of a category, from 0 */
-    CHART_BOXES
+    CHART_BOXES,
+    CHART_INTERVALS /* a dot at y, on a line from the first to the last of its spread */
 };
 
 enum {

@@ -144,6 +144,8 @@ static error_t take_key(int key, char *value, struct argp_state *state)
         if (key != key_of(p->grammar, row))
             continue;
         *weir_push(&p->given) = row;
+        if (row - p->grammar->options < 64)
+            p->line->given |= UINT64_C(1) << (row - p->grammar->options);
         if (weir_option_parse(&row->option, value, p->settings, &cause) < 0)
             return weir_fail(&p->err, EINVAL, "--%.400s", cause.text);
     }

@@ -39,6 +39,7 @@ struct command_line {
     int form;
     char **words; /* within argv */
     int word_count;
+    uint64_t given; /* a bit for each of the first 64 options */
 };
 
 enum {

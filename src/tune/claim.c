@@ -56,6 +56,22 @@ static void notice_rpc_size(struct claim *claim, const struct node *node, const 
         *original = *current;
 }
 
+/* Lustre keeps max_mod_rpcs_in_flight below max_rpcs_in_flight and, at a reconnect, within the
+ * server's limit. */
+static void notice_modify_limit(struct claim *claim, const struct reading *r)
+{
+    const struct setting *found = &r->setting;
+    int64_t value = found->of[KNOB_MODIFY], *original = &claim->original.of[KNOB_MODIFY];
+    bool pulled = has_moved(claim, found, KNOB_IN_FLIGHT) && value == found->of[KNOB_IN_FLIGHT] - 1;
+
+    if (value == UNKNOWN || value >= claim->current.of[KNOB_MODIFY] ||
+        !(pulled || value == r->server_modify_limit))
+        return;
+    claim->current.of[KNOB_MODIFY] = value;
+    if (!pulled || found->of[KNOB_IN_FLIGHT] != claim->intended.of[KNOB_IN_FLIGHT])
+        *original = min64(*original, value);
+}
+
 unsigned claim_notice(struct claim *claim, const struct node *node, const struct reading *r)
 {
     const struct setting *found = &r->setting;
@@ -63,10 +79,15 @@ unsigned claim_notice(struct claim *claim, const struct node *node, const struct
     bool recomputed = is_side_effect(claim, node, found, reconnected);
     unsigned foreign = 0;
 
-    notice_rpc_size(claim, node, r);
+    if (claim->device.kind == DEVICE_OSC)
+        notice_rpc_size(claim, node, r);
+    notice_modify_limit(claim, r);
     for (int knob = 0; knob < KNOBS; knob++) {
         int64_t value = found->of[knob], *original = &claim->original.of[knob];
 
+        /* A state file of an earlier release lacks some. */
+        if (claim->current.of[knob] == UNKNOWN)
+            *original = claim->current.of[knob] = value;
         if (!has_moved(claim, found, knob))
             continue;
         if (knob == KNOB_DIRTY && recomputed) {
@@ -81,6 +102,9 @@ unsigned claim_notice(struct claim *claim, const struct node *node, const struct
         }
         claim->current.of[knob] = value;
     }
+    if (foreign & 1U << KNOB_MODIFY) /* as that write would have left it */
+        claim->original.of[KNOB_IN_FLIGHT] =
+            max64(claim->original.of[KNOB_IN_FLIGHT], found->of[KNOB_MODIFY] + 1);
     claim->intended = claim->current;
     claim->generation = reconnected ? r->generation : claim->generation;
     claim->yielded |= foreign;

@@ -30,20 +30,19 @@ static bool is_connected(const struct target *t, const struct reading *r)
 }
 
 static void take_interval(struct target *t, const struct reading *r, int64_t page_bytes,
-                          int64_t now_ns, const struct traffic *reads, struct observation *seen)
+                          int64_t now_ns, const struct traffic *parts, struct observation *seen)
 {
     struct traffic traffic;
-    bool sound = traffic_between(&t->last, r, (double)(now_ns - t->last_ns) / SECOND_NS, page_bytes,
-                                 &traffic);
+    enum device_kind kind = t->claim.device.kind;
+    bool sound = traffic_between(kind, &t->last, r, (double)(now_ns - t->last_ns) / SECOND_NS,
+                                 page_bytes, &traffic);
     bool was_busy = t->busy;
 
-    if (t->claim.device.kind == DEVICE_MOUNT) {
-        traffic = (struct traffic){ .seconds = traffic.seconds,
-                                    .read_ahead_bytes = traffic.read_ahead_bytes,
-                                    .probes = 1 };
-        traffic_add_reads(&traffic, reads);
-    }
-    bool progressed = t->known && (!sound || traffic_rpcs(&traffic) > 0);
+    if (kind == DEVICE_MOUNT)
+        traffic_add_to_mount(&traffic, parts);
+    if (sound && t->known)
+        seen->moved = traffic;
+    bool progressed = t->known && (!sound || traffic_rpcs(&traffic) + traffic.metadata_rpcs > 0);
 
     t->busy = is_connected(t, r) && (progressed || traffic.in_flight > 0);
     t->quiet_probes = progressed ? 0 : t->quiet_probes + 1;
@@ -60,7 +59,7 @@ static void take_interval(struct target *t, const struct reading *r, int64_t pag
 }
 
 int target_observe(struct target *t, const struct node *node, int64_t now_ns,
-                   const struct traffic *reads, struct observation *seen, struct weir_error *err)
+                   const struct traffic *parts, struct observation *seen, struct weir_error *err)
 {
     const struct device *device = &t->claim.device;
     struct reading r = reading_unknown();
@@ -68,7 +67,7 @@ int target_observe(struct target *t, const struct node *node, int64_t now_ns,
 
     *seen = (struct observation){ 0 };
     if (rc == 0 && t->known && t->failed_probes == 0 && !target_is_awake(t) &&
-        device->kind == DEVICE_OSC && now_ns > t->adopting_until_ns + SECOND_NS &&
+        device->kind != DEVICE_MOUNT && now_ns > t->adopting_until_ns + SECOND_NS &&
         memcmp(&r.counters, &t->last.counters, sizeof(r.counters)) == 0) {
         t->last_ns = t->busy ? t->last_ns : now_ns;
         return 0;
@@ -83,7 +82,7 @@ int target_observe(struct target *t, const struct node *node, int64_t now_ns,
     if (!t->known || now_ns < t->adopting_until_ns)
         claim_adopt(&t->claim, &r.setting);
     seen->yielded = claim_notice(&t->claim, node, &r);
-    take_interval(t, &r, node->page_bytes, now_ns, reads, seen);
+    take_interval(t, &r, node->page_bytes, now_ns, parts, seen);
     t->last = r;
     t->last_ns = now_ns;
     t->known = true;

@@ -52,6 +52,23 @@ static bool has_devices(const struct tuner *tuner, const device_list *devices)
     return devices->count == tuner->targets.count;
 }
 
+static int find_filesystem(struct tuner *tuner, const struct device *device)
+{
+    struct filesystem_name name = device_filesystem(device);
+
+    for (int i = 0; i < tuner->filesystems.count; i++)
+        if (strcmp(name.text, tuner->filesystems.at[i].name.text) == 0)
+            return i;
+    *weir_push(&tuner->filesystems) =
+        (struct mounted_filesystem){ name, .bounds = config_bounds(tuner->config, name.text) };
+    return (int)tuner->filesystems.count - 1;
+}
+
+static struct mounted_filesystem *filesystem_of(const struct tuner *tuner, const struct target *t)
+{
+    return &tuner->filesystems.at[t->filesystem];
+}
+
 static void add_target(struct tuner *tuner, const struct device *device, int64_t now_ns)
 {
     struct target *t = weir_push(&tuner->targets);
@@ -59,9 +76,10 @@ static void add_target(struct tuner *tuner, const struct device *device, int64_t
 
     t->last = reading_unknown();
     t->claim.device = *device;
+    t->filesystem = find_filesystem(tuner, device);
     claim_adopt(&t->claim, &t->last.setting);
     t->adopting_until_ns = is_new ? now_ns + ADOPTION_NS : INT64_MIN;
-    if (is_new)
+    if (is_new && filesystem_of(tuner, t)->bounds)
         tell(tuner, t, NULL, "mount", "it has appeared");
 }
 
@@ -84,7 +102,7 @@ static void merge_devices(struct tuner *tuner, const device_list *devices, int64
             add_target(tuner, &devices->at[i], now_ns);
         else if (order == 0)
             *weir_push(&tuner->targets) = old.at[next];
-        else
+        else if (filesystem_of(tuner, &old.at[next])->bounds)
             tell(tuner, &old.at[next], NULL, "unmount", "it is gone");
         tuner->unsaved |= order > 0;
         i += order <= 0;
@@ -103,25 +121,25 @@ static void scan(struct tuner *tuner, int64_t now_ns)
     free(devices.at);
 }
 
-static int64_t memory_mb(const struct setting *setting, const struct setting *over)
+/* Alone, a client that takes less only leaves its share to the others. */
+static bool may_go_below(const struct tuner_config *config, enum device_kind kind)
 {
-    int64_t sum = 0;
-
-    for (int knob = 0; knob < KNOBS; knob++)
-        sum += knobs[knob].takes_memory ? max64(0, setting->of[knob] - over->of[knob]) : 0;
-    return sum;
+    return config->policy != POLICY_WEIR ||
+           (config->tuned_clients == ALL_CLIENTS && kind == DEVICE_OSC);
 }
 
 static struct bounds bounds_now(const struct tuner *tuner, const struct target *t)
 {
-    struct bounds bounds =
-        bounds_of_device(tuner->config->bounds, &t->last, tuner->node->page_bytes);
+    enum device_kind kind = t->claim.device.kind;
+    struct bounds bounds = budgets_bound(
+        &tuner->budgets, t,
+        bounds_of_device(filesystem_of(tuner, t)->bounds, kind, &t->last, tuner->node->page_bytes));
 
-    for (int knob = 0; knob < KNOBS; knob++) {
-        int64_t *high = &bounds.high.of[knob];
+    EACH_KNOB (knob, kind) {
+        int64_t *low = &bounds.low.of[knob], *high = &bounds.high.of[knob];
 
-        if (knobs[knob].takes_memory)
-            *high = min64(*high, t->claim.current.of[knob] + max64(tuner->spare_mb, 0));
+        if (!may_go_below(tuner->config, kind))
+            *low = max64(*low, min64(t->claim.original.of[knob], *high));
         if (t->claim.yielded & 1U << knob)
             *high = 0;
     }
@@ -130,12 +148,39 @@ static struct bounds bounds_now(const struct tuner *tuner, const struct target *
 
 static void queue(struct tuner *tuner, struct target *t, const struct decision *decision)
 {
-    struct setting most = decision->setting;
-
-    if (most.of[KNOB_DIRTY] == UNKNOWN && t->claim.device.kind == DEVICE_OSC)
-        most.of[KNOB_DIRTY] = setting_window_mb(&most, tuner->node->page_bytes);
-    tuner->spare_mb -= memory_mb(&most, &t->claim.current);
+    budgets_spend(&tuner->budgets, t, decision->setting, tuner->node->page_bytes);
     *weir_push(&tuner->changes) = (struct tuner_change){ t, *decision };
+}
+
+/* Each knob gets one attempt until the settings are next given back. */
+static bool enforce_bounds(struct tuner *tuner, struct target *t)
+{
+    const struct site_bounds *site = filesystem_of(tuner, t)->bounds;
+    enum device_kind kind = t->claim.device.kind;
+    struct setting setting = t->claim.current;
+    int knob = bounds_violation(site, kind, &setting, t->claim.yielded | t->unbounded);
+    struct decision decision;
+
+    if (knob == KNOBS)
+        return false;
+    struct bounds bounds = bounds_now(tuner, t);
+    int64_t low = site->of[kind].low.of[knob];
+
+    /* As far as the budgets and the server allow. */
+    bounds.low.of[knob] = max64(1, min64(bounds.low.of[knob], bounds.high.of[knob]));
+    setting_move(&setting, knob, setting.of[knob] < low ? low : site->of[kind].high.of[knob],
+                 &bounds);
+    setting_fit_modify(&setting, &bounds);
+    bool reached = bounds_violation(site, kind, &setting, ~(1U << knob)) == KNOBS;
+
+    decide(&decision, "bound", &setting, "%s lies outside its bounds%s", node_file_names[knob],
+           reached ? "" : ", and a budget or the server keeps it there");
+    t->unbounded |= 1U << knob;
+    if (!reached && tuner->hooks.warn)
+        tuner->hooks.warn(tuner->hooks.self, t, decision.reason);
+    queue(tuner, t, &decision);
+    t->trial = (struct trial){ 0 };
+    return true;
 }
 
 static void consult(struct tuner *tuner, struct target *t, int64_t tick)
@@ -153,6 +198,7 @@ static void consult(struct tuner *tuner, struct target *t, int64_t tick)
         .interval_seconds = (double)config->interval_ns / SECOND_NS,
         .latency_limit_seconds = (double)config->latency_limit_ns / SECOND_NS,
         .model = tuner->model,
+        .all_clients = config->tuned_clients == ALL_CLIENTS,
     };
     bool records = tuner->hooks.sample && !config->dry_run;
     struct decision decision = { 0 };
@@ -220,13 +266,37 @@ static bool has_lost_its_trial(const struct target *t, int64_t now_ns)
            now_ns - t->busy_ns > LONGEST_PAUSE_NS;
 }
 
+/* The sums over the devices of the mount that is being attended to. */
+struct mount_sums {
+    struct traffic parts;
+    struct mount_interval interval;
+};
+
+static void count_traffic(struct mounted_filesystem *fs, const struct traffic *moved)
+{
+    for (int way = 0; way < WAYS && moved->kind != DEVICE_MOUNT; way++)
+        work_add(moved->kind == DEVICE_MDC ? &fs->metadata : &fs->transfers[way],
+                 &(struct work){ 0, moved->bytes[way], moved->rpcs[way], moved->rpc_us[way] });
+}
+
+/* Why the target must have its original settings now; NULL if it need not. */
+static const char *reason_to_rest(const struct tuner *tuner, const struct target *t)
+{
+    if (!filesystem_of(tuner, t)->bounds)
+        return "its file system is not to be tuned";
+    if (tuner->paused)
+        return "tuning is paused";
+    return tuner->config->period_ns && !period_is_tuned(tuner->period) ? "an untuned period begins"
+                                                                       : NULL;
+}
+
 static void attend(struct tuner *tuner, struct target *t, int64_t now_ns, int64_t tick,
-                   struct traffic *reads)
+                   struct mount_sums *sums)
 {
     struct setting from = t->claim.current;
     struct observation seen;
     struct weir_error err;
-    int rc = target_observe(t, tuner->node, now_ns, reads, &seen, &err);
+    int rc = target_observe(t, tuner->node, now_ns, &sums->parts, &seen, &err);
 
     /* A file may be missing for a moment, while its device comes or goes. */
     if (rc < 0 && (rc == -EINVAL || t->failed_probes > SCAN_NS / tuner->config->interval_ns))
@@ -235,13 +305,19 @@ static void attend(struct tuner *tuner, struct target *t, int64_t now_ns, int64_
         tell_yield(tuner, t, &from, seen.yielded);
     if (seen.lapse)
         tell(tuner, t, NULL, "skip", seen.lapse);
+    count_traffic(filesystem_of(tuner, t), &seen.moved);
+    if (seen.busy || (t->claim.device.kind == DEVICE_MOUNT && seen.moved.probes > 0))
+        mount_interval_add(&sums->interval, &seen.moved);
+    if (seen.busy && t->claim.device.kind != DEVICE_MOUNT)
+        traffic_add_to_mount(&sums->parts, &t->now);
+    if (reason_to_rest(tuner, t))
+        return;
     if (seen.yielded || seen.lapse)
         interrupt(tuner, t, seen.lapse ? seen.lapse : "a knob was yielded");
     else if (has_lost_its_trial(t, now_ns))
         interrupt(tuner, t, "the work has ended");
-    if (seen.busy && t->claim.device.kind == DEVICE_OSC)
-        traffic_add_reads(reads, &t->now);
-    if (seen.busy && !writes_through(t) && now_ns >= t->adopting_until_ns)
+    else if (seen.busy && !writes_through(t) && now_ns >= t->adopting_until_ns &&
+             !enforce_bounds(tuner, t))
         consult(tuner, t, tick);
 }
 
@@ -249,6 +325,12 @@ static int give_back(struct tuner *tuner, struct target *t, const char *reason)
 {
     struct setting from = t->claim.current;
     struct weir_error err;
+
+    target_reset(t);
+    t->unbounded = 0;
+    if (!claim_has_changes(&t->claim))
+        return 0;
+    tuner->unsaved = true;
     int rc = claim_restore(&t->claim, tuner->node, &err);
 
     if (rc < 0)
@@ -305,33 +387,75 @@ static void apply_changes(struct tuner *tuner)
     tuner->unsaved = true;
 }
 
-void tuner_tick(struct tuner *tuner, int64_t now_ns, int64_t tick)
+void tuner_flush_period(struct tuner *tuner)
 {
-    struct traffic reads = { 0 };
+    WEIR_EACH (fs, &tuner->filesystems) {
+        if (tuner->hooks.period && period_has_work(&fs->period))
+            tuner->hooks.period(tuner->hooks.self, fs->name.text, &fs->period);
+        fs->period = (struct period){ 0 };
+    }
+}
 
-    if (tuner->ticks == 0)
-        tuner->random = random_seeded(tuner->config->seed, "sampler");
-    if (tuner->ticks == 0 || now_ns - tuner->scanned_ns >= SCAN_NS)
-        scan(tuner, now_ns);
+static void count_period(const struct tuner *tuner, struct mounted_filesystem *fs, int64_t number,
+                         const struct mount_interval *interval)
+{
+    if (!tuner->config->period_ns || tuner->paused)
+        return;
+    fs->period.number = number;
+    fs->period.length_ns = tuner->config->period_ns;
+    fs->period.tuned = period_is_tuned(number);
+    period_add(&fs->period, &fs->history, interval);
+}
+
+static bool is_due(const struct tuner *tuner, const struct target *t)
+{
     int64_t stride = max64(1, divide_up(tuner->targets.count, IDLE_PROBES_PER_TICK));
 
-    tuner->spare_mb = tuner->config->budget_bytes / MIB;
-    WEIR_EACH (t, &tuner->targets)
-        tuner->spare_mb -= memory_mb(&t->claim.current, &t->claim.original);
-    WEIR_EACH (t, &tuner->targets) {
-        bool is_mount = t->claim.device.kind == DEVICE_MOUNT;
+    return filesystem_of(tuner, t)->bounds &&
+           (t->claim.device.kind == DEVICE_MOUNT || target_is_awake(t) ||
+            (!t->known && t->failed_probes == 0) ||
+            (t - tuner->targets.at + tuner->ticks) % stride == 0);
+}
 
-        if (is_mount || target_is_awake(t) || (!t->known && t->failed_probes == 0) ||
-            (t - tuner->targets.at + tuner->ticks) % stride == 0)
-            attend(tuner, t, now_ns, tick, &reads);
-        if (is_abandoned(t, now_ns)) {
+/* What is measured now was done in `period`, which may just have ended. */
+static void attend_all(struct tuner *tuner, int64_t now_ns, int64_t tick, int64_t period)
+{
+    const struct mount_sums none = { .parts.kind = DEVICE_MOUNT };
+    struct mount_sums sums = none;
+
+    WEIR_EACH (t, &tuner->targets) {
+        const char *reason = reason_to_rest(tuner, t);
+
+        if (is_due(tuner, t))
+            attend(tuner, t, now_ns, tick, &sums);
+        if (reason) {
+            give_back(tuner, t, reason);
+        } else if (is_abandoned(t, now_ns)) {
             give_back(tuner, t, "no RPC was seen for a minute");
-            target_reset(t);
             t->busy_ns = now_ns;
-            tuner->unsaved = true;
         }
-        reads = is_mount ? (struct traffic){ 0 } : reads;
+        if (t + 1 < tuner->targets.at + tuner->targets.count &&
+            device_shares_mount(&t->claim.device, &t[1].claim.device))
+            continue;
+        count_period(tuner, filesystem_of(tuner, t), period, &sums.interval);
+        sums = none;
     }
+}
+
+void tuner_tick(struct tuner *tuner, int64_t now_ns, int64_t tick)
+{
+    const struct tuner_config *config = tuner->config;
+    int64_t last_period = tuner->period;
+
+    if (tuner->ticks == 0)
+        tuner->random = random_seeded(config->seed, "sampler");
+    if (tuner->ticks == 0 || now_ns - tuner->scanned_ns >= SCAN_NS)
+        scan(tuner, now_ns);
+    tuner->period = config->period_ns ? tick * config->interval_ns / config->period_ns : 0;
+    tuner->budgets = budgets_count(config, tuner->targets.at, tuner->targets.count);
+    attend_all(tuner, now_ns, tick, last_period);
+    if (tuner->period != last_period)
+        tuner_flush_period(tuner);
     if (tuner->changes.count > 0)
         apply_changes(tuner);
     if (tuner->unsaved)
@@ -343,17 +467,31 @@ int tuner_restore(struct tuner *tuner, const char *reason)
 {
     int refusals = 0;
 
+    tuner_flush_period(tuner);
+    WEIR_EACH (fs, &tuner->filesystems)
+        fs->bounds = config_bounds(tuner->config, fs->name.text);
     WEIR_EACH (t, &tuner->targets) {
         t->refused = false;
-        refusals += claim_has_changes(&t->claim) && give_back(tuner, t, reason) < 0;
-        target_reset(t);
+        refusals += give_back(tuner, t, reason) < 0;
+        t->busy = false;
+        /* What is set while it is not watched is the site's own setting. */
+        t->known &= filesystem_of(tuner, t)->bounds || claim_has_changes(&t->claim);
     }
     save(tuner);
     return refusals;
 }
 
+bool tuner_has_changes(const struct tuner *tuner)
+{
+    WEIR_EACH (t, &tuner->targets)
+        if (claim_has_changes(&t->claim))
+            return true;
+    return false;
+}
+
 void tuner_release(struct tuner *tuner)
 {
     free(tuner->targets.at);
+    free(tuner->filesystems.at);
     free(tuner->changes.at);
 }

@@ -1,4 +1,4 @@
-/* Lustre's files, listings of them, samples and models. */
+/* Lustre's files, listings of them, samples, models and logs. */
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -6,6 +6,8 @@
 #include "fuzz.h"
 #include "tune/client/listing.h"
 #include "tune/client/probe.h"
+#include "tune/report/gain.h"
+#include "tune/report/log_reader.h"
 #include "tune/samples.h"
 
 static void probe_listing(const char *path)
@@ -21,11 +23,22 @@ static void probe_listing(const char *path)
 
         probe_counters(&node, device, &r, NULL);
         probe_rest(&node, device, &r, NULL);
-        if (traffic_between(&zero, &r, 1, 65536, &traffic))
+        if (traffic_between(device->kind, &zero, &r, 1, 65536, &traffic))
             features_of(&traffic, &traffic);
     }
     free(devices.at);
     node_close(&node);
+}
+
+static void read_log(const char *path)
+{
+    struct experiment experiment = { 0 };
+    int64_t damaged = 0;
+
+    log_reader_add(&experiment, path, &damaged, NULL);
+    experiment_finish(&experiment);
+    free(gain_estimate(&experiment).at);
+    experiment_release(&experiment);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size_bytes)
@@ -38,6 +51,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size_bytes)
     if (write(fd, bytes, size_bytes) < 0)
         abort();
     probe_listing(path);
+    read_log(path);
     samples_load(&samples, path, NULL);
     if (model_load(&model, path, NULL) == 0)
         model_probability(&model, &(struct features){ 0 });
@@ -50,6 +64,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size_bytes)
 
 #ifndef WITH_LIBFUZZER
 #define OSC "\nosc.fs-OST0000-osc-ff."
+#define MDC "\nmdc.fs-MDT0000-mdc-ff."
+#define PERIOD(number, tuned)                                                                      \
+    "{\"host\":\"a\",\"pid\":1,\"filesystem\":\"f\",\"period\":" number                            \
+    ",\"period_ms\":9,\"tuned\":" tuned                                                            \
+    ",\"work\":{\"metadata\":{\"seconds\":1e1,\"calls\":5,\"rpcs\":1,\"rpc_us\":0}}}\n"
 
 static void damage_file(const char *path)
 {
@@ -68,7 +87,11 @@ int main(void)
             "ost_read 9 samples [usecs] 1 2 3 4" OSC "rpc_stats=\nread RPCs in flight: 1\n"
             "write RPCs in flight: 2\npending read pages: 17592186044416\npending write pages: 4\n"
             "pages per rpc\n1: 0\n2: 0" OSC "import=\n state: FULL\n max_brw_size: 4194304" OSC
-            "max_pages_per_rpc=1024" OSC "max_mb_per_rpc_read=0.063\n";
+            "max_pages_per_rpc=1024" OSC "max_mb_per_rpc_read=0.063" MDC
+            "stats=\nsnapshot_time 1\nreq_waittime 9 samples [us] 1 2 3\nobd_ping 1 samples [us] 1 "
+            "1 922337203685477580" MDC
+            "rpc_stats=\nmodify_RPCs_in_flight: 1\nrpcs in flight\n0: 1\n1: 922337203685477580\n";
+    static const char log[] = PERIOD("2", "true") PERIOD("3", "false");
     struct tree_node nodes[] = { { 3, 1, 2, 0.5F },
                                  { TREE_LEAF, .value = 1 },
                                  { TREE_LEAF, .value = -1 } };
@@ -76,6 +99,7 @@ int main(void)
     struct sample_file file;
 
     damage_and_parse(listing, sizeof(listing) - 1);
+    damage_and_parse(log, sizeof(log) - 1);
     if (!freopen("/dev/null", "w", stderr) || samples_open(&file, "seed.csv", NULL) < 0 ||
         model_save(&(struct model){ { { &one, 1, 1 }, { &one, 1, 1 } } }, "seed.json", NULL) < 0)
         abort();

@@ -24,7 +24,8 @@ static void take_file(char *line)
 
     *space = '\0';
     for (int file = 0; file < NODE_FILES; file++)
-        if (strcmp(strrchr(line, '/') + 1, node_file_names[file]) == 0 && !strstr(line, "OST0001"))
+        if (strcmp(strrchr(line, '/') + 1, node_file_names[file]) == 0 &&
+            !strstr(line, "OST0001") && !strstr(line, "/mdc/"))
             text = texts[strstr(line, "/llite/") ? DEVICE_MOUNT : DEVICE_OSC][file];
     if (length >= NODE_TEXT_BYTES)
         abort();
@@ -36,12 +37,13 @@ static void end_probe(double seconds, struct reading last[DEVICE_KINDS])
     const struct node node = { &(struct node_ops){ .read = read_text }, .page_bytes = 4096 };
     struct traffic traffic[DEVICE_KINDS] = { 0 };
 
-    for (int kind = 0; kind < DEVICE_KINDS; kind++) {
+    for (int kind = 0; kind < DEVICE_KINDS; kind += DEVICE_MOUNT - DEVICE_OSC) {
         struct reading now = reading_unknown();
 
         if (probe_counters(&node, &(struct device){ .kind = kind }, &now, NULL) < 0 ||
             probe_rest(&node, &(struct device){ .kind = kind }, &now, NULL) == -EINVAL ||
-            (seconds > 0 && !traffic_between(&last[kind], &now, seconds, 4096, &traffic[kind])))
+            (seconds > 0 &&
+             !traffic_between(kind, &last[kind], &now, seconds, 4096, &traffic[kind])))
             abort();
         last[kind] = now;
     }
@@ -55,7 +57,7 @@ static void end_probe(double seconds, struct reading last[DEVICE_KINDS])
         printf(",%" PRId64 ",%" PRId64 ",%" PRId64, t->bytes[way], t->rpcs[way], t->rpc_us[way]);
     printf(",%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64 ",%" PRId64
            ",%" PRId64 "\n",
-           t[DEVICE_MOUNT].bytes[WAY_READ], t[DEVICE_MOUNT].bytes[WAY_WRITE],
+           t[DEVICE_MOUNT].calls.bytes[WAY_READ], t[DEVICE_MOUNT].calls.bytes[WAY_WRITE],
            last->in_flight[WAY_READ], last->in_flight[WAY_WRITE], t->pending_bytes[WAY_READ] / 4096,
            t->pending_bytes[WAY_WRITE] / 4096, t->dirty_bytes, last->grant_bytes);
 }

@@ -1,4 +1,4 @@
-"""The real daemon, on a tree of plain files whose counters answer to its knobs."""
+"""What the daemon promises: it restores, yields, and says what is wrong."""
 
 import fcntl
 import json
@@ -6,65 +6,14 @@ import os
 import shutil
 import signal
 import subprocess
-import time
 import unittest
 
-from commands import BUILD, SHIPPED, Case, command
-from tune_driver.client import KNOBS, Load, Osc
+from commands import BUILD, SHIPPED, command
+from daemon_case import DaemonCase
+from tune_driver.client import KNOBS, Mdc, Osc
 
 
-class Daemon(Case):
-    def setUp(self):
-        super().setUp()
-        self.root, self.log = self.folder / "root", self.folder / "log"
-        self.state = self.root / "run/weir-tune/state.json"
-        self.osc, self.idle = Osc(self.root, 0), Osc(self.root, 1)
-        self.osc.busy = True
-        self.load = Load([self.osc], 0.004)
-        self.load.start()
-        self.addCleanup(self.load.__exit__)
-
-    def start(self, *options):
-        self.spawn("run", "--root", self.root, "--interval", "50ms", "--log", self.log, *options)
-
-    def spawn(self, *arguments):
-        self.log.write_text("")
-        self.daemon = subprocess.Popen(command(*arguments), stderr=subprocess.PIPE, text=True)
-        self.addCleanup(self.daemon.__exit__, None, None, None)
-        self.addCleanup(self.daemon.kill)
-        self.await_action("start")
-
-    def stop(self, number=signal.SIGTERM):
-        self.daemon.send_signal(number)
-        warnings = self.daemon.communicate(timeout=30)[1]
-        self.assertEqual(self.daemon.returncode, -9 * (number == signal.SIGKILL), warnings)
-        return warnings
-
-    def wait_for(self, condition):
-        deadline = time.monotonic() + 40
-        while not (result := condition()):
-            self.assertLess(time.monotonic(), deadline, self.log.read_text())
-            time.sleep(0.01)
-        return result
-
-    def entries(self, action, osc=None):
-        found = map(json.loads, self.log.read_text().split("\n")[:-1])
-        return [e for e in found if e["action"] == action and (not osc or e["device"] == osc.name)]
-
-    def await_action(self, action, osc=None, count=1):
-        return self.wait_for(lambda: self.entries(action, osc)[count - 1 :])[0]
-
-    def kill_while_changed(self):
-        """With one step to take, and none to take back."""
-        bounds = ("--bound", "max_rpcs_in_flight=16:16", "--bound", "max_pages_per_rpc=off")
-        self.start(*bounds)
-        self.await_action("keep")
-        self.stop(signal.SIGKILL)
-        self.assertEqual(self.osc["max_rpcs_in_flight"], 16)
-
-    def on_root(self, form, *options, **more):
-        return self.tune(form, "--root", self.root, *options, **more)
-
+class Daemon(DaemonCase):
     def test_it_tunes_every_release_and_restores_on_a_signal(self):
         old = [Osc(self.root, 2, "2.10"), Osc(self.root, 3, "2.15")]
         for osc in old:
@@ -117,6 +66,50 @@ class Daemon(Case):
         self.osc["max_dirty_mb"] = 64
         self.on_root("restore")
         self.assertEqual(self.osc.knobs(), {**KNOBS, "max_dirty_mb": 40})
+
+    def test_a_state_of_format_1_as_first_released(self):
+        mount = self.root / "sys/fs/lustre/llite/my-fs-ff00"
+        mount.mkdir(parents=True)
+        changed = {"max_read_ahead_mb": 128, "max_read_ahead_per_file_mb": 128}
+        others = {"max_read_ahead_whole_mb": 4, "statahead_max": 32}
+        for name, value in {**changed, **others}.items():
+            (mount / name).write_text(f"{value}\n")
+        claim = {"original": 64, "current": 128, "intended": 128, "yielded": False}
+        device = {"type": "llite", "name": mount.name, "generation": -1}
+        devices = [{**device, "knobs": dict.fromkeys(changed, claim)}]
+        self.state.parent.mkdir(parents=True)
+        self.state.write_text(json.dumps({"format": "weir-tune-state", "version": 1, "devices": devices}))
+        self.assertIn("1 device", self.on_root("restore"))
+        found = {file.name: int(file.read_text()) for file in mount.iterdir()}
+        self.assertEqual(found, {**dict.fromkeys(changed, 64), **others})
+
+    def tune_metadata(self, server_limit):
+        self.osc.busy = False
+        mdc = Mdc(self.root, server_limit)
+        mdc.busy = True
+        self.load.oscs.append(mdc)
+        self.start()
+        self.wait_for(lambda: any(e["to"]["max_mod_rpcs_in_flight"] == server_limit for e in self.entries("keep", mdc)))
+        self.stop(signal.SIGKILL)
+        self.assertEqual(mdc.knobs(), {"max_rpcs_in_flight": 21, "max_mod_rpcs_in_flight": 20})
+        return mdc
+
+    def test_an_mdc_goes_up_to_its_servers_limit_and_is_restored(self):
+        mdc = self.tune_metadata(20)
+        (shown,) = json.loads(self.on_root("status", "--json"))["mdcs"]
+        self.assertEqual((shown["original"], shown["max_mod_rpcs"]), (Mdc.settings, 20))
+        self.on_root("restore")
+        self.assertEqual(mdc.knobs(), Mdc.settings)
+
+    def test_what_lustre_makes_of_anothers_write_to_an_mdc(self):
+        mdc = self.tune_metadata(20)
+        state = self.state.read_text()
+        # Lustre keeps the second below the first.
+        for found, restored in (((16, 15), (16, 7)), ((4, 3), (4, 3)), ((21, 12), (13, 12))):
+            self.state.write_text(state)
+            mdc["max_rpcs_in_flight"], mdc["max_mod_rpcs_in_flight"] = found
+            self.on_root("restore")
+            self.assertEqual(tuple(mdc.knobs().values()), restored)
 
     def test_a_knob_that_is_out_of_sight_keeps_its_original(self):
         self.kill_while_changed()
@@ -219,7 +212,7 @@ class Daemon(Case):
 
     def test_metrics_and_recording(self):
         metrics, samples = self.folder / "weir.prom", self.folder / "samples"
-        self.start("--metrics", metrics, "--record", samples)
+        self.start("--metrics", metrics, "--metrics-by", "device", "--record", samples)
         self.await_action("keep")
         self.stop()
         self.assertEqual(metrics.stat().st_mode & 0o777, 0o644)

@@ -35,6 +35,8 @@ class Captures(Case):
             self.assertEqual(
                 (shown["oscs"][0]["write_in_flight"], shown["page_bytes"]), (in_flight, 4096)
             )
+        (mdc,) = shown["mdcs"]
+        self.assertEqual((mdc["max_mod_rpcs_in_flight"], mdc["max_mod_rpcs"]), (7, 8))
         self.assertNotIn(
             "try", self.tune("run", "--root", self.folder, "--duration", "1s", "--interval", "50ms")
         )
@@ -60,6 +62,10 @@ class Captures(Case):
         held_out = json.loads(shown)["held_out"]
         self.assertEqual(len(held_out["worst"]), 5)
         self.assertLess(held_out["median"], 0.1)
+        shown = subprocess.check_output([BUILD / "bench/calibrate", SOURCE / "bench/queues.csv"])
+        worst = json.loads(shown)["all"]["worst"]
+        self.assertEqual(len(worst), 5)
+        self.assertLess(max(worst.values()), 0.12)
 
 
 def setUpModule():

@@ -58,16 +58,6 @@ static int save(void *self, const struct tuner *tuner)
     return rig->save_rc;
 }
 
-static struct tuner_config default_config(void)
-{
-    struct tuner_config config = { .bounds = bounds_widest() };
-
-    weir_duration_parse(TUNER_INTERVAL, &config.interval_ns);
-    weir_duration_parse(TUNER_LATENCY_LIMIT, &config.latency_limit_ns);
-    weir_size_parse(TUNER_BUDGET, &config.budget_bytes);
-    return config;
-}
-
 /* Small direct reads from far away, to which more in flight gives much. */
 static int set_up(void **state)
 {
@@ -81,7 +71,7 @@ static int set_up(void **state)
                            .osts_per_client = 1,
                            .defaults = START,
                            .jobs = { { 1, 1, .phases = { { reads, .bytes = 1024 * GIB } } } } };
-    rig->regime = (struct regime){ default_config(),
+    rig->regime = (struct regime){ config_default(),
                                    &rig->model,
                                    { rig, save, count_note, .sample = count_sample },
                                    START,
@@ -217,6 +207,45 @@ static void bounds_hold(void **state)
     assert_osc(rig, 20, 32);
 }
 
+static void the_budget_of_rpcs_is_shared(void **state)
+{
+    struct rig *rig = *state;
+
+    rig->scenario.osts = rig->scenario.osts_per_client = 2;
+    rig->regime.config.budget_rpcs = 20;
+    for (int second = 0; second < 20; second++) {
+        run_for(rig, 1);
+        assert_true(
+            rig->osc[KNOB_IN_FLIGHT] + rig->client->mount.oscs[1].setting.of[KNOB_IN_FLIGHT] <= 36);
+    }
+    assert_osc(rig, 18, 32);
+}
+
+/* 64 clients wait a second for each RPC. */
+static int64_t fewest_in_a_crowd(struct rig *rig)
+{
+    int64_t fewest = INT64_MAX;
+
+    rig->scenario.server = (struct server_model){ 1000, 2000, .mb_per_s = 1000 };
+    rig->scenario.jobs->clients = 64;
+    for (int second = 0; second < 60; second++) {
+        run_for(rig, 1);
+        fewest = min64(fewest, rig->osc[KNOB_IN_FLIGHT]);
+    }
+    return fewest;
+}
+
+static void by_default_a_client_keeps_its_share(void **state)
+{
+    assert_int_equal(fewest_in_a_crowd(*state), 8);
+}
+
+static void it_gives_way_if_all_clients_are_tuned(void **state)
+{
+    ((struct rig *)*state)->regime.config.tuned_clients = ALL_CLIENTS;
+    assert_true(fewest_in_a_crowd(*state) < 8);
+}
+
 static void the_cache_grows_within_the_budget(void **state)
 {
     struct rig *rig = *state;
@@ -303,6 +332,9 @@ int main(void)
         TEST(the_side_effect_of_anothers_write_is_as_if_nothing_were_tuned),
         TEST(a_write_just_before_ours_is_yielded_to),
         TEST(bounds_hold),
+        TEST(the_budget_of_rpcs_is_shared),
+        TEST(by_default_a_client_keeps_its_share),
+        TEST(it_gives_way_if_all_clients_are_tuned),
         TEST(the_cache_grows_within_the_budget),
         TEST(readahead_grows_within_the_budget_and_is_restored),
         TEST(nothing_changes_unless_the_originals_are_saved),

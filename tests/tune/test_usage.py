@@ -25,15 +25,24 @@ class Usage(Case):
             ("collect -o samples --live", "--duration"),
             ("collect -o samples --live --duration 1m --floor half", "--floor"),
             ("train", "-o MODEL"),
+            ("sim --root .", "does not go with sim"),
+            ("eval --root .", "does not go with eval"),
+            ("collect -o samples --simulated --root .", "only without --simulated"),
+            ("collect -o samples --simulated --floor 10%", "only with --live"),
+            ("status --duration 1s", "only with --watch"),
+            ("run --metrics-by device", "only with --metrics"),
+            ("run --experiment 5s", "at least 20 intervals"),
+            ("job start", "takes ID"),
+            ("report", "takes LOG"),
             ("sim --scenario vpic", "'vpic-io'"),
         ):
             self.assertIn(message, self.tune(*words.split(), status=2))
 
     def test_the_manual_has_every_option(self):
-        forms = re.findall(r"^  (\w+) ", self.tune("--help"), re.MULTILINE)
-        self.assertEqual(len(forms), 7)
+        forms = re.findall(r"^  (\w+(?: \w+)?) ", self.tune("--help"), re.MULTILINE)
+        self.assertEqual(len(forms), 12)
         for form in forms:
-            for option in re.findall("--[a-z-]+", self.tune(form, "--help")):
+            for option in re.findall("--[a-z-]+", self.tune(*form.split(), "--help")):
                 self.assertIn(option, MANUAL)
 
     @unittest.skipUnless((BUILD / "libexec/weir/weir-tune-train").exists(), "no XGBoost")

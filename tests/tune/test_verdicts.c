@@ -5,12 +5,15 @@
 #include "tune/policy/dial.h"
 #include "tune/policy/trial.h"
 
+static const struct site_bounds NO_BOUNDS;
+
 struct bench {
     struct trial trial;
     struct situation s;
     struct traffic now;
     int64_t pending_bytes, other_rpcs;
     const char *last_action;
+    struct decision last;
 };
 
 /* Half a second of reads or writes of 64 KiB. */
@@ -36,26 +39,35 @@ static void pass(struct bench *b, int intervals, enum way way, int64_t rpcs, int
         b->s.tick++;
         trial_advance(&b->trial, &b->s, &decision);
         b->last_action = decision.action ? decision.action : b->last_action;
+        b->last = decision.action ? decision : b->last;
         b->s.current = decision.action ? decision.setting : b->s.current;
     }
 }
 
-/* From 1,000 RPCs an interval, with all 9 slots taken. */
-static void begin(struct bench *b, enum move move, enum node_file knob, int64_t value)
+/* From so many RPCs an interval, with all 9 slots taken. */
+static void begin_from(struct bench *b, int64_t rpcs, enum move move, enum node_file knob,
+                       int64_t value)
 {
     struct setting tried = { { 1024, 8, 64 } };
 
     b->s = (struct situation){ .now = &b->now,
                                .current = tried,
                                .original = tried,
-                               .bounds = bounds_widest(),
+                               .bounds =
+                                   bounds_of_device(&NO_BOUNDS, DEVICE_OSC,
+                                                    &(struct reading){ .setting = tried }, 4 * KIB),
                                .interval_seconds = 0.5,
                                .latency_limit_seconds = 1 };
     b->last_action = "";
-    pass(b, 4, WAY_WRITE, 1000, 9);
+    pass(b, 4, WAY_WRITE, rpcs, 9);
     tried.of[knob] = value;
     trial_begin(&b->trial, &b->s, move, &tried);
     b->s.current = tried;
+}
+
+static void begin(struct bench *b, enum move move, enum node_file knob, int64_t value)
+{
+    begin_from(b, 1000, move, knob, value);
 }
 
 static void a_raise_is_kept_only_for_its_own_gain(void **state)
@@ -144,6 +156,28 @@ static void plain_harm_is_undone_at_once(void **state)
     assert_int_equal(b.s.current.of[KNOB_IN_FLIGHT], 8);
 }
 
+/* The server has just become 16 times slower, and then serves as many with fewer in flight. */
+static void a_verdicts_figures_are_those_of_the_change(void **state)
+{
+    static const enum move moves[] = { MOVE_BACK_OFF, MOVE_FEWER_RPCS };
+
+    (void)state;
+    for (size_t i = 0; i < COUNT_OF(moves); i++) {
+        struct bench b = { 0 };
+        struct setting tried;
+
+        begin(&b, MOVE_MORE_RPCS, KNOB_IN_FLIGHT, 35);
+        pass(&b, 3, WAY_WRITE, 4000, 36);
+        pass(&b, 1, WAY_WRITE, 250, 36);
+        tried = b.s.current;
+        tried.of[KNOB_IN_FLIGHT] = 8;
+        trial_begin(&b.trial, &b.s, moves[i], &tried);
+        b.s.current = tried;
+        pass(&b, 3, WAY_WRITE, 250, 9);
+        assert_string_equal(b.last.reason, "throughput +0%, latency -75%");
+    }
+}
+
 /* 9 in flight and 2 finished in an interval: each takes 2.25 s. */
 static void backing_off_stays_only_if_the_latency_falls(void **state)
 {
@@ -151,9 +185,9 @@ static void backing_off_stays_only_if_the_latency_falls(void **state)
     for (int falls = 0; falls < 2; falls++) {
         struct bench b = { 0 };
 
-        begin(&b, MOVE_BACK_OFF, KNOB_IN_FLIGHT, 4);
-        pass(&b, 5, WAY_WRITE, 2, 9);
-        pass(&b, 10, WAY_WRITE, falls ? 2 : 1, 5);
+        begin_from(&b, 2, MOVE_BACK_OFF, KNOB_IN_FLIGHT, 4);
+        pass(&b, 5, WAY_WRITE, 2, 5);
+        pass(&b, 30, WAY_WRITE, falls ? 2 : 1, 5);
         assert_int_equal(b.s.current.of[KNOB_IN_FLIGHT], falls ? 4 : 8);
     }
 }
@@ -188,8 +222,8 @@ static void candidates_fit_the_page_and_the_servers_blocks(void **state)
                              .block_bytes = cases[i].block_bytes,
                              .rpc_limit_kib = { 4096, cases[i].write_kib } };
         struct situation s = { .current = { { 50, 8 } },
-                               .bounds =
-                                   bounds_of_device(bounds_widest(), &r, cases[i].page_bytes) };
+                               .bounds = bounds_of_device(&NO_BOUNDS, DEVICE_OSC, &r,
+                                                          cases[i].page_bytes) };
         struct candidates list;
 
         dial_list(&s, &list);
@@ -207,6 +241,7 @@ int main(void)
         cmocka_unit_test(smaller_rpcs_are_judged_after_the_old_data_has_drained),
         cmocka_unit_test(reads_and_writes_together_are_one_phase),
         cmocka_unit_test(plain_harm_is_undone_at_once),
+        cmocka_unit_test(a_verdicts_figures_are_those_of_the_change),
         cmocka_unit_test(backing_off_stays_only_if_the_latency_falls),
         cmocka_unit_test(dial_takes_the_larger_of_the_likely),
         cmocka_unit_test(candidates_fit_the_page_and_the_servers_blocks),

@@ -8,9 +8,11 @@
 
 #include "access/fs/filesystem.h"
 #include "cmd/command.h"
-#include "cmd/tune/request.h"
+#include "cmd/tune/config_file.h"
+#include "cmd/tune/control.h"
 #include "common/clock.h"
 #include "common/fail.h"
+#include "common/progress.h"
 #include "common/replace.h"
 #include "common/same.h"
 #include "common/text.h"
@@ -20,9 +22,10 @@
 #include "tune/daemon/status.h"
 #include "tune/learn/collect_simulated.h"
 #include "tune/learn/score.h"
+#include "tune/report/log_reader.h"
+#include "tune/report/report.h"
+#include "tune/simulated/drawn.h"
 #include "tune/simulated/results.h"
-
-#define DEFAULT_PAGE "weir-tune-sim.html"
 
 static bool is_live(const struct tune_request *r)
 {
@@ -63,13 +66,13 @@ static bool has_time_left(const struct tune_request *r, int64_t start_ns)
 /* A copy does not change, so it gets its totals at once instead of rates. */
 static int status(const struct tune_request *r, const struct node *node, struct weir_error *err)
 {
-    struct timespec interval = weir_timespec(r->daemon.tuner.interval_ns);
+    struct timespec interval = weir_timespec(r->daemon.settings.tuner.interval_ns);
     int64_t start_ns = weir_clock_ns();
     struct snapshot earlier = { 0 }, now = status_take(node, &earlier);
 
     if (now.rows.count == 0 && !r->watch)
         return weir_fail(err, -ENOENT, "no Lustre file system is mounted");
-    if (files_check_counters(node, err) < 0)
+    if (probe_check_counters(node, err) < 0)
         weir_warn("%s", err->text);
     do {
         if (r->watch || is_live(r)) {
@@ -85,23 +88,6 @@ static int status(const struct tune_request *r, const struct node *node, struct 
     free(earlier.rows.at);
     free(now.rows.at);
     return 0;
-}
-
-static int restore(const struct tune_request *r, const struct node *node, struct weir_error *err)
-{
-    struct state state = { 0 };
-    int rc;
-
-    if ((rc = files_check_knobs(node, err)) == 0 &&
-        (rc = state_lock(&state, r->daemon.root, err)) == 0)
-        rc = state_recover(&state, r->daemon.root, node, err);
-    state_close(&state);
-    if (rc >= 0 && r->json)
-        document_print(stdout, json_pack("{si}", "restored", rc));
-    else if (rc >= 0)
-        printf(rc ? "Restored the settings of %d device%s.\n" : "There is nothing to restore.\n",
-               rc, rc == 1 ? "" : "s");
-    return rc;
 }
 
 static void tell_collected(const struct tune_request *r, int64_t count)
@@ -124,15 +110,23 @@ static int check_folder(const struct tune_request *r, struct weir_error *err)
                : 0;
 }
 
+static int load_settings(const void *self, struct daemon_settings *settings, struct weir_error *err)
+{
+    return config_file_load(self, settings, err);
+}
+
 static int run_daemon(const struct tune_request *r, const struct node *node, struct weir_error *err)
 {
+    struct daemon_config config = r->daemon;
     struct daemon daemon;
     struct weir_error late;
     int rc = r->plan.folder ? check_folder(r, err) : 0;
 
     if (rc < 0)
         return rc;
-    if ((rc = daemon_open(&daemon, &r->daemon, node, err)) == 0) {
+    config.load_settings = load_settings;
+    config.self = r;
+    if ((rc = daemon_open(&daemon, &config, node, err)) == 0) {
         if (r->plan.folder)
             rc = collect_under_fio(&daemon, &r->plan, err);
         else if (r->live)
@@ -154,12 +148,13 @@ static int run_daemon(const struct tune_request *r, const struct node *node, str
 static int on_node(const struct tune_request *r, struct weir_error *err)
 {
     struct node node = { 0 };
-    int rc = open_node(r, &node, err);
+    int form = r->line.form, rc = open_node(r, &node, err);
 
-    if (rc == 0)
-        rc = r->line.form == TUNE_STATUS    ? status(r, &node, err)
-             : r->line.form == TUNE_RESTORE ? restore(r, &node, err)
-                                            : run_daemon(r, &node, err);
+    /* A prolog must not fail on a node that has no Lustre yet. */
+    if (rc == 0 || (rc == -ENOENT && form >= TUNE_PAUSE && form <= TUNE_JOB_END))
+        rc = form == TUNE_STATUS                        ? status(r, &node, err)
+             : form == TUNE_RUN || form == TUNE_COLLECT ? run_daemon(r, &node, err)
+                                                        : control_run(r, &node, err);
     node_close(&node);
     return rc;
 }
@@ -171,7 +166,7 @@ static int collect_in_simulator(const struct tune_request *r, struct weir_error 
 
     if (rc < 0)
         return rc;
-    collect_simulated(&file, &r->daemon.tuner, r->plan.runs, r->plan.run_ns);
+    collect_simulated(&file, &r->daemon.settings.tuner, r->plan.runs, r->plan.run_ns);
     if ((rc = samples_close(&file, err)) == 0)
         tell_collected(r, file.written);
     return rc;
@@ -189,6 +184,55 @@ static int train(char **argv, struct weir_error *err)
                                        "this install was built without XGBoost, "
                                        "which train needs; train on another machine")
                            : weir_fail_errno(err, -errno, path, "run");
+}
+
+/* With --json there is one only if it is named. */
+static const char *page_of(const struct tune_request *r, const char *usual)
+{
+    return r->output || r->json ? r->output : usual;
+}
+
+static int read_logs(const struct tune_request *r, struct experiment *experiment,
+                     struct weir_error *err)
+{
+    struct weir_progress progress = weir_progress_start("periods");
+    int64_t damaged = 0;
+    int rc = 0;
+
+    for (int i = 0; i < r->line.word_count && rc == 0; i++) {
+        if (r->output && weir_same_file(r->output, r->line.words[i]))
+            rc = weir_fail(err, -EDOM, "%.200s is a log, which the page would replace", r->output);
+        else
+            rc = log_reader_add(experiment, r->line.words[i], &damaged, err);
+        weir_progress_show(&progress, experiment->periods, (i + 1.0) / r->line.word_count);
+    }
+    weir_progress_end(&progress);
+    experiment_finish(experiment);
+    if (damaged > 0)
+        weir_warn("left out %" PRId64 " damaged entr%s", damaged, damaged == 1 ? "y" : "ies");
+    if (rc == 0 && experiment->periods == 0)
+        return weir_fail(err, -ENODATA,
+                         "these logs hold no period with I/O; they come from the daemon, as in: "
+                         "weir tune run --experiment 5m --log FILE");
+    return rc;
+}
+
+static int report(const struct tune_request *r, struct weir_error *err)
+{
+    const char *page = page_of(r, "weir-tune-report.html");
+    struct experiment experiment = { 0 };
+    int rc = read_logs(r, &experiment, err);
+
+    if (rc == 0) {
+        struct report report = { &experiment, gain_estimate(&experiment) };
+
+        report_print(&report, r->json);
+        if (page && (rc = report_write_page(&report, page, err)) == 0)
+            weir_warn("the charts are in %s", page);
+        free(report.gains.at);
+    }
+    experiment_release(&experiment);
+    return rc;
 }
 
 static int evaluate(const struct tune_request *r, const struct model *model, struct weir_error *err)
@@ -221,7 +265,7 @@ static int enter_scenarios(const struct tune_request *r, struct comparison *comp
                 chosen = true;
             }
         if (chosen)
-            compare_enter(comparison, &scenarios[i]);
+            weir_push(&comparison->rows)->scenario = scenarios[i];
     }
     for (int k = 0; k < r->scenarios.count; k++)
         if (!(matched >> k & 1))
@@ -233,9 +277,12 @@ static int enter_scenarios(const struct tune_request *r, struct comparison *comp
 
 static int simulate(const struct tune_request *r, const struct model *model, struct weir_error *err)
 {
-    struct comparison comparison = { r->daemon.tuner, .model = model };
-    const char *page = r->output || r->json ? r->output : DEFAULT_PAGE;
-    int rc = enter_scenarios(r, &comparison, err);
+    struct comparison comparison = { r->daemon.settings.tuner, .model = model };
+    const char *page = page_of(r, "weir-tune-sim.html");
+    int rc = r->random_scenarios ? 0 : enter_scenarios(r, &comparison, err);
+
+    for (int i = 0; i < r->random_scenarios; i++)
+        weir_push(&comparison.rows)->scenario = drawn_scenario(comparison.config.seed, i + 1);
 
     if (rc == 0 && page)
         rc = weir_replace_try(page, err);
@@ -268,10 +315,11 @@ int main(int argc, char **argv)
     int rc = 0, exit_status = tune_request_parse(argc, words, &r);
 
     if (exit_status == GRAMMAR_PARSED) {
-        rc = r.line.form == TUNE_TRAIN  ? train(argv, &err)
-             : r.line.form >= TUNE_EVAL ? with_model(&r, &err)
-             : r.simulated              ? collect_in_simulator(&r, &err)
-                                        : on_node(&r, &err);
+        rc = r.line.form == TUNE_TRAIN    ? train(argv, &err)
+             : r.line.form == TUNE_REPORT ? report(&r, &err)
+             : r.line.form >= TUNE_EVAL   ? with_model(&r, &err)
+             : r.simulated                ? collect_in_simulator(&r, &err)
+                                          : on_node(&r, &err);
         exit_status = rc == -EDOM ? EXIT_USAGE : rc < 0 ? EXIT_FAILURE : command_finish_output();
     }
     if (rc < 0)

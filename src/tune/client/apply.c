@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "common/fail.h"
+#include "tune/client/knob.h"
 #include "tune/client/probe.h"
 
 int setting_apply(const struct node *node, const struct device *device, struct setting *current,
@@ -12,10 +13,11 @@ int setting_apply(const struct node *node, const struct device *device, struct s
     bool written = false;
     int first = 0;
 
-    for (int knob = 0; knob < KNOBS; knob++) {
+    EACH_KNOB (knob, device->kind) {
         int64_t value = wanted->of[knob];
 
-        if (knob == KNOB_DIRTY && written && probe_knobs(node, device, &back, NULL) < 0)
+        if (knobs[device->kind][knob].follows && written &&
+            probe_knobs(node, device, &back, NULL) < 0)
             back.setting.of[knob] = UNKNOWN;
         if (value == UNKNOWN || value == back.setting.of[knob])
             continue;

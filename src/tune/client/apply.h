@@ -4,8 +4,8 @@
 
 #include "tune/client/reading.h"
 
-/* Changes the device from `current` to `wanted`, and reads `current` back. Lustre recomputes
- * max_dirty_mb whenever an RPC knob is written, so that is set again unless wanted as UNKNOWN.
+/* Changes the device from `current` to `wanted`, and reads `current` back. A knob that Lustre
+ * moves along with another is set again, unless it is wanted as UNKNOWN.
  * Tries every knob, and returns the first failure. */
 int setting_apply(const struct node *node, const struct device *device, struct setting *current,
                   const struct setting *wanted, struct weir_error *err);

@@ -143,42 +143,20 @@ int files_open(const char *root, struct node *node, struct weir_error *err)
     return 0;
 }
 
-/* 0 if there is no OSC, or the file of some OSC opens. */
-static int open_any(const struct node *node, enum node_file file, int flags)
+int files_check_knobs(const struct node *node, struct weir_error *err)
 {
     device_list devices = { 0 };
     int rc = 0;
 
     node_list(node, &devices);
     WEIR_EACH (device, &devices)
-        if (device->kind == DEVICE_OSC && (rc = open_file(node->self, device, file, flags)) >= 0) {
+        if (device->kind == DEVICE_OSC &&
+            (rc = open_file(node->self, device, KNOB_IN_FLIGHT, O_WRONLY)) >= 0) {
             rc = close(rc);
             break;
         }
     free(devices.at);
-    return rc;
-}
-
-int files_check_counters(const struct node *node, struct weir_error *err)
-{
-    int rc = node->ops == &FILES_OPS ? open_any(node, FILE_STATS, O_RDONLY) : 0;
-
     if (rc == -EACCES)
-        return weir_fail(err, rc,
-                         "the OSCs' counters are in debugfs, which only root may read; "
-                         "run this as root");
-    if (rc < 0)
-        return weir_fail(err, rc,
-                         "the OSCs' counters are missing: debugfs is not mounted; as "
-                         "root, run: mount -t debugfs none /sys/kernel/debug");
-    return 0;
-}
-
-int files_check_knobs(const struct node *node, struct weir_error *err)
-{
-    int rc = open_any(node, KNOB_IN_FLIGHT, O_WRONLY);
-
-    if (rc == -EACCES || rc == -EPERM)
         return weir_fail(err, rc, "only root may change Lustre's settings; run this as root");
     return rc < 0 ? weir_fail_errno(err, rc, node_file_names[KNOB_IN_FLIGHT], "write") : 0;
 }

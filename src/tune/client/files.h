@@ -7,8 +7,7 @@
 /* `root` stands for "/". Fails if there is no Lustre. Leaves the page size to the caller. */
 int files_open(const char *root, struct node *node, struct weir_error *err);
 
-/* Each fails with what to do, if a mount's counters cannot be read or its knobs written. */
-int files_check_counters(const struct node *node, struct weir_error *err);
+/* Fails with what to do, if there are OSCs and no one's knobs can be written. */
 int files_check_knobs(const struct node *node, struct weir_error *err);
 
 #endif

@@ -115,9 +115,9 @@ int listing_open(const char *path, struct node *node, struct weir_error *err)
     if (rc == 0)
         find_parameters(listing);
     if (rc == 0 && listing->parameters.count == 0)
-        rc =
-            weir_fail(err, -EINVAL,
-                      "%.200s: no osc or llite parameter; save the output of lctl get_param", path);
+        rc = weir_fail(err, -EINVAL,
+                       "%.200s: no osc, mdc or llite parameter; save the output of lctl get_param",
+                       path);
     if (rc < 0) {
         listing_close(listing);
         return rc;

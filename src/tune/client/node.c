@@ -10,6 +10,9 @@ const char *const node_file_names[NODE_FILES] = {
     [KNOB_DIRTY] = "max_dirty_mb",
     [KNOB_READ_AHEAD] = "max_read_ahead_mb",
     [KNOB_FILE_READ_AHEAD] = "max_read_ahead_per_file_mb",
+    [KNOB_WHOLE_READ] = "max_read_ahead_whole_mb",
+    [KNOB_STATAHEAD] = "statahead_max",
+    [KNOB_MODIFY] = "max_mod_rpcs_in_flight",
     [FILE_STATS] = "stats",
     [FILE_RPC_STATS] = "rpc_stats",
     [FILE_IMPORT] = "import",
@@ -21,9 +24,9 @@ const char *const node_file_names[NODE_FILES] = {
     [FILE_READ_AHEAD_STATS] = "read_ahead_stats",
 };
 
-const char *const node_kind_names[DEVICE_KINDS] = { "osc", "llite" };
+const char *const node_kind_names[DEVICE_KINDS] = { "osc", "mdc", "llite" };
 
-/* What a mount and its OSCs have in common: the end of their names. */
+/* What a mount and its other devices have in common: the end of their names. */
 static const char *device_instance(const struct device *device)
 {
     return strrchr(device->name, '-') + 1;
@@ -39,6 +42,22 @@ int device_compare(const void *a, const void *b)
                                 : strcmp(x->name, y->name);
 }
 
+bool device_shares_mount(const struct device *a, const struct device *b)
+{
+    return strcmp(device_instance(a), device_instance(b)) == 0;
+}
+
+/* From the right, since a file system's name may hold a dash. */
+struct filesystem_name device_filesystem(const struct device *device)
+{
+    struct filesystem_name name;
+
+    memcpy(name.text, device->name, sizeof(name.text));
+    for (int fields = device->kind == DEVICE_MOUNT ? 1 : 3; fields > 0; fields--)
+        *strrchr(name.text, '-') = '\0';
+    return name;
+}
+
 /* Such names need no quoting in a path, on a terminal or in a label of Prometheus. */
 static bool is_plain(const char *name)
 {
@@ -47,11 +66,12 @@ static bool is_plain(const char *name)
 
 bool device_init(struct device *device, enum device_kind kind, const char *name)
 {
+    static const char *const patterns[DEVICE_KINDS] = { "*-OST*-osc-*", "*-MDT*-mdc-*", "*" };
     const char *dash = strrchr(name, '-');
 
     if (!dash || !dash[1] || dash[1 + strspn(dash + 1, "0123456789abcdef")] ||
         strlen(name) >= DEVICE_NAME_BYTES || !is_plain(name) ||
-        (kind == DEVICE_OSC && fnmatch("*-OST*-osc-*", name, 0) != 0))
+        fnmatch(patterns[kind], name, 0) != 0)
         return false;
     *device = (struct device){ .kind = kind };
     strcpy(device->name, name);

@@ -12,6 +12,7 @@
 
 enum device_kind {
     DEVICE_OSC,
+    DEVICE_MDC,
     DEVICE_MOUNT, /* llite */
     DEVICE_KINDS
 };
@@ -23,6 +24,9 @@ enum node_file {
     KNOB_DIRTY,
     KNOB_READ_AHEAD,
     KNOB_FILE_READ_AHEAD,
+    KNOB_WHOLE_READ,
+    KNOB_STATAHEAD,
+    KNOB_MODIFY,
     KNOBS,
     FILE_STATS = KNOBS,
     FILE_RPC_STATS,
@@ -72,6 +76,13 @@ struct node {
 /* False unless it is named like a client's device. An MDS's link to an OST is none. */
 bool device_init(struct device *device, enum device_kind kind, const char *name);
 
+struct filesystem_name {
+    char text[DEVICE_NAME_BYTES];
+};
+
+struct filesystem_name device_filesystem(const struct device *device);
+bool device_shares_mount(const struct device *a, const struct device *b);
+
 /* Adds the entry if device_init takes it. */
 void node_offer(device_list *devices, enum device_kind kind, const char *name);
 
@@ -83,7 +94,7 @@ int node_read(const struct node *node, const struct device *device, enum node_fi
               char text[NODE_TEXT_BYTES]);
 void node_close(struct node *node);
 
-/* By mount: its OSCs, and then the mount itself. */
+/* By mount: its OSCs and MDCs, and then the mount itself. */
 int device_compare(const void *a, const void *b);
 
 #endif

@@ -14,6 +14,9 @@ int probe_knobs(const struct node *node, const struct device *device, struct rea
 int probe_rest(const struct node *node, const struct device *device, struct reading *reading,
                struct weir_error *err);
 
+/* Fails with the cause and what to do, if there are OSCs and none shows its counters. */
+int probe_check_counters(const struct node *node, struct weir_error *err);
+
 /* For a copy of another machine's files: the least page size that fits its largest RPCs. */
 int64_t probe_page_bytes(const struct node *node);
 

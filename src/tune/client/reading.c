@@ -72,6 +72,11 @@ static bool take_gauge(const char *text, int64_t *gauge)
            (!*text || isspace((unsigned char)*text));
 }
 
+static bool add(int64_t *sum, int64_t more)
+{
+    return !__builtin_add_overflow(*sum, more, sum);
+}
+
 struct tally {
     int64_t count, least, most, sum;
 };
@@ -88,14 +93,50 @@ static bool take_tally(const char *text, const char *name, struct tally *tally)
     return (text = take_number(text, &tally->sum)) && (!*text || isspace((unsigned char)*text));
 }
 
-static bool parse_stats(const char *text, struct counters *counters)
+static bool parse_mdc_stats(const char *text, struct counters *counters)
+{
+    static const char *const upkeep[] = { "obd_ping", "ldlm_cancel", "mds_statfs" };
+    struct tally time;
+
+    if (!take_tally(text, "req_waittime", &time))
+        return false;
+    counters->rpcs[WAY_READ] = time.count;
+    counters->rpc_us[WAY_READ] = time.sum;
+    counters->fastest_us[WAY_READ] = counters->fastest_us[WAY_WRITE] = time.least;
+    for (int i = 0; i < WEIR_COUNT_OF(upkeep); i++)
+        if (!take_tally(text, upkeep[i], &time) || !add(&counters->upkeep_rpcs, time.count) ||
+            !add(&counters->upkeep_us, time.sum))
+            return false;
+    return true;
+}
+
+static int64_t count_of(const char *text, const char *name)
+{
+    int64_t count;
+
+    return take_number(find(text, name), &count) ? count : 0;
+}
+
+static bool parse_metadata_calls(const char *text, struct counters *counters)
+{
+    static const char *const names[] = { "open",   "getattr", "setattr", "truncate",
+                                         "unlink", "link",    "mkdir",   "rmdir",
+                                         "rename", "symlink", "readdir" };
+
+    counters->opens = count_of(text, "open");
+    counters->getattrs = count_of(text, "getattr");
+    for (int i = 0; i < WEIR_COUNT_OF(names); i++)
+        if (!add(&counters->metadata_calls, count_of(text, names[i])))
+            return false;
+    return true;
+}
+
+static bool parse_transfers(const char *text, struct counters *counters)
 {
     static const char *const names[WAYS][2] = { { "read_bytes", "ost_read" },
                                                 { "write_bytes", "ost_write" } };
     struct tally bytes, time;
 
-    *counters = (struct counters){ 0 };
-    take_number(find(text, "start_time"), &counters->start_seconds);
     for (int way = 0; way < WAYS; way++) {
         if (!take_tally(text, names[way][0], &bytes) || !take_tally(text, names[way][1], &time))
             return false;
@@ -105,7 +146,27 @@ static bool parse_stats(const char *text, struct counters *counters)
         counters->fastest_us[way] = time.least;
         counters->largest_bytes = max64(counters->largest_bytes, bytes.most);
     }
-    return find(text, "snapshot_time");
+    return true;
+}
+
+static bool parse_stats(const char *text, enum device_kind kind, struct counters *counters)
+{
+    *counters = (struct counters){ .start_seconds = count_of(text, "start_time") };
+    return find(text, "snapshot_time") &&
+           (kind == DEVICE_MDC ? parse_mdc_stats : parse_transfers)(text, counters) &&
+           (kind != DEVICE_MOUNT || parse_metadata_calls(text, counters));
+}
+
+/* The first table counts the modifying RPCs, by how many were in flight. */
+static bool parse_mdc_rpc_stats(const char *text, struct reading *r)
+{
+    const char *row = find(text, "rpcs in flight"), *rest;
+
+    r->modify_rpcs = 0;
+    for (int64_t depth, count; row && (rest = take_number(row = next_line(row), &depth));)
+        if (*rest != ':' || !take_number(rest + 1, &count) || !add(&r->modify_rpcs, count))
+            return false;
+    return take_gauge(find(text, "modify_RPCs_in_flight"), &r->modify_in_flight);
 }
 
 static bool parse_rpc_stats(const char *text, struct reading *r)
@@ -135,12 +196,21 @@ static bool parse_import(const char *text, struct reading *r)
            (!block || take_gauge(block, &r->block_bytes));
 }
 
+/* A server that does not say takes one modifying RPC at a time. */
+static bool parse_mdc_import(const char *text, struct reading *r)
+{
+    const char *in_flight = find(text, "inflight"), *limit = find(text, "max_mod_rpcs");
+
+    r->server_modify_limit = 1;
+    return parse_import(text, r) && (!limit || take_gauge(limit, &r->server_modify_limit)) &&
+           (!in_flight || take_gauge(in_flight, &r->in_flight[WAY_READ]));
+}
+
 static bool parse_read_ahead_stats(const char *text, struct reading *r)
 {
-    const char *hits = find(text, "hits");
-
-    r->read_ahead_pages = 0;
-    return find(text, "snapshot_time") && (!hits || take_number(hits, &r->read_ahead_pages));
+    r->read_ahead_pages = count_of(text, "hits");
+    r->read_ahead_misses = count_of(text, "misses");
+    return find(text, "snapshot_time");
 }
 
 static bool parse_single(const char *text, int64_t *number)
@@ -160,15 +230,15 @@ static bool parse_mib(const char *text, int64_t *kib)
     return true;
 }
 
-static bool parse(struct reading *r, enum node_file file, const char *text)
+static bool parse(struct reading *r, enum device_kind kind, enum node_file file, const char *text)
 {
     switch (file) {
     case FILE_STATS:
-        return parse_stats(text, &r->counters);
+        return parse_stats(text, kind, &r->counters);
     case FILE_RPC_STATS:
-        return parse_rpc_stats(text, r);
+        return (kind == DEVICE_MDC ? parse_mdc_rpc_stats : parse_rpc_stats)(text, r);
     case FILE_IMPORT:
-        return parse_import(text, r);
+        return (kind == DEVICE_MDC ? parse_mdc_import : parse_import)(text, r);
     case FILE_READ_AHEAD_STATS:
         return parse_read_ahead_stats(text, r);
     case FILE_ACTIVE:
@@ -186,11 +256,12 @@ static bool parse(struct reading *r, enum node_file file, const char *text)
     }
 }
 
-int reading_parse(struct reading *reading, enum node_file file, const char *text)
+int reading_parse(struct reading *reading, enum device_kind kind, enum node_file file,
+                  const char *text)
 {
     struct reading parsed = *reading;
 
-    if (!parse(&parsed, file, text))
+    if (!parse(&parsed, kind, file, text))
         return -EINVAL;
     *reading = parsed;
     return 0;

@@ -16,16 +16,19 @@ enum {
     UNKNOWN = -1
 };
 
-/* A value for each knob; those of the other kind of device are UNKNOWN. */
+/* A value for each knob; those that the device lacks are UNKNOWN. */
 struct setting {
     int64_t of[KNOBS];
 };
 
-/* They only grow, until someone clears them. A mount's are the applications' calls. */
+/* They only grow, until someone clears them. A mount's are the applications' calls. An MDC has
+ * all its RPCs under WAY_READ. */
 struct counters {
     int64_t bytes[WAYS], rpcs[WAYS], rpc_us[WAYS];
     int64_t fastest_us[WAYS], largest_bytes; /* of any one RPC */
     int64_t start_seconds;
+    int64_t upkeep_rpcs, upkeep_us;          /* of an MDC's, those that no application waits for */
+    int64_t opens, getattrs, metadata_calls; /* of a mount */
 };
 
 /* What a missing file would have told is UNKNOWN. */
@@ -37,12 +40,15 @@ struct reading {
     int64_t rpc_limit_kib[WAYS]; /* where a release sets them apart */
     int64_t largest_pages;       /* of any one RPC, rounded up to a power of two */
     int64_t read_ahead_pages;    /* that a mount's readers found fetched */
+    int64_t read_ahead_misses;
+    int64_t modify_in_flight, modify_rpcs, server_modify_limit; /* of an MDC */
     char state[16];
 };
 
 struct reading reading_unknown(void);
 
 /* Returns 0, or -EINVAL if the text is not such a file. */
-int reading_parse(struct reading *reading, enum node_file file, const char *text);
+int reading_parse(struct reading *reading, enum device_kind kind, enum node_file file,
+                  const char *text);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <sys/random.h>
 
@@ -9,6 +10,8 @@
 #include "common/fail.h"
 #include "common/units.h"
 #include "tune/client/files.h"
+#include "tune/client/probe.h"
+#include "tune/period_json.h"
 
 #define METRICS_NS (5 * SECOND_NS)
 #define RUN_NS (60 * SECOND_NS)
@@ -44,7 +47,15 @@ static void note_decision(void *self, const struct target *target, const struct 
     struct daemon *d = self;
 
     metrics_count(&d->actions, decision->action);
-    log_decision(&d->log, target, from, decision, d->config.tuner.dry_run);
+    log_decision(&d->log, target, from, decision);
+}
+
+static void note_period(void *self, const char *filesystem, const struct period *period)
+{
+    struct daemon *d = self;
+
+    metrics_count(&d->actions, PERIOD_ACTION);
+    log_period(&d->log, filesystem, period);
 }
 
 static void warn_of(void *self, const struct target *target, const char *text)
@@ -77,7 +88,8 @@ static int open_log(struct daemon *d, struct weir_error *err)
         return weir_fail_errno(err, -errno, path, "write");
     if (path && d->log.fd >= 0)
         close(d->log.fd);
-    d->log = (struct log){ .fd = fd };
+    d->log =
+        (struct log){ fd, .dry_run = d->settings.tuner.dry_run, .jobs = d->jobs.ids[JOB_RUNNING] };
     return 0;
 }
 
@@ -85,7 +97,8 @@ static int write_metrics(struct daemon *d, bool running, struct weir_error *err)
 {
     d->metrics_ns = weir_clock_ns();
     return d->config.metrics_path
-               ? metrics_write(d->config.metrics_path, &d->tuner, &d->actions, running, err)
+               ? metrics_write(d->config.metrics_path, d->settings.metrics_detail, &d->tuner,
+                               &d->actions, running, err)
                : 0;
 }
 
@@ -93,16 +106,16 @@ static int take_over(struct daemon *d, const struct node *node, struct weir_erro
 {
     int rc;
 
-    if (d->config.tuner.dry_run)
-        return files_check_counters(node, err);
+    if (d->settings.tuner.dry_run)
+        return probe_check_counters(node, err);
     if ((rc = files_check_knobs(node, err)) < 0 ||
-        (rc = state_lock(&d->state, d->config.root, err)) < 0 ||
+        (rc = state_lock(&d->state, d->config.root, STATE_LOCK_PATIENCE_NS, err)) < 0 ||
         (rc = state_recover(&d->state, d->config.root, node, err)) < 0)
         return rc;
     if (rc > 0)
         log_warn("restored the settings of %d device%s, which an earlier run had left changed", rc,
                  rc == 1 ? "" : "s");
-    return files_check_counters(node, err);
+    return probe_check_counters(node, err);
 }
 
 static void block_signals(struct daemon *d)
@@ -117,16 +130,65 @@ static void block_signals(struct daemon *d)
     signal(SIGXFSZ, SIG_IGN);
 }
 
+/* A misspelt name would otherwise leave its file system untuned without a word. */
+static void check_scopes(const struct daemon *d)
+{
+    const struct tuner_config *config = &d->settings.tuner;
+
+    if (d->tuner.targets.count == 0)
+        log_warn("no Lustre file system is mounted yet; waiting for one");
+    for (int i = 0; i < config->scope_count && d->tuner.targets.count > 0; i++) {
+        bool matches = false;
+
+        WEIR_EACH (fs, &d->tuner.filesystems)
+            matches |= fnmatch(config->scopes[i].pattern, fs->name.text, 0) == 0;
+        if (!matches)
+            log_warn("[%s] matches no file system that is mounted, such as '%s'",
+                     config->scopes[i].pattern, d->tuner.filesystems.at->name.text);
+    }
+}
+
+static void follow_jobs(struct daemon *d)
+{
+    struct jobs jobs = jobs_read(d->config.root);
+    const struct jobs old = d->jobs;
+    bool others = strcmp(jobs.ids[JOB_RUNNING], old.ids[JOB_RUNNING]) != 0;
+
+    /* What has ended is logged under its job's id. */
+    if (others || jobs.paused != old.paused)
+        tuner_flush_period(&d->tuner);
+    if (old.paused && !jobs.paused)
+        announce(d, "resumed", "no one asks for a pause any more");
+    d->jobs = jobs;
+    d->tuner.paused = jobs.paused;
+    if (others)
+        announce(d, "jobs", *jobs.ids[JOB_RUNNING] ? "these run now" : "none runs now");
+    if (!old.paused && jobs.paused)
+        announce(d, "paused", "weir tune pause");
+}
+
+static void tick_now(struct daemon *d, int64_t tick)
+{
+    follow_jobs(d);
+    tuner_tick(&d->tuner, weir_clock_ns(), tick);
+    bool confirmed = d->jobs.paused && !tuner_has_changes(&d->tuner);
+
+    if (!d->settings.tuner.dry_run && (confirmed || d->pause_confirmed))
+        jobs_confirm_pause(d->config.root, confirmed);
+    d->pause_confirmed = confirmed;
+}
+
 int daemon_open(struct daemon *d, const struct daemon_config *config, const struct node *node,
                 struct weir_error *err)
 {
     uint32_t salt = 0;
     int rc;
 
-    *d = (struct daemon){ *config, .tuner.config = &d->config.tuner, .log.fd = -1,
+    *d = (struct daemon){ *config, .tuner.config = &d->settings.tuner, .log.fd = -1,
                           .start_ns = weir_clock_ns() };
     block_signals(d);
-    if ((rc = take_over(d, node, err)) < 0 ||
+    if ((rc = config->load_settings(config->self, &d->settings, err)) < 0 ||
+        (rc = take_over(d, node, err)) < 0 ||
         (config->model_path && (rc = model_load(&d->model, config->model_path, err)) < 0) ||
         (config->samples_path && (rc = samples_open(&d->samples, config->samples_path, err)) < 0) ||
         (rc = open_log(d, err)) < 0 || (rc = write_metrics(d, true, err)) < 0)
@@ -134,16 +196,34 @@ int daemon_open(struct daemon *d, const struct daemon_config *config, const stru
     if (getrandom(&salt, sizeof(salt), GRND_NONBLOCK) < 0)
         salt = (uint32_t)d->start_ns;
     snprintf(d->collection, sizeof(d->collection), "node%08" PRIx32, salt);
-    d->config.tuner.seed ^= salt;
-    d->tuner = (struct tuner){ node, &d->config.tuner, &d->model,
-                               .hooks = { d, save_claims, note_decision, warn_of,
-                                          config->samples_path ? take_sample : NULL } };
+    d->settings.tuner.seed ^= salt;
+    d->tuner =
+        (struct tuner){ node, &d->settings.tuner, &d->model,
+                        .hooks = { d, save_claims, note_decision, warn_of,
+                                   config->samples_path ? take_sample : NULL, note_period } };
     d->metrics_ns -= METRICS_NS;
     announce(d, "start", config->model_path ? config->model_path : "collecting");
-    tuner_tick(&d->tuner, weir_clock_ns(), 0);
-    if (d->tuner.targets.count == 0)
-        log_warn("no Lustre file system is mounted yet; waiting for one");
+    d->pause_confirmed = true; /* a killed daemon may have left that */
+    tick_now(d, weir_clock_wall_ns() / d->settings.tuner.interval_ns);
+    check_scopes(d);
     return 0;
+}
+
+/* Under other settings tuning starts afresh, so that none of the old bounds or budgets lingers. */
+static void reload_settings(struct daemon *d)
+{
+    struct daemon_settings fresh;
+    struct weir_error err;
+
+    if (d->config.load_settings(d->config.self, &fresh, &err) < 0) {
+        log_warn("%s; the old configuration stays", err.text);
+        announce(d, "keep_config", err.text);
+    } else if (fresh.stamp != d->settings.stamp) {
+        d->settings = fresh;
+        announce(d, "configure", "the configuration file has changed");
+        tuner_restore(&d->tuner, "the configuration has changed");
+        check_scopes(d);
+    }
 }
 
 static void reload(struct daemon *d)
@@ -152,6 +232,7 @@ static void reload(struct daemon *d)
 
     if (open_log(d, &err) < 0)
         log_warn("%s; the old log stays open", err.text);
+    reload_settings(d);
     if (model_load(&d->model, d->config.model_path, &err) == 0) {
         announce(d, "reload", d->config.model_path);
         return;
@@ -164,7 +245,7 @@ static void reload(struct daemon *d)
  * monotonic clock, so that a step of the other cannot stretch it. */
 static int64_t await_tick(struct daemon *d)
 {
-    int64_t interval_ns = d->config.tuner.interval_ns, wall_ns = weir_clock_wall_ns();
+    int64_t interval_ns = d->settings.tuner.interval_ns, wall_ns = weir_clock_wall_ns();
     int64_t tick = (wall_ns + interval_ns / 4) / interval_ns + 1;
     int64_t due_ns = weir_clock_ns() + tick * interval_ns - wall_ns;
 
@@ -182,12 +263,13 @@ static int64_t await_tick(struct daemon *d)
 
 bool daemon_step(struct daemon *d)
 {
-    int64_t tick = await_tick(d);
+    int64_t interval_ns = d->settings.tuner.interval_ns, tick = await_tick(d);
     struct weir_error err;
 
     if (d->stopping)
         return false;
-    tuner_tick(&d->tuner, weir_clock_ns(), tick);
+    /* A reload may have changed the interval. */
+    tick_now(d, tick * interval_ns / d->settings.tuner.interval_ns);
     if (weir_clock_ns() - d->metrics_ns >= METRICS_NS)
         note_outcome(&d->metrics_failed, write_metrics(d, true, &err), &err, "tuning goes on");
     return true;

@@ -4,20 +4,33 @@
 
 #include <signal.h>
 
+#include "tune/daemon/jobs.h"
 #include "tune/daemon/log.h"
 #include "tune/daemon/metrics.h"
 #include "tune/daemon/state.h"
 #include "tune/samples.h"
 
+/* What SIGHUP may change. */
+struct daemon_settings {
+    struct tuner_config tuner;
+    int metrics_detail;
+    uint64_t stamp; /* differs if the rest may */
+};
+
 /* A path that is NULL is not used; but the log then goes to standard output, unless `quiet`. */
 struct daemon_config {
-    struct tuner_config tuner;
+    struct daemon_settings settings; /* before the file's */
     const char *root, *model_path, *log_path, *metrics_path, *samples_path;
     bool quiet;
+    int (*load_settings)(const void *self, struct daemon_settings *settings,
+                         struct weir_error *err);
+    const void *self;
 };
 
 struct daemon {
     struct daemon_config config;
+    struct daemon_settings settings;
+    struct jobs jobs;
     struct tuner tuner;
     struct model model;
     struct state state;
@@ -28,7 +41,7 @@ struct daemon {
     const char *workload; /* NULL: real jobs, of which each minute is a run */
     int64_t run;
     int64_t start_ns, metrics_ns;
-    bool stopping, state_failed, metrics_failed;
+    bool stopping, pause_confirmed, state_failed, metrics_failed;
     sigset_t signals;
 };
 

@@ -6,38 +6,66 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/fail.h"
 #include "common/units.h"
 #include "document/document.h"
 
 #define FOLDER "run/weir-tune"
-#define STATE_FILE FOLDER "/state.json"
+#define STATE_FILE "state.json"
 
 static const struct document_kind STATE = { "weir-tune-state", 1, "state file", 64 * MIB };
 
-static char *under(const char *root, const char *relative)
+char *state_path(const char *root, const char *name)
 {
-    return weir_print("%s/%s", strcmp(root, "/") == 0 ? "" : root, relative);
+    return weir_print("%s/" FOLDER "%s%s", strcmp(root, "/") == 0 ? "" : root, *name ? "/" : "",
+                      name);
 }
 
-int state_lock(struct state *state, const char *root, struct weir_error *err)
+int state_make_folder(const char *root, struct weir_error *err)
 {
-    char *parent = under(root, "run"), *folder = under(root, FOLDER);
-    int rc = 0;
+    char *parent = weir_print("%s/run", root), *folder = state_path(root, "");
 
-    *state = (struct state){ -1, under(root, STATE_FILE) };
     mkdir(parent, 0755);
-    if ((mkdir(folder, 0700) < 0 && errno != EEXIST) ||
-        (state->lock_fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
+    int rc = mkdir(folder, 0700) < 0 && errno != EEXIST
+                 ? weir_fail_errno(err, -errno, folder, "create")
+                 : 0;
+
+    free(parent);
+    free(folder);
+    return rc;
+}
+
+static int take_lock(int fd, int64_t patience_ns)
+{
+    int64_t deadline_ns = weir_clock_ns() + patience_ns;
+    struct timespec nap = weir_timespec(10 * MILLISECOND_NS);
+    int rc;
+
+    while ((rc = flock(fd, LOCK_EX | LOCK_NB)) < 0 && errno == EWOULDBLOCK &&
+           weir_clock_ns() < deadline_ns)
+        nanosleep(&nap, NULL);
+    return rc;
+}
+
+int state_lock(struct state *state, const char *root, int64_t patience_ns, struct weir_error *err)
+{
+    *state = (struct state){ -1, state_path(root, STATE_FILE) };
+    int rc = state_make_folder(root, err);
+
+    if (rc < 0)
+        return rc;
+    char *folder = state_path(root, "");
+
+    if ((state->lock_fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC)) < 0)
         rc = weir_fail_errno(err, -errno, folder, "keep the original settings");
-    else if (flock(state->lock_fd, LOCK_EX | LOCK_NB) < 0)
+    else if (take_lock(state->lock_fd, patience_ns) < 0)
         rc = errno == EWOULDBLOCK
                  ? weir_fail(err, -EBUSY,
                              "weir tune is already running here, and holds the lock on %.200s; "
                              "stop it first, which restores its settings",
                              folder)
                  : weir_fail_errno(err, -errno, folder, "lock");
-    free(parent);
     free(folder);
     return rc;
 }
@@ -50,7 +78,7 @@ int state_hold(struct state *state, const char *root, struct weir_error *err)
         flock(state->lock_fd, LOCK_EX | LOCK_NB) == 0)
         return 0;
     state_close(state);
-    return state_lock(state, root, err);
+    return state_lock(state, root, 0, err);
 }
 
 void state_close(struct state *state)
@@ -65,8 +93,8 @@ static json_t *describe(const struct claim *claim)
 {
     json_t *values = json_object();
 
-    for (int knob = 0; knob < KNOBS; knob++)
-        if (knobs[knob].kind == claim->device.kind)
+    EACH_KNOB (knob, claim->device.kind)
+        if (claim->current.of[knob] != UNKNOWN)
             json_object_set_new(values, node_file_names[knob],
                                 json_pack("{sI sI sI sb}", "original",
                                           (json_int_t)claim->original.of[knob], "current",
@@ -104,10 +132,11 @@ static bool take_knobs(json_t *values, struct claim *claim)
     const struct setting unknown = reading_unknown().setting;
 
     claim_adopt(claim, &unknown);
-    for (int knob = 0; knob < KNOBS; knob++) {
+    EACH_KNOB (knob, claim->device.kind) {
         int original, current, intended, yielded;
 
-        if (knobs[knob].kind != claim->device.kind)
+        if (knobs[claim->device.kind][knob].optional &&
+            !json_object_get(values, node_file_names[knob]))
             continue;
         if (json_unpack(values, "{s{si si si sb}}", node_file_names[knob], "original", &original,
                         "current", &current, "intended", &intended, "yielded", &yielded) < 0 ||
@@ -130,9 +159,11 @@ static bool take_claim(json_t *item, struct claim *claim)
     if (json_unpack(item, "{ss ss sI so}", "type", &type, "name", &name, "generation", &generation,
                     "knobs", &values) < 0)
         return false;
-    enum device_kind kind = strcmp(type, node_kind_names[DEVICE_OSC]) ? DEVICE_MOUNT : DEVICE_OSC;
+    enum device_kind kind = 0;
 
-    if (!device_init(&claim->device, kind, name))
+    while (kind < DEVICE_KINDS && strcmp(type, node_kind_names[kind]) != 0)
+        kind++;
+    if (kind == DEVICE_KINDS || !device_init(&claim->device, kind, name))
         return false;
     claim->generation = generation;
     return take_knobs(values, claim);
@@ -140,7 +171,7 @@ static bool take_claim(json_t *item, struct claim *claim)
 
 int state_load(const char *root, claim_list *claims, bool *orphaned, struct weir_error *err)
 {
-    char *path = under(root, STATE_FILE);
+    char *path = state_path(root, STATE_FILE);
     json_t *document;
     int rc = document_load(&STATE, path, &document, err);
 

@@ -3,6 +3,7 @@
 #ifndef WEIR_TUNE_DAEMON_STATE_H
 #define WEIR_TUNE_DAEMON_STATE_H
 
+#include "common/units.h"
 #include "tune/tuner.h"
 
 struct state {
@@ -12,8 +13,15 @@ struct state {
 
 typedef WEIR_ARRAY(struct claim) claim_list;
 
-/* Fails if another process holds it. Close it even then. */
-int state_lock(struct state *state, const char *root, struct weir_error *err);
+/* A prolog's command holds the lock for a moment. */
+#define STATE_LOCK_PATIENCE_NS (500 * MILLISECOND_NS)
+
+/* Of a file in the state's folder. The caller frees it. */
+char *state_path(const char *root, const char *name);
+int state_make_folder(const char *root, struct weir_error *err);
+
+/* Gives -EBUSY if another process holds it for so long. Close it even then. */
+int state_lock(struct state *state, const char *root, int64_t patience_ns, struct weir_error *err);
 
 /* Takes the lock anew if someone has removed its folder. */
 int state_hold(struct state *state, const char *root, struct weir_error *err);

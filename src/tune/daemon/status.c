@@ -57,18 +57,29 @@ static struct line line_of(const struct node *node, const struct snapshot *earli
     struct traffic t;
 
     if (!before || before->reading.counters.bytes[WAY_READ] == UNKNOWN ||
-        !traffic_between(&before->reading, &row->reading,
+        !traffic_between(row->device.kind, &before->reading, &row->reading,
                          (double)(now->time_ns - earlier->time_ns) / SECOND_NS, node->page_bytes,
                          &t))
         return line;
     for (int way = 0; way < WAYS; way++)
-        line.rate[way] = (double)t.bytes[way] / t.seconds;
+        line.rate[way] =
+            (double)(t.kind == DEVICE_MOUNT ? t.calls.bytes : t.bytes)[way] / t.seconds;
     line.mean_in_flight = traffic_mean_in_flight(&t);
     if (traffic_rpcs(&t) > 0) {
         line.latency_seconds = traffic_latency(&t);
         line.rpc_bytes = traffic_rpc_bytes(&t);
     }
     return line;
+}
+
+/* A daemon may have been killed before it could note that its write had worked. */
+static bool is_changed(const struct line *line, enum node_file knob)
+{
+    const struct claim *claim = line->claim;
+    int64_t value = line->row->reading.setting.of[knob];
+
+    return claim && value != claim->original.of[knob] &&
+           (value == claim->current.of[knob] || value == claim->intended.of[knob]);
 }
 
 /* `name` may hold a %s for the direction. */
@@ -101,31 +112,49 @@ static void describe_osc(json_t *fields, const struct line *line)
                   document_real(line->mean_in_flight)));
 }
 
+static void describe_mdc(json_t *fields, const struct line *line)
+{
+    const struct reading *r = &line->row->reading;
+
+    json_object_update_new(
+        fields, json_pack("{ss? so so so so so so so}", "state", *r->state ? r->state : NULL,
+                          "rpcs", document_count(r->counters.rpcs[WAY_READ]), "in_flight",
+                          document_count(r->in_flight[WAY_READ]), "modify_in_flight",
+                          document_count(r->modify_in_flight), "max_mod_rpcs",
+                          document_count(r->server_modify_limit), "rpcs_per_second",
+                          document_real(line->rate[WAY_READ] + line->rate[WAY_WRITE]),
+                          "latency_seconds", document_real(line->latency_seconds), "mean_in_flight",
+                          document_real(line->mean_in_flight)));
+}
+
 static json_t *describe(const struct line *line)
 {
     const struct status_row *row = line->row;
     json_t *fields = json_pack("{ss}", "name", row->device.name);
     json_t *original = json_object(), *yielded = json_array();
 
-    for (int knob = 0; knob < KNOBS; knob++) {
+    EACH_KNOB (knob, row->device.kind) {
         const char *name = node_file_names[knob];
 
-        if (knobs[knob].kind != row->device.kind)
+        if (knobs[row->device.kind][knob].highest == 0)
             continue;
         json_object_set_new(fields, name, document_count(row->reading.setting.of[knob]));
-        if (line->claim && line->claim->original.of[knob] != line->claim->current.of[knob])
+        if (is_changed(line, knob))
             json_object_set_new(original, name, json_integer(line->claim->original.of[knob]));
         if (line->claim && line->claim->yielded & 1U << knob)
             json_array_append_new(yielded, json_string(name));
     }
+    json_object_update_new(fields, json_pack("{so so}", "original", original, "yielded", yielded));
+    if (row->device.kind == DEVICE_MDC) {
+        describe_mdc(fields, line);
+        return fields;
+    }
     add_pair(fields, "%s_bytes", row->reading.counters.bytes);
     if (row->device.kind == DEVICE_OSC)
         describe_osc(fields, line);
-    json_object_update_new(fields,
-                           json_pack("{so so so so}", "read_bytes_per_second",
-                                     document_real(line->rate[WAY_READ]), "write_bytes_per_second",
-                                     document_real(line->rate[WAY_WRITE]), "original", original,
-                                     "yielded", yielded));
+    json_object_update_new(
+        fields, json_pack("{so so}", "read_bytes_per_second", document_real(line->rate[WAY_READ]),
+                          "write_bytes_per_second", document_real(line->rate[WAY_WRITE])));
     return fields;
 }
 
@@ -135,7 +164,7 @@ static void put_knob(const struct line *line, enum node_file knob, int width)
     int64_t value = line->row->reading.setting.of[knob];
     char cell[48] = "-";
 
-    if (claim && claim->original.of[knob] != claim->current.of[knob])
+    if (is_changed(line, knob))
         snprintf(cell, sizeof(cell), "%" PRId64 ">%" PRId64, claim->original.of[knob], value);
     else if (value != UNKNOWN)
         snprintf(cell, sizeof(cell), "%" PRId64 "%s", value,
@@ -148,35 +177,55 @@ static double known(int64_t count)
     return count < 0 ? NAN : (double)count;
 }
 
+static void put_amounts(const struct line *line, bool has_rates)
+{
+    const struct reading *r = &line->row->reading;
+    double all = has_rates ? line->rate[WAY_READ] + line->rate[WAY_WRITE]
+                           : known(r->counters.rpcs[WAY_READ]);
+    double modifying = has_rates ? line->rate[WAY_WRITE] : known(r->modify_rpcs);
+
+    for (int way = 0; way < WAYS; way++)
+        if (line->row->device.kind == DEVICE_MDC)
+            printf(" %*s%s", has_rates ? 10 : 12, CHART_COUNT(way ? modifying : all),
+                   has_rates ? "/s" : "");
+        else
+            printf(" %12s", has_rates ? CHART_TEXT(UNIT_RATE, line->rate[way])
+                                      : CHART_TEXT(UNIT_BYTES, known(r->counters.bytes[way])));
+}
+
 static void put_line(const struct line *line, int width, bool has_rates)
 {
     const struct reading *r = &line->row->reading;
+    enum device_kind kind = line->row->device.kind;
 
     printf("%-*s", width, line->row->device.name);
-    for (int way = 0; way < WAYS; way++)
-        printf(" %12s", has_rates ? CHART_TEXT(UNIT_RATE, line->rate[way])
-                                  : CHART_TEXT(UNIT_BYTES, known(r->counters.bytes[way])));
-    for (int knob = 0; knob < KNOBS; knob++)
-        if (knobs[knob].kind == line->row->device.kind)
+    put_amounts(line, has_rates);
+    EACH_KNOB (knob, kind)
+        if (knobs[kind][knob].highest > 0)
             put_knob(line, knob, 10);
-    if (line->row->device.kind == DEVICE_OSC)
-        printf(" %6s %9s %10s  %s",
-               CHART_TEXT(UNIT_COUNT, known(r->in_flight[WAY_READ] + r->in_flight[WAY_WRITE])),
+    if (kind == DEVICE_MDC)
+        printf(" %10s %6s %9s", CHART_COUNT(known(r->server_modify_limit)),
+               CHART_COUNT(known(r->in_flight[WAY_READ])),
+               CHART_TEXT(UNIT_SECONDS, line->latency_seconds));
+    if (kind == DEVICE_OSC)
+        printf(" %6s %9s %10s",
+               CHART_COUNT(known(r->in_flight[WAY_READ] + r->in_flight[WAY_WRITE])),
                CHART_TEXT(UNIT_SECONDS, line->latency_seconds),
-               CHART_TEXT(UNIT_BYTES, known(r->dirty_bytes)),
-               r->active == 0 ? "INACTIVE"
-               : *r->state    ? r->state
-                              : "-");
+               CHART_TEXT(UNIT_BYTES, known(r->dirty_bytes)));
+    if (kind != DEVICE_MOUNT)
+        printf("  %s", r->active == 0 ? "INACTIVE" : *r->state ? r->state : "-");
     puts(r->setting.of[KNOB_DIRTY] == 0 ? ", no cache: not tuned" : "");
 }
 
 static void put_table(const struct line *lines, int64_t count, enum device_kind kind,
                       bool has_rates)
 {
-    static const char *const names[] = { "OSC", "MOUNT" };
-    static const char *const tails[] = {
-        "     PAGES   MAX RPCS   DIRTY MB   RPCS   LATENCY      DIRTY  STATE",
-        "  AHEAD MB   PER FILE"
+    static const char *const names[] = { "OSC", "MDC", "MOUNT" };
+    static const char *const heads[] = {
+        "        READ        WRITE      PAGES   MAX RPCS   DIRTY MB   RPCS   LATENCY      DIRTY  "
+        "STATE",
+        "    ALL RPCS    MODIFYING   MAX RPCS    MAX MOD  MDT'S MAX   RPCS   LATENCY  STATE",
+        "        READ        WRITE   AHEAD MB   PER FILE   WHOLE MB  STATAHEAD"
     };
     int width = 0;
     bool any = false;
@@ -186,7 +235,7 @@ static void put_table(const struct line *lines, int64_t count, enum device_kind 
         any |= line->row->device.kind == kind;
     }
     if (any)
-        printf("%-*s %12s %12s %s\n", width, names[kind], "READ", "WRITE", tails[kind]);
+        printf("%-*s %s\n", width, names[kind], heads[kind]);
     for (const struct line *line = lines; line < lines + count; line++)
         if (line->row->device.kind == kind)
             put_line(line, width, has_rates);
@@ -207,10 +256,37 @@ static void load_claims(const char *root, claim_list *claims)
     weir_sort(claims, device_compare);
 }
 
+static json_t *split_ids(const char *list)
+{
+    json_t *ids = json_array();
+
+    for (size_t length; (length = strcspn(list, ",")) > 0; list += length + (list[length] == ','))
+        json_array_append_new(ids, json_stringn(list, length));
+    return ids;
+}
+
+json_t *status_describe_jobs(const struct jobs *jobs)
+{
+    return json_pack("{sb so so}", "paused", jobs->paused, "paused_for",
+                     split_ids(jobs->ids[JOB_PAUSED]), "jobs", split_ids(jobs->ids[JOB_RUNNING]));
+}
+
+void status_print_pause(const struct jobs *jobs)
+{
+    const char *ids = jobs->ids[JOB_PAUSED];
+
+    printf("Tuning is %spaused%s%s.\n", jobs->paused ? "" : "not ",
+           !*ids              ? ""
+           : strchr(ids, ',') ? " for jobs "
+                              : " for job ",
+           ids);
+}
+
 void status_print(const struct node *node, const char *root, const struct snapshot *earlier,
                   const struct snapshot *now, bool json)
 {
     struct line *lines = weir_new(struct line, now->rows.count);
+    const struct jobs jobs = jobs_read(root);
     claim_list claims = { 0 };
     int64_t count = 0;
 
@@ -223,18 +299,24 @@ void status_print(const struct node *node, const char *root, const struct snapsh
         count += !row->garbled;
     }
     if (json) {
-        json_t *lists[DEVICE_KINDS] = { json_array(), json_array() };
+        json_t *lists[DEVICE_KINDS] = { json_array(), json_array(), json_array() };
+        json_t *fields = status_describe_jobs(&jobs);
 
         for (const struct line *line = lines; line < lines + count; line++)
             json_array_append_new(lists[line->row->device.kind], describe(line));
-        document_print(stdout, json_pack("{sI so so}", "page_bytes", (json_int_t)node->page_bytes,
-                                         "oscs", lists[DEVICE_OSC], "mounts", lists[DEVICE_MOUNT]));
+        json_object_update_new(fields,
+                               json_pack("{sI so so so}", "page_bytes",
+                                         (json_int_t)node->page_bytes, "oscs", lists[DEVICE_OSC],
+                                         "mdcs", lists[DEVICE_MDC], "mounts", lists[DEVICE_MOUNT]));
+        document_print(stdout, fields);
     } else {
         for (int kind = 0; kind < DEVICE_KINDS; kind++)
             put_table(lines, count, kind, earlier->rows.count > 0);
         fputs(claims.count ? "\nA>B: changed from A by weir tune. *: yielded to someone else.\n"
                            : "",
               stdout);
+        if (jobs.paused)
+            status_print_pause(&jobs);
     }
     free(claims.at);
     free(lines);

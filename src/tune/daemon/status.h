@@ -2,7 +2,9 @@
 #ifndef WEIR_TUNE_DAEMON_STATUS_H
 #define WEIR_TUNE_DAEMON_STATUS_H
 
+#include "document/document.h"
 #include "tune/client/reading.h"
+#include "tune/daemon/jobs.h"
 
 struct status_row {
     struct device device;
@@ -21,5 +23,9 @@ struct snapshot status_take(const struct node *node, const struct snapshot *earl
 /* Rates are since `earlier`, which may be empty. */
 void status_print(const struct node *node, const char *root, const struct snapshot *earlier,
                   const struct snapshot *now, bool json);
+
+/* A new object. */
+json_t *status_describe_jobs(const struct jobs *jobs);
+void status_print_pause(const struct jobs *jobs);
 
 #endif

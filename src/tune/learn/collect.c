@@ -78,9 +78,9 @@ static int run_fio(struct collection *c, const struct workload *w, bool lays_out
             lays_out ? 0 : (double)(weir_clock_ns() - start_ns) / (double)c->plan->run_ns;
 
         /* Its last requests, and its dirty data, should not have to drain under a bad setting. */
-        if (d->config.tuner.policy == POLICY_RANDOM && share >= 1)
+        if (d->settings.tuner.policy == POLICY_RANDOM && share >= 1)
             tuner_restore(&d->tuner, "the workload ends");
-        d->config.tuner.policy = lays_out || share >= 1 ? POLICY_NONE : POLICY_RANDOM;
+        d->settings.tuner.policy = lays_out || share >= 1 ? POLICY_NONE : POLICY_RANDOM;
         weir_progress_show(&c->progress, d->samples.written,
                            ((double)d->run + fmin(share, 1)) / (double)c->plan->runs);
         if (!daemon_step(d)) {
@@ -133,10 +133,10 @@ static int run_workloads(struct collection *c)
 
 static int check_quiet(struct daemon *d, struct weir_error *err)
 {
-    d->config.tuner.policy = POLICY_NONE;
+    d->settings.tuner.policy = POLICY_NONE;
     while (weir_clock_ns() - d->start_ns < QUIET_NS && daemon_step(d))
         WEIR_EACH (t, &d->tuner.targets)
-            if (traffic_rpcs(&t->now) > 0)
+            if (t->claim.device.kind == DEVICE_OSC && traffic_rpcs(&t->now) > 0)
                 return weir_fail(err, -EBUSY,
                                  "%s is in use, and random settings could slow that job 300 times; "
                                  "drain the node, or collect with --live",

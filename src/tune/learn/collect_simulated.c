@@ -5,6 +5,7 @@
 #include "common/progress.h"
 #include "common/units.h"
 #include "tune/simulated/cluster.h"
+#include "tune/simulated/drawn.h"
 
 struct sampled_run {
     struct sample_file *file;
@@ -20,20 +21,12 @@ static void take_sample(void *self, const struct sample *sample)
     samples_put(r->file, r->collection, r->run, r->name.text, sample);
 }
 
-/* From flash next door to disks across an ocean; some shared with others. */
 static struct scenario draw_scenario(const struct workload *workload, struct random_stream *random)
 {
-    struct scenario s = { "rehearsal", .osts = 1, .osts_per_client = 1,
-                          .defaults = USUAL_DEFAULTS };
+    struct scenario s = { "sampling", .osts = 1, .osts_per_client = 1, .defaults = USUAL_DEFAULTS };
     struct phase phase = { *workload, .bytes = INT64_MAX / 2 };
 
-    s.server.latency_us = random_between(random, 200, 300000);
-    s.server.rpc_us = random_between(random, 30, 5000);
-    s.server.piece_us = s.server.rpc_us * random_between(random, 0.03, 0.3);
-    s.server.mb_per_s = random_between(random, 50, 3000);
-    s.server.jitter = 0.5 * random_uniform(random);
-    s.server.load = fmax(0, 1.4 * random_uniform(random) - 0.7);
-    s.server.swamps = random_uniform(random) < 0.5;
+    s.server = drawn_server(random, 3000);
     s.defaults.of[KNOB_DIRTY] = (int64_t)random_between(random, 32, 512);
     s.defaults.of[KNOB_FILE_READ_AHEAD] = (int64_t)random_between(random, 64, 256);
     phase.think_us = random_uniform(random) < 0.25 ? random_between(random, 100, 20000) : 0;
@@ -45,7 +38,7 @@ static struct scenario draw_scenario(const struct workload *workload, struct ran
 void collect_simulated(struct sample_file *file, const struct tuner_config *config, int64_t runs,
                        int64_t run_ns)
 {
-    struct random_stream random = random_seeded(config->seed, "rehearsal");
+    struct random_stream random = random_seeded(config->seed, "sampling");
     struct weir_progress progress = weir_progress_start("runs");
     struct sampled_run r = { .file = file };
 

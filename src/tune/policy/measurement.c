@@ -31,8 +31,8 @@ bool measurement_advance(struct measurement *m, const struct traffic *interval)
 /* Only whole RPCs are counted, so few of them make a coarse figure; but time is limited too. */
 bool measurement_suffices(const struct traffic *traffic)
 {
-    int64_t rpcs = traffic_rpcs(traffic);
+    int64_t rpcs = traffic_rpcs(traffic) + traffic->metadata_rpcs;
 
-    return traffic->probes >= 2 && traffic->seconds >= 2 * traffic_latency(traffic) &&
+    return traffic->probes >= 2 && traffic->seconds >= 4 * traffic_latency(traffic) &&
            (rpcs >= 32 || (rpcs >= 4 && traffic->seconds >= 3));
 }

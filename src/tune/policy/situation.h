@@ -2,18 +2,19 @@
 #ifndef WEIR_TUNE_POLICY_SITUATION_H
 #define WEIR_TUNE_POLICY_SITUATION_H
 
-#include "tune/client/knob.h"
+#include "tune/client/bounds.h"
 #include "tune/policy/model.h"
 
 struct situation {
     enum device_kind kind;
     const struct traffic *now, *previous; /* the same, just after a change */
     struct setting current, original;
-    struct bounds bounds; /* narrowed by the device, by yielding and by the memory budget */
+    struct bounds bounds; /* narrowed by the device, by yielding and by the budgets */
     int64_t page_bytes;
     int64_t tick; /* intervals since 1970, and so the same on all clients */
     double interval_seconds, latency_limit_seconds;
     const struct model *model;
+    bool all_clients; /* of the file system are tuned */
 };
 
 struct decision {

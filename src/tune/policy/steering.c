@@ -19,8 +19,12 @@ struct outlook {
 
 static bool allowed(const struct outlook *o, enum move move)
 {
-    bool adds_load = move == MOVE_MORE_RPCS || move == MOVE_MORE_CACHE;
+    bool adds_load = move == MOVE_MORE_RPCS || move == MOVE_MORE_CACHE || move == MOVE_READ_WHOLE;
 
+    /* Behind a standing queue, what a few clients gain is what the untuned ones lose. */
+    if (!o->s->all_clients && move != MOVE_FEWER_RPCS && move != MOVE_READ_LESS &&
+        congestion_is_slow(o->s, o->baseline))
+        return false;
     return !(adds_load && (o->saturated || o->latency > 0.75 * o->s->latency_limit_seconds)) &&
            trial_allows(o->trial, o->s, move);
 }
@@ -48,11 +52,28 @@ static struct setting with_cache_to_match(const struct outlook *o, struct settin
 static bool attempt(const struct outlook *o, enum move move, struct setting setting,
                     const char *reason, double figure)
 {
-    if (move != MOVE_MORE_CACHE)
+    if (o->s->kind == DEVICE_OSC && move != MOVE_MORE_CACHE)
         setting = with_cache_to_match(o, setting);
     decide(o->decision, move == MOVE_BACK_OFF ? "back_off" : "try", &setting, reason, figure);
     trial_begin(o->trial, o->s, move, &setting);
     return true;
+}
+
+/* An MDC's two limits fall in proportion. */
+static bool lower_slots(const struct situation *s, int64_t in_flight, struct setting *setting)
+{
+    const int64_t *of = s->current.of;
+    bool moved =
+        setting_move(setting, KNOB_IN_FLIGHT, min64(in_flight, of[KNOB_IN_FLIGHT]), &s->bounds);
+
+    moved |= setting_move(setting, KNOB_MODIFY,
+                          min64(of[KNOB_MODIFY] * in_flight / of[KNOB_IN_FLIGHT], of[KNOB_MODIFY]),
+                          &s->bounds);
+    /* Larger RPCs hold a larger share of a queue too. */
+    if (!moved && !s->all_clients && of[KNOB_PAGES] > s->original.of[KNOB_PAGES])
+        moved = setting_move(setting, KNOB_PAGES, s->original.of[KNOB_PAGES], &s->bounds);
+    setting_fit_modify(setting, &s->bounds);
+    return moved && !setting_equal(setting, &s->current);
 }
 
 /* Aims well below the limit, as if all clients shrank in proportion. */
@@ -65,9 +86,8 @@ static bool back_off(const struct outlook *o)
 
     return o->trial->congestion.slow_intervals >= 2 && latency > 0 && used > 2 &&
            trial_allows(o->trial, o->s, MOVE_BACK_OFF) &&
-           setting_move(&setting, KNOB_IN_FLIGHT,
-                        (int64_t)(0.6 * used * o->s->latency_limit_seconds / latency),
-                        &o->s->bounds) &&
+           lower_slots(o->s, (int64_t)(0.6 * used * o->s->latency_limit_seconds / latency),
+                       &setting) &&
            attempt(o, MOVE_BACK_OFF, setting, "RPCs take %.1f s, which is above the limit",
                    latency);
 }
@@ -120,7 +140,7 @@ static bool explore(const struct outlook *o)
     const struct candidate *best = NULL;
     struct candidates list;
 
-    if (!allowed(o, MOVE_EXPLORE))
+    if (!allowed(o, MOVE_EXPLORE) || congestion_is_slow(o->s, o->baseline))
         return false;
     list_neighbours(o, true, &list);
     for (const struct candidate *c = list.at; c < list.at + list.count; c++)
@@ -171,10 +191,14 @@ static bool shorten_the_queue(const struct outlook *o)
     bool slow = congestion_is_slow(s, o->baseline) &&
                 (o->saturated || o->trial->rests[MOVE_FEWER_RPCS].failures == 0);
 
-    return (slow || overshot || o->trial->fewer_may_gain) && in_flight > 2 &&
-           scale(o, MOVE_FEWER_RPCS, KNOB_IN_FLIGHT,
-                 0.5 * fmin(1, (in_flight + 1) / (double)s->current.of[KNOB_IN_FLIGHT]),
-                 "RPCs wait at the server, and take %.1f ms", 1e3 * o->latency);
+    struct setting setting = s->current;
+
+    return (slow || overshot || o->trial->fewer_may_gain) && in_flight > 3 &&
+           allowed(o, MOVE_FEWER_RPCS) &&
+           lower_slots(s, (int64_t)(0.5 * fmin(in_flight + 1, (double)setting.of[KNOB_IN_FLIGHT])),
+                       &setting) &&
+           attempt(o, MOVE_FEWER_RPCS, setting, "RPCs wait at the server, and take %.1f ms",
+                   1e3 * o->latency);
 }
 
 /* By Little's law the bytes under way are rate times latency. If those fill the window while
@@ -198,10 +222,74 @@ static bool read_further_ahead(const struct outlook *o)
                    "readahead is at its limit, with %.0f MiB under way", under_way_mb);
 }
 
+/* A window of getattrs is under way in each round trip. Scans beside it only add to the count. */
+static bool stat_further_ahead(const struct outlook *o)
+{
+    const struct traffic *t = o->baseline;
+    double latency = (double)t->metadata_us / 1e6 / fmax((double)t->metadata_rpcs, 1);
+    double under_way = (double)t->calls.getattrs / t->seconds * latency;
+
+    return 4 * under_way > (double)o->s->current.of[KNOB_STATAHEAD] &&
+           scale(o, MOVE_STAT_AHEAD, KNOB_STATAHEAD, 4,
+                 "a scan has %.0f getattrs in each round trip", under_way);
+}
+
+/* Files that are opened, and then read in several small calls that each wait for an RPC. The knob
+ * is a threshold on their size, which no counter shows, so after a failure the step is longer. */
+static bool read_files_whole(const struct outlook *o)
+{
+    const struct traffic *t = o->baseline;
+    const int64_t *of = o->s->current.of;
+    int64_t step = o->trial->rests[MOVE_READ_WHOLE].failures ? 16 : 4;
+    double most = (double)of[KNOB_FILE_READ_AHEAD] / fmax((double)of[KNOB_WHOLE_READ], 1);
+
+    return t->calls.opens > 0 && t->calls.misses >= 4 * t->calls.opens &&
+           2 * t->calls.misses >= t->calls.transfers[WAY_READ] && traffic_rpc_bytes(t) < MIB &&
+           most > 1 &&
+           scale(o, MOVE_READ_WHOLE, KNOB_WHOLE_READ, fmin((double)step, most),
+                 "reads miss the cache %.0f times for each open",
+                 (double)t->calls.misses / (double)t->calls.opens);
+}
+
+static bool read_less(const struct outlook *o)
+{
+    const struct traffic *t = o->baseline;
+    double excess = (double)t->bytes[WAY_READ] / fmax((double)t->calls.bytes[WAY_READ], 1);
+    int64_t original = o->s->original.of[KNOB_WHOLE_READ];
+    struct setting setting = o->s->current;
+
+    return excess > 2 && setting.of[KNOB_WHOLE_READ] > original && allowed(o, MOVE_READ_LESS) &&
+           setting_move(&setting, KNOB_WHOLE_READ, original, &o->s->bounds) &&
+           attempt(o, MOVE_READ_LESS, setting, "%.0f times more is fetched than is read", excess);
+}
+
+/* An MDC does not show how many wait for a slot, so its first step is long. Opens, closes and
+ * changes need a slot of each kind. */
+static bool raise_metadata_slots(const struct outlook *o)
+{
+    const struct traffic *t = o->baseline;
+    enum node_file knob = 2 * t->full_modify_probes >= t->probes ? KNOB_MODIFY : KNOB_IN_FLIGHT;
+    struct setting setting = o->s->current;
+    int64_t step = may_stride(o) ? 4 : 2, *of = setting.of;
+
+    if (!traffic_fills_slots(t) || !allowed(o, MOVE_MORE_RPCS))
+        return false;
+    setting_move(&setting, knob, step * of[knob], &o->s->bounds);
+    if (knob == KNOB_MODIFY && traffic_mean_in_flight(t) > (double)o->s->current.of[KNOB_IN_FLIGHT])
+        setting_move(&setting, KNOB_IN_FLIGHT, step * of[KNOB_IN_FLIGHT], &o->s->bounds);
+    setting_fit_modify(&setting, &o->s->bounds);
+    return !setting_equal(&setting, &o->s->current) &&
+           attempt(o, MOVE_MORE_RPCS, setting, "the slots are full, with %.1f RPCs in flight",
+                   traffic_mean_in_flight(t));
+}
+
 static bool propose(const struct outlook *o)
 {
     if (o->s->kind == DEVICE_MOUNT)
-        return read_further_ahead(o);
+        return read_further_ahead(o) || stat_further_ahead(o) || read_files_whole(o) ||
+               read_less(o);
+    if (o->s->kind == DEVICE_MDC)
+        return raise_metadata_slots(o) || shorten_the_queue(o);
     return follow_model(o) || raise_a_limit(o) || shorten_the_queue(o) || explore(o);
 }
 
@@ -210,8 +298,8 @@ void steering_decide(struct trial *trial, const struct situation *s, struct deci
     struct outlook o = { trial, s, s->now, .decision = decision };
 
     trial_advance(trial, s, decision);
-    if (decision->action || (s->kind == DEVICE_OSC && back_off(&o)) ||
-        !(o.baseline = trial_baseline(trial)) || traffic_rpcs(s->now) == 0)
+    if (decision->action || (s->kind != DEVICE_MOUNT && back_off(&o)) ||
+        !(o.baseline = trial_baseline(trial)) || traffic_rpcs(s->now) + s->now->metadata_rpcs == 0)
         return;
     o.latency = traffic_latency(o.baseline);
     o.saturated = congestion_is_saturated(&trial->congestion, o.baseline);

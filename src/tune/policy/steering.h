@@ -1,4 +1,4 @@
-/* Weir's own policy: it proposes one move at a time, and the trial judges it. */
+/* Weir's own policy: it proposes one move at a time, and a trial judges it. */
 #ifndef WEIR_TUNE_POLICY_STEERING_H
 #define WEIR_TUNE_POLICY_STEERING_H
 

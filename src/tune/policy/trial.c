@@ -32,6 +32,9 @@ static const struct timetable {
     [MOVE_MORE_CACHE] = { 0xaaa8, SHORTEST_PERIOD, 16 },
     [MOVE_RESIZE] = { 0xaaa8, SHORTEST_PERIOD, 64 },
     [MOVE_EXPLORE] = { 0xaaa8, 64, 128 },
+    [MOVE_STAT_AHEAD] = { 0xaaaa, SHORTEST_PERIOD, 32 },
+    [MOVE_READ_WHOLE] = { 0xaaaa, SHORTEST_PERIOD, 32 },
+    [MOVE_READ_LESS] = { 0x5556, 64, 256 },
 };
 
 static int64_t period_of(const struct trial *trial, const struct situation *s, enum move move)
@@ -87,25 +90,23 @@ void trial_begin(struct trial *trial, const struct situation *s, enum move move,
     trial->old = s->current;
     trial->tried = *setting;
     trial->measurement = measurement_start(s, setting);
-    if (trial->before.probes == 0)
+    /* A back-off answers what has just happened, which the last whole window may predate. */
+    if (move == MOVE_BACK_OFF || trial->before.probes == 0)
         trial->before = *s->now;
 }
 
 static void forget_failures(struct trial *trial)
 {
     memset(trial->rests, 0, sizeof(trial->rests));
-    trial->congestion.saturated_seconds = trial->unrelieved_seconds = 0;
-    trial->others_follow = trial->fewer_may_gain = false;
+    trial->congestion.saturated_seconds = trial->slowest_seconds = 0;
+    trial->fewer_may_gain = false;
 }
 
-/* The others may just have been slower to back off. */
-static void notice_relief(struct trial *trial, const struct traffic *traffic)
+/* A baseline from before the server's speed changed would lay that change to the next move. */
+static bool is_outdated(const struct traffic *window, const struct traffic *now)
 {
-    if (traffic_latency(traffic) >= trial->unrelieved_seconds / 2)
-        return;
-    trial->rests[MOVE_BACK_OFF] = (struct rest){ 0 };
-    trial->unrelieved_seconds = 0;
-    trial->others_follow = true;
+    return min64(traffic_rpcs(window), traffic_rpcs(now)) >= 4 &&
+           fabs(log(contrast_latency(now, window))) > log(3);
 }
 
 static void advance_watch(struct trial *trial, const struct situation *s)
@@ -117,58 +118,93 @@ static void advance_watch(struct trial *trial, const struct situation *s)
         watch(trial, NULL);
         return;
     }
+    if (is_outdated(&trial->before, s->now) || is_outdated(&trial->during, s->now)) {
+        watch(trial, NULL);
+        return;
+    }
     traffic_append(&trial->during, s->now);
     if (!measurement_suffices(&trial->during))
         return;
     watch(trial, &trial->during);
-    notice_relief(trial, &trial->before);
+    double latency = traffic_latency(&trial->before);
+
+    trial->slowest_seconds = fmax(trial->slowest_seconds, latency);
     /* Others have left the server. */
-    if (traffic_latency(&trial->before) < trial->congestion.saturated_seconds / 3)
+    if (latency < trial->congestion.saturated_seconds / 3 ||
+        (latency < trial->slowest_seconds / 2 && traffic_fills_slots(&trial->before)))
         forget_failures(trial);
 }
 
-/* A gain counts only if it came by way of the move. Where RPCs are slow it must also exceed the
- * rise in latency, since otherwise it may have been taken from clients that did not join the trial.
- */
-static bool more_has_paid(const struct trial *trial, const struct situation *s,
-                          const struct traffic *after)
+/* Where RPCs are slow, a gain that is less than the rise in latency may have been taken from
+ * clients that did not join the trial. */
+static bool is_others_loss(const struct trial *trial, const struct situation *s,
+                           const struct traffic *after)
 {
-    const struct traffic *before = &trial->before;
-
-    return fmax(traffic_mean_in_flight(after), (double)after->most_in_flight) >
-               (double)before->slots &&
-           (!congestion_is_slow(s, after) ||
-            contrast_latency(after, before) < 1 + contrast_gain(after, before));
+    return (trial->move == MOVE_MORE_RPCS ||
+            trial->tried.of[KNOB_PAGES] > trial->old.of[KNOB_PAGES]) &&
+           congestion_is_slow(s, after) &&
+           contrast_latency(after, &trial->before) > 1 + contrast_gain(after, &trial->before);
 }
 
-/* While a queue remains, what one client gives up goes to the others and is not lost. It gives up
- * what it had beyond the original setting in any case, and more only if the others do too. */
+/* A gain counts only if it came by way of the move. */
+static bool has_used_more_slots(const struct trial *trial, const struct traffic *after)
+{
+    return fmax(traffic_mean_in_flight(after), (double)after->most_in_flight) >
+           (double)trial->before.slots;
+}
+
+/* In what the move is for: reading ahead raises the RPCs' bytes whether or not they are needed. */
+static double gain_of(const struct trial *trial, const struct traffic *a, const struct traffic *b)
+{
+    double time_ratio = b->seconds / a->seconds;
+
+    if (trial->move == MOVE_STAT_AHEAD)
+        return time_ratio * (double)a->calls.getattrs / fmax((double)b->calls.getattrs, 1) - 1;
+    if (trial->move == MOVE_READ_WHOLE || trial->move == MOVE_READ_LESS)
+        return time_ratio * (double)a->calls.bytes[WAY_READ] /
+                   fmax((double)b->calls.bytes[WAY_READ], 1) -
+               1;
+    return contrast_gain(a, b);
+}
+
+/* While a queue remains, what one client gives up goes to the others and is not lost, so it gives
+ * up what it had beyond the original setting. It gives up more only at no cost, which means that
+ * the others do so too. */
 static bool fewer_has_paid(const struct trial *trial, const struct situation *s, bool no_slower)
 {
     const struct traffic *before = &trial->before, *after = &trial->measurement.measured;
     bool queue_remains = congestion_factor(&trial->congestion, after) > 1.5;
     bool was_extra = trial->tried.of[KNOB_IN_FLIGHT] >= s->original.of[KNOB_IN_FLIGHT];
+    bool is_free = contrast_gain(after, before) > -TOLERATED_LOSS;
 
+    if (trial->move == MOVE_BACK_OFF)
+        return was_extra || (is_free && contrast_latency(after, before) < RELIEF);
     if (congestion_is_slow(s, before))
-        return no_slower ||
-               (queue_remains && (was_extra || contrast_latency(after, before) < RELIEF));
+        return is_free ||
+               (was_extra && (no_slower || queue_remains || congestion_is_slow(s, after)));
     return no_slower && queue_remains && was_extra;
 }
 
 static bool has_paid(const struct trial *trial, const struct situation *s)
 {
     const struct traffic *before = &trial->before, *after = &trial->measurement.measured;
-    double gain = contrast_gain(after, before), doubt = contrast_doubt(after, before);
-    bool faster = gain > LEAST_GAIN + doubt;
+    double gain = gain_of(trial, after, before), doubt = contrast_doubt(after, before);
+    bool faster = gain > LEAST_GAIN + doubt, no_slower = gain > -TOLERATED_LOSS - doubt / 2;
 
     switch (trial->move) {
     case MOVE_MORE_RPCS:
-        return gain > PLAIN_GAIN + doubt && more_has_paid(trial, s, after);
+        /* More in flight cannot have made RPCs faster. */
+        return gain > PLAIN_GAIN + doubt && contrast_latency(after, before) > RELIEF &&
+               has_used_more_slots(trial, after);
     case MOVE_FEWER_RPCS:
-        return fewer_has_paid(trial, s, gain > -TOLERATED_LOSS - doubt / 2);
     case MOVE_BACK_OFF:
-        return trial->others_follow ||
-               traffic_latency(after) < RELIEF * trial->measurement.old_latency_seconds;
+        return fewer_has_paid(trial, s, no_slower);
+    case MOVE_STAT_AHEAD:
+        return gain > PLAIN_GAIN + doubt;
+    case MOVE_READ_WHOLE: /* it loads the servers, so its gain must pass the control */
+        return false;
+    case MOVE_READ_LESS:
+        return no_slower;
     case MOVE_MORE_CACHE:
         return faster && traffic_mean_in_flight(after) > traffic_mean_in_flight(before);
     default: /* short of a plain gain through larger RPCs, only the control can tell */
@@ -180,10 +216,11 @@ static bool has_paid(const struct trial *trial, const struct situation *s)
 
 static void keep(struct trial *trial, const struct situation *s, const struct traffic *during)
 {
-    trial->has_given_way |= trial->move == MOVE_BACK_OFF || (trial->move == MOVE_FEWER_RPCS &&
-                                                             congestion_is_slow(s, &trial->before));
+    if ((trial->move == MOVE_BACK_OFF || trial->move == MOVE_FEWER_RPCS) &&
+        congestion_is_slow(s, &trial->before))
+        trial->given_way_seconds = traffic_latency(during);
+    trial->slowest_seconds = 0;
     trial->rests[trial->move].failures = 0;
-    trial->others_follow |= trial->move == MOVE_BACK_OFF;
     if (trial->move == MOVE_MORE_RPCS || trial->move == MOVE_RESIZE)
         trial->congestion.saturated_seconds = 0;
     else if (trial->move == MOVE_FEWER_RPCS || trial->move == MOVE_BACK_OFF)
@@ -196,12 +233,22 @@ static double percent(double share)
     return round(100 * share) + 0.0;
 }
 
+/* The queue may still have been growing. The last RPCs of the old setting met all of it. */
+static void take_full_queue(struct traffic *before, double latency_seconds)
+{
+    for (int way = 0; way < WAYS; way++)
+        before->rpc_us[way] = (int64_t)(1e6 * latency_seconds * (double)before->rpcs[way]);
+}
+
 static void judge(struct trial *trial, const struct situation *s, struct decision *decision)
 {
     const struct traffic after = trial->measurement.measured;
-    double gain = contrast_gain(&after, &trial->before);
+
+    if (trial->move == MOVE_BACK_OFF)
+        take_full_queue(&trial->before, trial->measurement.old_latency_seconds);
+    double gain = gain_of(trial, &after, &trial->before);
     double delay = contrast_latency(&after, &trial->before) - 1;
-    bool paid = has_paid(trial, s);
+    bool paid = has_paid(trial, s) && !is_others_loss(trial, s, &after);
 
     trial->interruptions = 0;
     decide(decision, paid ? "keep" : "undo", paid ? &s->current : &trial->old,
@@ -211,9 +258,6 @@ static void judge(struct trial *trial, const struct situation *s, struct decisio
         watch(trial, &after);
         return;
     }
-    if (trial->move == MOVE_BACK_OFF)
-        trial->unrelieved_seconds =
-            fmax(traffic_latency(&after), trial->measurement.old_latency_seconds);
     trial->stage = TRIAL_CONTROLLING;
     trial->during = after;
     trial->measurement = measurement_start(s, &trial->old);
@@ -225,7 +269,7 @@ static bool plainly_hurts(const struct trial *trial, const struct traffic *now)
     double expected_rpcs =
         (double)traffic_rpcs(&trial->before) * now->seconds / trial->before.seconds;
 
-    return trial->move != MOVE_BACK_OFF && expected_rpcs >= 8 &&
+    return trial->move != MOVE_BACK_OFF && now->kind != DEVICE_MOUNT && expected_rpcs >= 8 &&
            traffic_latency(&trial->before) < now->seconds / 3 && traffic_fills_slots(now) &&
            traffic_rate(now) < PLAIN_HARM * traffic_rate(&trial->before) &&
            (trial->measurement.settled || trial->move != MOVE_MORE_RPCS);
@@ -235,7 +279,8 @@ static bool plainly_hurts(const struct trial *trial, const struct traffic *now)
 static bool passes_the_limit(const struct trial *trial, const struct situation *s)
 {
     return trial->move != MOVE_BACK_OFF && trial->move != MOVE_FEWER_RPCS &&
-           trial->congestion.slow_intervals >= 2 && traffic_rpcs(s->now) > 0;
+           trial->move != MOVE_READ_LESS && trial->congestion.slow_intervals >= 2 &&
+           traffic_rpcs(s->now) > 0;
 }
 
 static void advance_trial(struct trial *trial, const struct situation *s, struct decision *decision)
@@ -255,7 +300,7 @@ static void advance_trial(struct trial *trial, const struct situation *s, struct
     }
 }
 
-/* The bounds may have narrowed meanwhile, as others took of the memory budget. */
+/* The bounds may have narrowed meanwhile, as others took of the budgets. */
 static void adopt(struct trial *trial, const struct situation *s, struct decision *decision)
 {
     const struct traffic *during = &trial->during;
@@ -263,9 +308,10 @@ static void adopt(struct trial *trial, const struct situation *s, struct decisio
 
     for (int knob = 0; knob < KNOBS; knob++)
         setting_move(&setting, knob, trial->tried.of[knob], &s->bounds);
+    setting_fit_modify(&setting, &s->bounds);
     decide(decision, "keep", &setting, "throughput %+.0f%% over before, and %+.0f%% over after",
-           100 * contrast_gain(during, &trial->before),
-           100 * contrast_gain(during, &trial->measurement.measured));
+           100 * gain_of(trial, during, &trial->before),
+           100 * gain_of(trial, during, &trial->measurement.measured));
     keep(trial, s, during);
 }
 
@@ -291,11 +337,13 @@ static void blame(struct trial *trial, const struct situation *s, double gain, d
 static void conclude(struct trial *trial, const struct situation *s, struct decision *decision)
 {
     const struct traffic control = trial->measurement.measured, *during = &trial->during;
-    double gain = contrast_gain(during, &trial->before),
-           control_gain = contrast_gain(during, &control);
+    double gain = gain_of(trial, during, &trial->before),
+           control_gain = gain_of(trial, during, &control);
     double least = LEAST_GAIN + contrast_doubt(during, &control);
-    bool adopts = fmin(gain, control_gain) > least && trial->move != MOVE_BACK_OFF &&
-                  (trial->move != MOVE_MORE_RPCS || more_has_paid(trial, s, during));
+    double drift = fabs(gain_of(trial, &control, &trial->before));
+    bool adopts = fmin(gain, control_gain) > fmax(least, drift) && trial->move != MOVE_BACK_OFF &&
+                  (trial->move != MOVE_MORE_RPCS || has_used_more_slots(trial, during)) &&
+                  !is_others_loss(trial, s, during);
 
     if (adopts)
         adopt(trial, s, decision);
@@ -303,27 +351,32 @@ static void conclude(struct trial *trial, const struct situation *s, struct deci
              fabs(log(contrast_latency(during, &control))) < 0.2)
         decide(decision, "acquit", &s->current,
                "throughput stayed at %+.0f%% after the undo, so the workload had changed",
-               100 * contrast_gain(&control, &trial->before));
+               100 * gain_of(trial, &control, &trial->before));
     else
         blame(trial, s, fmax(gain, control_gain), least);
     watch(trial, adopts ? NULL : &control);
 }
 
-/* What was given up for a crowd is taken back, without a trial, once the crowd has gone. */
+/* What was given up for a crowd is taken back, without a trial, once the crowd has gone or has
+ * filled the queue again. */
 static void resume(struct trial *trial, const struct situation *s, struct decision *decision)
 {
-    double latency = traffic_latency(&trial->before);
+    double latency = traffic_latency(&trial->before), was = trial->given_way_seconds;
     struct setting setting = s->current;
 
-    if (!trial->has_given_way || !trial_baseline(trial) || latency > s->latency_limit_seconds / 20)
+    if (was == 0 || !trial_baseline(trial) || (latency > RELIEF * was && latency < was / RELIEF))
         return;
-    trial->has_given_way = false;
+    trial->given_way_seconds = 0;
     if (!setting_move(&setting, KNOB_IN_FLIGHT,
                       max64(setting.of[KNOB_IN_FLIGHT], s->original.of[KNOB_IN_FLIGHT]),
                       &s->bounds))
         return;
-    decide(decision, "resume", &setting, "RPCs take only %.1f ms again", 1e3 * latency);
-    forget_failures(trial);
+    decide(decision, "resume", &setting, "RPCs take %.1f ms, and took %.1f when it gave way",
+           1e3 * latency, 1e3 * was);
+    if (latency > was)
+        rest(trial, s, MOVE_BACK_OFF);
+    else
+        forget_failures(trial);
     watch(trial, NULL);
 }
 

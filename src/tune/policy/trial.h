@@ -13,6 +13,9 @@ enum move {
     MOVE_MORE_CACHE,
     MOVE_RESIZE,
     MOVE_EXPLORE,
+    MOVE_STAT_AHEAD,
+    MOVE_READ_WHOLE,
+    MOVE_READ_LESS, /* takes back the one before */
     MOVES
 };
 
@@ -36,10 +39,9 @@ struct trial {
     int interruptions; /* of trials in a row, by a new phase */
     int64_t restless_until_tick;
     struct congestion congestion;
-    double unrelieved_seconds; /* the latency that backing off has failed to shorten, or 0 */
-    bool has_given_way;        /* to others on a slow server */
-    bool others_follow;        /* backing off has shortened the queue */
-    bool fewer_may_gain;       /* more RPCs in flight have lowered the throughput */
+    double slowest_seconds;   /* of the baselines under the current setting */
+    double given_way_seconds; /* the latency after it last gave way to others; 0 if it has not */
+    bool fewer_may_gain;      /* more RPCs in flight have lowered the throughput */
 };
 
 /* Takes every busy interval. */

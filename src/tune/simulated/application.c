@@ -4,6 +4,7 @@
 
 #define STRIPE_BYTES (4 * MIB)
 #define RANDOM_FILE_BYTES GIB
+#define REGION_BYTES (1024 * GIB) /* of each thread */
 
 struct thread {
     struct waiter waiter;
@@ -18,7 +19,8 @@ struct thread {
 struct place {
     struct osc *osc;
     int object;
-    int64_t bytes; /* up to the end of the stripe */
+    int64_t offset; /* in the object */
+    int64_t bytes;  /* up to the end of the stripe */
 };
 
 static const struct workload *workload_of(const struct thread *t)
@@ -29,11 +31,14 @@ static const struct workload *workload_of(const struct thread *t)
 static struct place place_of(const struct thread *t, int64_t offset, int64_t bytes)
 {
     const struct mount *mount = t->app->mount;
+    int64_t region = t->number * REGION_BYTES, row = offset / STRIPE_BYTES / mount->osc_count;
 
     if (!workload_of(t)->shared || mount->osc_count == 1)
         return (struct place){ &mount->oscs[t->number % mount->osc_count],
-                               workload_of(t)->shared ? 0 : t->number / mount->osc_count, bytes };
+                               workload_of(t)->shared ? 0 : t->number / mount->osc_count,
+                               region + offset, bytes };
     return (struct place){ &mount->oscs[(offset / STRIPE_BYTES + t->number) % mount->osc_count], 0,
+                           region + row * STRIPE_BYTES + offset % STRIPE_BYTES,
                            min64(bytes, STRIPE_BYTES - offset % STRIPE_BYTES) };
 }
 
@@ -65,7 +70,8 @@ static void submit(struct thread *t, int64_t offset, int64_t bytes)
 {
     for (struct place place; bytes > 0; offset += place.bytes, bytes -= place.bytes) {
         place = place_of(t, offset, bytes);
-        osc_submit(place.osc, place.object, workload_of(t)->way, place.bytes, &t->waiter);
+        osc_submit(place.osc, place.object, workload_of(t)->way, place.offset, place.bytes,
+                   &t->waiter);
     }
 }
 

@@ -163,8 +163,6 @@ void cluster_destroy(struct cluster *c)
         free(client->application.threads);
         tuner_release(&client->tuner);
     }
-    for (int i = 0; i < c->scenario->osts; i++)
-        free(c->servers[i].finishes.at);
     free(c->servers);
     free(c->clients);
     free(c->events.heap.at);

@@ -43,6 +43,9 @@ static struct outcome simulate(const struct comparison *comparison,
                              .costs = &CALIBRATED_COSTS };
 
     regime.config.policy = policy;
+    for (const struct job *job = row->scenario.jobs; job < row->scenario.jobs + MOST_JOBS; job++)
+        if (job->untuned) /* its site would not say otherwise */
+            regime.config.tuned_clients = SOME_CLIENTS;
     struct cluster *cluster = cluster_create(&row->scenario, &regime);
     struct outcome outcome = { 0 };
     struct traffic sum = { 0 };
@@ -112,7 +115,9 @@ static void search_along(struct search *search, enum node_file knob)
     int64_t lowest = knob == KNOB_PAGES       ? SIM_FEWEST_PAGES
                      : knob == KNOB_IN_FLIGHT ? 1
                                               : search->row->scenario.defaults.of[knob];
-    int64_t highest = knob == KNOB_PAGES ? SIM_MOST_PAGES : knobs[knob].highest;
+    int64_t highest = knob == KNOB_PAGES
+                          ? SIM_MOST_PAGES
+                          : knobs[knob <= KNOB_DIRTY ? DEVICE_OSC : DEVICE_MOUNT][knob].highest;
 
     for (int down = 0; down < 2; down++) {
         double rate = rate_under(search, from);
@@ -135,7 +140,7 @@ static struct setting fixed_32(const struct comparison_row *row)
     return with_knob(row->scenario.defaults, KNOB_IN_FLIGHT, 32);
 }
 
-/* One knob at a time, until none has anything to give. It races the two fixed contenders for
+/* One knob at a time, until none has anything to give. It runs the two fixed contenders for
  * itself: theirs are other threads' tasks, and are never given up as hopeless. */
 static void search_best(const struct comparison *comparison, struct comparison_row *row)
 {
@@ -177,16 +182,6 @@ static int run_task(void *context, int64_t index, struct weir_error *err)
     (void)err;
     run_contender(comparison, &comparison->rows.at[index / CONTENDERS], index % CONTENDERS);
     return 0;
-}
-
-void compare_enter(struct comparison *comparison, const struct scenario *scenario)
-{
-    for (int swamps = 1; swamps >= 0; swamps--) {
-        struct comparison_row *row = weir_push(&comparison->rows);
-
-        row->scenario = *scenario;
-        row->scenario.server.swamps = swamps;
-    }
 }
 
 void compare_run(struct comparison *comparison, int threads)

@@ -32,14 +32,12 @@ struct comparison_row {
     struct setting best;
 };
 
-/* Each scenario has two rows: on servers that slow down when swamped, and on ones that do not. */
 struct comparison {
     struct tuner_config config;
     const struct model *model;
     WEIR_ARRAY(struct comparison_row) rows;
 };
 
-void compare_enter(struct comparison *comparison, const struct scenario *scenario);
 void compare_run(struct comparison *comparison, int threads);
 void compare_release(struct comparison *comparison);
 

@@ -70,7 +70,7 @@ static int read_osc(const struct osc *osc, enum node_file file, char *text, int 
     case FILE_GRANT_BYTES:
         return put_number(max64(0, osc->grant_bytes - dirty_bytes), text, size);
     default:
-        return file < KNOBS ? put_number(osc->setting.of[file], text, size) : -ENOENT;
+        return file <= KNOB_DIRTY ? put_number(osc->setting.of[file], text, size) : -ENOENT;
     }
 }
 
@@ -86,7 +86,7 @@ static int mount_read(void *self, const struct device *device, enum node_file fi
     if (file == FILE_READ_AHEAD_STATS)
         return snprintf(text, size, SNAPSHOT "hits %" PRId64 " samples [pages]\n",
                         mount->read_ahead_bytes / SIM_PAGE_BYTES);
-    return file < KNOBS ? put_number(mount->setting.of[file], text, size) : -ENOENT;
+    return file <= KNOB_FILE_READ_AHEAD ? put_number(mount->setting.of[file], text, size) : -ENOENT;
 }
 
 void mount_follow_write(struct setting *setting, enum node_file knob)
@@ -108,7 +108,8 @@ static int mount_write(void *self, const struct device *device, enum node_file k
     int64_t *of = setting->of;
     int64_t lowest = knob == KNOB_PAGES ? SIM_FEWEST_PAGES : knob == KNOB_IN_FLIGHT;
 
-    if (value < lowest || value > (knob == KNOB_PAGES ? SIM_MOST_PAGES : knobs[knob].highest))
+    if (value < lowest ||
+        value > (knob == KNOB_PAGES ? SIM_MOST_PAGES : knobs[device->kind][knob].highest))
         return -ERANGE;
     of[knob] = knob == KNOB_FILE_READ_AHEAD ? min64(value, of[KNOB_READ_AHEAD]) : value;
     mount_follow_write(setting, knob);

@@ -17,7 +17,7 @@ const struct client_costs CALIBRATED_COSTS = { 8, 1.25, 256, 1.25 };
 /* The first extent of an RPC stands for it. */
 struct extent {
     struct extent *next;
-    int64_t bytes, pieces;
+    int64_t offset, bytes, pieces;
     struct waiter *waiter; /* NULL for cached data */
     struct osc *osc;
     enum way way;
@@ -26,7 +26,7 @@ struct extent {
 
 struct object {
     struct extent *first[WAYS], *last[WAYS];
-    int64_t loose_bytes, piece_bytes;
+    int64_t loose_bytes, piece_bytes, appended_bytes;
 };
 
 void osc_start(struct osc *osc, int object_count)
@@ -86,7 +86,11 @@ static void close_extent(struct osc *osc, struct object *object)
     object->loose_bytes -= bytes;
     osc->loose_bytes -= bytes;
     enqueue(osc, object,
-            (struct extent){ .bytes = bytes, .pieces = divide_up(bytes, piece), .way = WAY_WRITE });
+            (struct extent){ .offset = object->appended_bytes,
+                             .bytes = bytes,
+                             .pieces = divide_up(bytes, piece),
+                             .way = WAY_WRITE });
+    object->appended_bytes += bytes + object->piece_bytes; /* random pieces never adjoin */
 }
 
 static void finish(void *subject);
@@ -111,7 +115,9 @@ static void send_rpc(struct osc *osc, struct object *object, enum way way)
     osc->in_flight[way]++;
     events_after(
         osc->events,
-        server_accept(osc->server, rpc->sent_ns, bytes, pieces) +
+        server_accept(osc->server, rpc->sent_ns,
+                      &(struct server_request){ object, rpc->offset, last->offset + last->bytes,
+                                                bytes, pieces }) +
             (int64_t)(1e3 * osc->costs->rpc_us + osc->costs->rpc_ns_per_byte * (double)bytes),
         finish, rpc);
 }
@@ -195,14 +201,17 @@ static void finish(void *subject)
     dispatch(osc);
 }
 
-void osc_submit(struct osc *osc, int object, enum way way, int64_t bytes, struct waiter *waiter)
+void osc_submit(struct osc *osc, int object, enum way way, int64_t offset, int64_t bytes,
+                struct waiter *waiter)
 {
     osc->direct_bytes += way == WAY_WRITE ? bytes : 0;
-    for (; bytes > 0; bytes -= rpc_limit(osc))
-        enqueue(
-            osc, &osc->objects[object],
-            (struct extent){
-                .bytes = min64(bytes, rpc_limit(osc)), .pieces = 1, .waiter = waiter, .way = way });
+    for (; bytes > 0; offset += rpc_limit(osc), bytes -= rpc_limit(osc))
+        enqueue(osc, &osc->objects[object],
+                (struct extent){ .offset = offset,
+                                 .bytes = min64(bytes, rpc_limit(osc)),
+                                 .pieces = 1,
+                                 .waiter = waiter,
+                                 .way = way });
     kick(osc);
 }
 

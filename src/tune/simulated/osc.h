@@ -48,7 +48,8 @@ void osc_start(struct osc *osc, int object_count);
 void osc_release(struct osc *osc);
 
 /* Adjacent bytes that someone waits for. */
-void osc_submit(struct osc *osc, int object, enum way way, int64_t bytes, struct waiter *waiter);
+void osc_submit(struct osc *osc, int object, enum way way, int64_t offset, int64_t bytes,
+                struct waiter *waiter);
 
 /* Dirties what there is room for, and returns that. `piece_bytes` is 0 for an append. */
 int64_t osc_cache(struct osc *osc, int object, int64_t bytes, int64_t piece_bytes);

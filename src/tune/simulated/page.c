@@ -21,21 +21,31 @@ static void put_cell(FILE *out, enum chart_unit unit, double value)
     page_put_value(out, unit, value);
 }
 
-static void put_table(FILE *out, const struct comparison *comparison, bool swamps)
+static void put_verdict(FILE *out, const struct comparison *comparison)
 {
+    const struct comparison_row *worst = results_worst(comparison);
+
     fprintf(out,
-            "<section><h3>On servers that %s when swamped</h3><div class='note'>In geometric mean, "
-            "weir has %.2f of the best fixed setting's throughput, and dial %.2f.</div>"
-            "<div class='table'><table><thead><tr><th>Scenario",
-            swamps ? "slow down" : "keep their speed",
-            results_geometric_mean(comparison, CONTENDER_WEIR, swamps),
-            results_geometric_mean(comparison, CONTENDER_DIAL, swamps));
+            "<p class='banner'><b>Simulated. Weir has %.2f of the best fixed setting's throughput, "
+            "where the default has %.2f and DIAL %.2f.</b> These are geometric means of %d "
+            "scenario%s. At worst Weir has %.2f of the default's, in <a href='#%s'>%s</a>. No "
+            "figure here is a measurement of Lustre.</p>\n",
+            results_geometric_mean(comparison, CONTENDER_WEIR),
+            results_geometric_mean(comparison, CONTENDER_DEFAULT),
+            results_geometric_mean(comparison, CONTENDER_DIAL), (int)comparison->rows.count,
+            comparison->rows.count == 1 ? "" : "s", results_over_default(worst, CONTENDER_WEIR),
+            worst->scenario.name, worst->scenario.name);
+}
+
+static void put_table(FILE *out, const struct comparison *comparison)
+{
+    fputs("<section><h3>Throughput</h3><div class='note'>Of all clients, while any does I/O.</div>"
+          "<div class='table'><table><thead><tr><th>Scenario",
+          out);
     for (int who = 0; who < CONTENDERS; who++)
         fprintf(out, "<th class='number'>%s", TITLES[who]);
     fputs("<th class='number'>Latency, fixed 32<th class='number'>Latency, Weir<tbody>", out);
     WEIR_EACH (row, &comparison->rows) {
-        if (row->scenario.server.swamps != swamps)
-            continue;
         fprintf(out, "<tr><td><a href='#%s'>%s</a>", row->scenario.name, row->scenario.name);
         for (int who = 0; who < CONTENDERS; who++)
             put_cell(out, UNIT_RATE, row->outcomes[who].rate);
@@ -103,18 +113,12 @@ int results_write_page(const struct comparison *comparison, const char *path,
     if (rc < 0)
         return rc;
     page_begin(file.stream, "weir tune on a simulated Lustre", NULL);
-    fputs("<p class='banner'><b>Simulated.</b> No figure here is a measurement of Lustre. How a "
-          "swamped server slows down is a guess, so the results are also given without it.</p>\n",
+    put_verdict(file.stream, comparison);
+    put_table(file.stream, comparison);
+    fputs("<h2>Over time</h2><p class='note'>Settings are means over the busy OSCs.</p>\n",
           file.stream);
-    put_table(file.stream, comparison, true);
-    put_table(file.stream, comparison, false);
-    fputs(
-        "<h2>Over time</h2><p class='note'>On servers that slow down. Settings are means over the "
-        "busy OSCs.</p>\n",
-        file.stream);
     WEIR_EACH (row, &comparison->rows)
-        if (row->scenario.server.swamps)
-            put_figures(file.stream, row);
+        put_figures(file.stream, row);
     page_end(file.stream);
     return weir_replace_commit(&file, false, err);
 }

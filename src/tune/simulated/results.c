@@ -6,14 +6,28 @@
 #include "document/document.h"
 #include "tune/setting_json.h"
 
-double results_geometric_mean(const struct comparison *comparison, enum contender who, bool swamps)
+double results_geometric_mean(const struct comparison *comparison, enum contender who)
 {
     double sum = 0;
 
     WEIR_EACH (row, &comparison->rows)
-        if (row->scenario.server.swamps == swamps)
-            sum += log(row->outcomes[who].rate / row->outcomes[CONTENDER_BEST_STATIC].rate);
-    return exp(2 * sum / (double)comparison->rows.count);
+        sum += log(row->outcomes[who].rate / row->outcomes[CONTENDER_BEST_STATIC].rate);
+    return exp(sum / (double)comparison->rows.count);
+}
+
+double results_over_default(const struct comparison_row *row, enum contender who)
+{
+    return row->outcomes[who].rate / row->outcomes[CONTENDER_DEFAULT].rate;
+}
+
+const struct comparison_row *results_worst(const struct comparison *comparison)
+{
+    const struct comparison_row *worst = comparison->rows.at;
+
+    WEIR_EACH (row, &comparison->rows)
+        if (results_over_default(row, CONTENDER_WEIR) < results_over_default(worst, CONTENDER_WEIR))
+            worst = row;
+    return worst;
 }
 
 static json_t *describe_row(const struct comparison_row *row)
@@ -38,12 +52,8 @@ static void print_json(const struct comparison *comparison)
 {
     json_t *list = json_array();
 
-    for (int64_t i = 0; i < comparison->rows.count; i += 2) {
-        json_t *fields = describe_row(&comparison->rows.at[i]);
-
-        json_object_set_new(fields, "without_swamping", describe_row(&comparison->rows.at[i + 1]));
-        json_array_append_new(list, fields);
-    }
+    WEIR_EACH (row, &comparison->rows)
+        json_array_append_new(list, describe_row(row));
     document_print(stdout, json_pack("{sb so}", "simulated", true, "scenarios", list));
 }
 
@@ -53,7 +63,7 @@ static void print_row(const struct comparison_row *row)
 
     printf("%-23s %12s", row->scenario.name, CHART_TEXT(UNIT_RATE, o[CONTENDER_DEFAULT].rate));
     for (int who = CONTENDER_FIXED_32; who < CONTENDERS; who++)
-        printf(" %8.2f", o[who].rate / o[CONTENDER_DEFAULT].rate);
+        printf(" %8.2f", results_over_default(row, who));
     printf(" %8.2f  %" PRId64 " x %" PRId64,
            o[CONTENDER_WEIR].latency_seconds / o[CONTENDER_FIXED_32].latency_seconds,
            row->best.of[KNOB_PAGES], row->best.of[KNOB_IN_FLIGHT]);
@@ -74,18 +84,13 @@ void results_print(const struct comparison *comparison, bool json)
         "Simulated. Throughput is over the default's; LATENCY is weir's RPC latency over "
         "fixed 32's.\n"
         "FIXED 32 keeps 32 RPCs in flight, BEST is the best fixed setting (pages an RPC x RPCs in\n"
-        "flight, and MiB), and DIAL the published policy. The tables differ only where servers "
-        "swamp.");
-    for (int swamps = 1; swamps >= 0; swamps--) {
-        printf("\n%-23s %12s %8s %8s %8s %8s %8s  %s\n",
-               swamps ? "SERVERS THAT SWAMP" : "SERVERS THAT DO NOT", "DEFAULT", "FIXED 32", "BEST",
-               "DIAL", "WEIR", "LATENCY", "BEST IS");
-        WEIR_EACH (row, &comparison->rows)
-            if (row->scenario.server.swamps == swamps)
-                print_row(row);
-        printf("%-23s", "geometric mean, of best");
-        for (int who = 0; who < CONTENDERS; who++)
-            printf(" %*.3f", who ? 8 : 12, results_geometric_mean(comparison, who, swamps));
-        putchar('\n');
-    }
+        "flight, and MiB), and DIAL the published policy.");
+    printf("\n%-23s %12s %8s %8s %8s %8s %8s  %s\n", "SCENARIO", "DEFAULT", "FIXED 32", "BEST",
+           "DIAL", "WEIR", "LATENCY", "BEST IS");
+    WEIR_EACH (row, &comparison->rows)
+        print_row(row);
+    printf("%-23s", "geometric mean, of best");
+    for (int who = 0; who < CONTENDERS; who++)
+        printf(" %*.3f", who ? 8 : 12, results_geometric_mean(comparison, who));
+    putchar('\n');
 }

@@ -8,7 +8,11 @@ void results_print(const struct comparison *comparison, bool json);
 int results_write_page(const struct comparison *comparison, const char *path,
                        struct weir_error *err);
 
-/* Over the best fixed setting, in the rows with or without swamping. */
-double results_geometric_mean(const struct comparison *comparison, enum contender who, bool swamps);
+/* The row in which Weir has the least, against the default. */
+const struct comparison_row *results_worst(const struct comparison *comparison);
+double results_over_default(const struct comparison_row *row, enum contender who);
+
+/* Over the best fixed setting. */
+double results_geometric_mean(const struct comparison *comparison, enum contender who);
 
 #endif

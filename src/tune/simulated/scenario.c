@@ -6,10 +6,8 @@
 /* clang-format off */
 #define ARRAY(share) { 8000, 200, 50, 500, .jitter = 0.3, .load = (share) }
 #define SINGLE_DISK { 1000, 4000, 500, 400, .jitter = 0.3 }
+#define SEEKING_DISK { 1000, 100, 0, 200, .seek_us = 8000, .jitter = 0.3 }
 #define FAR_AWAY { 150000, 200, 50, 500, .jitter = 0.3 }
-
-#define LUSTRE_2_10_DEFAULTS { { 1024, 8, 32, 64, 64 } }
-#define SMALL_RPC_DEFAULTS { { 256, 8, 2000, 1024, 256 } }
 
 /* Each rank moves its slab of one particle property to or from a shared file. */
 #define PARTICLES(way, slab) { way, .direct = true, .request_bytes = (slab), .threads = 32, .shared = true }
@@ -60,6 +58,8 @@ const struct scenario scenarios[] = {
       .jobs = { { 1, 1, .phases = { { STREAM(WAY_WRITE, 1), .bytes = 40 * GIB } } } } },
     { "small-rpcs", "a stream to disks, at a site that set 1 MiB RPCs", SINGLE_DISK, 2, 2, SMALL_RPC_DEFAULTS,
       .jobs = { { 1, 1, .phases = { { STREAM(WAY_WRITE, 1), .bytes = 48 * GIB } } } } },
+    { "seeks", "16 nodes stream to a disk that seeks", SEEKING_DISK, 1, 1, USUAL_DEFAULTS,
+      .jobs = { { 16, 1, .phases = { { STREAM(WAY_WRITE, 1), .bytes = GIB } } } } },
     { "clients-16", "16 nodes write a file for each rank", ARRAY(0), 1, 1, USUAL_DEFAULTS,
       .jobs = { { 16, 1, .phases = { { PER_RANK, .bytes = 3 * GIB } } } } },
     { "clients-256", "256 nodes write a file for each rank", ARRAY(0), 2, 1, USUAL_DEFAULTS,
@@ -71,6 +71,12 @@ const struct scenario scenarios[] = {
     { "half-tuned", "256 such nodes, of which half keep the default", ARRAY(0), 2, 1, USUAL_DEFAULTS,
       .jobs = { { 128, 1, .phases = { { PER_RANK, .bytes = 256 * MIB } } },
                 { 128, 1, .phases = { { PER_RANK, .bytes = 256 * MIB } }, .untuned = true } } },
+    { "half-tuned-16", "16 such nodes, of which half keep the default", ARRAY(0), 1, 1, USUAL_DEFAULTS,
+      .jobs = { { 8, 1, .phases = { { PER_RANK, .bytes = 3 * GIB } } },
+                { 8, 1, .phases = { { PER_RANK, .bytes = 3 * GIB } }, .untuned = true } } },
+    { "canaries", "32 such nodes, of which 2 are tuned", ARRAY(0), 1, 1, USUAL_DEFAULTS,
+      .jobs = { { 2, 1, .phases = { { PER_RANK, .bytes = GIB } } },
+                { 30, 1, .phases = { { PER_RANK, .bytes = GIB } }, .untuned = true } } },
 };
 /* clang-format on */
 

@@ -17,7 +17,7 @@ struct job {
 };
 
 struct scenario {
-    const char *name, *summary;
+    char name[32], summary[160];
     struct server_model server;
     int osts, osts_per_client;
     struct setting defaults;
@@ -29,12 +29,10 @@ struct scenario {
 extern const struct scenario scenarios[];
 extern const int scenario_count;
 
-/* Those of a large client of today. */
-#define USUAL_DEFAULTS                                                                             \
-    {                                                                                              \
-        {                                                                                          \
-            1024, 8, 2000, 1024, 256                                                               \
-        }                                                                                          \
-    }
+/* clang-format off */
+#define USUAL_DEFAULTS { { 1024, 8, 2000, 1024, 256 } } /* of a large client of today */
+#define LUSTRE_2_10_DEFAULTS { { 1024, 8, 32, 64, 64 } }
+#define SMALL_RPC_DEFAULTS { { 256, 8, 2000, 1024, 256 } }
+/* clang-format on */
 
 #endif

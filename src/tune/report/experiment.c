@@ -1,0 +1,106 @@
+#include "tune/report/experiment.h"
+
+#include <math.h>
+#include <stdio.h>
+
+#include "common/units.h"
+
+struct open_pair {
+    int series;
+    int64_t number, length_ns;
+    uint64_t job;
+    struct work work[2][WORK_KINDS]; /* untuned and tuned */
+};
+
+static double log_ratio(double a, double a_divisor, double b, double b_divisor)
+{
+    return log(fmax(a, 1) / a_divisor / (fmax(b, 1) / b_divisor));
+}
+
+static struct pair *find_pair(struct experiment *e, const struct open_pair *open)
+{
+    uint64_t key = weir_mix(weir_mix(weir_mix(open->series) + open->length_ns) + open->number);
+    int64_t index = weir_index_add(&e->pair_index, key);
+
+    if (index == e->pairs.count)
+        *weir_push(&e->pairs) =
+            (struct pair){ open->series, .start_seconds = 2 * (double)open->number *
+                                                          (double)open->length_ns / SECOND_NS };
+    return &e->pairs.at[index];
+}
+
+/* The weight is the inverse of the variance, were all seconds alike. */
+static void close_pair(struct experiment *e, const struct open_pair *open)
+{
+    for (int kind = 0; kind < WORK_KINDS; kind++) {
+        const struct work *off = &open->work[0][kind], *on = &open->work[1][kind];
+
+        if (min64(on->amount, off->amount) <= 0 || min64(on->rpcs, off->rpcs) <= 0)
+            continue;
+        struct contrast *sum = &find_pair(e, open)->of[kind];
+        double weight = on->seconds * off->seconds / (on->seconds + off->seconds);
+
+        sum->weight += weight;
+        sum->seconds += on->seconds + off->seconds;
+        sum->log_rate +=
+            weight * log_ratio((double)on->amount, on->seconds, (double)off->amount, off->seconds);
+        sum->log_latency += weight * log_ratio((double)on->rpc_us, (double)on->rpcs,
+                                               (double)off->rpc_us, (double)off->rpcs);
+    }
+}
+
+/* Only a damaged log repeats a period until its sums overflow. */
+static bool work_has_room(const struct work *sum)
+{
+    return max64(sum->amount, max64(sum->rpcs, sum->rpc_us)) < INT64_MAX / 2;
+}
+
+void experiment_add(struct experiment *e, const struct period_source *source,
+                    const struct period *period)
+{
+    uint64_t series_key = weir_hash_text(source->dry_run, source->filesystem);
+    uint64_t client_key = weir_hash_text(series_key, source->host);
+    int series = (int)weir_index_add(&e->series_index, series_key);
+    int64_t index = weir_index_add(&e->open_index, weir_mix(client_key + source->pid));
+    const struct open_pair fresh = { series, period->number / 2, period->length_ns,
+                                     .job = weir_hash_text(0, source->job) };
+
+    if (series == e->series.count) {
+        struct series *added = weir_push(&e->series);
+
+        snprintf(added->name.text, sizeof(added->name.text), "%s", source->filesystem);
+        added->dry_run = source->dry_run;
+    }
+    e->series.at[series].clients += weir_index_find(&e->client_index, client_key) < 0;
+    weir_index_add(&e->client_index, client_key);
+    struct open_pair *open = index == e->open.count ? weir_push(&e->open) : &e->open.at[index];
+
+    if (open->number != fresh.number || open->length_ns != fresh.length_ns ||
+        open->job != fresh.job) {
+        close_pair(e, open);
+        *open = fresh;
+    }
+    for (int kind = 0; kind < WORK_KINDS; kind++)
+        if (work_has_room(&open->work[period->tuned][kind]))
+            work_add(&open->work[period->tuned][kind], &period->work[kind]);
+    e->periods++;
+}
+
+void experiment_finish(struct experiment *e)
+{
+    WEIR_EACH (open, &e->open) {
+        close_pair(e, open);
+        *open = (struct open_pair){ 0 };
+    }
+}
+
+void experiment_release(struct experiment *e)
+{
+    free(e->series.at);
+    free(e->pairs.at);
+    free(e->open.at);
+    free(e->series_index.slots);
+    free(e->pair_index.slots);
+    free(e->open_index.slots);
+    free(e->client_index.slots);
+}
