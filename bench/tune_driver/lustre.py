@@ -128,7 +128,12 @@ def measure(mounts: list[Mount], seconds: float) -> Window:
         return [sum(m.tally("osc.stats", name)[field] for name in names) for m in mounts]
 
     def totals() -> tuple[float, list[int], int, int]:
-        return time.monotonic(), sums("", "_bytes", 1), sum(sums("ost_", "", 0)), sum(sums("ost_", "", 1))
+        return (
+            time.monotonic(),
+            sums("", "_bytes", 1),
+            sum(sums("ost_", "", 0)),
+            sum(sums("ost_", "", 1)),
+        )
 
     start = totals()
     time.sleep(seconds)

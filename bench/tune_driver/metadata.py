@@ -27,9 +27,13 @@ class _Job:
     def _step(self, bench: Bench, mount: Mount, folder: str, verb: str) -> float:
         mount.drop_caches()
         sizes = map(str, (self.threads, self.files, self.kib))
-        return float(subprocess.check_output([bench.build / "bench/small_files", verb, folder, *sizes]))
+        return float(
+            subprocess.check_output([bench.build / "bench/small_files", verb, folder, *sizes])
+        )
 
-    def seconds(self, bench: Bench, mount: Mount, regime: AbstractContextManager[None]) -> list[float]:
+    def seconds(
+        self, bench: Bench, mount: Mount, regime: AbstractContextManager[None]
+    ) -> list[float]:
         folder = tempfile.mkdtemp(prefix="weir-bench-", dir=mount.path)
         if "create" not in self.steps:
             self._step(bench, mount, folder, "create")

@@ -52,13 +52,17 @@ def scenarios(bench: Bench) -> Iterator[Figure]:
     for clients, target in (("some", 0.95), ("all", 0.98)):
         rows = _simulate(bench, clients)
         for who in ("default", "fixed_32", "dial") if clients == "some" else ():
-            yield Figure(f"{who} over the best fixed", geometric_mean(_ratios(rows, who, "best_static")))
+            yield Figure(
+                f"{who} over the best fixed", geometric_mean(_ratios(rows, who, "best_static"))
+            )
         mean = geometric_mean(_ratios(rows, "weir", "best_static"))
         yield Figure(f"{clients}: weir over the best fixed", mean, target)
         for name, least in (("clocks-apart", 0.9), ("phases", 0.95)):
             worst = min(_ratios(_named(rows, name), "weir", "best_static"))
             yield Figure(f"{clients}: least of that in {name}", worst, least)
-        yield Figure(f"{clients}: least over the default", min(_ratios(rows, "weir", "default")), 0.97)
+        yield Figure(
+            f"{clients}: least over the default", min(_ratios(rows, "weir", "default")), 0.97
+        )
         rich = [row for row in rows if row["best_static"] >= 1.75 * row["default"]]
         worst = min(_ratios(rich, "weir", "default"))
         yield Figure(f"{clients}: the same where the best fixed has 1.75", worst, 1.75)
@@ -69,8 +73,12 @@ def scenarios(bench: Bench) -> Iterator[Figure]:
             fairness = min(row["fairness"]["weir"] for row in _named(rows, name))
             yield Figure(f"{clients}: least Jain's index in {name.rstrip('-')}", fairness)
     partly = _named(rows, "half-tuned", "canaries")
-    yield Figure("partly tuned: least Jain's index", min(r["fairness"]["weir"] for r in partly), 0.95)
-    yield Figure("partly tuned: least over the default", min(_ratios(partly, "weir", "default")), 0.99)
+    yield Figure(
+        "partly tuned: least Jain's index", min(r["fairness"]["weir"] for r in partly), 0.95
+    )
+    yield Figure(
+        "partly tuned: least over the default", min(_ratios(partly, "weir", "default")), 0.99
+    )
 
 
 def drawn(bench: Bench) -> Iterator[Figure]:
@@ -78,11 +86,15 @@ def drawn(bench: Bench) -> Iterator[Figure]:
     for clients in ("some", "all"):
         rows = _simulate(bench, clients, "--random", 40)
         for who in ("default", "fixed_32", "dial") if clients == "some" else ():
-            yield Figure(f"{who} over the best fixed", geometric_mean(_ratios(rows, who, "best_static")))
+            yield Figure(
+                f"{who} over the best fixed", geometric_mean(_ratios(rows, who, "best_static"))
+            )
             yield Figure(f"{who}: least over the default", min(_ratios(rows, who, "default")))
         mean = geometric_mean(_ratios(rows, "weir", "best_static"))
         yield Figure(f"{clients}: weir over the best fixed", mean, 0.95)
-        yield Figure(f"{clients}: least over the default", min(_ratios(rows, "weir", "default")), 0.97)
+        yield Figure(
+            f"{clients}: least over the default", min(_ratios(rows, "weir", "default")), 0.97
+        )
 
 
 def _errors(bench: Bench, sweep: Path) -> Any:

@@ -19,7 +19,7 @@ struct budgets budgets_count(const struct tuner_config *config, const struct tar
         wanting += c->device.kind != DEVICE_MOUNT && now->slots > 0 && traffic_fills_slots(now);
     }
     /* A striped file is as fast as its slowest OSC, so the first to ask must not get all. */
-    budgets.rpc_share = divide_up(config->budget_rpcs, max64(wanting, 1));
+    budgets.rpc_share = wanting > 1 ? divide_up(config->budget_rpcs, wanting) : config->budget_rpcs;
     return budgets;
 }
 

@@ -45,7 +45,9 @@ class DaemonCase(Case):
 
     def entries(self, action, osc=None):
         found = map(json.loads, self.log.read_text().split("\n")[:-1])
-        return [e for e in found if e["action"] == action and (not osc or e.get("device") == osc.name)]
+        return [
+            e for e in found if e["action"] == action and (not osc or e.get("device") == osc.name)
+        ]
 
     def await_action(self, action, osc=None, count=1):
         return self.wait_for(lambda: self.entries(action, osc)[count - 1 :])[0]

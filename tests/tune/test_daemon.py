@@ -78,7 +78,9 @@ class Daemon(DaemonCase):
         device = {"type": "llite", "name": mount.name, "generation": -1}
         devices = [{**device, "knobs": dict.fromkeys(changed, claim)}]
         self.state.parent.mkdir(parents=True)
-        self.state.write_text(json.dumps({"format": "weir-tune-state", "version": 1, "devices": devices}))
+        self.state.write_text(
+            json.dumps({"format": "weir-tune-state", "version": 1, "devices": devices})
+        )
         self.assertIn("1 device", self.on_root("restore"))
         found = {file.name: int(file.read_text()) for file in mount.iterdir()}
         self.assertEqual(found, {**dict.fromkeys(changed, 64), **others})
@@ -89,7 +91,11 @@ class Daemon(DaemonCase):
         mdc.busy = True
         self.load.oscs.append(mdc)
         self.start()
-        self.wait_for(lambda: any(e["to"]["max_mod_rpcs_in_flight"] == server_limit for e in self.entries("keep", mdc)))
+        self.wait_for(
+            lambda: any(
+                e["to"]["max_mod_rpcs_in_flight"] == server_limit for e in self.entries("keep", mdc)
+            )
+        )
         self.stop(signal.SIGKILL)
         self.assertEqual(mdc.knobs(), {"max_rpcs_in_flight": 21, "max_mod_rpcs_in_flight": 20})
         return mdc
@@ -142,7 +148,9 @@ class Daemon(DaemonCase):
         os.write(writer, bytes(fcntl.fcntl(writer, fcntl.F_SETPIPE_SZ, 4096)))
         self.log.touch()
         arguments = command("run", "--root", self.root, "--interval", "50ms")
-        with subprocess.Popen(arguments, stdout=writer, stderr=subprocess.PIPE, text=True) as self.daemon:
+        with subprocess.Popen(
+            arguments, stdout=writer, stderr=subprocess.PIPE, text=True
+        ) as self.daemon:
             os.close(writer)
             try:
                 self.wait_for(lambda: self.osc.knobs() != KNOBS)

@@ -19,9 +19,16 @@ def log_of(host, gains, pairs=40, filesystem="scratch", **more):
         work = {}
         for kind, gain in gains.items():
             seconds = own.uniform(1, 300)
-            amount = int(speed * load * seconds * own.lognormvariate(0, 0.1) * (gain if tuned else 1))
+            amount = int(
+                speed * load * seconds * own.lognormvariate(0, 0.1) * (gain if tuned else 1)
+            )
             unit = "calls" if kind == "metadata" else "bytes"
-            work[kind] = {"seconds": seconds, unit: amount, "rpcs": 10, "rpc_us": 1000 * (1 + tuned)}
+            work[kind] = {
+                "seconds": seconds,
+                unit: amount,
+                "rpcs": 10,
+                "rpc_us": 1000 * (1 + tuned),
+            }
         entry = {"action": "period", "host": host, "pid": 1, "filesystem": filesystem, **more}
         entry.update(period=period, period_ms=300000, tuned=tuned, work=work)
         lines += [json.dumps(entry), '{"action":"try"}']
@@ -34,7 +41,9 @@ class Report(Case):
         return name
 
     def rows(self, *names):
-        return {(row["filesystem"], row["work"]): row for row in self.json("report", *names)["gains"]}
+        return {
+            (row["filesystem"], row["work"]): row for row in self.json("report", *names)["gains"]
+        }
 
     def test_each_kind_of_work_gets_its_own_gain(self):
         gains = {"small_reads": 1.5, "large_writes": 1, "metadata": 0.8}
@@ -85,11 +94,15 @@ class Report(Case):
         self.assertIn("is a log", self.tune("report", "plain", "-o", "plain", status=2))
 
     def test_the_page_opens_with_its_verdict_and_keeps_text_as_text(self):
-        shown = self.tune("report", self.save("log", log_of("n", {"metadata": 2}, filesystem="<b>\x1b")))
+        shown = self.tune(
+            "report", self.save("log", log_of("n", {"metadata": 2}, filesystem="<b>\x1b"))
+        )
         page = (self.folder / "weir-tune-report.html").read_text()
         self.assertNotIn("\x1b", shown + page)
         self.assertRegex(page, r"<main>\s*<p class='banner'>On &#60;b&#62;\? tuning raised")
-        figures = [ET.fromstring(f"<svg{part.split('</svg>')[0]}</svg>") for part in page.split("<svg")[1:]]
+        figures = [
+            ET.fromstring(f"<svg{part.split('</svg>')[0]}</svg>") for part in page.split("<svg")[1:]
+        ]
         self.assertEqual([len(figure.findall(".//{*}circle")) for figure in figures], [1, 40])
 
 

@@ -57,7 +57,10 @@ class Rollout(DaemonCase):
     def test_mistakes_in_the_file_are_named(self):
         for text, message in (
             ("latency_limt = 1s", ":1: unknown key 'latency_limt'; the nearest is 'latency-limit'"),
-            ("\n[a]\nstatahead_mx = off", ":3: unknown knob 'statahead_mx'; the nearest is 'statahead_max'"),
+            (
+                "\n[a]\nstatahead_mx = off",
+                ":3: unknown knob 'statahead_mx'; the nearest is 'statahead_max'",
+            ),
             ("mdc.max_rpcs_in_flight = 1:4", "within 2:256"),
             ("max_dirty_mb = 64", "LOW:HIGH"),
             ("[a]\nmemory = 1G", "before the first"),
@@ -75,7 +78,9 @@ class Rollout(DaemonCase):
         self.assertIn("cannot read", self.on_root("run", "--config", "none", status=1))
 
     def test_a_busy_osc_is_brought_within_its_bounds(self):
-        self.start("--bound", "max_rpcs_in_flight=2:4", "--bound", "max_dirty_mb=2000:", "--memory", "36M")
+        self.start(
+            "--bound", "max_rpcs_in_flight=2:4", "--bound", "max_dirty_mb=2000:", "--memory", "36M"
+        )
         self.await_action("bound", count=2)
         self.assertEqual(self.osc.knobs(), {**KNOBS, "max_rpcs_in_flight": 4, "max_dirty_mb": 100})
         self.assertIn("max_dirty_mb lies outside its bounds, and a budget", self.stop())
@@ -85,7 +90,9 @@ class Rollout(DaemonCase):
         self.start()
         self.on_root("job", "start", "7")
         self.wait_for(lambda: [e for e in self.entries("keep") if e.get("job") == "7"])
-        self.assertEqual(self.on_root("pause", "--job", "12.a[3]"), "Tuning is paused for job 12.a[3].\n")
+        self.assertEqual(
+            self.on_root("pause", "--job", "12.a[3]"), "Tuning is paused for job 12.a[3].\n"
+        )
         self.assertEqual(self.osc.knobs(), KNOBS)
         self.assertEqual(self.await_action("paused")["job"], "7,12.a[3]")
         self.on_root("pause", "--job", "8")
@@ -125,15 +132,21 @@ class Rollout(DaemonCase):
         self.stop()
         values = dict(line.split() for line in metrics.read_text().splitlines() if line[0] != "#")
         self.assertLess(len(values), 50)
-        self.assertEqual(values['weir_tune_setting{filesystem="my-fs",type="osc",knob="max_dirty_mb"}'], "64")
-        self.assertGreater(int(values['weir_tune_rpcs_total{filesystem="my-fs",way="read"}']), rpcs / 4)
+        self.assertEqual(
+            values['weir_tune_setting{filesystem="my-fs",type="osc",knob="max_dirty_mb"}'], "64"
+        )
+        self.assertGreater(
+            int(values['weir_tune_rpcs_total{filesystem="my-fs",way="read"}']), rpcs / 4
+        )
 
     def test_an_experiment_shows_the_gain(self):
         self.start("--interval", "20ms", "--experiment", "500ms")
         self.await_action("period", count=20)
         self.stop()
         (row,) = self.json("report", self.log)["gains"]
-        self.assertEqual((row["filesystem"], row["work"], row["verdict"]), ("my-fs", "small_reads", "gain"))
+        self.assertEqual(
+            (row["filesystem"], row["work"], row["verdict"]), ("my-fs", "small_reads", "gain")
+        )
         self.assertIn("untuned period", self.await_action("restore")["reason"])
 
 

@@ -21,7 +21,9 @@ class Simulation(Case):
         found = self.scenario("clients-16", "--tuned-clients", "all")
         self.assertGreater(found["weir"], 0.99 * found["default"])
         self.assertGreater(found["fairness"]["weir"], 0.95)
-        self.assertLess(found["latency_seconds"]["weir"], 0.75 * found["latency_seconds"]["default"])
+        self.assertLess(
+            found["latency_seconds"]["weir"], 0.75 * found["latency_seconds"]["default"]
+        )
 
     def test_a_few_tuned_clients_neither_give_nor_take(self):
         for name in ("half-tuned", "half-tuned-16", "canaries"):
@@ -42,7 +44,9 @@ class Simulation(Case):
     def test_the_page_has_charts_and_says_what_it_is(self):
         self.assertIn("Simulated", self.tune("sim", "--scenario", "far-*"))
         page = (self.folder / "weir-tune-sim.html").read_text()
-        self.assertRegex(page, r"<main>\s*<p class='banner'><b>Simulated. Weir has 0\.9\d of the best")
+        self.assertRegex(
+            page, r"<main>\s*<p class='banner'><b>Simulated. Weir has 0\.9\d of the best"
+        )
         figures = [part.split("</svg>")[0] for part in page.split("<svg")[1:]]
         self.assertEqual(len(figures), 8)
         for figure in figures:

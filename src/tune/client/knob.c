@@ -5,19 +5,19 @@
 /* Where releases differ in what they take, these are the narrower limits. */
 const struct knob knobs[DEVICE_KINDS][KNOBS] = {
     [DEVICE_OSC] = {
-        [KNOB_PAGES] = { 1, 16384 },
-        [KNOB_IN_FLIGHT] = { 1, 256, BUDGET_RPCS },
+        [KNOB_PAGES] = { 1, .highest = 16384 },
+        [KNOB_IN_FLIGHT] = { 1, 256, .budget = BUDGET_RPCS },
         [KNOB_DIRTY] = { 1, 2047, BUDGET_MEMORY, .follows = true },
     },
     [DEVICE_MDC] = {
         [KNOB_PAGES] = { 1, 0, .optional = true },
-        [KNOB_IN_FLIGHT] = { 2, 256, BUDGET_RPCS },
+        [KNOB_IN_FLIGHT] = { 2, 256, .budget = BUDGET_RPCS },
         [KNOB_DIRTY] = { 1, 0, .optional = true, .follows = true },
         [KNOB_MODIFY] = { 1, 255, .optional = true, .follows = true },
     },
     [DEVICE_MOUNT] = {
-        [KNOB_READ_AHEAD] = { 1, 16384, BUDGET_MEMORY },
-        [KNOB_FILE_READ_AHEAD] = { 1, 16384 },
+        [KNOB_READ_AHEAD] = { 1, 16384, .budget = BUDGET_MEMORY },
+        [KNOB_FILE_READ_AHEAD] = { 1, .highest = 16384 },
         [KNOB_WHOLE_READ] = { 1, 64, .optional = true },
         [KNOB_STATAHEAD] = { 1, 512, .optional = true },
     },

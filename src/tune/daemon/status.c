@@ -220,12 +220,12 @@ static void put_line(const struct line *line, int width, bool has_rates)
 static void put_table(const struct line *lines, int64_t count, enum device_kind kind,
                       bool has_rates)
 {
-    static const char *const names[] = { "OSC", "MDC", "MOUNT" };
-    static const char *const heads[] = {
-        "        READ        WRITE      PAGES   MAX RPCS   DIRTY MB   RPCS   LATENCY      DIRTY  "
-        "STATE",
-        "    ALL RPCS    MODIFYING   MAX RPCS    MAX MOD  MDT'S MAX   RPCS   LATENCY  STATE",
-        "        READ        WRITE   AHEAD MB   PER FILE   WHOLE MB  STATAHEAD"
+    static const char *const heads[DEVICE_KINDS][4] = {
+        { "OSC", "READ", "WRITE",
+          "     PAGES   MAX RPCS   DIRTY MB   RPCS   LATENCY      DIRTY  STATE" },
+        { "MDC", "ALL RPCS", "MODIFYING",
+          "  MAX RPCS    MAX MOD  MDT'S MAX   RPCS   LATENCY  STATE" },
+        { "MOUNT", "READ", "WRITE", "  AHEAD MB   PER FILE   WHOLE MB  STATAHEAD" },
     };
     int width = 0;
     bool any = false;
@@ -235,7 +235,8 @@ static void put_table(const struct line *lines, int64_t count, enum device_kind 
         any |= line->row->device.kind == kind;
     }
     if (any)
-        printf("%-*s %s\n", width, names[kind], heads[kind]);
+        printf("%-*s %12s %12s %s\n", width, heads[kind][0], heads[kind][1], heads[kind][2],
+               heads[kind][3]);
     for (const struct line *line = lines; line < lines + count; line++)
         if (line->row->device.kind == kind)
             put_line(line, width, has_rates);
