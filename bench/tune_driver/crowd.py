@@ -72,6 +72,7 @@ def crowd(bench: Bench) -> Iterator[Figure]:
         better = max(default, fixed_32)
         yield Figure(f"{stream}: default, MB/s", default / 1e6)
         yield Figure(f"{stream}: fixed 32, MB/s", fixed_32 / 1e6)
+        yield Figure(f"{stream}: default again", sum(under(stream, nullcontext())) / better)
         for clients in ("some", "all"):
             rates = under(stream, _daemons(bench, mounts, "--tuned-clients", clients))
             yield Figure(f"{stream}: all, --tuned-clients {clients}", sum(rates) / better, 0.97)

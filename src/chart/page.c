@@ -1,9 +1,14 @@
 #include "chart/page.h"
 
+#include <errno.h>
 #include <math.h>
 
+#include "common/fail.h"
 #include "common/memory.h"
+#include "common/replace.h"
 #include "common/text.h"
+
+#define DOCTYPE "<!doctype html>"
 
 #define EMBED(name, file)                                                                          \
     __asm__(".pushsection .rodata\n.global " #name "\n" #name ":\n.incbin \"" ASSETS file          \
@@ -14,12 +19,26 @@ EMBED(page_style, "page.css");
 EMBED(page_script, "page.js");
 extern const char page_style[], page_script[];
 
+int page_check_path(const char *path, struct weir_error *err)
+{
+    int rc = weir_replace_try(path, err);
+    FILE *old = rc == 0 ? fopen(path, "re") : NULL;
+    char start[sizeof(DOCTYPE)] = "";
+
+    if (old && fgets(start, sizeof(start), old) && strcasecmp(start, DOCTYPE) != 0)
+        rc = weir_fail(err, -EEXIST, "%.200s exists and is no page; name another file with -o",
+                       path);
+    if (old)
+        fclose(old);
+    return rc;
+}
+
 void page_begin(FILE *out, const char *title, const char *zone)
 {
-    fputs("<!doctype html>\n<html lang='en'><meta charset='utf-8'>"
-          "<meta name='viewport' content='width=device-width'>"
-          "<meta http-equiv='Content-Security-Policy' content=\"default-src 'none'; "
-          "style-src 'unsafe-inline'; script-src 'unsafe-inline'\"><title>",
+    fputs(DOCTYPE "\n<html lang='en'><meta charset='utf-8'>"
+                  "<meta name='viewport' content='width=device-width'>"
+                  "<meta http-equiv='Content-Security-Policy' content=\"default-src 'none'; "
+                  "style-src 'unsafe-inline'; script-src 'unsafe-inline'\"><title>",
           out);
     page_put_text(out, title);
     fprintf(out, "</title><style>%s%s</style>\n<header><h1>", page_chart_style, page_style);

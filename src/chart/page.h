@@ -4,9 +4,15 @@
 
 #include <stdio.h>
 
+#include <weir/error.h>
+
 #include "chart/format.h"
 
 extern const char page_chart_style[];
+
+/* Fails unless a page can be written there. It would replace no file but another page, since
+ * `-o *.log` is easily typed. */
+int page_check_path(const char *path, struct weir_error *err);
 
 /* `zone` names the process's time zone; NULL for a page without dates. */
 void page_begin(FILE *out, const char *title, const char *zone);

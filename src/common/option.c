@@ -48,6 +48,14 @@ const struct weir_option *weir_options_nearest(const struct weir_option *table, 
     return best;
 }
 
+static int index_of(const char *word, const char *const *list)
+{
+    for (int i = 0; list[i]; i++)
+        if (strcasecmp(list[i], word) == 0)
+            return i;
+    return -1;
+}
+
 static int parse_number(const struct weir_option *option, const char *text, int64_t *field,
                         struct weir_error *err)
 {
@@ -68,7 +76,10 @@ static int parse_duration(const struct weir_option *option, const char *text, in
 {
     int64_t value;
 
-    if (weir_duration_parse(text, &value) < 0 || value < option->min || value > option->max)
+    if (option->min == 0 && !option->fallback &&
+        index_of(text, (const char *[]){ "0", "off", "none", NULL }) >= 0)
+        value = 0;
+    else if (weir_duration_parse(text, &value) < 0 || value < option->min || value > option->max)
         return weir_fail(
             err, -EINVAL,
             "%s: '%.60s' is not a time from %s to %s, with a unit such as ms, s, m or h",
@@ -99,14 +110,6 @@ bool weir_option_list_next(const struct weir_option_list *list, struct weir_opti
     cursor->offset = name[length] ? cursor->offset + length + 1 : 0;
     cursor->item += !name[length];
     return true;
-}
-
-static int index_of(const char *word, const char *const *list)
-{
-    for (int i = 0; list[i]; i++)
-        if (strcasecmp(list[i], word) == 0)
-            return i;
-    return -1;
 }
 
 /* People spell a switch in many ways. After "off", the next choice stands for on. */

@@ -85,7 +85,7 @@ struct weir_size_text weir_duration_format(int64_t ns)
     const struct time_unit *unit = TIME_UNITS;
     struct weir_size_text out;
 
-    while (ns % unit->ns != 0)
+    while (ns % unit->ns != 0 || (ns == 0 && unit->ns > SECOND_NS))
         unit++;
     snprintf(out.text, sizeof(out.text), "%.10g%s", (double)ns / (double)unit->ns, unit->name);
     return out;

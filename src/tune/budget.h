@@ -7,7 +7,8 @@
 
 struct budgets {
     int64_t spare[BUDGETS];
-    int64_t rpc_share; /* of each device that wants more in flight */
+    int64_t rpc_share; /* of each device that wants more in flight, or holds more */
+    bool is_short;     /* one cannot get half of that */
 };
 
 struct budgets budgets_count(const struct tuner_config *config, const struct target *targets,
@@ -16,6 +17,10 @@ struct budgets budgets_count(const struct tuner_config *config, const struct tar
 /* Of the target's knobs, as of now. */
 struct bounds budgets_bound(const struct budgets *budgets, const struct target *target,
                             struct bounds bounds);
+
+/* Lowers a setting that holds more than its share, if others go short. */
+bool budgets_reclaim(const struct budgets *budgets, const struct target *target,
+                     const struct bounds *bounds, struct setting *setting);
 
 /* Takes what a change would add. */
 void budgets_spend(struct budgets *budgets, const struct target *target, struct setting wanted,

@@ -17,6 +17,14 @@ bool period_is_tuned(int64_t number)
     return random_below(&coin, 2) == number % 2;
 }
 
+void period_settle(struct period *period)
+{
+    /* Mapped files are read without a call. */
+    for (int kind = WORK_SMALL_READS; kind <= WORK_LARGE_READS; kind++)
+        if (period->asked_bytes[kind] > 0)
+            period->work[kind].amount = min64(period->work[kind].amount, period->asked_bytes[kind]);
+}
+
 bool period_has_work(const struct period *period)
 {
     for (int kind = 0; kind < WORK_KINDS; kind++)
@@ -75,6 +83,8 @@ void period_add(struct period *period, struct work_history *history,
               interval->seconds,
               none_finished && interval->transfers_pending && way == history->way);
     }
+    period->asked_bytes[history->request_bytes[WAY_READ] >= LARGE_REQUEST_BYTES] +=
+        calls->bytes[WAY_READ];
     /* Statahead changes how many RPCs a call takes. */
     metadata.amount = interval->has_calls ? calls->metadata : metadata.rpcs;
     count(&period->work[WORK_METADATA], metadata, interval->seconds,

@@ -30,9 +30,12 @@ struct period {
     int64_t number, length_ns;
     bool tuned;
     struct work work[WORK_KINDS];
+    int64_t asked_bytes[WORK_KINDS]; /* by the applications' reads */
 };
 
 bool period_is_tuned(int64_t number);
+/* At its end. What was read ahead in vain is no work, and neither is what the cache had. */
+void period_settle(struct period *period);
 bool period_has_work(const struct period *period);
 void work_add(struct work *sum, const struct work *more);
 

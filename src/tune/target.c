@@ -83,6 +83,7 @@ int target_observe(struct target *t, const struct node *node, int64_t now_ns,
         claim_adopt(&t->claim, &r.setting);
     seen->yielded = claim_notice(&t->claim, node, &r);
     take_interval(t, &r, node->page_bytes, now_ns, parts, seen);
+    t->has_data_on_mdt |= device->kind == DEVICE_MDC && reading_shows_data_on_mdt(&r);
     t->last = r;
     t->last_ns = now_ns;
     t->known = true;

@@ -14,9 +14,10 @@ struct target {
     int64_t last_ns, busy_ns;
     int64_t adopting_until_ns; /* a new mount still gets its site's settings */
     bool known, busy, warned, refused;
-    unsigned unbounded; /* a bit for each knob that could not be brought within its bounds */
-    int quiet_probes;   /* since an RPC finished */
-    int failed_probes;  /* in a row; a target that fails is not busy */
+    bool has_data_on_mdt; /* even if its counters were cleared since */
+    unsigned unbounded;   /* a bit for each knob that could not be brought within its bounds */
+    int quiet_probes;     /* since an RPC finished */
+    int failed_probes;    /* in a row; a target that fails is not busy */
     struct traffic now, previous;
     struct trial trial;
     struct sampler sampler;

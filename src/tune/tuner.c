@@ -140,7 +140,7 @@ static struct bounds bounds_now(const struct tuner *tuner, const struct target *
 
         if (!may_go_below(tuner->config, kind))
             *low = max64(*low, min64(t->claim.original.of[knob], *high));
-        if (t->claim.yielded & 1U << knob)
+        if (t->claim.yielded & 1U << knob || (knob == KNOB_IN_FLIGHT && t->has_data_on_mdt))
             *high = 0;
     }
     return bounds;
@@ -174,10 +174,25 @@ static bool enforce_bounds(struct tuner *tuner, struct target *t)
     bool reached = bounds_violation(site, kind, &setting, ~(1U << knob)) == KNOBS;
 
     decide(&decision, "bound", &setting, "%s lies outside its bounds%s", node_file_names[knob],
-           reached ? "" : ", and a budget or the server keeps it there");
+           reached ? "" : ", and a budget, the server or Data-on-MDT keeps it there");
     t->unbounded |= 1U << knob;
     if (!reached && tuner->hooks.warn)
         tuner->hooks.warn(tuner->hooks.self, t, decision.reason);
+    queue(tuner, t, &decision);
+    t->trial = (struct trial){ 0 };
+    return true;
+}
+
+static bool share_budget(struct tuner *tuner, struct target *t)
+{
+    struct setting setting = t->claim.current;
+    struct bounds bounds = bounds_now(tuner, t);
+    struct decision decision;
+
+    if (t->trial.stage != TRIAL_WATCHING || t->claim.device.kind == DEVICE_MOUNT ||
+        !budgets_reclaim(&tuner->budgets, t, &bounds, &setting))
+        return false;
+    decide(&decision, "share", &setting, "other devices want their share of the budget");
     queue(tuner, t, &decision);
     t->trial = (struct trial){ 0 };
     return true;
@@ -317,7 +332,7 @@ static void attend(struct tuner *tuner, struct target *t, int64_t now_ns, int64_
     else if (has_lost_its_trial(t, now_ns))
         interrupt(tuner, t, "the work has ended");
     else if (seen.busy && !writes_through(t) && now_ns >= t->adopting_until_ns &&
-             !enforce_bounds(tuner, t))
+             !enforce_bounds(tuner, t) && !share_budget(tuner, t))
         consult(tuner, t, tick);
 }
 
@@ -390,6 +405,7 @@ static void apply_changes(struct tuner *tuner)
 void tuner_flush_period(struct tuner *tuner)
 {
     WEIR_EACH (fs, &tuner->filesystems) {
+        period_settle(&fs->period);
         if (tuner->hooks.period && period_has_work(&fs->period))
             tuner->hooks.period(tuner->hooks.self, fs->name.text, &fs->period);
         fs->period = (struct period){ 0 };
@@ -433,6 +449,9 @@ static void attend_all(struct tuner *tuner, int64_t now_ns, int64_t tick, int64_
         } else if (is_abandoned(t, now_ns)) {
             give_back(tuner, t, "no RPC was seen for a minute");
             t->busy_ns = now_ns;
+        } else if (!t->busy && now_ns - t->busy_ns > LONGEST_PAUSE_NS && tuner->budgets.is_short &&
+                   claim_has_changes(&t->claim)) {
+            give_back(tuner, t, "it is idle, and other devices want its share of the budget");
         }
         if (t + 1 < tuner->targets.at + tuner->targets.count &&
             device_shares_mount(&t->claim.device, &t[1].claim.device))

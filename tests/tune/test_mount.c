@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "common/units.h"
+#include "tune/client/apply.h"
 #include "tune/client/probe.h"
 #include "tune/tuner.h"
 
@@ -16,9 +17,11 @@ enum {
 };
 
 struct client {
-    int64_t of[KNOBS];
+    int64_t of[KNOBS], osc_in_flight;
     int64_t getattrs, metadata_rpcs, opens, reads, misses, rpcs, rpc_bytes;
+    int64_t metadata_latency_us, data_on_mdt_rpcs, queued_pages;
     int failure;
+    struct period tuned, untuned;
     struct tuner_config config;
     struct model model;
     struct node node;
@@ -39,8 +42,9 @@ static int list(void *self, device_list *devices)
 static int read_stats(const struct client *c, enum device_kind kind, char *text, int size)
 {
     if (kind == DEVICE_MDC)
-        return snprintf(text, size, "snapshot_time 1\n" TALLY("req_waittime"), c->metadata_rpcs,
-                        c->metadata_rpcs * LATENCY_US);
+        return snprintf(text, size, "snapshot_time 1\n" TALLY("req_waittime") TALLY("ost_read"),
+                        c->metadata_rpcs, c->metadata_rpcs * c->metadata_latency_us,
+                        c->data_on_mdt_rpcs, INT64_C(0));
     if (kind == DEVICE_OSC)
         return snprintf(text, size, "snapshot_time 1\n" TALLY("read_bytes") TALLY("ost_read"),
                         c->rpcs, c->rpc_bytes, c->rpcs, c->rpcs * LATENCY_US);
@@ -48,6 +52,11 @@ static int read_stats(const struct client *c, enum device_kind kind, char *text,
                     "snapshot_time 1\n" TALLY("read_bytes") "open %" PRId64 " samples [regs]\n"
                                                             "getattr %" PRId64 " samples [regs]\n",
                     c->reads, c->reads * 64 * KIB, c->opens, c->getattrs);
+}
+
+static int64_t *knob_of(struct client *c, const struct device *device, enum node_file knob)
+{
+    return device->kind == DEVICE_OSC && knob == KNOB_IN_FLIGHT ? &c->osc_in_flight : &c->of[knob];
 }
 
 static int read_file(void *self, const struct device *device, enum node_file file, char *text,
@@ -58,20 +67,22 @@ static int read_file(void *self, const struct device *device, enum node_file fil
     if (file == FILE_STATS)
         return c->failure ? c->failure : read_stats(c, device->kind, text, size);
     if (file < KNOBS || file == FILE_DIRTY_BYTES || file == FILE_GRANT_BYTES)
-        return snprintf(text, size, "%" PRId64 "\n", file < KNOBS ? c->of[file] : 0);
+        return snprintf(text, size, "%" PRId64 "\n",
+                        file < KNOBS ? *knob_of(self, device, file) : 0);
     return file > FILE_IMPORT && file != FILE_READ_AHEAD_STATS
                ? -ENOENT
-               : snprintf(text, size,
-                          "snapshot_time 1\nstate: FULL\nmodify_RPCs_in_flight: 0\n"
-                          "read RPCs in flight: 0\nwrite RPCs in flight: 0\npending read pages: 0\n"
-                          "pending write pages: 0\nmisses %" PRId64 " samples\n",
-                          c->misses);
+               : snprintf(
+                     text, size,
+                     "snapshot_time 1\nstate: FULL\nmodify_RPCs_in_flight: 0\n"
+                     "read RPCs in flight: 0\nwrite RPCs in flight: 0\npending read pages: %" PRId64
+                     "\n"
+                     "pending write pages: 0\nmisses %" PRId64 " samples\n",
+                     c->queued_pages, c->misses);
 }
 
 static int write_knob(void *self, const struct device *device, enum node_file knob, int64_t value)
 {
-    (void)device;
-    ((struct client *)self)->of[knob] = value;
+    *knob_of(self, device, knob) = value;
     return 0;
 }
 
@@ -80,7 +91,10 @@ static int set_up(void **state)
     static const struct node_ops ops = { list, read_file, write_knob, NULL };
     struct client *c = *state = weir_new(struct client, 1);
 
-    *c = (struct client){ { 1024, 8, 64, 256, 64, 4, 32, 7 }, .config = config_default() };
+    *c = (struct client){ { 1024, 8, 64, 256, 64, 4, 32, 7 },
+                          8,
+                          .metadata_latency_us = LATENCY_US,
+                          .config = config_default() };
     c->node = (struct node){ &ops, c, .page_bytes = 4 * KIB };
     c->tuner = (struct tuner){ &c->node, &c->config, .model = &c->model };
     return 0;
@@ -173,6 +187,67 @@ static void more_bytes_fetched_are_no_gain(void **state)
     assert_int_equal(c->of[KNOB_WHOLE_READ], 4);
 }
 
+static void a_swamped_mds_gets_no_more_statahead(void **state)
+{
+    struct client *c = *state;
+
+    c->metadata_latency_us = 500000;
+    for (int i = 0; i < 60; i++) {
+        scan(c, 1, 1000);
+        assert_int_equal(c->of[KNOB_STATAHEAD], 32);
+    }
+}
+
+static int64_t most_metadata_slots(struct client *c)
+{
+    int64_t most = 0;
+
+    for (int i = 0; i < 60; i++) {
+        c->metadata_rpcs += ROUND_TRIPS * c->of[KNOB_IN_FLIGHT];
+        tick(c);
+        most = max64(most, c->of[KNOB_IN_FLIGHT]);
+    }
+    tuner_restore(&c->tuner, "");
+    return most;
+}
+
+static void an_mdc_with_data_on_mdt_is_never_raised(void **state)
+{
+    struct client *c = *state;
+    const struct device mdc = { DEVICE_MDC, "fs-MDT0000-mdc-1" };
+    struct setting current = { { 1024, 8, 64 } }, wanted = { { 1024, 9, 64 } };
+
+    assert_true(most_metadata_slots(c) > 8);
+    c->data_on_mdt_rpcs = 1;
+    assert_int_equal(most_metadata_slots(c), 8);
+    c->data_on_mdt_rpcs = 0; /* someone clears the counters */
+    assert_int_equal(most_metadata_slots(c), 8);
+    c->queued_pages = 1;
+    assert_int_equal(setting_apply(&c->node, &mdc, &current, &wanted, NULL), -EBUSY);
+    assert_int_equal(c->of[KNOB_IN_FLIGHT], 8);
+}
+
+static void take_period(void *self, const char *filesystem, const struct period *period)
+{
+    struct client *c = self;
+
+    (void)filesystem;
+    *(period->tuned ? &c->tuned : &c->untuned) = *period;
+}
+
+/* Read whole, 20 files are sampled in an interval instead of 10, for 51 times the bytes. */
+static void an_experiment_counts_only_the_bytes_that_were_asked_for(void **state)
+{
+    struct client *c = *state;
+
+    c->config.period_ns = 60 * SECOND_NS;
+    c->tuner.hooks = (struct tuner_hooks){ c, .period = take_period };
+    sample_files(c, 241, 16, 10);
+    assert_in_range(100 * c->tuned.work[WORK_SMALL_READS].amount /
+                        c->untuned.work[WORK_SMALL_READS].amount,
+                    150, 200);
+}
+
 static void the_cause_of_unreadable_counters_is_named(void **state)
 {
     static const struct {
@@ -202,6 +277,9 @@ int main(void)
         TEST(files_are_read_whole_only_while_that_is_faster),
         TEST(a_longer_step_finds_larger_files),
         TEST(more_bytes_fetched_are_no_gain),
+        TEST(a_swamped_mds_gets_no_more_statahead),
+        TEST(an_mdc_with_data_on_mdt_is_never_raised),
+        TEST(an_experiment_counts_only_the_bytes_that_were_asked_for),
         TEST(the_cause_of_unreadable_counters_is_named),
     };
 

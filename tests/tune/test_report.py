@@ -56,6 +56,17 @@ class Report(Case):
             self.assertEqual((row["verdict"], row["clients"], row["pairs"]), (verdict, 10, 40))
             self.assertAlmostEqual(row["latency_change"], 1)
         self.assertEqual(len(rows), 4)
+        self.assertRegex(
+            self.tune("report", *(f"n{i}" for i in range(10))), "^.*It slowed metadata: -"
+        )
+
+    def test_a_period_in_which_nothing_finished_counts(self):
+        entries = [json.loads(line) for line in log_of("n", {"metadata": 1.2}).splitlines()[::2]]
+        for entry in [e for e in entries if e["tuned"]][::2]:
+            entry["work"]["metadata"].update(calls=0, rpcs=0, rpc_us=0)
+        self.assertIn(
+            "lowered", self.tune("report", self.save("log", "\n".join(map(json.dumps, entries))))
+        )
 
     def test_more_clients_do_not_average_out_what_they_share(self):
         widths = []
@@ -68,7 +79,7 @@ class Report(Case):
     def test_periods_of_different_jobs_are_not_compared(self):
         entries = [json.loads(line) for line in log_of("n", {"metadata": 9}).splitlines()]
         self.save("log", "\n".join(json.dumps({**e, "job": str(e.get("period"))}) for e in entries))
-        self.assertIn("too early to tell", self.tune("report", "log"))
+        self.assertIn("Choose shorter periods", self.tune("report", "log"))
         self.assertEqual(self.rows("log")["scratch", "all"]["pairs"], 0)
 
     def test_few_pairs_and_dry_runs_give_no_false_verdict(self):
@@ -88,10 +99,11 @@ class Report(Case):
         self.assertEqual(self.rows(self.save("cut", text + text[:90])), expected)
         self.assertIn("1 damaged entry", self.warnings)
         (self.folder / "cut.gz").write_bytes(gzip.compress(text.encode())[:-50])
-        self.assertIn("cut.gz: unexpected end", self.tune("report", "cut.gz", status=1))
+        self.assertIn("raised", self.tune("report", "cut.gz"))
+        self.assertIn("cut.gz: unexpected end", self.warnings)
         self.assertIn("--experiment", self.tune("report", self.save("none", "{}"), status=1))
         self.assertIn("Is a directory", self.tune("report", ".", status=1))
-        self.assertIn("is a log", self.tune("report", "plain", "-o", "plain", status=2))
+        self.assertIn("is no page", self.tune("report", "-o", "plain", "old.gz", status=1))
 
     def test_the_page_opens_with_its_verdict_and_keeps_text_as_text(self):
         shown = self.tune(

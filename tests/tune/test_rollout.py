@@ -43,16 +43,41 @@ class Rollout(DaemonCase):
         self.wait_for(lambda: self.highest(home) == 12)
         self.assertEqual((self.osc.knobs(), self.highest(self.osc)), (KNOBS, 20))
         self.assertIn("tune.conf:2: ", self.reload("[home]\nnonsense", "keep_config")["reason"])
-        self.reload("[hmoe]")
+        self.reload("[hmo?]\n[hmo*]\n[xmoe]")
+        (self.root / "etc/weir/tune.conf").unlink()
+        self.daemon.send_signal(signal.SIGHUP)
+        self.assertIn("is gone", self.await_action("keep_config", count=2)["reason"])
         warnings = self.stop()
         self.assertIn("the old configuration stays", warnings)
-        self.assertIn("[hmoe] matches no file system", warnings)
+        self.assertIn("[xmoe] matches no file system", warnings)
+        self.assertIn("no mounted file system is tuned", warnings)
         self.assertEqual((home["max_rpcs_in_flight"], self.entries("yield")), (6, []))
 
     def test_the_command_line_wins(self):
         self.configure("rpcs = 0\n[*]\nmax_rpcs_in_flight = off\n")
         self.start("--rpcs", "5", "--bound", "max_rpcs_in_flight=:")
         self.wait_for(lambda: self.highest(self.osc) == 13)
+
+    def test_an_end_that_is_left_out_stays(self):
+        self.configure(
+            "experiment = off\nmax_rpcs_in_flight = :12\n[*]\nmax_rpcs_in_flight = 10:\n"
+        )
+        self.start()
+        self.await_action("try")
+        self.assertEqual(self.highest(self.osc), 12)
+
+    def test_a_latecomer_gets_its_share_of_the_budget(self):
+        self.start("--rpcs", "24")
+        self.wait_for(lambda: self.highest(self.osc) == 32)
+        self.idle.busy = True
+        self.load.oscs.append(self.idle)
+        self.assertEqual(self.await_action("share")["to"]["max_rpcs_in_flight"], 20)
+        self.wait_for(lambda: (self.highest(self.idle) or 0) > 8)
+        self.stop()
+        held = {}
+        for entry in map(json.loads, self.log.read_text().splitlines()):
+            held[entry.get("device")] = entry.get("to", {}).get("max_rpcs_in_flight", 8) - 8
+            self.assertLessEqual(sum(held.values()), 24)
 
     def test_mistakes_in_the_file_are_named(self):
         for text, message in (
@@ -114,6 +139,8 @@ class Rollout(DaemonCase):
         shutil.rmtree(self.root / "sys")
         shown = json.loads(self.on_root("pause", "--job", "1", "--json"))
         self.assertEqual(shown, {"paused": True, "paused_for": ["1"], "jobs": ["1"]})
+        self.assertIn("for the node, and for job 1.", self.on_root("resume", "--job", "2"))
+        self.on_root("job", "end")
         self.assertIn("is paused.", self.on_root("resume", "--job", "1"))
         self.assertIn("not paused", self.on_root("resume"))
         self.assertIn("no job's id", self.on_root("pause", "--job", "../x", status=2))

@@ -31,6 +31,12 @@ static char *trim(char *text)
     return text;
 }
 
+static bool hides(const char *earlier, const char *later)
+{
+    return strcmp(earlier, "*") == 0 || strcmp(earlier, later) == 0 ||
+           (!strpbrk(later, "*?[") && fnmatch(earlier, later, 0) == 0);
+}
+
 static int take_heading(struct reader *r, char *line, struct weir_error *err)
 {
     struct tuner_config *config = &r->result.daemon.settings.tuner;
@@ -43,11 +49,11 @@ static int take_heading(struct reader *r, char *line, struct weir_error *err)
 
     if (!*pattern || strlen(pattern) >= DEVICE_NAME_BYTES || strpbrk(pattern, "/, \t"))
         return weir_fail(err, -EINVAL,
-                         "[%.60s] must be one file system's name, as lfs getname shows it, or a "
+                         "[%.60s] must be one file system's name, as lfs getname -n shows it, or a "
                          "pattern such as *",
                          pattern);
     for (int i = 0; i < config->scope_count; i++)
-        if (fnmatch(config->scopes[i].pattern, pattern, 0) == 0)
+        if (hides(config->scopes[i].pattern, pattern))
             return weir_fail(err, -EINVAL,
                              "[%s] has no effect after [%s], since the first match counts", pattern,
                              config->scopes[i].pattern);
@@ -147,7 +153,7 @@ int config_file_load(const struct tune_request *request, struct daemon_settings 
     int rc = weir_load_text(path, MIB, &text, err);
 
     if (rc == 0) {
-        result->stamp = weir_hash_text(0, text);
+        result->stamp = weir_hash_text(0, text) | 1;
         rc = take_text(&r, path, text, err);
     } else if (rc == -ENOENT && !request->config_path) {
         rc = 0;

@@ -69,7 +69,8 @@ static int change_marks(const struct tune_request *r, const struct node *node,
         rc = jobs_mark(root, JOB_PAUSED, r->job ? r->job : "", err);
         return rc < 0 ? rc : await_originals(root, node, err);
     case TUNE_RESUME:
-        return jobs_unmark(root, JOB_PAUSED, r->job, err);
+        rc = r->job ? 0 : jobs_unmark(root, JOB_PAUSED, "", err);
+        return rc < 0 ? rc : jobs_unmark(root, JOB_PAUSED, r->job, err);
     case TUNE_JOB_START:
         return jobs_mark(root, JOB_RUNNING, r->job, err);
     default:

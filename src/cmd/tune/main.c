@@ -7,13 +7,13 @@
 #include <unistd.h>
 
 #include "access/fs/filesystem.h"
+#include "chart/page.h"
 #include "cmd/command.h"
 #include "cmd/tune/config_file.h"
 #include "cmd/tune/control.h"
 #include "common/clock.h"
 #include "common/fail.h"
 #include "common/progress.h"
-#include "common/replace.h"
 #include "common/same.h"
 #include "common/text.h"
 #include "tune/client/files.h"
@@ -200,10 +200,7 @@ static int read_logs(const struct tune_request *r, struct experiment *experiment
     int rc = 0;
 
     for (int i = 0; i < r->line.word_count && rc == 0; i++) {
-        if (r->output && weir_same_file(r->output, r->line.words[i]))
-            rc = weir_fail(err, -EDOM, "%.200s is a log, which the page would replace", r->output);
-        else
-            rc = log_reader_add(experiment, r->line.words[i], &damaged, err);
+        rc = log_reader_add(experiment, r->line.words[i], &damaged, err);
         weir_progress_show(&progress, experiment->periods, (i + 1.0) / r->line.word_count);
     }
     weir_progress_end(&progress);
@@ -221,9 +218,9 @@ static int report(const struct tune_request *r, struct weir_error *err)
 {
     const char *page = page_of(r, "weir-tune-report.html");
     struct experiment experiment = { 0 };
-    int rc = read_logs(r, &experiment, err);
+    int rc = page ? page_check_path(page, err) : 0;
 
-    if (rc == 0) {
+    if (rc == 0 && (rc = read_logs(r, &experiment, err)) == 0) {
         struct report report = { &experiment, gain_estimate(&experiment) };
 
         report_print(&report, r->json);
@@ -285,7 +282,7 @@ static int simulate(const struct tune_request *r, const struct model *model, str
         weir_push(&comparison.rows)->scenario = drawn_scenario(comparison.config.seed, i + 1);
 
     if (rc == 0 && page)
-        rc = weir_replace_try(page, err);
+        rc = page_check_path(page, err);
     if (rc == 0) {
         compare_run(&comparison, (int)r->jobs);
         results_print(&comparison, r->json);

@@ -80,7 +80,7 @@ const struct grammar_option tune_options[] = {
     { ON(STATUS) | TUNES, 0, "TIME", { "duration", WEIR_OPT_DURATION, AT(duration_ns), NULL, NULL,
       10 * MILLISECOND_NS, YEAR_NS, .help = "Stop after this time" } },
     { ON(COLLECT) | ON(TRAIN) | ON(SIM) | ON(REPORT), 'o', "FILE", { "output", WEIR_OPT_WORD, AT(output),
-      .help = "collect's samples, which are appended; train's model; the page of sim or report" } },
+      .help = "The file to write: samples, which are appended, a model or a page" } },
     { ON(COLLECT), 0, "DIR", { "dir", WEIR_OPT_WORD, AT(plan.folder),
       .help = "Run the bundled fio workloads in this folder on Lustre" } },
     { ON(COLLECT), 0, NULL, { "live", WEIR_OPT_FLAG, AT(live), .help = "Sample under real jobs, for --duration" } },

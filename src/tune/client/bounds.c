@@ -65,8 +65,12 @@ int bounds_set(struct site_bounds *site, const char *name, const char *range,
                          "%s: '%.60s' is neither LOW:HIGH, within %" PRId64 ":%" PRId64
                          " and in the knob's own unit, nor off",
                          name, range, knob->lowest, knob->highest);
-    site->of[found / KNOBS].low.of[found % KNOBS] = low;
-    site->of[found / KNOBS].high.of[found % KNOBS] = high;
+    int64_t *old_low = &site->of[found / KNOBS].low.of[found % KNOBS];
+    int64_t *old_high = &site->of[found / KNOBS].high.of[found % KNOBS];
+
+    /* An end that is left out stays, unless it contradicts the other. */
+    *old_low = low || (high && high < *old_low) ? low : *old_low;
+    *old_high = high || *old_high < max64(low, 0) ? high : *old_high;
     return 0;
 }
 

@@ -93,6 +93,13 @@ static bool take_tally(const char *text, const char *name, struct tally *tally)
     return (text = take_number(text, &tally->sum)) && (!*text || isspace((unsigned char)*text));
 }
 
+static int64_t count_of(const char *text, const char *name)
+{
+    int64_t count;
+
+    return take_number(find(text, name), &count) ? count : 0;
+}
+
 static bool parse_mdc_stats(const char *text, struct counters *counters)
 {
     static const char *const upkeep[] = { "obd_ping", "ldlm_cancel", "mds_statfs" };
@@ -100,6 +107,7 @@ static bool parse_mdc_stats(const char *text, struct counters *counters)
 
     if (!take_tally(text, "req_waittime", &time))
         return false;
+    counters->data_rpcs = max64(count_of(text, "ost_read"), count_of(text, "ost_write"));
     counters->rpcs[WAY_READ] = time.count;
     counters->rpc_us[WAY_READ] = time.sum;
     counters->fastest_us[WAY_READ] = counters->fastest_us[WAY_WRITE] = time.least;
@@ -108,13 +116,6 @@ static bool parse_mdc_stats(const char *text, struct counters *counters)
             !add(&counters->upkeep_us, time.sum))
             return false;
     return true;
-}
-
-static int64_t count_of(const char *text, const char *name)
-{
-    int64_t count;
-
-    return take_number(find(text, name), &count) ? count : 0;
 }
 
 static bool parse_metadata_calls(const char *text, struct counters *counters)
@@ -163,6 +164,7 @@ static bool parse_mdc_rpc_stats(const char *text, struct reading *r)
     const char *row = find(text, "rpcs in flight"), *rest;
 
     r->modify_rpcs = 0;
+    r->pending_pages[WAY_READ] = count_of(text, "pending read pages");
     for (int64_t depth, count; row && (rest = take_number(row = next_line(row), &depth));)
         if (*rest != ':' || !take_number(rest + 1, &count) || !add(&r->modify_rpcs, count))
             return false;

@@ -28,6 +28,7 @@ struct counters {
     int64_t fastest_us[WAYS], largest_bytes; /* of any one RPC */
     int64_t start_seconds;
     int64_t upkeep_rpcs, upkeep_us;          /* of an MDC's, those that no application waits for */
+    int64_t data_rpcs;                       /* of an MDC, for Data-on-MDT */
     int64_t opens, getattrs, metadata_calls; /* of a mount */
 };
 
@@ -46,6 +47,13 @@ struct reading {
 };
 
 struct reading reading_unknown(void);
+
+/* Raising an MDC's max_rpcs_in_flight can crash the client while reads of Data-on-MDT are queued:
+ * from 2.15 to at least 2.17, obd_set_max_rpcs_in_flight() takes them for threads that wait. */
+static inline bool reading_shows_data_on_mdt(const struct reading *mdc)
+{
+    return mdc->counters.data_rpcs > 0 || mdc->pending_pages[WAY_READ] > 0;
+}
 
 /* Returns 0, or -EINVAL if the text is not such a file. */
 int reading_parse(struct reading *reading, enum device_kind kind, enum node_file file,

@@ -129,6 +129,9 @@ void traffic_add_to_mount(struct traffic *mount, const struct traffic *part)
     mount->metadata_us += part->kind == DEVICE_MDC
                               ? part->rpc_us[WAY_READ] + part->rpc_us[WAY_WRITE]
                               : part->metadata_us;
+    mount->fastest_metadata_us =
+        max64(mount->fastest_metadata_us,
+              part->kind == DEVICE_MDC ? part->fastest_us[WAY_READ] : part->fastest_metadata_us);
     if (part->kind == DEVICE_MDC || part->rpcs[WAY_READ] == 0)
         return;
     mount->bytes[WAY_READ] += part->bytes[WAY_READ];
@@ -138,6 +141,13 @@ void traffic_add_to_mount(struct traffic *mount, const struct traffic *part)
     mount->slots += part->slots;
     mount->in_flight += part->in_flight;
     mount->full_slot_probes |= part->full_slot_probes;
+}
+
+struct traffic traffic_of_metadata(const struct traffic *mount)
+{
+    return (struct traffic){ mount->seconds, DEVICE_MDC, .rpcs = { mount->metadata_rpcs },
+                             .rpc_us = { mount->metadata_us },
+                             .fastest_us = { mount->fastest_metadata_us } };
 }
 
 enum way traffic_way(const struct traffic *traffic)

@@ -16,7 +16,7 @@ struct traffic {
     enum device_kind kind;
     int64_t bytes[WAYS], rpcs[WAYS], rpc_us[WAYS];
     struct calls calls;
-    int64_t read_ahead_bytes, metadata_rpcs, metadata_us; /* of a mount */
+    int64_t read_ahead_bytes, metadata_rpcs, metadata_us, fastest_metadata_us; /* of a mount */
     int64_t probes, full_slot_probes, full_cache_probes, full_modify_probes;
     int64_t most_in_flight;
     /* At its end. An OSC keeps one RPC more in flight than max_rpcs_in_flight says. */
@@ -34,6 +34,9 @@ void traffic_append(struct traffic *sum, const struct traffic *later);
 
 /* Adds what an OSC or an MDC did to its mount's traffic in the same interval. */
 void traffic_add_to_mount(struct traffic *mount, const struct traffic *part);
+
+/* A mount's metadata RPCs, in place of its reads. */
+struct traffic traffic_of_metadata(const struct traffic *mount);
 
 /* The direction that moved more bytes. */
 enum way traffic_way(const struct traffic *traffic);

@@ -131,12 +131,23 @@ static void block_signals(struct daemon *d)
 }
 
 /* A misspelt name would otherwise leave its file system untuned without a word. */
-static void check_scopes(const struct daemon *d)
+static void check_scopes(struct daemon *d)
 {
     const struct tuner_config *config = &d->settings.tuner;
+    bool any = false;
 
+    WEIR_EACH (fs, &d->tuner.filesystems) {
+        char *reason = weir_print("%s is %s", fs->name.text, fs->bounds ? "tuned" : "not tuned");
+
+        announce(d, "scope", reason);
+        any |= fs->bounds != NULL;
+        free(reason);
+    }
     if (d->tuner.targets.count == 0)
         log_warn("no Lustre file system is mounted yet; waiting for one");
+    else if (!any)
+        log_warn(
+            "no mounted file system is tuned; each needs a section, and [*] stands for the rest");
     for (int i = 0; i < config->scope_count && d->tuner.targets.count > 0; i++) {
         bool matches = false;
 
@@ -152,6 +163,13 @@ static void follow_jobs(struct daemon *d)
 {
     struct jobs jobs = jobs_read(d->config.root);
     const struct jobs old = d->jobs;
+
+    /* A pause that has seen the confirmation has made its mark before, so a second look finds it.
+     */
+    if (d->pause_confirmed && !jobs.paused) {
+        jobs_confirm_pause(d->config.root, d->pause_confirmed = false);
+        jobs = jobs_read(d->config.root);
+    }
     bool others = strcmp(jobs.ids[JOB_RUNNING], old.ids[JOB_RUNNING]) != 0;
 
     /* What has ended is logged under its job's id. */
@@ -169,13 +187,13 @@ static void follow_jobs(struct daemon *d)
 
 static void tick_now(struct daemon *d, int64_t tick)
 {
+    /* If its folder was removed, a pause would find neither the lock nor the originals. */
+    if (!d->settings.tuner.dry_run && !state_is_held(&d->state))
+        d->tuner.unsaved = true;
     follow_jobs(d);
     tuner_tick(&d->tuner, weir_clock_ns(), tick);
-    bool confirmed = d->jobs.paused && !tuner_has_changes(&d->tuner);
-
-    if (!d->settings.tuner.dry_run && (confirmed || d->pause_confirmed))
-        jobs_confirm_pause(d->config.root, confirmed);
-    d->pause_confirmed = confirmed;
+    if (d->jobs.paused && !d->settings.tuner.dry_run)
+        jobs_confirm_pause(d->config.root, d->pause_confirmed = !tuner_has_changes(&d->tuner));
 }
 
 int daemon_open(struct daemon *d, const struct daemon_config *config, const struct node *node,
@@ -203,7 +221,7 @@ int daemon_open(struct daemon *d, const struct daemon_config *config, const stru
                                    config->samples_path ? take_sample : NULL, note_period } };
     d->metrics_ns -= METRICS_NS;
     announce(d, "start", config->model_path ? config->model_path : "collecting");
-    d->pause_confirmed = true; /* a killed daemon may have left that */
+    d->pause_confirmed = !d->settings.tuner.dry_run; /* a killed daemon may have left that */
     tick_now(d, weir_clock_wall_ns() / d->settings.tuner.interval_ns);
     check_scopes(d);
     return 0;
@@ -214,8 +232,11 @@ static void reload_settings(struct daemon *d)
 {
     struct daemon_settings fresh;
     struct weir_error err;
+    int rc = d->config.load_settings(d->config.self, &fresh, &err);
 
-    if (d->config.load_settings(d->config.self, &fresh, &err) < 0) {
+    if (rc == 0 && fresh.stamp == 0 && d->settings.stamp != 0)
+        rc = weir_fail(&err, -ENOENT, "the configuration file is gone");
+    if (rc < 0) {
         log_warn("%s; the old configuration stays", err.text);
         announce(d, "keep_config", err.text);
     } else if (fresh.stamp != d->settings.stamp) {

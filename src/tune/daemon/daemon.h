@@ -14,7 +14,7 @@
 struct daemon_settings {
     struct tuner_config tuner;
     int metrics_detail;
-    uint64_t stamp; /* differs if the rest may */
+    uint64_t stamp; /* differs if the rest may; 0 without a file */
 };
 
 /* A path that is NULL is not used; but the log then goes to standard output, unless `quiet`. */

@@ -60,6 +60,7 @@ struct jobs jobs_read(const char *root)
         if (paused)
             append(jobs.ids[JOB_PAUSED], paused);
         jobs.paused |= paused != NULL;
+        jobs.paused_by_hand |= paused && !*paused;
         free(entries[i]);
     }
     free(entries);
@@ -98,7 +99,7 @@ int jobs_unmark(const char *root, enum job_mark mark, const char *id, struct wei
     int rc = folder || errno == ENOENT ? 0 : weir_fail_errno(err, -errno, path, "read");
 
     for (struct dirent *entry; folder && rc == 0 && (entry = readdir(folder));)
-        if (id_of(entry->d_name, mark))
+        if (id_of(entry->d_name, mark) && *id_of(entry->d_name, mark))
             rc = set_file(root, "", entry->d_name, false, err);
     if (folder)
         closedir(folder);

@@ -21,7 +21,7 @@ enum {
 };
 
 struct jobs {
-    bool paused;
+    bool paused, paused_by_hand;
     /* In order, between commas. A job that pauses also runs. */
     char ids[JOB_MARKS][JOB_LIST_BYTES];
 };
@@ -35,7 +35,7 @@ struct jobs jobs_read(const char *root);
 /* The id "" stands for a pause that is no job's. */
 int jobs_mark(const char *root, enum job_mark mark, const char *id, struct weir_error *err);
 
-/* NULL stands for all. */
+/* NULL stands for all jobs. */
 int jobs_unmark(const char *root, enum job_mark mark, const char *id, struct weir_error *err);
 
 /* The daemon's word that it has seen a pause, and has given all settings back. */

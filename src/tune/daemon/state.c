@@ -70,12 +70,17 @@ int state_lock(struct state *state, const char *root, int64_t patience_ns, struc
     return rc;
 }
 
-int state_hold(struct state *state, const char *root, struct weir_error *err)
+bool state_is_held(const struct state *state)
 {
     struct stat status;
 
-    if (fstat(state->lock_fd, &status) == 0 && status.st_nlink > 0 &&
-        flock(state->lock_fd, LOCK_EX | LOCK_NB) == 0)
+    return fstat(state->lock_fd, &status) == 0 && status.st_nlink > 0 &&
+           flock(state->lock_fd, LOCK_EX | LOCK_NB) == 0;
+}
+
+int state_hold(struct state *state, const char *root, struct weir_error *err)
+{
+    if (state_is_held(state))
         return 0;
     state_close(state);
     return state_lock(state, root, 0, err);

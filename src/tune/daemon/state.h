@@ -23,6 +23,8 @@ int state_make_folder(const char *root, struct weir_error *err);
 /* Gives -EBUSY if another process holds it for so long. Close it even then. */
 int state_lock(struct state *state, const char *root, int64_t patience_ns, struct weir_error *err);
 
+bool state_is_held(const struct state *state);
+
 /* Takes the lock anew if someone has removed its folder. */
 int state_hold(struct state *state, const char *root, struct weir_error *err);
 void state_close(struct state *state);

@@ -186,8 +186,8 @@ static void put_amounts(const struct line *line, bool has_rates)
 
     for (int way = 0; way < WAYS; way++)
         if (line->row->device.kind == DEVICE_MDC)
-            printf(" %*s%s", has_rates ? 10 : 12, CHART_COUNT(way ? modifying : all),
-                   has_rates ? "/s" : "");
+            printf(" %*s%s", has_rates && !isnan(all) ? 10 : 12, CHART_COUNT(way ? modifying : all),
+                   has_rates && !isnan(all) ? "/s" : "");
         else
             printf(" %12s", has_rates ? CHART_TEXT(UNIT_RATE, line->rate[way])
                                       : CHART_TEXT(UNIT_BYTES, known(r->counters.bytes[way])));
@@ -276,7 +276,8 @@ void status_print_pause(const struct jobs *jobs)
 {
     const char *ids = jobs->ids[JOB_PAUSED];
 
-    printf("Tuning is %spaused%s%s.\n", jobs->paused ? "" : "not ",
+    printf("Tuning is %spaused%s%s%s.\n", jobs->paused ? "" : "not ",
+           jobs->paused_by_hand && *ids ? " for the node, and" : "",
            !*ids              ? ""
            : strchr(ids, ',') ? " for jobs "
                               : " for job ",
@@ -316,6 +317,8 @@ void status_print(const struct node *node, const char *root, const struct snapsh
         fputs(claims.count ? "\nA>B: changed from A by weir tune. *: yielded to someone else.\n"
                            : "",
               stdout);
+        if (*jobs.ids[JOB_RUNNING])
+            printf("Jobs: %s\n", jobs.ids[JOB_RUNNING]);
         if (jobs.paused)
             status_print_pause(&jobs);
     }

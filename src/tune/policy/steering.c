@@ -226,10 +226,12 @@ static bool read_further_ahead(const struct outlook *o)
 static bool stat_further_ahead(const struct outlook *o)
 {
     const struct traffic *t = o->baseline;
-    double latency = (double)t->metadata_us / 1e6 / fmax((double)t->metadata_rpcs, 1);
+    const struct traffic metadata = traffic_of_metadata(t);
+    double latency = traffic_latency(&metadata);
     double under_way = (double)t->calls.getattrs / t->seconds * latency;
 
-    return 4 * under_way > (double)o->s->current.of[KNOB_STATAHEAD] &&
+    return !congestion_is_slow(o->s, &metadata) && latency < 0.75 * o->s->latency_limit_seconds &&
+           4 * under_way > (double)o->s->current.of[KNOB_STATAHEAD] &&
            scale(o, MOVE_STAT_AHEAD, KNOB_STATAHEAD, 4,
                  "a scan has %.0f getattrs in each round trip", under_way);
 }

@@ -167,6 +167,14 @@ static double gain_of(const struct trial *trial, const struct traffic *a, const 
     return contrast_gain(a, b);
 }
 
+static double latency_ratio(const struct trial *trial, const struct traffic *a,
+                            const struct traffic *b)
+{
+    const struct traffic x = traffic_of_metadata(a), y = traffic_of_metadata(b);
+
+    return trial->move == MOVE_STAT_AHEAD ? contrast_latency(&x, &y) : contrast_latency(a, b);
+}
+
 /* While a queue remains, what one client gives up goes to the others and is not lost, so it gives
  * up what it had beyond the original setting. It gives up more only at no cost, which means that
  * the others do so too. */
@@ -247,7 +255,7 @@ static void judge(struct trial *trial, const struct situation *s, struct decisio
     if (trial->move == MOVE_BACK_OFF)
         take_full_queue(&trial->before, trial->measurement.old_latency_seconds);
     double gain = gain_of(trial, &after, &trial->before);
-    double delay = contrast_latency(&after, &trial->before) - 1;
+    double delay = latency_ratio(trial, &after, &trial->before) - 1;
     bool paid = has_paid(trial, s) && !is_others_loss(trial, s, &after);
 
     trial->interruptions = 0;

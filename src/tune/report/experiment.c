@@ -5,6 +5,8 @@
 
 #include "common/units.h"
 
+#define LARGEST_RATIO 100.0
+
 struct open_pair {
     int series;
     int64_t number, length_ns;
@@ -12,9 +14,12 @@ struct open_pair {
     struct work work[2][WORK_KINDS]; /* untuned and tuned */
 };
 
-static double log_ratio(double a, double a_divisor, double b, double b_divisor)
+/* A period in which nothing finished must count, but must not outweigh all others. */
+static double log_ratio(int64_t a, double a_divisor, int64_t b, double b_divisor)
 {
-    return log(fmax(a, 1) / a_divisor / (fmax(b, 1) / b_divisor));
+    double ratio = (double)a / a_divisor / ((double)b / b_divisor);
+
+    return a > 0 || b > 0 ? log(fmin(fmax(ratio, 1 / LARGEST_RATIO), LARGEST_RATIO)) : 0;
 }
 
 static struct pair *find_pair(struct experiment *e, const struct open_pair *open)
@@ -35,17 +40,17 @@ static void close_pair(struct experiment *e, const struct open_pair *open)
     for (int kind = 0; kind < WORK_KINDS; kind++) {
         const struct work *off = &open->work[0][kind], *on = &open->work[1][kind];
 
-        if (min64(on->amount, off->amount) <= 0 || min64(on->rpcs, off->rpcs) <= 0)
+        if (on->seconds == 0 || off->seconds == 0)
             continue;
         struct contrast *sum = &find_pair(e, open)->of[kind];
         double weight = on->seconds * off->seconds / (on->seconds + off->seconds);
 
         sum->weight += weight;
         sum->seconds += on->seconds + off->seconds;
-        sum->log_rate +=
-            weight * log_ratio((double)on->amount, on->seconds, (double)off->amount, off->seconds);
-        sum->log_latency += weight * log_ratio((double)on->rpc_us, (double)on->rpcs,
-                                               (double)off->rpc_us, (double)off->rpcs);
+        sum->log_rate += weight * log_ratio(on->amount, on->seconds, off->amount, off->seconds);
+        if (on->rpcs > 0 && off->rpcs > 0)
+            sum->log_latency +=
+                weight * log_ratio(on->rpc_us, (double)on->rpcs, off->rpc_us, (double)off->rpcs);
     }
 }
 
@@ -71,6 +76,7 @@ void experiment_add(struct experiment *e, const struct period_source *source,
         snprintf(added->name.text, sizeof(added->name.text), "%s", source->filesystem);
         added->dry_run = source->dry_run;
     }
+    e->series.at[series].periods++;
     e->series.at[series].clients += weir_index_find(&e->client_index, client_key) < 0;
     weir_index_add(&e->client_index, client_key);
     struct open_pair *open = index == e->open.count ? weir_push(&e->open) : &e->open.at[index];

@@ -32,7 +32,7 @@ struct pair {
 struct series {
     struct filesystem_name name;
     bool dry_run;
-    int64_t clients;
+    int64_t clients, periods;
 };
 
 /* Start from { 0 }. */

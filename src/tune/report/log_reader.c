@@ -23,7 +23,7 @@ static bool take_entry(struct experiment *e, const char *text)
     bool sound =
         json_unpack(entry, "{ss sI ss s?s s?b}", "host", &source.host, "pid", &pid, "filesystem",
                     &source.filesystem, "job", &source.job, "dry_run", &dry_run) == 0 &&
-        period_from_json(entry, &period);
+        strlen(source.filesystem) < DEVICE_NAME_BYTES && period_from_json(entry, &period);
 
     source.pid = pid;
     source.dry_run = dry_run;
@@ -46,7 +46,10 @@ int log_reader_add(struct experiment *e, const char *path, int64_t *damaged, str
             *damaged += !take_entry(e, strchr(line, '{'));
     const char *cause = gzerror(in, &status);
 
-    if (status != Z_OK)
+    /* One client's log must not hold up the report on thousands. */
+    if (status == Z_BUF_ERROR || status == Z_DATA_ERROR)
+        weir_warn("%s; the rest of it is left out", cause);
+    else if (status != Z_OK)
         rc = weir_fail(err, -EIO, "%.300s", cause);
     else if (e->series.count > MOST_FILESYSTEMS)
         rc = weir_fail(err, -E2BIG, "%.200s: more than the limit of %d file systems", path,

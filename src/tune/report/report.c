@@ -48,15 +48,35 @@ struct report_text report_interval(const struct gain *gain)
     return interval;
 }
 
+static void name_losses(const struct report *report, const struct gain *headline,
+                        struct report_text *verdict)
+{
+    WEIR_EACH (g, &report->gains) {
+        size_t length = strlen(verdict->text);
+
+        if (g->series == headline->series && g != headline && g->verdict == VERDICT_LOSS)
+            snprintf(verdict->text + length, sizeof(verdict->text) - length,
+                     " It slowed %s: %.30s.", report_work_name(g->kind),
+                     report_change(g->rate).text);
+    }
+}
+
 struct report_text report_verdict(const struct report *report, const struct gain *gain)
 {
+    const struct series *series = &report->experiment->series.at[gain->series];
     struct report_text name = report_name(report, gain->series), verdict;
+    int needed = gain_pairs_needed(report->gains.count);
 
-    if (gain->verdict == VERDICT_TOO_FEW)
+    if (gain->pairs == 0 && series->periods > 2 * series->clients * needed)
+        snprintf(verdict.text, sizeof(verdict.text),
+                 "On %.120s no job did the same kind of work in both periods of a pair. Choose "
+                 "shorter periods.",
+                 name.text);
+    else if (gain->verdict == VERDICT_TOO_FEW)
         snprintf(verdict.text, sizeof(verdict.text),
                  "On %.120s it is too early to tell: a verdict takes %d pairs of periods with I/O "
                  "in both, and there are %d.",
-                 name.text, gain_pairs_needed(report->gains.count), (int)gain->pairs);
+                 name.text, needed, (int)gain->pairs);
     else
         snprintf(verdict.text, sizeof(verdict.text), "On %.120s tuning %s: %.30s (%.70s).",
                  name.text,
@@ -64,6 +84,7 @@ struct report_text report_verdict(const struct report *report, const struct gain
                  : gain->verdict == VERDICT_LOSS ? "lowered the throughput"
                                                  : "made no clear difference",
                  report_change(gain->rate).text, report_interval(gain).text);
+    name_losses(report, gain, &verdict);
     return verdict;
 }
 
