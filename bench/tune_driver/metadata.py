@@ -46,7 +46,7 @@ class _Job:
 
 JOBS = {
     "32 threads, small files": _Job(32, 120, 4, ("create", "list", "read")),
-    "1 thread, a large folder": _Job(1, 10000, 0, ("list",) * 4),
+    "1 thread, a large folder": _Job(1, 2000, 0, ("list",) * 10),
     "2 threads, samples of 8 MiB files": _Job(2, 80, 8192, ("sample",)),
 }
 
