@@ -9,7 +9,7 @@ add_library(weir_logs STATIC collect.c explain.c file_group.c query.c ranks.c ru
     read/digest.c read/grouping.c read/naming.c read/placement.c read/sources.c read/summary.c
     read/timing.c read/unpack.c read/unseen.c
     report/histories.c report/leads.c report/report.c report/statistics.c report/tables.c
-    store/db.c store/ledger.c store/store.c store/table.c)
+    store/db.c store/ingest_index.c store/store.c store/table.c)
 target_link_libraries(weir_logs PUBLIC weir_chart weir_darshan
     PRIVATE PkgConfig::ARCHIVE PkgConfig::DEFLATE ${WEIR_DUCKDB_LIBRARY} ${CMAKE_DL_LIBS})
 target_include_directories(weir_logs SYSTEM PRIVATE ${WEIR_DUCKDB_INCLUDE})

@@ -12,7 +12,7 @@
 #include "common/units.h"
 #include "logs/read/sources.h"
 #include "logs/read/summary.h"
-#include "logs/store/ledger.h"
+#include "logs/store/ingest_index.h"
 
 struct source {
     char *path;
@@ -24,14 +24,14 @@ struct source {
 struct collection {
     struct store *store;
     const struct ranks *ranks;
-    struct ledger *ledger;
+    struct ingest_index *index;
     struct weir_index seen;
     WEIR_ARRAY(struct source) sources;
     atomic_llong next;
     int64_t known_sources;
     double weight;
 
-    pthread_mutex_t mutex; /* for the ledger, and all that follows */
+    pthread_mutex_t mutex; /* for the index, and all that follows */
     struct weir_progress progress;
     int64_t read;
     double weight_done;
@@ -42,7 +42,7 @@ static int64_t id_of(const char *path)
     return (int64_t)(weir_hash_text(0, path) >> 1);
 }
 
-/* Never LEDGER_UNREAD. */
+/* Never INGEST_UNREAD. */
 static int64_t stamp_of(const struct stat *status)
 {
     uint64_t hash = weir_mix(weir_mix(status->st_size) + status->st_mtim.tv_sec);
@@ -70,9 +70,9 @@ static void note_source(void *context, const char *path, const struct stat *stat
         return;
     if (!error) {
         source.stamp = stamp_of(status);
-        source.rows_held = ledger_rows_of(c->ledger, source.id, source.stamp);
+        source.rows_held = ingest_index_rows_of(c->index, source.id, source.stamp);
     }
-    if (source.rows_held == LEDGER_COMPLETE) {
+    if (source.rows_held == INGEST_COMPLETE) {
         c->known_sources++;
         return;
     }
@@ -100,7 +100,7 @@ static bool record_held(struct reading *reading, bool last)
     if (reading->holding) {
         reading->run.source = reading->source->id;
         reading->run.ends_source = last;
-        ledger_add(c->ledger, &reading->run);
+        ingest_index_add(c->index, &reading->run);
         c->read++;
     }
     c->weight_done += last ? reading->source->weight : 0;
@@ -143,7 +143,7 @@ static bool read_source(struct collection *c, struct summariser *summariser,
             run_set_status(&reading.run, STATUS_DAMAGED,
                            weir_print("it cannot be %s: %s", reading.inputs ? "read on" : "read",
                                       strerror(-rc)));
-        reading.run.stamp = LEDGER_UNREAD;
+        reading.run.stamp = INGEST_UNREAD;
         reading.run.ordinal = 0;
         reading.holding = true;
     }
@@ -194,7 +194,7 @@ static int read_share(struct collection *c, char *const *paths, int path_count, 
         return rc;
     read_in_threads(c, threads);
     if (c->ranks->rank != 0)
-        ledger_checkpoint(c->ledger);
+        ingest_index_checkpoint(c->index);
     return store_check(c->store, err);
 }
 
@@ -203,7 +203,7 @@ int collect(struct store *store, char *const *paths, int path_count, int threads
 {
     struct collection c = { .store = store,
                             .ranks = ranks,
-                            .ledger = ledger_open(store),
+                            .index = ingest_index_open(store),
                             .mutex = PTHREAD_MUTEX_INITIALIZER };
     int rc = read_share(&c, paths, path_count, threads, err);
     int64_t sums[] = { rc < 0, c.read, c.known_sources };
@@ -213,10 +213,10 @@ int collect(struct store *store, char *const *paths, int path_count, int threads
     if (rc == 0 && sums[0] > 0)
         rc = weir_fail(err, -EIO, "another rank failed; run again to collect what is missing");
     if (rc == 0 && ranks->rank == 0) {
-        ledger_merge(c.ledger);
+        ingest_index_merge(c.index);
         rc = store_check(store, err);
     }
-    ledger_close(c.ledger);
+    ingest_index_close(c.index);
     WEIR_EACH (source, &c.sources)
         free(source->path);
     free(c.sources.at);

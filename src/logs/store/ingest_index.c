@@ -1,4 +1,4 @@
-#include "logs/store/ledger.h"
+#include "logs/store/ingest_index.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -23,7 +23,7 @@ enum {
     STALE_DRAFT_SECONDS = 3600
 };
 
-struct ledger {
+struct ingest_index {
     struct store *store;
     struct weir_index known;
     WEIR_ARRAY(int64_t) row_counts;
@@ -64,9 +64,9 @@ static void release_names(name_list *names)
 }
 
 /* The view `held` has all rows so far, some perhaps twice. */
-static void view_held(struct ledger *ledger, const name_list *chunks)
+static void view_held(struct ingest_index *index, const name_list *chunks)
 {
-    struct store *store = ledger->store;
+    struct store *store = index->store;
     bool has_runs = store_has(store, "runs", NULL);
     char *files = NULL;
     size_t length;
@@ -87,11 +87,11 @@ static void view_held(struct ledger *ledger, const name_list *chunks)
     free(files);
 }
 
-static void start_chunk(struct ledger *ledger)
+static void start_chunk(struct ingest_index *index)
 {
-    ledger->pending = table_create(ledger->store->db, "pending", run_columns());
-    ledger->pending_rows = 0;
-    ledger->chunk_start_ns = weir_clock_ns();
+    index->pending = table_create(index->store->db, "pending", run_columns());
+    index->pending_rows = 0;
+    index->chunk_start_ns = weir_clock_ns();
 }
 
 static uint64_t key_of(int64_t source, int64_t stamp)
@@ -100,99 +100,98 @@ static uint64_t key_of(int64_t source, int64_t stamp)
 }
 
 /* Fills the table `healed` with the rows that call a source unreadable which no longer is. */
-static void find_healed(struct ledger *ledger)
+static void find_healed(struct ingest_index *index)
 {
-    struct db *db = ledger->store->db;
+    struct db *db = index->store->db;
     struct appender *healed = db_append(db, "healed");
 
     for (struct rows *rows = db_query(db,
                                       "SELECT source, collected, path FROM held "
                                       "WHERE stamp = %d AND own_status = 'damaged'",
-                                      LEDGER_UNREAD);
+                                      INGEST_UNREAD);
          rows_next(rows);) {
         if (access(rows_text(rows, 2), R_OK) < 0)
             continue;
         for (int i = 0; i < 2; i++)
             appender_put(healed, COLUMN_NUMBER, &(int64_t){ rows_number(rows, i) });
         appender_end_row(healed);
-        ledger->any_healed = true;
+        index->any_healed = true;
     }
     appender_close(healed);
 }
 
-struct ledger *ledger_open(struct store *store)
+struct ingest_index *ingest_index_open(struct store *store)
 {
-    struct ledger *ledger = weir_new(struct ledger, 1);
+    struct ingest_index *index = weir_new(struct ingest_index, 1);
     name_list chunks = list_chunks(store);
 
-    ledger->store = store;
-    ledger->opened_us = weir_clock_wall_ns() / 1000;
-    ledger->chunk_rows = FIRST_CHUNK_ROWS;
+    index->store = store;
+    index->opened_us = weir_clock_wall_ns() / 1000;
+    index->chunk_rows = FIRST_CHUNK_ROWS;
     db_run(store->db, "CREATE TABLE healed (source BIGINT, collected BIGINT)");
-    start_chunk(ledger);
+    start_chunk(index);
     if (chunks.count > 0 || store_has(store, "runs", NULL)) {
-        view_held(ledger, &chunks);
+        view_held(index, &chunks);
         /* A source is read anew if that tells more than an earlier format could hold. */
         for (struct rows *rows =
                  db_query(store->db, "SELECT source, stamp, bool_or(ends_source), "
                                      "max(ordinal) + 1 FROM held GROUP BY source, stamp "
                                      "HAVING NOT coalesce(bool_or(" RUN_LACKS_GROUPS "), false)");
              rows_next(rows);)
-            if (weir_index_add(&ledger->known,
-                               key_of(rows_number(rows, 0), rows_number(rows, 1))) ==
-                ledger->row_counts.count)
-                *weir_push(&ledger->row_counts) =
-                    rows_number(rows, 2) ? LEDGER_COMPLETE : rows_number(rows, 3);
-        find_healed(ledger);
+            if (weir_index_add(&index->known, key_of(rows_number(rows, 0), rows_number(rows, 1))) ==
+                index->row_counts.count)
+                *weir_push(&index->row_counts) =
+                    rows_number(rows, 2) ? INGEST_COMPLETE : rows_number(rows, 3);
+        find_healed(index);
         db_run(store->db, "DROP VIEW held");
     }
     release_names(&chunks);
-    return ledger;
+    return index;
 }
 
-void ledger_close(struct ledger *ledger)
+void ingest_index_close(struct ingest_index *index)
 {
-    if (ledger->pending)
-        appender_close(ledger->pending);
-    db_run(ledger->store->db, "DROP VIEW IF EXISTS held; DROP TABLE pending");
-    free(ledger->known.slots);
-    free(ledger->row_counts.at);
-    free(ledger);
+    if (index->pending)
+        appender_close(index->pending);
+    db_run(index->store->db, "DROP VIEW IF EXISTS held; DROP TABLE pending");
+    free(index->known.slots);
+    free(index->row_counts.at);
+    free(index);
 }
 
-int64_t ledger_rows_of(const struct ledger *ledger, int64_t source, int64_t stamp)
+int64_t ingest_index_rows_of(const struct ingest_index *index, int64_t source, int64_t stamp)
 {
-    int64_t at = weir_index_find(&ledger->known, key_of(source, stamp));
+    int64_t at = weir_index_find(&index->known, key_of(source, stamp));
 
-    return at < 0 ? 0 : ledger->row_counts.at[at];
+    return at < 0 ? 0 : index->row_counts.at[at];
 }
 
-void ledger_checkpoint(struct ledger *ledger)
+void ingest_index_checkpoint(struct ingest_index *index)
 {
     uint64_t token = 0;
 
-    if (ledger->pending_rows == 0)
+    if (index->pending_rows == 0)
         return;
-    weir_need(getrandom(&token, sizeof(token), 0) > 0 ? ledger : NULL);
+    weir_need(getrandom(&token, sizeof(token), 0) > 0 ? index : NULL);
     char *name = weir_print("chunks/%016" PRIx64, token);
 
-    appender_close(ledger->pending);
-    mkdirat(ledger->store->fd, "chunks", 0700);
-    store_save(ledger->store, name, "FROM pending");
+    appender_close(index->pending);
+    mkdirat(index->store->fd, "chunks", 0700);
+    store_save(index->store, name, "FROM pending");
     free(name);
-    start_chunk(ledger);
+    start_chunk(index);
 }
 
-void ledger_add(struct ledger *ledger, struct run *run)
+void ingest_index_add(struct ingest_index *index, struct run *run)
 {
     run->own_status = weir_copy(run->status);
     run->own_reason = run->reason ? weir_copy(run->reason) : NULL;
-    run->collected = ledger->opened_us;
-    table_append(ledger->pending, run_columns(), run);
-    if (++ledger->pending_rows >= ledger->chunk_rows ||
-        weir_clock_ns() - ledger->chunk_start_ns > CHUNK_NS) {
-        ledger_checkpoint(ledger);
-        ledger->chunk_rows *= ledger->chunk_rows < MOST_CHUNK_ROWS ? 2 : 1;
+    run->collected = index->opened_us;
+    table_append(index->pending, run_columns(), run);
+    if (++index->pending_rows >= index->chunk_rows ||
+        weir_clock_ns() - index->chunk_start_ns > CHUNK_NS) {
+        ingest_index_checkpoint(index);
+        index->chunk_rows *= index->chunk_rows < MOST_CHUNK_ROWS ? 2 : 1;
     }
 }
 
@@ -244,16 +243,16 @@ static void remove_stale_drafts(const struct store *store, const char *folder)
     release_names(&drafts);
 }
 
-void ledger_merge(struct ledger *ledger)
+void ingest_index_merge(struct ingest_index *index)
 {
-    struct store *store = ledger->store;
+    struct store *store = index->store;
     name_list chunks = list_chunks(store);
 
-    appender_close(ledger->pending);
-    ledger->pending = NULL;
-    if (chunks.count > 0 || ledger->pending_rows > 0 || ledger->any_healed ||
+    appender_close(index->pending);
+    index->pending = NULL;
+    if (chunks.count > 0 || index->pending_rows > 0 || index->any_healed ||
         !store_has(store, "runs", NULL)) {
-        view_held(ledger, &chunks);
+        view_held(index, &chunks);
         db_run(store->db, "%s", VERDICTS);
         /* A kill between the rename and the removal of the chunks leaves their rows twice. */
         bool twice = db_value(store->db, "SELECT count(*) FROM verdicts WHERE copies > 1") > 0;
