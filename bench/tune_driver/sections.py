@@ -18,7 +18,7 @@ from driver.survey import Figure, SkippedError
 from .client import Load, Osc
 
 _DATA = Path(os.environ.get("LUSTRE_DATA", Path(__file__).resolve().parents[3] / "shared/lustre"))
-_SEEDS = 3
+_SEEDS = (11, 12, 13)  # none was looked at while the policy was made
 _SECONDS, _INTERVAL_SECONDS = 20, 0.5
 
 
@@ -37,7 +37,7 @@ def _ratios(rows: list[dict[str, Any]], who: str, peer: str) -> list[float]:
 
 def _simulate(bench: Bench, clients: str, *options: object) -> list[dict[str, Any]]:
     rows = []
-    for seed in range(1, _SEEDS + 1):
+    for seed in _SEEDS:
         command = bench.tune("sim", "--json", "--tuned-clients", clients, "--seed", seed, *options)
         rows += json.loads(subprocess.check_output(command))["scenarios"]
     return rows

@@ -341,6 +341,24 @@ static void blame(struct trial *trial, const struct situation *s, double gain, d
         trial->congestion.saturated_seconds = traffic_latency(control);
 }
 
+/* Writers that meet a cache that has shrunk flush parts of RPCs, and may go on so for good. More
+ * cache takes nothing from other clients. */
+static bool keep_the_cache(const struct trial *trial, const struct situation *s,
+                           struct decision *decision)
+{
+    const struct traffic *control = &trial->measurement.measured;
+    double size = traffic_rpc_bytes(control) / traffic_rpc_bytes(&trial->before);
+    struct setting setting = s->current;
+
+    if (!(size < RELIEF) || control->full_cache_probes == 0 ||
+        trial->tried.of[KNOB_DIRTY] <= setting.of[KNOB_DIRTY] ||
+        !setting_move(&setting, KNOB_DIRTY, trial->tried.of[KNOB_DIRTY], &s->bounds))
+        return false;
+    decide(decision, "keep", &setting,
+           "only the cache, without which RPCs have %.0f%% of their size", 100 * size);
+    return true;
+}
+
 /* If throughput comes back with the old setting, the move was the cause of what was measured. */
 static void conclude(struct trial *trial, const struct situation *s, struct decision *decision)
 {
@@ -362,7 +380,8 @@ static void conclude(struct trial *trial, const struct situation *s, struct deci
                100 * gain_of(trial, &control, &trial->before));
     else
         blame(trial, s, fmax(gain, control_gain), least);
-    watch(trial, adopts ? NULL : &control);
+    watch(trial,
+          adopts || (!decision->action && keep_the_cache(trial, s, decision)) ? NULL : &control);
 }
 
 /* What was given up for a crowd is taken back, without a trial, once the crowd has gone or has
