@@ -1,6 +1,7 @@
 #include "chart/chart.h"
 
 #include <math.h>
+#include <stddef.h>
 #include <time.h>
 
 #include "chart/page.h"
@@ -10,7 +11,7 @@
 enum {
     WIDTH = 520,
     HEIGHT = 290,
-    LEFT = 84,
+    LEFT = 92,
     RIGHT = 40,
     TOP = 28,
     BOTTOM = 46,
@@ -18,7 +19,9 @@ enum {
     SMALL_LETTER_WIDTH = 6,
     LETTER_WIDTH = 7,
     LINE_HEIGHT = 13,
-    LABEL_GAP = 8
+    DATE_WIDTH = 130,
+    LABEL_GAP = 8,
+    SHADES = 5
 };
 
 struct scale {
@@ -45,7 +48,9 @@ static void pad(struct scale *s, bool from_zero)
 {
     double least = s->axis->logarithmic         ? 0.3
                    : s->axis->unit == UNIT_TIME ? 3600
-                                                : fmax(1, 0.2 * fabs(s->high));
+                   : s->axis->unit == UNIT_NUMBER && s->high > s->low
+                       ? 0.2 * fabs(s->high)
+                       : fmax(1, 0.2 * fabs(s->high));
 
     if (!(s->low <= s->high))
         s->low = s->high = 0, least = 1;
@@ -94,7 +99,7 @@ static void put_tick(FILE *out, const struct scale *s, const struct scale *other
     double at = pixel(s, value);
     struct chart_text label = chart_format(s->axis->unit, value);
 
-    if (s->axis->unit == UNIT_TIME && s->high - s->low > 5 * 86400)
+    if (s->axis->unit == UNIT_TIME && s->high - s->low > 8 * 86400)
         label.text[10] = '\0';
     if (s->to < s->from)
         fprintf(out, "<path class='grid' d='M%.0f %.1fH%.0f'/><text x='%.0f' y='%.1f' class='end'",
@@ -127,7 +132,10 @@ static void put_ticks(FILE *out, const struct scale *s, const struct scale *othe
                     put_tick(out, s, other, pow(10, power) * (1 + i * i));
         return;
     }
-    double step = tick_step(s->axis, high - low, narrow || (timed && s->to < WIDTH) ? 4 : 7);
+    double step = tick_step(s->axis, high - low,
+                            timed    ? (int)(s->to - s->from) / DATE_WIDTH
+                            : narrow ? 4
+                                     : 7);
     double first = ceil((low + (timed ? zone_offset(low) : 0)) / step);
 
     for (int i = 0; i < 16; i++) {
@@ -258,6 +266,46 @@ static void put_steps(FILE *out, const struct chart *c, int series, const struct
         fprintf(out, "H%.0f'/>", x->to);
 }
 
+/* From 1 to SHADES over three decades, and 0 for nothing. */
+static int shade_of(double value, double most)
+{
+    return value > 0 ? (int)fmax(1, SHADES + floor(log10(value / most) * (SHADES - 1) / 3 + 0.5))
+                     : 0;
+}
+
+/* One path for each shade, in which neighbours are one stroke, keeps a full grid small. */
+static void put_shade(FILE *out, const struct chart_cells *cells, int series, int shade,
+                      double most)
+{
+    fprintf(out, "<path class='s%d cells' opacity='%.2f' d='", series, 0.85 * shade / SHADES);
+    for (int row = 0; row < cells->rows; row++) {
+        const double *values = cells->values[series] + (ptrdiff_t)row * cells->columns;
+
+        for (int first = 0, end; first < cells->columns; first = end + (end == first)) {
+            for (end = first; end < cells->columns && shade_of(values[end], most) == shade;)
+                end++;
+            if (end > first)
+                fprintf(out, "M%d %d.5h%d", first, row, end - first);
+        }
+    }
+    fputs("'/>", out);
+}
+
+static void put_cells(FILE *out, const struct chart_cells *cells, const struct scale *x,
+                      const struct scale *y)
+{
+    double most = 0;
+
+    for (int i = 0; i < 2 * cells->rows * cells->columns; i++)
+        most = fmax(most, cells->values[i % 2][i / 2]);
+    fprintf(out, "<g transform='translate(%.0f %.0f) scale(%f %f)'>", x->from, y->from,
+            (x->to - x->from) / cells->columns, (y->to - y->from) / cells->rows);
+    for (int shade = 1; shade <= SHADES; shade++)
+        for (int series = 0; series < 2; series++)
+            put_shade(out, cells, series, shade, most);
+    fputs("</g>", out);
+}
+
 /* A long name is cut to the room of two, and its neighbours take the other line. */
 static void put_category(FILE *out, const struct chart *c, int index, const struct scale *x,
                          const struct scale *y)
@@ -298,8 +346,8 @@ static void put_chart(FILE *out, const struct chart *c, int width)
     struct scale x = { &c->x, INFINITY, -INFINITY, LEFT, width - RIGHT };
     struct scale y = { &c->y, INFINITY, -INFINITY, HEIGHT - BOTTOM, TOP };
 
-    if (c->marks.count == 0) {
-        put_label(out, "", (x.from + x.to) / 2, HEIGHT / 2.0, "Too few behaviours for this figure");
+    if (c->marks.count == 0 && c->kind != CHART_CELLS) {
+        put_label(out, "", (x.from + x.to) / 2, HEIGHT / 2.0, "Too few runs for this figure");
         return;
     }
     WEIR_EACH (m, &c->marks) {
@@ -312,6 +360,11 @@ static void put_chart(FILE *out, const struct chart *c, int width)
         include(&y, level->y);
     pad(&x, false);
     pad(&y, true);
+    if (c->kind == CHART_CELLS) {
+        x.low = y.low = 0;
+        x.high = c->cells.right;
+        y.high = c->cells.top;
+    }
     if (c->kind >= CHART_BARS)
         for (x.low = -0.5, x.high = 0.5;
              x.high < CHART_CATEGORIES - 1 && *c->categories[(int)(x.high + 1)];)
@@ -321,6 +374,8 @@ static void put_chart(FILE *out, const struct chart *c, int width)
             fprintf(out, "<path class='band' d='M%.1f %dH%.1fV%.0fH%.1f'/>", pixel(&x, band->from),
                     TOP, pixel(&x, band->to) + 1, y.from, pixel(&x, band->from));
     put_frame(out, c, &x, &y);
+    if (c->kind == CHART_CELLS)
+        put_cells(out, &c->cells, &x, &y);
     for (int series = 0;
          series < CHART_SERIES && (c->kind == CHART_STEPS || c->kind == CHART_TIMELINE); series++)
         put_steps(out, c, series, &x, &y);
@@ -338,10 +393,11 @@ void chart_put_svg(FILE *out, const char *title, const struct chart *charts, int
 {
     int width = wide ? 2 * WIDTH : WIDTH, top = stands_alone ? TITLE_HEIGHT : 0;
 
-    fprintf(out,
-            "<svg xmlns='http://www.w3.org/2000/svg' class='chart' role='img' viewBox='0 0 %d %d' "
-            "aria-label='",
-            count * width, top + HEIGHT);
+    fprintf(
+        out,
+        "<svg xmlns='http://www.w3.org/2000/svg' class='chart%s' role='img' viewBox='0 0 %d %d' "
+        "aria-label='",
+        count * width > WIDTH ? " broad" : "", count * width, top + HEIGHT);
     page_put_text(out, title);
     fputs("'>", out);
     if (stands_alone) {

@@ -12,7 +12,8 @@ enum chart_kind {
     CHART_STEPS,    /* each series in order of x */
     CHART_TIMELINE, /* the same, as bare lines from the first mark to the last */
     CHART_DOTS,
-    CHART_BARS, /* x is the number of a category, from 0 */
+    CHART_CELLS, /* a grid from the origin, and dots on it */
+    CHART_BARS,  /* x is the number of a category, from 0 */
     CHART_BOXES,
     CHART_INTERVALS /* a dot at y, on a line from the first to the last of its spread */
 };
@@ -40,6 +41,14 @@ struct chart_axis {
     bool logarithmic;
 };
 
+/* For each of two series, the rows from the bottom up. A cell is the darker, the larger its value.
+ */
+struct chart_cells {
+    const double *values[2];
+    int columns, rows;
+    double right, top;
+};
+
 struct chart {
     enum chart_kind kind;
     struct chart_axis x, y;
@@ -48,6 +57,7 @@ struct chart {
     WEIR_ARRAY(struct chart_mark) marks;
     WEIR_ARRAY(struct chart_stretch) bands;  /* shaded from top to bottom */
     WEIR_ARRAY(struct chart_stretch) levels; /* lines at their y */
+    struct chart_cells cells;
 };
 
 /* Side by side. A figure that stands alone carries its title and style. */

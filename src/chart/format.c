@@ -40,6 +40,8 @@ struct chart_text chart_format(enum chart_unit unit, double value)
     switch (unit) {
     case UNIT_COUNT:
         return value >= 0 && value < 1e15 ? grouped(value) : rounded(value, "");
+    case UNIT_CORE_HOURS:
+        return value >= 100 && value < 1e15 ? grouped(value) : rounded(value, "");
     case UNIT_BYTES:
     case UNIT_RATE:
         snprintf(out.text, sizeof(out.text), "%s%s",

@@ -12,6 +12,7 @@ enum chart_unit {
     UNIT_SECONDS,
     UNIT_PERCENT,
     UNIT_FACTOR,
+    UNIT_CORE_HOURS,
     UNIT_TIME /* seconds since 1970, shown in the process's time zone */
 };
 

@@ -17,7 +17,8 @@
 EMBED(page_chart_style, "chart.css");
 EMBED(page_style, "page.css");
 EMBED(page_script, "page.js");
-extern const char page_style[], page_script[];
+EMBED(page_live_script, "live.js");
+extern const char page_style[], page_script[], page_live_script[];
 
 int page_check_path(const char *path, struct weir_error *err)
 {
@@ -51,6 +52,17 @@ void page_begin(FILE *out, const char *title, const char *zone)
 void page_end(FILE *out)
 {
     fprintf(out, "</main><script>%s</script></html>\n", page_script);
+}
+
+void page_put_live_script(FILE *out)
+{
+    fprintf(out, "<script>%s</script>", page_live_script);
+}
+
+void page_put_cell(FILE *out, enum chart_unit unit, double value)
+{
+    fprintf(out, "<td data-value='%.11g'>", value);
+    page_put_value(out, unit, value);
 }
 
 void page_put_text(FILE *out, const char *text)

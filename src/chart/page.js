@@ -9,16 +9,32 @@ const ownZone = Intl.DateTimeFormat().resolvedOptions().timeZone;
 for (const name of new Set(["UTC", ownZone, ...Intl.supportedValuesOf("timeZone")])) {
   if (name !== zone.options[0].value) zone.add(new Option(name));
 }
-zone.onchange = () => {
+function showTimes() {
   // Swedish dates have the ISO order.
   const format = new Intl.DateTimeFormat("sv-SE", {
-    timeZone: zone.value, dateStyle: "short", timeStyle: "short",
+    timeZone: zone.value || "UTC", dateStyle: "short", timeStyle: "short",
   });
   for (const time of document.querySelectorAll("[data-seconds]")) {
     const when = format.format(1000 * time.dataset.seconds);
-    time.textContent = time.textContent.replace(/^[\d-]{10}( \d\d:\d\d)?/, when);
+    time.textContent = time.textContent.replace(/^[\d-]{10}( \d\d:\d\d)?/, (old) => when.slice(0, old.length));
   }
-};
+}
+zone.addEventListener("change", showTimes);
+// After Back, the browser restores the menu without an event, and only after the page is shown.
+addEventListener("pageshow", () => setTimeout(() => zone.selectedIndex && showTimes()));
+
+// Paper has no folds and no dark theme.
+let wasDark, folded;
+addEventListener("beforeprint", () => {
+  wasDark = root.classList.contains("dark");
+  root.classList.remove("dark");
+  folded = document.querySelectorAll("details:not([open])");
+  for (const details of folded) details.open = true;
+});
+addEventListener("afterprint", () => {
+  root.classList.toggle("dark", wasDark);
+  for (const details of folded) details.open = false;
+});
 
 // A link to a figure opens the fold that it lies in.
 addEventListener("click", (event) => {
@@ -39,21 +55,9 @@ function sortBy(table, heading) {
 }
 
 for (const table of document.querySelectorAll("table")) {
-  const rows = [...table.tBodies[0].rows];
   for (const heading of table.tHead.rows[0].cells) {
     heading.tabIndex = 0;
     heading.onclick = () => sortBy(table, heading);
     heading.onkeydown = (event) => event.key === "Enter" && sortBy(table, heading);
   }
-  if (rows.length < 6) continue;
-  const filter = document.createElement("input");
-  const placeholder = `Filter ${rows.length} rows`;
-  Object.assign(filter, { type: "search", placeholder, ariaLabel: placeholder });
-  filter.oninput = () => {
-    const words = filter.value.toLowerCase().split(" ");
-    for (const row of rows) {
-      row.hidden = !words.every((word) => row.textContent.toLowerCase().includes(word));
-    }
-  };
-  table.parentNode.before(filter);
 }

@@ -113,7 +113,10 @@ static void take_line(struct parser *parser, char *line)
         parser->heading_was_last = false;
         take_total(parser, line + strlen("total_"));
     } else if (!comment) {
-        parser->text->has_records |= line[0] != '#' && strchr(line, '\t');
+        bool is_record = line[0] != '#' && strchr(line, '\t');
+
+        parser->text->has_records |= is_record;
+        parser->heading_was_last &= !is_record;
     } else if (!after(comment, "  ") && !after(comment, "mount entry") &&
                !take_job_line(parser, comment)) {
         take_module_line(parser, comment);
@@ -144,8 +147,10 @@ int darshan_text_read(struct darshan_text *text, struct darshan_bytes bytes, str
             return weir_fail(err, -EBADMSG, "line %lld has no valid number", (long long)number);
         at = stop + (stop < end);
     }
-    /* The parser gives up just after the heading of a partial module. */
-    if (parser.heading_was_last && parser.current)
+    /* The parser gives up just after the heading of a partial module. One without totals has no
+     * more. */
+    if (parser.heading_was_last && parser.current &&
+        darshan_module(parser.current - text->modules)->has_totals)
         parser.current->partial = true;
     if (text->job.nprocs == 0 || text->job.start < 0 || text->job.end < 0)
         return weir_fail(err, -EBADMSG, "the text lacks the job's start, end or process count");

@@ -198,8 +198,9 @@ static int read_share(struct collection *c, char *const *paths, int path_count, 
     return store_check(c->store, err);
 }
 
-int collect(struct store *store, char *const *paths, int path_count, int threads,
-            const struct ranks *ranks, struct collect_outcome *outcome, struct weir_error *err)
+static int collect_claimed(struct store *store, struct claim *claim, char *const *paths,
+                           int path_count, int threads, const struct ranks *ranks,
+                           struct collect_outcome *outcome, struct weir_error *err)
 {
     struct collection c = { .store = store,
                             .ranks = ranks,
@@ -212,14 +213,28 @@ int collect(struct store *store, char *const *paths, int path_count, int threads
     *outcome = (struct collect_outcome){ sums[1], sums[2] };
     if (rc == 0 && sums[0] > 0)
         rc = weir_fail(err, -EIO, "another rank failed; run again to collect what is missing");
-    if (rc == 0 && ranks->rank == 0) {
-        ingest_index_merge(c.index);
-        rc = store_check(store, err);
-    }
+    if (rc == 0 && ranks->rank == 0)
+        rc = ingest_index_merge(c.index, claim, err);
     ingest_index_close(c.index);
     WEIR_EACH (source, &c.sources)
         free(source->path);
     free(c.sources.at);
     free(c.seen.slots);
+    return rc;
+}
+
+int collect(struct store *store, char *const *paths, int path_count, int threads,
+            const struct ranks *ranks, struct collect_outcome *outcome, struct weir_error *err)
+{
+    struct claim *claim = NULL;
+    int rc = ranks->rank == 0 ? claim_take(store->fd, store->path, &claim, err) : 0;
+    int64_t refused = rc < 0;
+
+    ranks->add_up(&refused, 1);
+    if (rc == 0)
+        rc = refused
+                 ? weir_fail(err, -EBUSY, "rank 0 cannot collect into %.200s", store->path)
+                 : collect_claimed(store, claim, paths, path_count, threads, ranks, outcome, err);
+    claim_release(claim);
     return rc;
 }

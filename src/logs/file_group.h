@@ -1,14 +1,9 @@
 /* Files that one run used through MPI-IO, and whose names differ only in their numbers.
- * docs/logs-tables.md describes the columns.
- *
- * A run's groups are packed into one of its columns, so that they are stored, replaced and
- * dropped with it. */
+ * docs/logs-tables.md describes the columns. */
 #ifndef WEIR_LOGS_FILE_GROUP_H
 #define WEIR_LOGS_FILE_GROUP_H
 
-#include <stdio.h>
-
-#include "logs/store/table.h"
+#include "logs/store/packed.h"
 
 /* Pairs are by direction. */
 struct file_group {
@@ -26,9 +21,6 @@ char file_group_literal(char letter);
 
 /* The name as in such a heading, with '#' for each number. The caller frees it. */
 char *file_group_pattern(const char *name);
-
-/* Its texts must be free of control characters. */
-void file_group_pack(FILE *out, const struct file_group *group);
 
 /* Makes the view `file_groups` of those in the view `runs`. */
 void file_group_view(struct db *db);

@@ -34,8 +34,10 @@ static const struct column trailing[] = {
     RUN(target_files), RUN(costliest_file), RUN(costliest_seconds), RUN(own_status),
     RUN(own_reason), RUN(fingerprint), RUN(source), RUN(stamp), RUN(ordinal), RUN(collected),
     RUN(ends_source),
-    /* From format 2 on: */
-    RUN(unseen_bytes), RUN(fine_seconds), RUN(fine_sign), RUN(packed_groups), { .name = "" },
+    RUN(unseen_bytes), RUN(fine_seconds), RUN(fine_sign), RUN(packed_groups),
+    /* From format 3 on: */
+    RUN(waited_seconds), RUN(mpiio_seconds), RUN(opens), RUN(syncs), RUN(packed_files),
+    RUN(packed_findings), RUN(packed_mounts), { .name = "" },
 };
 static const char *const bin_names[DARSHAN_BINS] = {
     "0_100", "100_1k", "1k_10k", "10k_100k", "100k_1m", "1m_4m", "4m_10m", "10m_100m", "100m_1g",
@@ -107,6 +109,7 @@ char *run_text(const char *text, int length)
 
 void run_init(struct run *run, const char *path)
 {
+    run->mpiio_views = 0;
     table_clear_row(run_columns(), run);
     run->path = run_text(path, -1);
     run->file = weir_copy(basename(run->path));

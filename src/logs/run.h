@@ -17,8 +17,11 @@
 /* SQL for a run that did I/O, and that the analyses count. */
 #define RUN_COUNTS "status IN ('" STATUS_USED "', '" STATUS_PARTIAL "')"
 
-/* SQL for a row from format 1 that has lost something by it. */
-#define RUN_LACKS_GROUPS "(unseen_bytes IS NULL AND read_mpiio_bytes + write_mpiio_bytes > 0)"
+/* The same, or one that only opened files. */
+#define RUN_IS_SOUND "status IN ('" STATUS_USED "', '" STATUS_PARTIAL "', '" STATUS_NO_IO "')"
+
+/* SQL for a row from format 2, whose log would now tell more. */
+#define RUN_IS_OLD "(opens IS NULL AND app IS NOT NULL)"
 
 enum {
     RUN_UNKNOWN = -1
@@ -65,6 +68,11 @@ struct run {
     double fine_seconds;
     char *fine_sign;
     char *packed_groups; /* see file_group.h */
+
+    double waited_seconds, mpiio_seconds;
+    int64_t opens, syncs;
+    char *packed_files, *packed_findings, *packed_mounts; /* see run_parts.h */
+    int64_t mpiio_views;                                  /* not a column */
 
     /* For collecting. The status and reason before duplicates were looked for: */
     char *own_status, *own_reason;

@@ -11,7 +11,8 @@ foreach(abi IN LISTS WEIR_MPIS)
   string(APPEND launchers " ${WEIR_MPIEXEC_${abi}}")
 endforeach()
 
-foreach(name readers collect behaviours answers advise compare formats report usage public)
+foreach(name readers collect behaviours answers diagnosis jobs advise compare formats report browser
+             usage public verdicts)
   weir_add_python_test(logs.${name} test_${name}.py WEIR=${WEIR_BIN_DIR}/weir
                        NO_LOCKS=$<TARGET_FILE:no_locks> "LAUNCHERS=${launchers}")
 endforeach()

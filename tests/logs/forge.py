@@ -39,6 +39,7 @@ POSIX = {
     "opens": 16, "reads": 40, "writes": 48, "stats": 64, "bytes_read": 128, "bytes_written": 136,
     "top_read": 144, "top_written": 152, "seq_reads": 176, "seq_writes": 184, "unaligned": 216,
     "read_bins": 248, "write_bins": 328, "slowest_rank": 552, "slowest_bytes": 560,
+    "seeks": 56, "syncs": 80, "longest_write_bytes": 240, "longest_write": 664,
     "read_time": 632, "write_time": 640, "meta_time": 648, "slowest_time": 680,
 }  # fmt: skip
 
@@ -111,6 +112,22 @@ class Log:
     def layout(self, name, targets):
         fields = {40: MIB, 48: len(targets)}
         return self.add("LUSTRE", 1, name, 0, 56, fields, self.pack(*targets))
+
+    def dataset(self, file, name, size, calls, seconds):
+        """Rank 0 wrote it through HDF5."""
+        self.add("H5F", 3, file, 0, 80, {16: 1})
+        fields = {16: self.names[file], 24: 1, 40: calls, 64: size, 848: float(seconds)}
+        return self.add("H5D", 2, f"{file}:{name}", 0, 912, fields)
+
+    def trace(self, name, rank, writes):
+        """Each write is (offset, bytes, start, end)."""
+        tail = b"".join(self.pack(at, size, float(a), float(b)) for at, size, a, b in writes)
+        return self.add("DXT_POSIX", 1, name, rank, 104, {88: len(writes)}, tail)
+
+    def heat_map(self, rank, bin_seconds, written):
+        fields = {16: float(bin_seconds), 24: len(written)}
+        tail = self.pack(*written, *[0] * len(written))
+        return self.add("HEATMAP", 1, "heatmap:POSIX", rank, 48, fields, tail)
 
     def _stored(self, content):
         if self.compression == 2:

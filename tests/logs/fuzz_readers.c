@@ -34,21 +34,35 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size_bytes)
 {
     static struct summariser *summariser;
     struct darshan_bytes content = { bytes, (int64_t)size_bytes };
-    struct finding found[FINDING_KINDS];
     struct run run;
     uint64_t sum = 0;
 
     if (!summariser && (!freopen("/dev/null", "w", stdout) || !(summariser = summariser_create())))
         abort();
-    summarise(summariser, &(struct input){ "log", darshan_recognise(content), content, NULL },
-              &run);
-    if (!run.status || (strcmp(run.status, STATUS_USED) != 0 && !run.reason))
-        abort();
-    for (int i = run.app ? findings_of(&run, found) : 0; i > 0; i--)
-        free(finding_evidence(&run, &found[i - 1]));
-    run_release(&run);
+    struct timeline *timeline = NULL;
+
     for (size_t i = 0; i < size_bytes; i++)
         sum += bytes[i] * i;
+    if (weir_mix(sum) % DUMP_ONE_IN == 0) {
+        timeline = weir_new(struct timeline, 1);
+        timeline->ranks = 3;
+        timeline->seconds = 1;
+    }
+    summariser_draw_into(summariser, timeline);
+    summarise(summariser, &(struct input){ "log", darshan_recognise(content), .bytes = content },
+              &run);
+    if (timeline)
+        timeline_destroy(timeline);
+    if (!run.status || (strcmp(run.status, STATUS_USED) != 0 && !run.reason))
+        abort();
+    if (run.app) {
+        struct findings found = findings_of(&run);
+
+        if (found.explained_seconds > 1.01 * found.waited_seconds)
+            abort();
+        free(found.text);
+    }
+    run_release(&run);
     if (weir_mix(sum) % DUMP_ONE_IN == 1)
         dump(bytes, size_bytes);
     return 0;

@@ -46,6 +46,28 @@ def tar(members, mode="w"):
     return out.getvalue()
 
 
+def assert_accounted(case, run):
+    """The rules that hold for any run of explain --json. Its figures have four digits."""
+    findings, waited = run["findings"], run["waited_seconds"]
+    costs = [finding["seconds"] for finding in findings]
+    if waited is None:
+        case.assertEqual(findings, [])
+        return
+    case.assertEqual(costs, sorted(costs, reverse=True))
+    case.assertLessEqual(waited, run["run_seconds"] or waited)
+    case.assertAlmostEqual(sum(costs) + run["unexplained_seconds"], waited, delta=0.002 * waited)
+    files = {file["name"]: file["seconds"] for file in run["files"]}
+    alone = dict.fromkeys(files, 0)
+    for finding in findings:
+        case.assertLessEqual(finding["seconds"], 1.002 * finding["file_seconds"])
+        case.assertTrue(finding["evidence"] and finding["fix"])
+        case.assertLess(finding["rank"] or 0, run["nprocs"])
+        if finding["file_count"] == 1 and finding["files"]:
+            alone[finding["files"][0]] += finding["seconds"]
+    for name, seconds in alone.items():
+        case.assertLessEqual(seconds, 1.002 * files[name])
+
+
 class Case(unittest.TestCase):
     def setUp(self):
         scratch = tempfile.TemporaryDirectory()

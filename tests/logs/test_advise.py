@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import time
@@ -64,6 +65,12 @@ class Advise(Case):
             for section in json.loads(self.advise(runs, "--json"))["sections"]
             for setting in section["settings"]
         }
+
+    def test_a_findings_fix_agrees_with_the_advice(self):
+        for log, fix in ((narrow(), "lfs setstripe -c {value}"), (unmerged(), "{key}={value}")):
+            ((_, _, key, value),) = self.settings(log)
+            run = json.loads(logs("explain", "--json", self.inputs / "log0"))
+            self.assertIn(fix.format(key=key, value=value), run["findings"][0]["fix"])
 
     def test_a_blank_in_the_path_of_a_program(self):
         log = narrow(exe="/home/my work/wide /in/lee_wide")
@@ -180,11 +187,11 @@ class Advise(Case):
 
     def test_the_report_ranks_programs_by_core_hours_lost(self):
         runs = [unmerged(), unmerged(exe="/bin/huge", nprocs=64, jobid=8), narrow(jobid=9)]
-        self.assertIn("huge_1000 lost an estimated 3.55 h of core time", self.analyze(runs))
-        page = (self.out / "report.html").read_text()
-        table = page.split("<section id='candidates'>")[1].split("</section>")[0]
-        self.assertLess(table.index("huge_1000"), table.index("fine_1000"))
-        self.assertNotIn("wide", table)
+        leads = re.findall("core-hours. (\\w+): (.*),", self.analyze(runs))
+        fine = "Fine-grained MPI-IO"
+        self.assertEqual(
+            leads, [("huge_1000", fine), ("wide_1000", "Too few stripes"), ("fine_1000", fine)]
+        )
         self.assertIn("try weir run", logs("explain", "--job", 8, self.out))
         logs("report", self.out, "--anonymize")
         self.assertNotIn("huge", (self.out / "report.html").read_text())

@@ -1,12 +1,11 @@
-"""Slow-downs, incidents and findings."""
+"""Slow-downs and incidents."""
 
 import csv
-import json
 import random
 import unittest
 
 import forge
-from forge import DAY, GIB, MIB, START, Log
+from forge import DAY, GIB, START
 from support import Case, logs
 
 TIMES = f"(epoch(start_time) - {START}) / {DAY}, (epoch(end_time) - {START}) / {DAY}"
@@ -91,69 +90,21 @@ class Troubles(Case):
         self.assertRegex(advice, "weather: .*datatypes")
         self.assertNotIn("climate", advice)
 
+    def test_an_incident_names_whom_it_hit_and_its_suspects(self):
+        def heavy(jobid, first_day, days):
+            job = {
+                "start": START + int(first_day * DAY),
+                "end": START + int((first_day + days) * DAY),
+            }
+            return forge.simple(jobid, size=int(days * 100 * GIB), exe=f"/heavy{jobid}", **job)
 
-def on_targets(slow_seconds):
-    log = Log(nprocs=24)
-    for rank in range(24):
-        seconds = slow_seconds if rank % 6 == 5 else 10 + rank / 100
-        log.posix(f"/{rank}", rank, write=(GIB, MIB, seconds)).layout(f"/{rank}", [rank % 6])
-    return log
-
-
-def on_ranks(sizes, times):
-    log = Log()
-    for rank, (size, seconds) in enumerate(zip(sizes, times)):
-        log.posix(f"/{rank}", rank, write=(size * GIB, MIB, seconds))
-    return log
-
-
-class Findings(Case):
-    def findings(self, log):
-        return json.loads(logs("explain", "--json", self.put("log", log)))["findings"]
-
-    def test_each_kind_is_found_alone(self):
-        def serial(**fields):
-            return Log(nprocs=1).posix(**fields)
-
-        def shared(**fields):
-            return Log(nprocs=64).posix(rank=-1, write=(64 * GIB, 4 * MIB, 64 * 200), **fields)
-
-        bulk = (10 * GIB, MIB, 100)
-        mpiio = {56: 100, 136: 64 * GIB, 496: 64 * 200.0}  # collective writes, bytes, seconds
-        cases = {
-            "small": serial(write=(GIB, 1000, 100)),
-            "random": serial(read=bulk, seq_reads=0),
-            "repeated": serial(read=bulk, top_read=GIB),
-            "metadata": serial(write=bulk, meta_time=80.0),
-            "stdio": Log(nprocs=1).stdio(10 * GIB, 100),
-            "unaligned": shared(unaligned=16000),
-            "striping": shared().layout("/scratch/f", [0]),
-            "blocking": shared().add("MPI-IO", 3, "/scratch/f", -1, 560, mpiio),
-            "straggler": on_ranks([1, 1, 1, 1], [10, 10, 10, 90]),
-            "imbalance": on_ranks([1, 1, 1, 9], [10, 10, 10, 90]),
-            "slow_target": on_targets(90),
-        }
-        for kind, log in cases.items():
-            with self.subTest(kind):
-                self.assertEqual([finding["kind"] for finding in self.findings(log)], [kind])
-        self.assertIn("OST 5 ", self.findings(on_targets(90))[0]["evidence"])
-
-    def test_one_rank_that_wrote_a_whole_shared_file_is_no_metadata_problem(self):
-        fields = {"meta_time": 640.0, "slowest_time": 110.0, "slowest_bytes": 10 * GIB}
-        self.put("log", Log(nprocs=64).posix(rank=-1, write=(10 * GIB, MIB, 100), **fields))
-        self.collect()
+        runs = centre(lambda app, day: 2.5 if 14 <= day < 15 and app < 3 else 1)
+        shown = self.analyze([*runs, heavy(9001, 14, 1), heavy(9002, 1, 28), heavy(9003, 20, 1)])
         self.assertEqual(
-            self.query("SELECT write_transfer_seconds, meta_seconds FROM runs"), [(100, 10)]
+            self.query("SELECT app FROM victims ORDER BY 1"), [(f"app{n}_1000",) for n in range(3)]
         )
-
-    def test_they_are_ranked_by_cost(self):
-        log = Log().posix(rank=-1, write=(GIB, 1000, 400), meta_time=130.0)
-        kinds = [finding["kind"] for finding in self.findings(log)]
-        self.assertEqual(kinds, ["small", "collectives", "metadata"])
-
-    def test_no_fuss_over_what_costs_nothing(self):
-        for log in (Log().stdio(30000, 0.01), Log().posix(write=(MIB, 100, 0.1)), on_targets(11)):
-            self.assertEqual(self.findings(log), [])
+        self.assertEqual(self.query("SELECT jobid FROM suspects"), [(9001,)])
+        self.assertIn("The first suspect is job 9001 of heavy9001_1000.", shown)
 
 
 if __name__ == "__main__":

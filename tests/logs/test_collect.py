@@ -141,6 +141,49 @@ class Keeping(Case):
         self.assertEqual(self.collect(inputs), 0)
         self.assertEqual(self.query(ROWS), expected)
 
+    def test_collections_at_once_lose_no_row(self):
+        env = {**os.environ, "LD_PRELOAD": os.environ["NO_LOCKS"]}
+        env["ASAN_OPTIONS"] = "verify_asan_link_order=0"
+        days = [
+            self.put(f"day{n}", archive_of(range(100 * n + 1, 100 * n + 101))) for n in range(4)
+        ]
+        children = [
+            subprocess.Popen(
+                [WEIR, "logs", "collect", day, "-o", self.out],
+                stdout=subprocess.DEVNULL,
+                stderr=subprocess.PIPE,
+                env=env,
+                text=True,
+            )
+            for day in days
+        ]
+        refusals = [child.communicate(timeout=120)[1] for child in children]
+        done = {str(day) for day, child in zip(days, children) if child.returncode == 0}
+        sql = "SELECT parse_dirpath(path), count(*) FROM runs GROUP BY 1"
+        self.assertTrue(done)
+        self.assertLessEqual({(day, 100) for day in done}, set(self.query(sql)))
+        for child, refusal in zip(children, refusals):
+            self.assertTrue(child.returncode == 0 or "is collecting into it" in refusal, refusal)
+        self.collect()
+        self.assertEqual(
+            self.query("SELECT status, count(*) FROM runs GROUP BY 1"), [("used", 400)]
+        )
+
+    def test_a_second_collection_is_refused_only_while_the_first_lives(self):
+        self.put("log", forge.simple())
+        os.mkfifo(endless := self.folder / "pipe")
+        with subprocess.Popen([WEIR, "logs", "collect", endless, "-o", self.out]) as first:
+            deadline = time.monotonic() + 60
+            while not (self.out / "collecting").exists() and time.monotonic() < deadline:
+                time.sleep(0.01)
+            try:
+                refusal = logs("collect", self.inputs, "-o", self.out, status=1)
+            finally:
+                first.kill()
+        self.assertIn(f"process {first.pid} on", refusal)
+        self.assertEqual(self.collect(), 1)
+        self.assertFalse((self.out / "collecting").exists())
+
     def test_without_file_locks(self):
         self.put("log", forge.simple())
         env = {**os.environ, "LD_PRELOAD": os.environ["NO_LOCKS"]}
@@ -151,7 +194,7 @@ class Keeping(Case):
 
     def test_a_newer_format_is_refused(self):
         self.collect()
-        (self.out / "format").write_text("weir-logs 3\n")
+        (self.out / "format").write_text("weir-logs 4\n")
         self.assertIn("newer Weir", logs("collect", self.inputs, "-o", self.out, status=1))
 
     def test_ranks_give_the_same_rows(self):

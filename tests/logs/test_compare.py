@@ -39,6 +39,16 @@ class Compare(Case):
             self.assertAlmostEqual(case["io"][key], value, places=3)
         self.assertEqual(sorted(path.name for path in self.folder.iterdir()), ["in"])
 
+    def test_it_names_what_it_left_out_and_what_is_new(self):
+        before = [*jobs(9, 10, 11), run(5, 1, exe="/bin/gone")]
+        after = [*jobs(4, 5, 6), run(5, 2, exe="/bin/fresh"), run(5, 3, size=9 * GIB)]
+        shown = self.compare(before, after)
+        for line in ("Only before: gone (1 run)", "New: fresh (1 run)", "New sizes: app (1 run)"):
+            self.assertIn(line, shown)
+        answer = json.loads(self.compare(before, after, "--json"))
+        self.assertEqual([entry["program"] for entry in answer["left_out"]], ["gone"])
+        self.assertEqual({entry["program"] for entry in answer["new"]}, {"fresh", "app"})
+
     def test_each_verdict(self):
         slow, fast = (100, 101, 103), (50, 51, 52)
         for before, after, verdict in (

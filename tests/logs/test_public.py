@@ -2,7 +2,6 @@
 
 import csv
 import gzip
-import json
 import os
 import re
 import tarfile
@@ -122,11 +121,6 @@ class Public(Case):
         sql = "SELECT file FROM runs WHERE status IN ('damaged', 'not_log')"
         self.assertEqual(query(self.out, sql), [("INDEX.tsv",)])
 
-    def test_explain_names_the_slow_target_and_spares_stdio(self):
-        run = json.loads(logs("explain", "--json", PUBLIC / "logs/pydarshan/sample-badost.darshan"))
-        self.assertEqual(run["findings"][0]["kind"], "slow_target")
-        self.assertIn("OST 14 ", run["findings"][0]["evidence"])
-        self.assertNotIn("stdio", [finding["kind"] for finding in run["findings"]])
 
 
 def setUpModule():

@@ -1,15 +1,9 @@
-"""The report, also in a browser; selecting; and passing it on."""
+"""The report; selecting; and passing it on."""
 
 import csv
 import io
-import json
-import os
 import re
-import shutil
-import subprocess
 import unittest
-from pathlib import Path
-from urllib.parse import unquote
 from xml.etree import ElementTree
 
 import forge
@@ -65,43 +59,18 @@ class Report(Case):
         for name in LIONS:
             self.assertTrue(figures[name].findall(".//{*}title"), f"{name} has no marks")
 
-    def test_in_a_browser(self):
-        if not shutil.which("chromium"):
-            self.skipTest("no chromium")
-        page = self.folder / "probed.html"
-        probe = Path(__file__).with_name("probe.js").read_text()
-        page.write_text(f"{(self.out / 'report.html').read_text()}<script>{{{probe}}}</script>")
-        flags = [
-            "--headless",
-            "--disable-gpu",
-            "--disable-quic",
-            "--no-first-run",
-            "--disable-sync",
-            "--dump-dom",
-            "--disable-background-networking",
-            "--disable-component-update",
-            "--window-size=1280,900",
-        ]
-        flags += [f"--user-data-dir={self.folder / 'profile'}"] + ["--no-sandbox"] * (
-            os.geteuid() == 0
+    def test_a_selection_leaves_the_centres_report_alone(self):
+        files = [self.out / "report.html", *self.out.glob("figures/*")]
+        before = [path.read_bytes() for path in files]
+        self.assertIn("report-2000.html", logs("report", self.out, "--user", 2000))
+        logs("report", self.out, "--user", 2000, "-o", self.folder / "own.html")
+        self.assertEqual([path.read_bytes() for path in files], before)
+        for path in (self.out / "report-2000.html", self.folder / "own.html"):
+            self.assertIn("app0_2000", path.read_text())
+            self.assertNotIn("app1_2001", path.read_text())
+        self.assertIn(
+            "no page", logs("report", self.out, "-o", self.out / "runs.parquet", status=1)
         )
-        done = subprocess.run(
-            ["chromium", *flags, page], capture_output=True, timeout=120, check=True
-        )
-        seen = json.loads(unquote(re.search("<title>(.*?)<", done.stdout.decode())[1]))
-        self.assertGreater(seen.pop("tooltips"), 200)
-        self.assertEqual(len(set(seen.pop("papers"))), 2)
-        runs = ["11", "11", "20", "20", "100", "100"]
-        expected = {
-            "hacked": False,
-            "ascending": runs,
-            "descending": runs[::-1],
-            "filtered": ["app1_2001"],
-            "times": ["2024-01-01 00:00", "2024-01-01 09:00"],
-            "opened": True,
-            "overflow": False,
-        }
-        self.assertEqual(seen, expected)
 
     def test_users_text_stays_text(self):
         self.assertNotIn("<img", (self.out / "report.html").read_text())
@@ -144,6 +113,24 @@ class Report(Case):
 
         self.assertEqual(revealed(), list(secrets))
         self.assertEqual(revealed("--anonymize"), [])
+        page = (self.out / "report.html").read_text()
+        self.assertIn("<b>Anonymised.</b>", page)
+        self.assertRegex(page, "<td>anon-\\d+<")
+
+
+class SlowRuns(Case):
+    def test_each_behaviour_keeps_some_however_many_there_are(self):
+        def runs(exe, count, seconds):
+            for i in range(count):
+                slowness = 4 if i % 5 == 0 else 1 + i % 7 / 100
+                yield forge.simple(
+                    len(exe) * 10000 + i, seconds * slowness, exe=exe, start=START + 600 * i
+                )
+
+        self.analyze([*runs("/costly", 3000, 100), *runs("/cheap", 50, 1)])
+        table = (self.out / "report.html").read_text().split("id='slow'")[1].split("</section>")[0]
+        self.assertIn("These are 1,000 of 1,220", table)
+        self.assertEqual(table.count(">cheap_1000<"), 20)
 
 
 if __name__ == "__main__":

@@ -82,6 +82,12 @@ class Usage(Case):
             "findings",
             "analysis",
             "file_groups",
+            "files",
+            "run_findings",
+            "run_mounts",
+            "costliest_runs",
+            "victims",
+            "suspects",
         ]:
             for name, *_ in self.query(f"DESCRIBE {table}"):
                 name = re.sub("size_.*", "size_0_100", re.sub("^(read|write)_", "", name))

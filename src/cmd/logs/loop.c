@@ -76,10 +76,6 @@ int logs_loop_advise(const struct logs_request *request, int threads, struct wei
         rc = store_check(&store, err);
     }
     store_close(&store);
-    if (rc == 0 && advice.unread_runs > 0)
-        weir_warn("an earlier Weir collected %" PRId64 " of these runs without their files; "
-                  "collect their logs again to get advice on them",
-                  advice.unread_runs);
     if (rc == 0)
         rc = put_advice(&advice, request, err);
     advice_release(&advice);

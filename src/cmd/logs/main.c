@@ -1,9 +1,11 @@
 /* weir logs: from Darshan logs to slow runs, causes and fixes. */
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <sched.h>
 #include <stdio.h>
 
+#include "chart/page.h"
 #include "cmd/command.h"
 #include "cmd/logs/loop.h"
 #include "cmd/logs/request.h"
@@ -13,10 +15,11 @@
 #include "common/units.h"
 #include "logs/collect.h"
 #include "logs/dump/dump.h"
-#include "logs/explain.h"
+#include "logs/explain/explain.h"
 #include "logs/file_group.h"
 #include "logs/query.h"
 #include "logs/report/report.h"
+#include "logs/run_parts.h"
 
 static void print_statuses(struct store *store, const struct collect_outcome *outcome, bool json)
 {
@@ -51,24 +54,59 @@ static int cluster(struct store *store, const struct logs_request *request, stru
     return store_check(store, err);
 }
 
+static void append_word(char **name, const char *word)
+{
+    char *longer = weir_print("%s-%.60s", *name, word);
+
+    for (char *c = longer + strlen(*name); *c; c++)
+        *c = isalnum((unsigned char)*c) || strchr("._", *c) ? *c : '-';
+    free(*name);
+    *name = longer;
+}
+
+/* A selection's report does not replace the centre's. */
+static char *report_path(const struct store *store, const struct analysis_settings *s)
+{
+    char *name = store_path(store, "report"), *path;
+
+    if (*s->user && !s->anonymous)
+        append_word(&name, s->user);
+    if (*s->app && !s->anonymous)
+        append_word(&name, s->app);
+    if (analysis_selects(s) && (s->anonymous || s->since >= 0 || s->until >= 0))
+        append_word(&name, "selection");
+    path = weir_print("%s.html", name);
+    free(name);
+    return path;
+}
+
 static int report(struct store *store, const struct logs_request *request, bool just_clustered,
                   struct weir_error *err)
 {
-    if (!just_clustered || request->analysis.anonymous)
-        analysis_obtain(store, &request->analysis);
-    int rc = report_write(store, request->zone, err);
+    const struct analysis_settings *settings = &request->analysis;
+    char *path = request->page ? weir_copy(request->page) : report_path(store, settings);
+    const struct report_target target = { path, request->zone,
+                                          !request->page && !analysis_selects(settings),
+                                          settings->anonymous };
+    int rc = request->page ? page_check_path(path, err) : 0;
 
-    if (rc < 0 || request->json)
-        return rc;
-    char *path = store_path(store, "report.html");
-
-    weir_text_defuse(path);
-    printf("%sWhat to look at first%s:\n", just_clustered ? "\n" : "",
-           request->action == LOGS_DEMO ? " (synthetic data)" : "");
-    report_put_leads(store->db, stdout, false);
-    printf("\nThe report is %s\n", path);
+    if (rc == 0 && (!just_clustered || settings->anonymous))
+        analysis_obtain(store, settings);
+    if (rc == 0 && (rc = report_write(store, &target, err)) == 0 && !request->json) {
+        weir_text_defuse(path);
+        printf("%sWhat to look at first%s:\n", just_clustered ? "\n" : "",
+               request->action == LOGS_DEMO ? " (synthetic data)" : "");
+        report_print_leads(store->db, settings->anonymous);
+        printf("\nThe report is %s\n", path);
+        rc = store_check(store, err);
+    }
     free(path);
-    return store_check(store, err);
+    return rc;
+}
+
+static struct explain_output explain_output_of(const struct logs_request *request)
+{
+    return (struct explain_output){ request->json, request->page, request->zone };
 }
 
 static int gather(struct store *store, const struct logs_request *request,
@@ -100,14 +138,10 @@ static int gather(struct store *store, const struct logs_request *request,
 
 static int query(struct store *store, const struct logs_request *request, struct weir_error *err)
 {
-    static const char *const analysed[] = { "members",   "behaviours", "slowdowns",
-                                            "incidents", "findings",   "analysis" };
-    bool needs_analysis = false;
-
-    for (int i = 0; i < WEIR_COUNT_OF(analysed); i++)
-        needs_analysis |= strcasestr(request->words[1], analysed[i]) != NULL;
-    (needs_analysis ? analysis_obtain : analysis_view_runs)(store, &request->analysis);
+    (analysis_is_named_in(request->words[1]) ? analysis_obtain
+                                             : analysis_view_runs)(store, &request->analysis);
     file_group_view(store->db);
+    run_parts_view(store->db);
     query_print(store->db, request->words[1],
                 request->json  ? OUTPUT_JSON
                 : request->csv ? OUTPUT_CSV
@@ -130,11 +164,13 @@ static int use_store(struct store *store, const struct logs_request *request,
     if (request->action == LOGS_QUERY)
         return query(store, request, err);
     if (request->action == LOGS_EXPLAIN) {
+        const struct explain_output output = explain_output_of(request);
+
         analysis_obtain(store, &request->analysis);
-        return explain_job(store, request->jobid, request->json, err);
+        return explain_job(store, request->jobid, &output, err);
     }
     if ((rc = cluster(store, request, err)) == 0)
-        report_put_leads(store->db, stdout, false);
+        report_print_leads(store->db, false);
     return rc;
 }
 
@@ -180,10 +216,12 @@ static int run_on_store(const struct logs_request *request, struct weir_error *e
 
 static int run(const struct logs_request *request, struct weir_error *err)
 {
+    const struct explain_output output = explain_output_of(request);
+
     if (request->action == LOGS_DUMP)
         return dump_log(request->words[0], request->parts ? request->parts : DUMP_BASE, err);
     if (request->action == LOGS_EXPLAIN && request->jobid < 0)
-        return explain_log(request->words[0], request->json, err);
+        return explain_logs(request->words, request->word_count, &output, err);
     if (request->action == LOGS_ADVISE)
         return logs_loop_advise(request, thread_count(request, &ranks_alone), err);
     if (request->action == LOGS_COMPARE)

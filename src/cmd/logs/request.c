@@ -44,8 +44,8 @@ static const struct grammar_form FORMS[] = {
     [LOGS_COLLECT] = { "collect", "PATH... -o DIR", 1, INT_MAX,
                        "Read logs, parser text, archives, folders and lists of paths" },
     [LOGS_CLUSTER] = { "cluster", "DIR", 0, 1, "Find behaviours, slow runs, incidents and findings" },
-    [LOGS_REPORT] = { "report", "DIR", 0, 1, "Write DIR/report.html" },
-    [LOGS_EXPLAIN] = { "explain", "LOG, or --job ID DIR", 0, 1, "Say what cost a run time, and what to do" },
+    [LOGS_REPORT] = { "report", "DIR", 0, 1, "Write DIR/report.html, or -o PAGE" },
+    [LOGS_EXPLAIN] = { "explain", "LOG..., or --job ID DIR", 0, INT_MAX, "Say what cost a run time, and what to do" },
     [LOGS_ADVISE] = { "advise", "DIR, or PATH...", 1, INT_MAX, "Print a profile of settings for 'weir run', with their evidence" },
     [LOGS_COMPARE] = { "compare", "BEFORE AFTER, or --change DATE DIR", 1, 2,
                        "Say whether a change helped, from two collections or folders of logs" },
@@ -57,7 +57,7 @@ static const struct grammar_form FORMS[] = {
 
 static const struct grammar_option OPTIONS[] = {
     { ~(ON(DUMP) | ON(COMPARE)), 'o', "PATH", { "output", WEIR_OPT_WORD, AT(output),
-      .help = "The folder of the collection; for advise, the file to write" } },
+      .help = "The folder of the collection; for advise, explain and report, the file to write" } },
     { ~ON(DUMP), 0, "N", { NUMBER("jobs", jobs, NULL, 1, 1024), .help = "Threads of each process (all cores)" } },
     { ~(ON(CLUSTER) | ON(REPORT) | ON(DUMP)), 0, NULL, { "json", WEIR_OPT_FLAG, AT(json),
       .help = "Print JSON instead of text" } },
@@ -174,7 +174,14 @@ static int check_words(struct logs_request *r, struct weir_error *err)
         r->words[0] = (char *)r->output;
         r->output = NULL;
     }
-    if ((!collects && r->action != LOGS_ADVISE && r->word_count != words) ||
+    if (r->action == LOGS_EXPLAIN || r->action == LOGS_REPORT) {
+        r->page = r->output;
+        r->output = NULL;
+    }
+    bool takes_several =
+        collects || r->action == LOGS_ADVISE || (r->action == LOGS_EXPLAIN && r->jobid < 0);
+
+    if ((takes_several ? r->word_count < 1 : r->word_count != words) ||
         (r->action != LOGS_ADVISE && writes != (r->output != NULL)))
         return weir_fail(err, -EINVAL, "%s takes %s", FORMS[r->action].name,
                          FORMS[r->action].synopsis);

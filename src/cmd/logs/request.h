@@ -24,8 +24,8 @@ struct logs_request {
     char **words;
     int word_count;
 
-    const char *output, *zone;
-    int64_t jobs, jobid; /* 0 and -1 if not given */
+    const char *output, *page, *zone; /* -o is the page of report and explain */
+    int64_t jobs, jobid;              /* 0 and -1 if not given */
     bool csv, json;
     unsigned parts;                    /* enum dump_part */
     struct analysis_settings analysis; /* which points to the next two */

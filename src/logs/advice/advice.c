@@ -27,7 +27,7 @@ static const char USAGES[] =
     "    THEN (epoch(lead(start_time) OVER own) - epoch(end_time))::BIGINT END AS gap FROM named "
     "    WINDOW own AS (PARTITION BY uid, pattern ORDER BY start_time, end_time, jobid, "
     "    write_bytes DESC)) WHERE gap BETWEEN 0 AND " SOON ";"
-    "CREATE OR REPLACE VIEW usages AS SELECT n.*, " ANALYSIS_PROGRAM " AS program, "
+    "CREATE OR REPLACE VIEW usages AS SELECT n.*, " ANALYSIS_EXECUTABLE " AS program, "
     "    w.gap AS read_after, r.gap AS written_before FROM named n "
     "    LEFT JOIN handovers w ON w.writer = n.rowid LEFT JOIN handovers r ON r.reader = n.rowid";
 
@@ -220,12 +220,10 @@ void advice_gather(struct db *db, struct advice *advice)
 {
     *advice = (struct advice){ 0 };
     for (struct rows *rows =
-             db_query(db, "SELECT count(*) FILTER (" RUN_COUNTS "), count(*) FILTER (status "
-                          "<> 'duplicate' AND " RUN_LACKS_GROUPS "), bool_or(synthetic) FROM runs");
+             db_query(db, "SELECT count(*) FILTER (" RUN_COUNTS "), bool_or(synthetic) FROM runs");
          rows_next(rows);) {
         advice->runs = rows_number(rows, 0);
-        advice->unread_runs = rows_number(rows, 1);
-        advice->synthetic = rows_number(rows, 2) > 0;
+        advice->synthetic = rows_number(rows, 1) > 0;
     }
     gather_candidates(db, advice);
     gather_sections(db, advice);

@@ -37,7 +37,7 @@ struct advice_folder {
 
 /* The costliest come first in each list. */
 struct advice {
-    int64_t runs, unread_runs; /* the latter were collected without their files */
+    int64_t runs;
     int64_t named_groups, omitted_sections;
     bool synthetic;
     WEIR_ARRAY(struct advice_candidate) candidates;

@@ -23,22 +23,6 @@ const char *const advice_keys[ADVICE_KINDS] = {
     [ADVICE_MEMORY] = "weir_mem",
 };
 
-static bool is_on(const struct file_group *g, const char *type)
-{
-    return g->fs_type && strcmp(g->fs_type, type) == 0;
-}
-
-static bool is_on_network(const struct file_group *g)
-{
-    static const char *const types[] = { "lustre", "gpfs", "nfs", "nfs4", "beegfs",
-                                         "panfs",  "ceph", "dvs", "pvfs2" };
-
-    for (int i = 0; i < WEIR_COUNT_OF(types); i++)
-        if (is_on(g, types[i]))
-            return true;
-    return false;
-}
-
 static bool is_mostly_shared(const struct file_group *g)
 {
     return 2 * g->shared_files > g->files;
@@ -68,8 +52,7 @@ static bool aggregate(const struct file_group *g, int way, struct verdict *v)
     int64_t calls = g->collective_calls[way], beneath = g->posix_calls[way];
 
     strcpy(v->value, "enable");
-    return is_on_network(g) && is_mostly_shared(g) && calls > g->independent_calls[way] &&
-           grain_is_fine(g->posix_bytes[way], beneath) && 2 * beneath >= calls &&
+    return grain_is_network(g->fs_type) && grain_is_unmerged(g, way) &&
            SAY(v, "%s collective %s were not merged: they reached %s as %s calls of %s.",
                CHART_COUNT(calls), way == DARSHAN_READ ? "reads" : "writes", g->fs_type,
                CHART_COUNT(beneath), CHART_SIZE((double)g->posix_bytes[way] / (double)beneath));
@@ -79,7 +62,7 @@ static bool aggregate(const struct file_group *g, int way, struct verdict *v)
 static bool memory(const struct usage *usage, struct verdict *v)
 {
     const struct file_group *g = &usage->group;
-    const char *doubt = is_on_network(g) ? "" : " Memory gains little on a local disk.";
+    const char *doubt = grain_is_network(g->fs_type) ? "" : " Memory gains little on a local disk.";
     int64_t written = g->bytes[DARSHAN_WRITE];
 
     strcpy(v->value, "true");

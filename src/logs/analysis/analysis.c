@@ -7,8 +7,8 @@
 #include <stdio.h>
 
 #include "common/hash.h"
-#include "logs/analysis/findings.h"
 #include "logs/analysis/model.h"
+#include "logs/analysis/tally.h"
 
 /* Runs within this ratio of an anchor, in every feature, behave alike. */
 #define TOLERANCE 1.05
@@ -26,18 +26,10 @@ struct direction {
     anchor_list anchors;
 };
 
-struct tallied_finding {
-    const char *app, *kind, *title, *fix;
-    char *file, *evidence; /* of the run that lost most */
-    int64_t runs;
-    double seconds, worst_seconds;
-};
-
 struct application {
     char *name;
     struct direction ways[2];
     member_list members[2];
-    struct tallied_finding findings[FINDING_KINDS];
 };
 
 struct analysis {
@@ -45,6 +37,7 @@ struct analysis {
     struct weir_index app_index, text_index;
     WEIR_ARRAY(struct application) apps;
     WEIR_ARRAY(char *) texts;
+    struct tally *tally;
     struct launch *launches;
     int64_t launch_count;
 };
@@ -138,27 +131,6 @@ static void add_member(struct analysis *a, struct application *app, const struct
     *weir_push(&app->members[direction]) = member;
 }
 
-static void tally_findings(struct application *app, const struct run *run)
-{
-    struct finding found[FINDING_KINDS];
-
-    for (int i = 0, count = run->bad_timers ? 0 : findings_of(run, found); i < count; i++) {
-        struct tallied_finding *tally = &app->findings[found[i].kind];
-
-        tally->runs++;
-        tally->seconds += found[i].seconds;
-        if (found[i].seconds <= tally->worst_seconds)
-            continue;
-        free(tally->file);
-        free(tally->evidence);
-        *tally = (struct tallied_finding){
-            app->name,    found[i].name,        found[i].title,
-            found[i].fix, weir_copy(run->file), finding_evidence(run, &found[i]),
-            tally->runs,  tally->seconds,       found[i].seconds
-        };
-    }
-}
-
 static void add_run(struct analysis *a, const struct run *run)
 {
     bool lion = a->method == METHOD_LION;
@@ -175,7 +147,6 @@ static void add_run(struct analysis *a, const struct run *run)
         run->target,
         { NAN, NAN },
     };
-    tally_findings(app, run);
     if (lion &&
         (run->posix_partial || !(fabs(run->sides[0].posix_summed_seconds) >= LION_LEAST_SECONDS) ||
          !(fabs(run->sides[1].posix_summed_seconds) >= LION_LEAST_SECONDS)))
@@ -196,6 +167,8 @@ static void read_runs(struct analysis *a, struct db *db)
         table_read(rows, run_columns(), &run);
         if (run_counts(&run) && a->launch_count < room)
             add_run(a, &run);
+        if (run_counts(&run) || strcmp(run.status, STATUS_NO_IO) == 0)
+            tally_add(a->tally, a->method == METHOD_LION ? run.lion_app : run.app, &run);
     }
 }
 
@@ -228,24 +201,6 @@ static void cluster(struct direction *way, member_list *members, enum analysis_m
     WEIR_EACH (member, members)
         member->cluster = way->points.at[moved_to[member->point]].cluster;
     free(moved_to);
-}
-
-static void put_findings(struct db *db, struct analysis *a)
-{
-#define COLUMN(field) TABLE_COLUMN(struct tallied_finding, field)
-    static const struct column columns[] = { COLUMN(app),      COLUMN(kind), COLUMN(title),
-                                             COLUMN(seconds),  COLUMN(runs), COLUMN(file),
-                                             COLUMN(evidence), COLUMN(fix),  { .name = "" } };
-    struct appender *table = table_create(db, "findings", columns);
-
-    WEIR_EACH (app, &a->apps)
-        for (struct tallied_finding *f = app->findings; f < app->findings + FINDING_KINDS; f++) {
-            if (f->runs > 0)
-                table_append(table, columns, f);
-            free(f->file);
-            free(f->evidence);
-        }
-    appender_close(table);
 }
 
 static void describe_all(struct db *db, struct analysis *a, int64_t min_runs,
@@ -311,9 +266,11 @@ void analysis_compute(struct store *store, const struct analysis_settings *s)
             *weir_push(anchors) = row.anchor;
         }
     }
+    a.tally = tally_create(s->anonymous);
     read_runs(&a, store->db);
     describe_all(store->db, &a, min_runs, anchor_columns);
-    put_findings(store->db, &a);
+    tally_finish(a.tally, store->db);
+    suspects_find(store->db);
     analysis_keep_chosen(store->db, s, a.method == METHOD_LION ? "lion_app" : "app");
     db_run(store->db,
            "CREATE OR REPLACE TABLE analysis AS SELECT '%s' AS method, %" PRId64

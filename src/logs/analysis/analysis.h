@@ -1,4 +1,4 @@
-/* From the view `runs` to the tables members, behaviours, slowdowns, incidents and findings. */
+/* From the view `runs` to the tables of behaviours, slow-downs, incidents and findings. */
 #ifndef WEIR_LOGS_ANALYSIS_ANALYSIS_H
 #define WEIR_LOGS_ANALYSIS_ANALYSIS_H
 
@@ -7,6 +7,9 @@
 
 /* SQL for a run's application without its uid. */
 #define ANALYSIS_PROGRAM "regexp_replace(app, '_-?[0-9]+$', '')"
+
+/* And without a Python program's script, which leaves what weir run knows it by. */
+#define ANALYSIS_EXECUTABLE "regexp_replace(" ANALYSIS_PROGRAM ", '^(python[0-9.]*):.*', '\\1')"
 
 /* A query for who loses most in fine-grained MPI-IO: `key`, core-hours, those as a percentage of
  * these runs', the runs, and the sign in the costliest. */
@@ -37,7 +40,8 @@ bool analysis_selects(const struct analysis_settings *settings);
 int analysis_check_selection(struct store *store, const struct analysis_settings *settings,
                              struct weir_error *err);
 
-/* Makes the views `runs`, of the selected ones, and `population`, which they are judged among. */
+/* Makes the views `runs`, of the selected ones, and `population`, which they are judged among,
+ * and the views of their parts. */
 void analysis_view_runs(struct store *store, const struct analysis_settings *settings);
 
 /* Removes from the tables what does not concern the selected runs. */
@@ -47,6 +51,9 @@ void analysis_keep_chosen(struct db *db, const struct analysis_settings *setting
 /* Makes the tables in memory, with the table `analysis` for the settings. */
 void analysis_compute(struct store *store, const struct analysis_settings *settings);
 void analysis_save(struct store *store);
+
+/* Whether a query may need one of the tables. */
+bool analysis_is_named_in(const char *sql);
 
 /* Views the stored tables if they are current and the settings ask for nothing else, and otherwise
  * computes them. */

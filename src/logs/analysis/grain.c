@@ -1,6 +1,6 @@
 #include "logs/analysis/grain.h"
 
-#include <math.h>
+#include "common/memory.h"
 
 #define BOTH(pair) ((pair)[0] + (pair)[1])
 
@@ -8,7 +8,7 @@ enum {
     GATHERED = 4
 };
 
-const char *grain_sign(const struct file_group *g)
+const char *grain_sign(const struct file_group *g, int64_t many_calls)
 {
     int64_t bytes = BOTH(g->bytes), posix_bytes = BOTH(g->posix_bytes);
     int64_t independent = BOTH(g->independent_calls);
@@ -18,19 +18,30 @@ const char *grain_sign(const struct file_group *g)
     /* Only an MPI-IO that buffers, as weir run does, makes far fewer calls than it is given. */
     if (independent > BOTH(g->collective_calls) && BOTH(g->posix_calls) < independent / GATHERED)
         return NULL;
-    if (grain_is_fine(bytes, independent + BOTH(g->collective_calls)))
+    if (grain_is_fine(bytes, independent + BOTH(g->collective_calls), many_calls))
         return "small calls";
-    if (grain_is_fine(posix_bytes, BOTH(g->posix_calls)))
+    if (grain_is_fine(posix_bytes, BOTH(g->posix_calls), many_calls))
         return "calls split into small pieces";
     if (posix_bytes > bytes + bytes / 2)
         return "gaps read or rewritten";
-    return g->views > 0 && g->seconds > 2 * g->posix_seconds ? "datatypes and exchange" : NULL;
+    return g->views > 0 && g->seconds > 2 * g->posix_seconds ? GRAIN_EXCHANGE : NULL;
 }
 
-double grain_lost_seconds(const struct file_group *g)
+bool grain_is_unmerged(const struct file_group *g, int way)
 {
-    double effort = (double)BOTH(g->posix_bytes) + (double)BOTH(g->posix_calls) * GRAIN_CALL_BYTES;
-    double useful_share = fmin((double)BOTH(g->bytes) / effort, 1);
+    int64_t calls = g->collective_calls[way], beneath = g->posix_calls[way];
 
-    return grain_sign(g) ? g->seconds - fmin(g->posix_seconds, g->seconds) * useful_share : 0;
+    return 2 * g->shared_files > g->files && calls > g->independent_calls[way] &&
+           grain_is_fine(g->posix_bytes[way], beneath, GRAIN_MANY_CALLS) && 2 * beneath >= calls;
+}
+
+bool grain_is_network(const char *type)
+{
+    static const char *const types[] = { "lustre", "gpfs", "nfs", "nfs4", "beegfs",
+                                         "panfs",  "ceph", "dvs", "pvfs2" };
+
+    for (int i = 0; i < WEIR_COUNT_OF(types) && type; i++)
+        if (strcmp(type, types[i]) == 0)
+            return true;
+    return false;
 }

@@ -1,4 +1,4 @@
-/* What fine-grained access cost a group of files, and how that shows. */
+/* How fine-grained access shows in a group of files. */
 #ifndef WEIR_LOGS_ANALYSIS_GRAIN_H
 #define WEIR_LOGS_ANALYSIS_GRAIN_H
 
@@ -14,15 +14,20 @@ enum {
     GRAIN_SMALL_BINS = 4 /* of Darshan's histogram, up to that size */
 };
 
-static inline bool grain_is_fine(int64_t bytes, int64_t calls)
+static inline bool grain_is_fine(int64_t bytes, int64_t calls, int64_t many_calls)
 {
-    return calls >= GRAIN_MANY_CALLS && bytes / calls <= GRAIN_SMALL_BYTES;
+    return calls >= many_calls && bytes / calls <= GRAIN_SMALL_BYTES;
 }
 
-/* A few words, or NULL if nothing shows. */
-const char *grain_sign(const struct file_group *group);
+#define GRAIN_EXCHANGE "datatypes and exchange"
 
-/* Its time in MPI-IO, beyond what its own bytes took in the file system. */
-double grain_lost_seconds(const struct file_group *group);
+/* A few words, or NULL if nothing shows. Fewer calls than `many_calls` are no sign. */
+const char *grain_sign(const struct file_group *group, int64_t many_calls);
+
+/* Whether its collective calls reached the file system as they were, and small. */
+bool grain_is_unmerged(const struct file_group *group, int way);
+
+/* Whether a file system of that type, which may be NULL, is one where merging them pays. */
+bool grain_is_network(const char *type);
 
 #endif

@@ -45,6 +45,25 @@ static const struct column columns[] = {
     { .name = "" },
 };
 
+struct victim {
+    const char *mount, *app;
+    int64_t start, jobs;
+    double slowdown, score;
+};
+
+static const struct column victim_columns[] = {
+    TABLE_TIME("start_time", struct victim, start),
+    TABLE_COLUMN(struct victim, mount),
+    TABLE_COLUMN(struct victim, app),
+    TABLE_COLUMN(struct victim, jobs),
+    TABLE_COLUMN(struct victim, slowdown),
+    { .name = "" },
+};
+
+struct tables {
+    struct appender *incidents, *victims;
+};
+
 static double score_of(const struct sighting *s)
 {
     double deviation = fmax(s->deviation, LEAST_DEVIATION), shift = log(SMALLEST_FACTOR);
@@ -129,13 +148,37 @@ static struct incident describe(const struct sighting *first, int64_t count, dou
     return incident;
 }
 
+/* Its victims are the applications that it counts as slow. */
+static void record(const struct tables *tables, const struct incident *incident,
+                   const struct sighting *first, int64_t count)
+{
+    struct victim *victims = weir_new(struct victim, count);
+    struct weir_index apps = { 0 };
+
+    table_append(tables->incidents, columns, incident);
+    for (const struct sighting *s = first; s < first + count; s++) {
+        struct victim *v = &victims[weir_index_add(&apps, (uintptr_t)s->app)];
+
+        *v = (struct victim){ incident->mount,           s->app,
+                              incident->start,           v->jobs + 1,
+                              v->slowdown - s->residual, v->score + score_of(s) };
+    }
+    for (struct victim *v = victims; v < victims + apps.count; v++) {
+        v->slowdown = exp(v->slowdown / (double)v->jobs);
+        if (v->score > 0)
+            table_append(tables->victims, victim_columns, v);
+    }
+    free(apps.slots);
+    free(victims);
+}
+
 static bool is_apart(const struct sighting *earlier, const struct sighting *later)
 {
     return later->launch->mount != earlier->launch->mount ||
            later->launch->start - earlier->end > LONGEST_GAP_SECONDS;
 }
 
-static void find_slow_periods(struct appender *table, sighting_list *sightings)
+static void find_slow_periods(const struct tables *tables, sighting_list *sightings)
 {
     struct sighting *all = sightings->at;
     double needed = SCORE_NEEDED + fmax(0, log((double)sightings->count / 10000)), rest;
@@ -161,7 +204,7 @@ static void find_slow_periods(struct appender *table, sighting_list *sightings)
         if (rest < SCORE_NEEDED_OF_THE_REST || incident.jobs < FEWEST_JOBS ||
             incident.slowdown < SMALLEST_REPORTED)
             continue;
-        table_append(table, columns, &incident);
+        record(tables, &incident, all + first, peak + 1 - first);
         for (int64_t i = first; i <= peak; i++)
             all[i].explained = true;
     }
@@ -175,7 +218,7 @@ static int by_target_and_time(const void *a, const void *b)
                                                   : by_mount_and_time(a, b);
 }
 
-static void find_slow_targets(struct appender *table, sighting_list *sightings)
+static void find_slow_targets(const struct tables *tables, sighting_list *sightings)
 {
     struct sighting *all = sightings->at;
     int64_t count = 0;
@@ -193,21 +236,23 @@ static void find_slow_targets(struct appender *table, sighting_list *sightings)
         struct incident incident = describe(all + first, end - first, &rest);
 
         if (incident.jobs >= FEWEST_TARGET_JOBS && incident.apps >= 2)
-            table_append(table, columns, &incident);
+            record(tables, &incident, all + first, end - first);
     }
 }
 
 void incidents_find(struct db *db, sighting_list *sightings)
 {
-    struct appender *table = table_create(db, "incidents", columns);
+    const struct tables tables = { table_create(db, "incidents", columns),
+                                   table_create(db, "victims", victim_columns) };
 
     weir_sort(sightings, by_mount_and_time);
     merge_directions(sightings);
     for (int sign = -1; sign <= 1; sign += 2) {
         WEIR_EACH (s, sightings)
             s->residual += sign * s->dip;
-        find_slow_periods(table, sightings);
+        find_slow_periods(&tables, sightings);
     }
-    find_slow_targets(table, sightings);
-    appender_close(table);
+    find_slow_targets(&tables, sightings);
+    appender_close(tables.incidents);
+    appender_close(tables.victims);
 }

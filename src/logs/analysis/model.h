@@ -73,8 +73,11 @@ struct sighting {
 
 typedef WEIR_ARRAY(struct sighting) sighting_list;
 
-/* Makes the table `incidents`. Texts that are equal must be the same pointer. */
+/* Makes the tables `incidents` and `victims`. Texts that are equal must be the same pointer. */
 void incidents_find(struct db *db, sighting_list *sightings);
+
+/* Makes the table `suspects`, of `incidents` and `run_mounts`. */
+void suspects_find(struct db *db);
 
 /* Makes the tables `members`, `behaviours` and `slowdowns`, then `incidents`. */
 struct describer;

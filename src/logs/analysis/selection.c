@@ -9,7 +9,12 @@
 #include "common/fail.h"
 #include "common/memory.h"
 #include "logs/analysis/analysis.h"
-#include "logs/run.h"
+#include "logs/run_parts.h"
+
+/* What --app may call a run. */
+#define APP_NAMES                                                                                  \
+    "app, lion_app, " ANALYSIS_PROGRAM ", " ANALYSIS_EXECUTABLE                                    \
+    ", regexp_replace(" ANALYSIS_PROGRAM ", '^python[0-9.]*:', '')"
 
 /* clang-format off */
 /* Numbers come in random order, so that no name can be guessed from its place. */
@@ -18,15 +23,21 @@
     "if(" column " IS NULL, NULL, '" prefix "' || " NUMBER(column) ") AS " column ", "
 
 static const char ANONYMOUS[] =
+    "CREATE OR REPLACE TABLE mount_aliases AS SELECT name, 'fs-' || " NUMBER("name") " AS alias FROM "
+    "    (SELECT mount AS name FROM period UNION "
+    "    SELECT unnest(regexp_extract_all(packed_mounts, '(?m)^[^\t\n]+')) FROM period), "
+    "    (SELECT random() AS salt) WHERE name IS NOT NULL;"
+    "CREATE OR REPLACE MACRO mount_name(real_name) AS (SELECT alias FROM mount_aliases WHERE name = real_name);"
     "CREATE OR REPLACE TABLE aliases AS SELECT source, stamp, ordinal, "
-    ALIAS("app-", "app") ALIAS("app-", "lion_app") ALIAS("user-", "\"user\"") ALIAS("fs-", "mount")
+    ALIAS("app-", "app") ALIAS("app-", "lion_app") ALIAS("user-", "\"user\"")
+    "    mount_name(mount) AS mount, "
     "    'run-' || " NUMBER("path") " AS file, if(jobid > 0, " NUMBER("jobid") ", 0) AS jobid "
     "    FROM period, (SELECT random() AS salt);"
     "CREATE OR REPLACE VIEW population AS SELECT r.* REPLACE (a.app AS app, a.mount AS mount, "
     "    a.lion_app AS lion_app, a.\"user\" AS \"user\", a.file AS file, a.file AS path, "
     "    a.jobid AS jobid, NULL::BIGINT AS uid, NULL::VARCHAR AS exe, "
     "    NULL::VARCHAR AS narrow_file, NULL::VARCHAR AS costliest_file, "
-    "    NULL::VARCHAR AS packed_groups, "
+    "    NULL::VARCHAR AS packed_groups, NULL::VARCHAR AS packed_files, "
     "    if(status = 'duplicate', 'the same run as another', own_reason) AS reason) "
     "    FROM period r JOIN aliases a USING (source, stamp, ordinal)";
 /* clang-format on */
@@ -42,26 +53,29 @@ void analysis_view_runs(struct store *store, const struct analysis_settings *s)
 
     db_run(store->db, "DROP VIEW IF EXISTS all_runs CASCADE");
     run_view(store, "all_runs");
+    db_run(store->db, "CREATE OR REPLACE MACRO mount_name(real_name) AS real_name");
     if (!analysis_selects(s) && !s->anonymous)
         db_run(store->db, "CREATE OR REPLACE VIEW population AS FROM all_runs;"
                           "CREATE OR REPLACE VIEW runs AS FROM all_runs");
     else
         db_run(store->db,
                "CREATE OR REPLACE VIEW period AS SELECT *, %s IN ('', \"user\", uid::VARCHAR) "
-               "    AND %s IN ('', app, lion_app, " ANALYSIS_PROGRAM ") AS chosen FROM all_runs "
+               "    AND %s IN ('', " APP_NAMES ") AS chosen FROM all_runs "
                "    WHERE (%" PRId64 " < 0 OR epoch(start_time) >= %" PRId64 ") "
                "    AND (%" PRId64 " < 0 OR epoch(start_time) < %" PRId64 "); %s;"
                "CREATE OR REPLACE VIEW runs AS SELECT * EXCLUDE (chosen) FROM population "
                "    WHERE chosen",
                user, app, s->since, s->since, s->until, s->until,
                s->anonymous ? ANONYMOUS : "CREATE OR REPLACE VIEW population AS FROM period");
+    run_parts_view_mounts(store->db);
     free(user);
     free(app);
 }
 
 void analysis_keep_chosen(struct db *db, const struct analysis_settings *s, const char *app_column)
 {
-    static const char *const tables[] = { "members", "behaviours", "slowdowns", "findings" };
+    static const char *const tables[] = { "members",        "behaviours", "slowdowns", "findings",
+                                          "costliest_runs", "victims",    "suspects" };
 
     if (!*s->user && !*s->app)
         return;
@@ -104,7 +118,7 @@ int analysis_check_selection(struct store *store, const struct analysis_settings
     if (db_value(store->db, "SELECT count(*) FROM runs") != 0)
         return store_check(store, err);
     if ((rc = check_name(store->db, "user", s->user, "\"user\"", "uid::VARCHAR", err)) < 0 ||
-        (rc = check_name(store->db, "app", s->app, ANALYSIS_PROGRAM, "app, lion_app", err)) < 0)
+        (rc = check_name(store->db, "app", s->app, ANALYSIS_PROGRAM, APP_NAMES, err)) < 0)
         return rc;
     return weir_fail(err, -ENOENT, "no run fits the selection; check --since and --until");
 }

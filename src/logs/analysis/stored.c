@@ -3,8 +3,17 @@
 #include "logs/analysis/analysis.h"
 
 /* `analysis` is written last, and so vouches for the others. */
-static const char *const TABLES[] = { "members",  "behaviours", "slowdowns", "incidents",
-                                      "findings", "anchors",    "analysis" };
+static const char *const TABLES[] = { "members", "behaviours", "slowdowns", "incidents",
+                                      "victims", "suspects",   "findings",  "costliest_runs",
+                                      "anchors", "analysis" };
+
+bool analysis_is_named_in(const char *sql)
+{
+    for (int i = 0; i < WEIR_COUNT_OF(TABLES); i++)
+        if (strcasestr(sql, TABLES[i]))
+            return true;
+    return false;
+}
 
 void analysis_save(struct store *store)
 {

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "common/hash.h"
+#include "common/units.h"
 #include "logs/analysis/analysis.h"
 
 #define WIDEST_BYTES 1.1 /* of a case: its largest run over its smallest */
@@ -176,10 +177,45 @@ static int64_t count_on_both_sides(const struct comparison *comparison)
     return count;
 }
 
+/* Cases come in order of their programs. */
+static void leave_out(struct comparison *comparison, const struct compared_case *c,
+                      const struct weir_index *programs)
+{
+    int side = c->runs[1] > 0;
+    struct unmatched_program *entry = NULL;
+
+    for (int64_t i = max64(comparison->unmatched_programs.count - 2, 0);
+         i < comparison->unmatched_programs.count; i++) {
+        struct unmatched_program *old = &comparison->unmatched_programs.at[i];
+
+        entry = old->side == side && strcmp(old->program, c->like->program) == 0 ? old : entry;
+    }
+    if (!entry)
+        *(entry = weir_push(&comparison->unmatched_programs)) = (struct unmatched_program){
+            c->like->program, side,
+            .is_on_other_side =
+                weir_index_find(programs, weir_hash_text(!side, c->like->program)) >= 0
+        };
+    entry->runs += c->runs[side];
+    entry->core_seconds += c->core_seconds;
+    comparison->unmatched[side] += c->runs[side];
+}
+
+static int by_unmatched_cost(const void *a, const void *b)
+{
+    const struct unmatched_program *x = a, *y = b;
+
+    return x->core_seconds != y->core_seconds ? weir_order(y->core_seconds, x->core_seconds)
+                                              : strcmp(x->program, y->program);
+}
+
 void comparison_judge(struct comparison *comparison)
 {
     struct compared_run *runs = comparison->runs.at;
+    struct weir_index programs = { 0 };
 
+    WEIR_EACH (run, &comparison->runs)
+        weir_index_add(&programs, weir_hash_text(run->side, run->program));
     comparison->on_both_sides = count_on_both_sides(comparison);
     weir_sort(&comparison->runs, by_kind_and_bytes);
     for (int64_t first = 0, end; first < comparison->runs.count; first = end) {
@@ -190,9 +226,11 @@ void comparison_judge(struct comparison *comparison)
         if (c.runs[0] > 0 && c.runs[1] > 0)
             *weir_push(&comparison->cases) = c;
         else
-            comparison->unmatched[c.runs[1] > 0] += end - first;
+            leave_out(comparison, &c, &programs);
     }
     weir_sort(&comparison->cases, by_cost);
+    weir_sort(&comparison->unmatched_programs, by_unmatched_cost);
+    free(programs.slots);
 }
 
 void comparison_release(struct comparison *comparison)
@@ -201,4 +239,5 @@ void comparison_release(struct comparison *comparison)
         free(run->program);
     free(comparison->runs.at);
     free(comparison->cases.at);
+    free(comparison->unmatched_programs.at);
 }

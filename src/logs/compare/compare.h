@@ -47,6 +47,14 @@ struct comparison {
     WEIR_ARRAY(struct compared_run) runs;
     bool synthetic;
     int64_t unmatched[2];
+    WEIR_ARRAY(struct unmatched_program {
+        const char *program;
+        int side;
+        bool is_on_other_side; /* with other ranks or bytes */
+        int64_t runs;
+        double core_seconds;
+    })
+    unmatched_programs; /* the costliest first */
     int64_t on_both_sides;
     WEIR_ARRAY(struct compared_case) cases; /* the costliest first */
 };

@@ -53,6 +53,20 @@ static void put_case(const struct compared_case *c)
     puts("\n");
 }
 
+static void put_unmatched(const struct comparison *comparison, const char *heading, int side,
+                          bool is_on_other_side)
+{
+    int64_t count = 0;
+
+    WEIR_EACH (p, &comparison->unmatched_programs)
+        if (p->side == side && p->is_on_other_side == is_on_other_side && count++ < MOST_SHOWN)
+            printf("%s%s (%s run%s)", count == 1 ? heading : ", ", p->program, CHART_COUNT(p->runs),
+                   p->runs == 1 ? "" : "s");
+    if (count > MOST_SHOWN)
+        printf(" and %s more", CHART_COUNT(count - MOST_SHOWN));
+    fputs(count > 0 ? "\n" : "", stdout);
+}
+
 static void put_text(const struct comparison *comparison)
 {
     if (comparison->synthetic)
@@ -68,6 +82,10 @@ static void put_text(const struct comparison *comparison)
         printf("Left out: %s before and %s after, since the other side has no run of that program "
                "with as many ranks that read or wrote about as much.\n",
                CHART_COUNT(comparison->unmatched[0]), CHART_COUNT(comparison->unmatched[1]));
+    put_unmatched(comparison, "  Only before: ", 0, false);
+    put_unmatched(comparison, "  Before, at sizes that are gone: ", 0, true);
+    put_unmatched(comparison, "  New: ", 1, false);
+    put_unmatched(comparison, "  New sizes: ", 1, true);
 }
 
 static void put_json_contrast(const char *key, const struct contrast *c)
@@ -107,6 +125,16 @@ static void put_json(const struct comparison *comparison)
         put_json_contrast("io", &c->io);
         put_json_contrast("wall", &c->wall);
         printf(",\"direction\":\"%s\"}", mixes[c->like->mix]);
+    }
+    for (int side = 0, count; side < 2; side++) {
+        fputs(side ? "],\"new\":[" : "],\"left_out\":[", stdout);
+        count = 0;
+        WEIR_EACH (p, &comparison->unmatched_programs)
+            if (p->side == side) {
+                weir_text_put_member(stdout, count++ ? ",\n{" : "{", "program", p->program);
+                printf(",\"runs\":%" PRId64 ",\"on_other_side\":%s}", p->runs,
+                       p->is_on_other_side ? "true" : "false");
+            }
     }
     puts("]}");
 }

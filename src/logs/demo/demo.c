@@ -5,6 +5,9 @@
  *   incidents     one in each week, of 4 to 24 hours on one file system, 1.3 to 3 times;
  *                 in every other one, a target is 4 times slower still
  *   regressions   every third application, from some day on, 1.3 to 3 times
+ *   heavy jobs    with 0.3 to 3 times a file system's usual bytes, calls or opens. One is the
+ *                 culprit of each incident without a target, and lasts about as long. Two more
+ *                 start each day, last 2 to 48 hours, and do no harm
  *
  * A quarter of each application's runs belong to campaigns: for some days, a size of their own.
  * Three applications use MPI-IO: climate well, seismic in small calls that are not merged, and
@@ -34,7 +37,9 @@ enum {
     DAY = 86400,
     FIRST_DAY = 19723, /* 1 January 2024 */
     TARGETS = 6,
-    MOST_FILES = 18
+    MOST_FILES = 18,
+    MEASURES = 3, /* bytes, calls and opens */
+    HEAVY_PROGRAMS = 8
 };
 
 static const char *const MOUNTS[] = { "/scratch", "/project" };
@@ -78,6 +83,7 @@ struct centre {
     struct writer *writer;
     FILE *planted;
     int64_t jobs;
+    double load[WEIR_COUNT_OF(MOUNTS)][MEASURES]; /* of the usual jobs */
 };
 
 static double uniform(struct centre *c)
@@ -196,6 +202,17 @@ static double scale_of(struct centre *c, int index, int64_t start)
     return uniform(c) < CAMPAIGN_SHARE ? 0.3 * pow(1.25, (double)(campaign % 16)) : 1;
 }
 
+static void add_load(double load[MEASURES], const struct darshan_record *record)
+{
+    const struct darshan_roles *roles = &darshan_module(DARSHAN_POSIX)->roles;
+
+    for (int way = 0; way < 2; way++) {
+        load[0] += (double)record->values[roles->bytes[way]].number;
+        load[1] += (double)record->values[roles->calls[way]].number;
+    }
+    load[2] += (double)record->values[0].number;
+}
+
 static struct darshan_bytes make_log(struct centre *c, int index, int64_t start, const char *name)
 {
     const struct application *app = &applications[index];
@@ -231,6 +248,7 @@ static struct darshan_bytes make_log(struct centre *c, int index, int64_t start,
                                             &record));
         snprintf(path, sizeof(path), "%s/%s/data.%d", MOUNTS[index % 2], app->name, (int)file);
         writer_add_file(c->writer, path, &record, target);
+        add_load(c->load[index % 2], &record);
         if (app->mpiio_time_factor > 0)
             longest = add_mpiio(c, app, path, &record);
     }
@@ -239,12 +257,9 @@ static struct darshan_bytes make_log(struct centre *c, int index, int64_t start,
                                                            start, start + (int64_t)longest + 600 });
 }
 
-static bool add_run(struct centre *c, struct archive *tar, int index, int64_t day)
+/* Takes `name` over. */
+static bool add_member(struct archive *tar, char *name, struct darshan_bytes log)
 {
-    int64_t start = (int64_t)(((double)(FIRST_DAY + day) + uniform(c)) * DAY);
-    char *name = weir_print("user%d_%s_id%lld_synthetic.darshan", index, applications[index].name,
-                            (long long)++c->jobs);
-    struct darshan_bytes log = make_log(c, index, start, name);
     struct archive_entry *entry = weir_need(archive_entry_new());
 
     archive_entry_set_pathname(entry, name);
@@ -255,6 +270,68 @@ static bool add_run(struct centre *c, struct archive *tar, int index, int64_t da
 
     archive_entry_free(entry);
     free(name);
+    return written;
+}
+
+static bool add_run(struct centre *c, struct archive *tar, int index, int64_t day)
+{
+    int64_t start = (int64_t)(((double)(FIRST_DAY + day) + uniform(c)) * DAY);
+    char *name = weir_print("user%d_%s_id%lld_synthetic.darshan", index, applications[index].name,
+                            (long long)++c->jobs);
+
+    return add_member(tar, name, make_log(c, index, start, name));
+}
+
+/* Its calls take no time to speak of, so that it is no finding. */
+static bool add_heavy_job(struct centre *c, struct archive *tar, int mount, double start,
+                          double seconds, int64_t days)
+{
+    const struct darshan_roles *roles = &darshan_module(DARSHAN_POSIX)->roles;
+    int measure = (int)(uniform(c) * MEASURES), program = (int)(uniform(c) * HEAVY_PROGRAMS);
+    int64_t amounts[MEASURES] = { MIB, 16, 1 };
+    struct darshan_record record = { .rank = 0 };
+    char path[64];
+
+    amounts[measure] += (int64_t)(c->load[mount][measure] / (double)(days * DAY) * seconds *
+                                  factor_between(c, 0.3, 3));
+    record.values[roles->bytes[DARSHAN_READ]].number = amounts[0];
+    record.values[roles->top_offset[DARSHAN_READ]].number = amounts[0] - 1;
+    record.values[roles->calls[DARSHAN_READ]].number = amounts[1];
+    record.values[roles->time[DARSHAN_READ]].real = 1;
+    record.values[0].number = amounts[2];
+    snprintf(path, sizeof(path), "%s/heavy%d/data", MOUNTS[mount], program);
+    writer_add_file(c->writer, path, &record, -1);
+    snprintf(path, sizeof(path), "/apps/heavy%d", program);
+    c->jobs++;
+    return add_member(tar,
+                      weir_print("user%d_heavy%d_id%lld_synthetic.darshan", 100 + program, program,
+                                 (long long)c->jobs),
+                      writer_finish(c->writer, &(struct written_job){
+                                                   path, 1100 + program, c->jobs, 1, (int64_t)start,
+                                                   (int64_t)(start + seconds) }));
+}
+
+static bool add_heavy_jobs(struct centre *c, struct archive *tar, int64_t days)
+{
+    bool written = true;
+
+    for (int64_t i = 0; i < 2 * days && c->incidents.count > 0 && written; i++) {
+        double start = (FIRST_DAY + uniform(c) * (double)(days - 2)) * DAY,
+               seconds = 3600 * factor_between(c, 2, 48);
+
+        written = add_heavy_job(c, tar, uniform(c) < 0.5, start, seconds, days);
+    }
+    WEIR_EACH (t, &c->incidents) {
+        double length = (double)(t->end - t->start),
+               start = (double)t->start + length * 0.4 * (uniform(c) - 0.5);
+
+        if (t->target >= 0 || !written)
+            continue;
+        written =
+            add_heavy_job(c, tar, t->mount, start, length * factor_between(c, 0.7, 1.3), days);
+        fprintf(c->planted, "culprit,%lld,%lld,%lld,,\n", (long long)c->jobs, (long long)t->start,
+                (long long)t->end);
+    }
     return written;
 }
 
@@ -270,6 +347,9 @@ static int write_day(struct centre *c, const char *folder, const struct demo_set
 
     for (int64_t i = 0; i < usual + distinct && written; i++)
         written = add_run(c, tar, i < usual ? (int)(uniform(c) * APPLICATIONS) : APPLICATIONS, day);
+    /* Only now is the usual load known. */
+    if (written && day == s->days - 1)
+        written = add_heavy_jobs(c, tar, s->days);
     int rc = written && archive_write_close(tar) == ARCHIVE_OK
                  ? 0
                  : weir_fail_errno(err, -archive_errno(tar), path, "write");

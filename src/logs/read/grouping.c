@@ -3,7 +3,7 @@
 #include <math.h>
 #include <pthread.h>
 
-#include "logs/analysis/grain.h"
+#include "logs/file_group.h"
 
 enum {
     MOST_GROUPS = 8
@@ -119,10 +119,10 @@ static void add_beneath(struct gathered_group *gathered, const struct digest_fil
     struct file_group *group = &gathered->group;
 
     for (int way = 0; way < 2; way++) {
-        digest_sum(&group->posix_bytes[way], file->bytes[way]);
-        digest_sum(&group->posix_calls[way], file->calls[way]);
-        group->size = max64(group->size, file->top_offset[way] + 1);
+        digest_sum(&group->posix_bytes[way], file->storage.bytes[way]);
+        digest_sum(&group->posix_calls[way], file->storage.calls[way]);
     }
+    group->size = max64(group->size, digest_file_size(file));
     if (file->stripes > 0)
         group->stripes = max64(group->stripes, file->stripes);
     group->posix_seconds += weight * file->slowest_seconds;
@@ -165,25 +165,6 @@ static int by_cost(const void *a, const void *b)
     return weir_order(y->group.seconds, x->group.seconds);
 }
 
-static void judge_grain(struct run *run, const struct grouping *grouping)
-{
-    const char *sign = NULL;
-    double most = 0;
-
-    run->fine_seconds = 0;
-    WEIR_EACH (gathered, &grouping->groups) {
-        double seconds = grain_lost_seconds(&gathered->group);
-
-        run->fine_seconds += seconds;
-        if (seconds > most) {
-            most = seconds;
-            sign = grain_sign(&gathered->group);
-        }
-    }
-    run->fine_seconds = fmin(run->fine_seconds, run->run_seconds);
-    run->fine_sign = sign ? weir_copy(sign) : NULL;
-}
-
 void grouping_finish(struct digest *digest)
 {
     struct grouping *grouping = &digest->grouping;
@@ -204,14 +185,11 @@ void grouping_finish(struct digest *digest)
         group->posix_seconds = fmax(group->posix_seconds, gathered->longest_posix_seconds);
     }
     weir_sort(&grouping->groups, by_cost);
-    /* Without the calls beneath, nothing tells the cost of the grain from that of the bytes. */
-    if (!run->bad_timers && !run->posix_partial && run->unseen_bytes == 0)
-        judge_grain(run, grouping);
 
     FILE *out = weir_need(open_memstream(&run->packed_groups, &length));
 
     for (int64_t i = 0; i < min64(grouping->groups.count, MOST_GROUPS); i++)
-        file_group_pack(out, &grouping->groups.at[i].group);
+        packed_put(out, file_group_columns, &grouping->groups.at[i].group, 6);
     weir_need(fclose(out) == 0 ? run->packed_groups : NULL);
 }
 

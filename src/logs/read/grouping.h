@@ -22,7 +22,7 @@ bool grouping_wants_name(const struct digest *digest, uint64_t id);
 void grouping_name(struct digest *digest, uint64_t id, const char *name,
                    const struct darshan_mount *mount);
 
-/* Packs the costliest groups into the run, and sets what fine grain cost it. */
+/* Packs the costliest groups into the run. */
 void grouping_finish(struct digest *digest);
 void grouping_release(struct digest *digest);
 

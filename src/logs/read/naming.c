@@ -66,15 +66,77 @@ static char *user_of(const struct run *run)
                                   : weir_print("%" PRId64, run->uid);
 }
 
+static struct word next_word(const char **text)
+{
+    const char *start = *text + strspn(*text, BLANKS);
+
+    *text = start + strcspn(start, BLANKS);
+    return (struct word){ start, (int)(*text - start) };
+}
+
+static bool is(struct word word, const char *text)
+{
+    return (int)strlen(text) == word.length && strncmp(word.start, text, word.length) == 0;
+}
+
+/* A script's base name, a module, or what a command imports first. It is empty if there is none. */
+static struct word python_program(const char *arguments)
+{
+    for (struct word word; (word = next_word(&arguments)).length > 0;) {
+        if (word.start[0] != '-')
+            return word.start[0] == '<' ? (struct word){ 0 }
+                                        : after_last_slash(word.start, word.length);
+        if (word.start[1] == '-')
+            continue;
+        int at = (int)strcspn(word.start, "cmWX" BLANKS);
+        struct word value = { word.start + at + 1, word.length - at - 1 };
+
+        if (at >= word.length)
+            continue;
+        value = value.length > 0 ? value : next_word(&arguments);
+        if (word.start[at] == 'm' && !is(value, "mpi4py") && !is(value, "mpi4py.futures"))
+            return value;
+        if (word.start[at] == 'c') {
+            value = is(value, "from") || is(value, "import") ? next_word(&arguments)
+                                                             : (struct word){ "", 0 };
+            return (struct word){ value.start, (int)strcspn(value.start, ";," BLANKS) };
+        }
+    }
+    return (struct word){ 0 };
+}
+
+/* All of a user's Python programs would otherwise be one application. */
+static void tell_python_apart(struct run *run, struct word program)
+{
+    static const char python[] = "python";
+    const char *version = program.start + strlen(python);
+
+    if (strncmp(program.start, python, strlen(python)) != 0 ||
+        version + strspn(version, "0123456789.") != program.start + program.length)
+        return;
+    struct word script = python_program(program.start + program.length);
+
+    if (script.length == 0)
+        return;
+    char *both =
+        weir_print("%.*s:%.*s", program.length, program.start, script.length, script.start);
+
+    free(run->app);
+    run->app = application((struct word){ both, (int)strlen(both) }, run->uid);
+    free(both);
+}
+
 void naming_set(struct run *run, const char *command)
 {
     struct word first = after_last_slash(command, strcspn(command, BLANKS));
+    struct word program = program_of(run->file, first);
     char *plain_app = application(first, run->uid);
 
     run->exe = run_text(command, -1);
-    run->app = application(program_of(run->file, first), run->uid);
+    run->app = application(program, run->uid);
     run->lion_app = application(after_last_slash(command, strlen(command)), run->uid);
     run->command_hash = weir_hash_text(0, plain_app);
     run->user = user_of(run);
+    tell_python_apart(run, program);
     free(plain_app);
 }

@@ -7,6 +7,8 @@
 #include "darshan/legacy.h"
 #include "darshan/records.h"
 #include "darshan/text.h"
+#include "darshan/total.h"
+#include "logs/read/activity.h"
 #include "logs/read/grouping.h"
 #include "logs/read/placement.h"
 #include "logs/read/unseen.h"
@@ -21,11 +23,15 @@ struct summariser {
     struct darshan_log log;
     struct darshan_legacy legacy;
     struct darshan_text text;
+    struct timeline *timeline;
+    bool is_mapped;
 };
 
 /* What is wrong with a log, as lists for people. Each is NULL while it is empty. */
 struct flaws {
     char *damage, *partial;
+    char *cut; /* modules that ran out of room, and that the run's figures do not rest on */
+    char *untimed;
     char *newer; /* modules of an unknown version that a summary can do without */
     /* Tells apart the logs of processes that did the same in the same second. */
     double summed_seconds[2];
@@ -37,6 +43,11 @@ struct summariser *summariser_create(void)
 
     summariser->region = region_create();
     return summariser;
+}
+
+void summariser_draw_into(struct summariser *summariser, struct timeline *timeline)
+{
+    summariser->timeline = timeline;
 }
 
 void summariser_destroy(struct summariser *summariser)
@@ -69,6 +80,21 @@ static bool is_digested(enum darshan_module_id id, bool has_daos)
     return darshan_module(id)->has_totals && !(id == DARSHAN_DFS && has_daos);
 }
 
+/* The first versions of these modules have no timers. */
+static bool is_timed_library(const struct darshan_log *log, enum darshan_module_id id)
+{
+    const struct darshan_module *module = darshan_module(id);
+
+    return activity_layer(id) == LAYER_LIBRARY &&
+           module->fields[module->roles.meta_time].since <= (int)log->modules[id].version;
+}
+
+static void note_partial(struct flaws *flaws, enum darshan_module_id id)
+{
+    add_to_list(darshan_module(id)->has_totals ? &flaws->partial : &flaws->cut, ", ",
+                darshan_module(id)->name);
+}
+
 static void add_record(struct digest *digest, struct flaws *flaws, enum darshan_module_id id,
                        const struct darshan_record *record)
 {
@@ -77,7 +103,7 @@ static void add_record(struct digest *digest, struct flaws *flaws, enum darshan_
 
     if (id == DARSHAN_MPIIO)
         grouping_add(digest, record, seconds);
-    for (int way = 0; way < 2 && id != DARSHAN_MPIIO; way++)
+    for (int way = 0; way < 2 && activity_layer(id) == LAYER_STORAGE; way++)
         flaws->summed_seconds[way] += record->values[roles->time[way]].real;
 }
 
@@ -87,11 +113,21 @@ static void release(struct digest *digest)
     digest_release(digest);
 }
 
-/* After the names and layouts, if there are any. */
-static void conclude(struct digest *digest)
+/* After the names and layouts, if there are any. Without an account, the totals are judged. */
+static void conclude(struct digest *digest, struct account *account, struct flaws *flaws)
 {
+    const struct timing *timing = &digest->timing;
+
     unseen_add(digest);
     grouping_finish(digest);
+    if (account)
+        account_close(account);
+    else
+        causes_judge_totals(digest->run, NULL);
+    if (timing->faults > 0)
+        flaws->untimed =
+            weir_print("the times of %lld record%s left out: %s", (long long)timing->faults,
+                       timing->faults == 1 ? " are" : "s are", timing->first_fault);
     release(digest);
 }
 
@@ -102,7 +138,8 @@ static enum darshan_module_id digest_modules(const struct darshan_log *log, stru
     struct darshan_records records;
 
     for (enum darshan_module_id id = 0; id < DARSHAN_MODULES; id++) {
-        if (left_out[id] || !is_digested(id, !left_out[DARSHAN_DAOS]))
+        if (left_out[id] ||
+            !(is_digested(id, !left_out[DARSHAN_DAOS]) || is_timed_library(log, id)))
             continue;
         darshan_records_start(&records, log, id);
         while (darshan_records_next(&records)) {
@@ -121,7 +158,6 @@ static int read_binary(struct summariser *s, struct darshan_bytes bytes, struct 
     const struct darshan_log *log = &s->log;
     bool left_out[DARSHAN_MODULES];
     struct digest digest;
-    uint64_t narrow_id = 0;
     int rc = darshan_open(&s->log, bytes, s->region, err);
 
     if (rc < 0)
@@ -137,7 +173,7 @@ static int read_binary(struct summariser *s, struct darshan_bytes bytes, struct 
         if (log->modules[id].size > 0)
             add_to_list(&run->modules, ",", name);
         if (log->modules[id].partial)
-            add_to_list(&flaws->partial, ", ", name);
+            note_partial(flaws, id);
     }
     run->posix_partial = log->modules[DARSHAN_POSIX].partial;
     for (enum darshan_module_id damaged;; release(&digest)) {
@@ -151,9 +187,13 @@ static int read_binary(struct summariser *s, struct darshan_bytes bytes, struct 
     }
     digest_finish(&digest);
     if (!left_out[DARSHAN_LUSTRE])
-        note_damage(flaws, "LUSTRE", placement_read_layouts(log, &digest, &narrow_id));
-    note_damage(flaws, "the file names", placement_read_names(log, &digest, narrow_id));
-    conclude(&digest);
+        note_damage(flaws, "LUSTRE", placement_read_layouts(log, &digest));
+    struct account *account = account_settle(&digest);
+
+    note_damage(flaws, "the file names", placement_read_names(log, &digest, account));
+    if (s->timeline)
+        timeline_add_log(s->timeline, log, &digest, s->is_mapped);
+    conclude(&digest, account, flaws);
     return 0;
 }
 
@@ -164,33 +204,49 @@ static void add_legacy_record(struct digest *digest, struct flaws *flaws,
 
     for (enum darshan_module_id id = DARSHAN_POSIX; id <= DARSHAN_MPIIO; id++) {
         darshan_legacy_convert(old, id, &record);
-        add_record(digest, flaws, id, &record);
+        /* Every file has both parts. */
+        if (id == DARSHAN_POSIX ||
+            darshan_record_seconds(&darshan_module(id)->roles, &record) != 0 ||
+            digest_mpiio_counts(&record, 0).bytes + digest_mpiio_counts(&record, 1).bytes > 0)
+            add_record(digest, flaws, id, &record);
     }
+}
+
+static struct run_mount totals_of(const struct run *run)
+{
+    return (struct run_mount){ .bytes = run->sides[0].bytes + run->sides[1].bytes,
+                               .calls = run->sides[0].calls + run->sides[1].calls };
 }
 
 static int read_legacy(struct darshan_legacy *log, struct darshan_bytes bytes, struct run *run,
                        struct flaws *flaws, struct weir_error *err)
 {
-    const int *bytes_at = darshan_module(DARSHAN_LEGACY)->roles.bytes;
+    int opens_at = darshan_field_index(darshan_module(DARSHAN_LEGACY), "POSIX_OPENS");
     struct digest digest;
     int rc = darshan_legacy_open(log, bytes, err);
 
     if (rc < 0)
         return rc;
-    double *mount_bytes = weir_new(double, log->job.mount_count);
+    struct run_mount *mounts = weir_new(struct run_mount, log->job.mount_count);
 
     digest_start(&digest, run, &log->job);
     while (darshan_legacy_next(log)) {
+        struct run_mount before = totals_of(run);
+
         add_legacy_record(&digest, flaws, &log->record);
-        for (int way = 0; way < 2 && log->mount; way++)
-            mount_bytes[log->mount - log->job.mounts] +=
-                (double)log->record.values[bytes_at[way]].number;
+        if (log->mount) {
+            struct run_mount *sum = &mounts[log->mount - log->job.mounts];
+
+            digest_sum(&sum->bytes, totals_of(run).bytes - before.bytes);
+            digest_sum(&sum->calls, totals_of(run).calls - before.calls);
+            digest_sum(&sum->meta_calls, digest_count(&log->record, opens_at));
+        }
     }
     note_damage(flaws, "the records", log->damage);
     digest_finish(&digest);
-    placement_choose_mount(&digest, mount_bytes);
-    conclude(&digest);
-    free(mount_bytes);
+    placement_set_mounts(&digest, mounts);
+    conclude(&digest, account_settle(&digest), flaws);
+    free(mounts);
     return 0;
 }
 
@@ -229,26 +285,32 @@ static int read_text(struct darshan_text *text, struct darshan_bytes bytes, stru
         if (module->listed)
             add_to_list(&run->modules, ",", name);
         if (module->partial)
-            add_to_list(&flaws->partial, ", ", name);
+            note_partial(flaws, id);
         if (!is_digested(id, text->modules[DARSHAN_DAOS].timed))
             continue;
         if (module->timed)
             add_totals(&digest, flaws, id, module);
-        else if (module->fields_seen > 0 || (module->listed && !flaws->partial))
+        else if (module->fields_seen > 0 ||
+                 (module->listed && (text->has_records || !flaws->partial)))
             note_damage(flaws, name,
                         text->has_records ? "the text has no totals; make it with --total"
                                           : "the text ends before its totals do");
     }
+    if (flaws->partial && !flaws->damage && digest.files.count == 0)
+        note_damage(flaws, flaws->partial,
+                    "the text has no totals; make it with --show-incomplete");
     digest_finish(&digest);
-    conclude(&digest);
     run->files = RUN_UNKNOWN;
     run->costliest_seconds = NAN;
     for (int way = 0; way < 2; way++) {
         struct run_side *side = &run->sides[way];
 
-        side->shared_files = side->unique_files = RUN_UNKNOWN;
+        side->shared_files = RUN_UNKNOWN;
         side->repeated_bytes = side->shared_small_calls = RUN_UNKNOWN;
     }
+    conclude(&digest, NULL, flaws);
+    for (int way = 0; way < 2; way++)
+        run->sides[way].shared_files = run->sides[way].unique_files = RUN_UNKNOWN;
     return 0;
 }
 
@@ -282,17 +344,19 @@ static void judge(struct run *run, struct flaws *flaws)
         run_set_status(run, STATUS_PARTIAL,
                        weir_copy("it has no end, like the working file of a job that was killed"));
     else if (flaws->partial)
-        run_set_status(
-            run, STATUS_PARTIAL,
-            weir_print("Darshan ran out of room for %s, so the counts are lower bounds%s",
-                       flaws->partial,
-                       run->from_text && !moved_bytes
-                           ? "; the text has none, as it was made without --show-incomplete"
-                           : ""));
+        run_set_status(run, STATUS_PARTIAL,
+                       weir_print("Darshan ran out of room for %s, so the counts are lower bounds",
+                                  flaws->partial));
     else if (!moved_bytes)
         run_set_status(run, STATUS_NO_IO, weir_copy("it read and wrote no bytes"));
     else if (run->bad_timers)
         run_set_status(run, STATUS_USED, weir_print("its times are left out: %s", run->bad_timers));
+    else if (flaws->untimed)
+        run_set_status(run, STATUS_USED, weir_copy(flaws->untimed));
+    else if (flaws->cut)
+        run_set_status(
+            run, STATUS_USED,
+            weir_print("Darshan ran out of room for %s only, so the counts are whole", flaws->cut));
     else
         run_set_status(run, STATUS_USED,
                        flaws->newer ? weir_print("a newer Weir may read its %s", flaws->newer)
@@ -321,6 +385,7 @@ void summarise(struct summariser *s, const struct input *input, struct run *run)
     int rc = 1;
 
     run_init(run, input->path);
+    s->is_mapped = input->is_mapped;
     note_damage(&flaws, "unpacking", input->damage);
     if (input->form == DARSHAN_FORM_BINARY)
         rc = read_binary(s, input->bytes, run, &flaws, &err);
@@ -340,5 +405,7 @@ void summarise(struct summariser *s, const struct input *input, struct run *run)
     mention_unfinished(run, input);
     free(flaws.damage);
     free(flaws.partial);
+    free(flaws.cut);
+    free(flaws.untimed);
     free(flaws.newer);
 }

@@ -4,17 +4,23 @@
 
 /* Rounding leaves real timers this little below 0. */
 #define LEAST_SECONDS (-1e-3)
+#define MOST_UNTIMED_SHARE 0.05
 
 struct file_time {
     double bytes[2], transfer[2], meta;
 };
 
-static void flag_timer(struct run *run, const char *what, double seconds)
+static char *describe_timer(const char *prefix, const char *name, double seconds)
 {
-    if (!run->bad_timers)
-        run->bad_timers = isfinite(seconds) && fabs(seconds) < 1e12
-                              ? weir_print("%s is %.6g s", what, seconds)
-                              : weir_print("%s is no time at all", what);
+    return isfinite(seconds) && fabs(seconds) < 1e12
+               ? weir_print("%s%s is %.6g s", prefix, name, seconds)
+               : weir_print("%s%s is no time at all", prefix, name);
+}
+
+/* 0 if the module, or its version, lacks the timer. */
+static double timer_of(const struct darshan_record *record, int index)
+{
+    return index < 0 ? 0 : record->values[index].real;
 }
 
 /* Clocks are coarse in old logs, hence the slack. Without an end, a month will do as a bound. */
@@ -31,7 +37,7 @@ static int unsound_timer(const struct run *run, const struct darshan_roles *role
     double ranks = record->rank == DARSHAN_ALL_RANKS ? (double)run->nprocs : 1;
 
     for (int i = 0; i < WEIR_COUNT_OF(timers); i++) {
-        double seconds = record->values[timers[i]].real;
+        double seconds = timer_of(record, timers[i]);
 
         if (!(seconds >= LEAST_SECONDS && seconds <= ranks * longest_possible(run)))
             return timers[i];
@@ -56,6 +62,13 @@ static double positive(double value)
     return value > 0 ? value : 0;
 }
 
+static double slowest_bytes(const struct darshan_roles *roles, const struct darshan_record *record)
+{
+    return roles->slowest_rank < 0
+               ? 0
+               : positive((double)record->values[roles->slowest_rank + 1].number);
+}
+
 /* A shared record gives only the slowest rank's whole time. Its transfers are taken to have their
  * share of that or, if it is more, the rank's share by bytes of all ranks' transfers. */
 static struct file_time slowest_of(const struct run *run, const struct darshan_roles *roles,
@@ -63,9 +76,8 @@ static struct file_time slowest_of(const struct run *run, const struct darshan_r
 {
     double transfers = sum.transfer[0] + sum.transfer[1], all = transfers + sum.meta;
     double slowest =
-        fmin(fmax(record->values[roles->slowest_time].real, all / (double)run->nprocs), all);
-    double load =
-        (double)record->values[roles->slowest_rank + 1].number / (sum.bytes[0] + sum.bytes[1]);
+        fmin(fmax(timer_of(record, roles->slowest_time), all / (double)run->nprocs), all);
+    double load = slowest_bytes(roles, record) / (sum.bytes[0] + sum.bytes[1]);
     double share =
         fmin(fmax(slowest / all, isfinite(load) ? fmin(load, 1) : 0), slowest / transfers);
 
@@ -88,8 +100,10 @@ static void book(double seconds[TIMERS], enum darshan_module_id id, const struct
     for (int way = 0; way < 2 && bytes > 0; way++)
         seconds[(id == DARSHAN_MPIIO ? TIMER_MPIIO : TIMER_WITH_META) + way] +=
             time->transfer[way] + time->meta * time->bytes[way] / bytes;
-    if (id == DARSHAN_MPIIO)
+    if (id == DARSHAN_MPIIO) {
+        seconds[TIMER_ALL_MPIIO] += total_of(time);
         return;
+    }
     seconds[TIMER_TRANSFER] += time->transfer[0];
     seconds[TIMER_TRANSFER + 1] += time->transfer[1];
     seconds[TIMER_META] += time->meta;
@@ -108,44 +122,78 @@ static void note_wait(struct timing *timing, double seconds, int64_t rank, doubl
     }
 }
 
-double timing_add(struct timing *timing, struct run *run, enum darshan_module_id id,
-                  const struct darshan_module *module, const struct darshan_record *record)
+static void leave_out(struct timing *timing, const struct darshan_module *module,
+                      const struct darshan_record *record, int timer)
+{
+    if (timing->faults++ == 0)
+        timing->first_fault =
+            describe_timer(module->prefix, module->fields[timer].name, record->values[timer].real);
+    for (int way = 0; way < 2; way++)
+        timing->untimed_bytes[way] +=
+            positive((double)record->values[module->roles.bytes[way]].number);
+}
+
+static struct file_time time_of(enum darshan_module_id id, const struct darshan_roles *roles,
+                                const struct darshan_record *record)
+{
+    struct file_time time = { .meta = positive(timer_of(record, roles->meta_time)) };
+
+    /* Its waits, which follow its metadata time, are where nonblocking calls do their work. */
+    if (id == DARSHAN_PNETCDF_FILE) {
+        double waits = record->values[roles->meta_time + 1].real;
+
+        time.transfer[DARSHAN_WRITE] = isfinite(waits) ? positive(waits) : 0;
+        return time;
+    }
+    for (int way = 0; way < 2 && roles->bytes[way] >= 0; way++) {
+        time.bytes[way] = positive((double)record->values[roles->bytes[way]].number);
+        time.transfer[way] = positive(record->values[roles->time[way]].real);
+    }
+    return time;
+}
+
+bool timing_add(struct timing *timing, const struct run *run, enum darshan_module_id id,
+                const struct darshan_module *module, const struct darshan_record *record,
+                struct record_time *out)
 {
     const struct darshan_roles *roles = &module->roles;
-    const union darshan_value *values = record->values;
+    bool is_stored = module->has_totals && id != DARSHAN_MPIIO;
     int unsound = unsound_timer(run, roles, record);
 
-    if (unsound >= 0 && id != DARSHAN_MPIIO) {
-        char *what = weir_print("%s%s", module->prefix, module->fields[unsound].name);
-
-        flag_timer(run, what, values[unsound].real);
-        free(what);
-    }
+    if (unsound >= 0 && is_stored)
+        leave_out(timing, module, record, unsound);
     if (unsound >= 0)
-        return NAN;
-    struct file_time time = { .meta = positive(values[roles->meta_time].real) };
+        return false;
+    struct file_time time = time_of(id, roles, record);
+    double bytes = time.bytes[0] + time.bytes[1], sum = total_of(&time),
+           *timers = timing->shared_seconds;
 
-    for (int way = 0; way < 2; way++) {
-        time.bytes[way] = positive((double)values[roles->bytes[way]].number);
-        time.transfer[way] = positive(values[roles->time[way]].real);
-    }
-    double bytes = id == DARSHAN_MPIIO ? 0 : time.bytes[0] + time.bytes[1], sum = total_of(&time);
-
-    timing->summed_seconds += id == DARSHAN_MPIIO ? 0 : sum;
+    *out = (struct record_time){
+        .bytes = bytes, .slot = -1, .summed_seconds = sum, .all_bytes = bytes
+    };
+    timing->summed_seconds += is_stored ? sum : 0;
     if (record->rank != DARSHAN_ALL_RANKS) {
         struct rank_time *rank = rank_of(timing, record->rank);
 
-        rank->bytes += bytes;
-        book(rank->seconds, id, &time);
-        return sum;
+        rank->bytes += is_stored ? bytes : 0;
+        out->slot = rank - timing->ranks.at;
+        timers = rank->seconds;
+    } else {
+        time = slowest_of(run, roles, record, time);
+        out->slowest_rank =
+            roles->slowest_rank < 0 ? -1 : record->values[roles->slowest_rank].number;
+        out->slowest_rank = out->slowest_rank < run->nprocs ? out->slowest_rank : -1;
+        out->bytes = slowest_bytes(roles, record);
+        timing->shared_bytes += is_stored ? bytes : 0;
+        if (is_stored && bytes > 0)
+            note_wait(timing, total_of(&time) - sum / (double)run->nprocs, out->slowest_rank,
+                      out->bytes * (double)run->nprocs / bytes);
     }
-    time = slowest_of(run, roles, record, time);
-    book(timing->shared_seconds, id, &time);
-    if (bytes > 0)
-        note_wait(timing, total_of(&time) - sum / (double)run->nprocs,
-                  values[roles->slowest_rank].number,
-                  (double)values[roles->slowest_rank + 1].number * (double)run->nprocs / bytes);
-    return total_of(&time);
+    if (module->has_totals)
+        book(timers, id, &time);
+    memcpy(out->parts, (double[]){ time.transfer[0], time.transfer[1], time.meta },
+           sizeof(out->parts));
+    return true;
 }
 
 static void finish_stragglers(struct timing *timing, struct run *run)
@@ -159,7 +207,9 @@ static void finish_stragglers(struct timing *timing, struct run *run)
     }
     if (all.bytes > 0)
         note_wait(timing, slowest.seconds[TIMER_ALL] - all.seconds[TIMER_ALL] / (double)run->nprocs,
-                  slowest.rank, slowest.bytes * (double)run->nprocs / all.bytes);
+                  slowest.rank,
+                  (slowest.bytes * (double)run->nprocs + timing->shared_bytes) /
+                      (all.bytes + timing->shared_bytes));
     run->straggler_seconds = timing->wait_seconds;
     if (timing->longest_wait_seconds > 0 && timing->slowest_rank >= 0) {
         run->straggler_rank = timing->slowest_rank;
@@ -178,9 +228,13 @@ void timing_finish(struct timing *timing, struct run *run)
     double one_rank = fmax(wall[TIMER_ALL], timing->summed_seconds / (double)run->nprocs);
 
     if (one_rank > longest_possible(run)) {
-        flag_timer(run, "one process's time in I/O, longer than the run,", one_rank);
+        run->bad_timers =
+            describe_timer("", "one process's time in I/O, longer than the run,", one_rank);
         return;
     }
+    for (int way = 0; way < 2 && !run->bad_timers; way++)
+        if (timing->untimed_bytes[way] > MOST_UNTIMED_SHARE * (double)run->sides[way].bytes)
+            run->bad_timers = weir_copy(timing->first_fault);
     for (int timer = 0; timer < TIMERS; timer++)
         wall[timer] += timing->shared_seconds[timer];
     for (int way = 0; way < 2; way++) {
@@ -190,6 +244,7 @@ void timing_finish(struct timing *timing, struct run *run)
     }
     run->io_seconds = wall[TIMER_ALL];
     run->meta_seconds = wall[TIMER_META];
+    run->mpiio_seconds = wall[TIMER_ALL_MPIIO];
     run->stdio_seconds = wall[TIMER_STDIO];
     finish_stragglers(timing, run);
 }
@@ -198,4 +253,5 @@ void timing_release(struct timing *timing)
 {
     free(timing->rank_index.slots);
     free(timing->ranks.at);
+    free(timing->first_fault);
 }

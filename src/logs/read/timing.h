@@ -14,6 +14,7 @@ enum timer {
     TIMER_MPIIO = TIMER_WITH_META + 2,
     TIMER_META = TIMER_MPIIO + 2,
     TIMER_STDIO,
+    TIMER_ALL_MPIIO,
     TIMER_ALL,
     TIMERS
 };
@@ -31,14 +32,27 @@ struct timing {
     double wait_seconds; /* of the mean rank for the slowest */
     double longest_wait_seconds, slowest_load;
     int64_t slowest_rank;
+    double shared_bytes;
+    /* Of the records that are left out, since their timers are unsound. */
+    char *first_fault;
+    int64_t faults;
+    double untimed_bytes[2];
 };
 
-/* Returns the seconds of the record's slowest rank, or NaN if they are unsound. That also flags the
- * run, except for DARSHAN_MPIIO. */
-double timing_add(struct timing *timing, struct run *run, enum darshan_module_id id,
-                  const struct darshan_module *module, const struct darshan_record *record);
+/* Of a record's rank, or of the slowest if all share it. */
+struct record_time {
+    double parts[3], bytes; /* reads, writes and metadata calls */
+    int64_t slot;           /* among the timing's ranks; -1 if all share it, and then: */
+    int64_t slowest_rank;
+    double summed_seconds, all_bytes;
+};
 
-/* Sets the run's times, unless they are impossible. */
+/* False if the record's timers are unsound. */
+bool timing_add(struct timing *timing, const struct run *run, enum darshan_module_id id,
+                const struct darshan_module *module, const struct darshan_record *record,
+                struct record_time *time);
+
+/* Sets the run's times, and its bad_timers if they are impossible or lack much of its bytes. */
 void timing_finish(struct timing *timing, struct run *run);
 void timing_release(struct timing *timing);
 

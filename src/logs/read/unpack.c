@@ -34,7 +34,7 @@ struct walk {
     input_visitor *visit;
     void *context;
     int64_t allowance, visited;
-    bool stopped;
+    bool stopped, is_mapped;
     int error; /* of this machine and not of the file, so that another try may do better */
 };
 
@@ -96,7 +96,7 @@ static bool is_readable(enum darshan_form form)
 static void offer(struct walk *walk, const char *path, struct darshan_bytes bytes,
                   const char *damage)
 {
-    struct input input = { path, darshan_recognise(bytes), bytes, damage };
+    struct input input = { path, darshan_recognise(bytes), bytes, damage, walk->is_mapped };
 
     if (damage && !is_readable(input.form))
         input.form = DARSHAN_FORM_OTHER;
@@ -220,6 +220,7 @@ static bool walk_member(struct walk *walk, struct archive *archive, const char *
     const char *damage = load_member(walk, archive, &content, &fatal);
 
     if (!unpack_is_container(bytes_of(&content))) {
+        walk->is_mapped = content.mapped;
         offer_each(walk, path, bytes_of(&content), damage);
     } else if (depth == DEEPEST) {
         offer(walk, path, bytes_of(&content), "its archives are nested more than 8 deep");
@@ -331,6 +332,7 @@ int unpack_file(const char *path, bool with_traces, input_visitor *visit, void *
         walk_archive(&walk, archive, archive_read_open_fd(archive, fd, BLOCK_BYTES), path, 1);
     } else if (rc == 0 && (!is_readable(darshan_recognise(bytes_of(&content))) ||
                            (rc = load_file(fd, status.st_size, with_traces, &content)) == 0)) {
+        walk.is_mapped = content.mapped;
         offer_each(&walk, path, bytes_of(&content), NULL);
     }
     content_release(&content);

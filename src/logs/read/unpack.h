@@ -9,6 +9,7 @@ struct input {
     enum darshan_form form;
     struct darshan_bytes bytes; /* only of the forms that can be read */
     const char *damage;         /* why the bytes are missing or cut short; or NULL */
+    bool is_mapped;             /* they are a whole mapping of a file */
 };
 
 /* Returns false to stop. */

@@ -18,9 +18,9 @@ static int64_t unseen_bytes(const struct digest *digest, int way)
         const struct digest_file *beneath = digest_file(digest, file->id);
         int64_t sharers = way == DARSHAN_READ && file->collective_calls[way] > 0 ? file->ranks : 1;
 
-        if (beneath) {
-            digest_sum(&unseen, shortfall(file->bytes[way], beneath->bytes[way], sharers));
-            stored_elsewhere = max64(stored_elsewhere - beneath->bytes[way], 0);
+        if (beneath && beneath->stored) {
+            digest_sum(&unseen, shortfall(file->bytes[way], beneath->storage.bytes[way], sharers));
+            stored_elsewhere = max64(stored_elsewhere - beneath->storage.bytes[way], 0);
         } else {
             digest_sum(&unpaired, file->bytes[way]);
         }
@@ -35,7 +35,7 @@ static void count_unseen_files(const struct digest *digest, int way)
     WEIR_EACH (file, &digest->grouping.files) {
         const struct digest_file *beneath = digest_file(digest, file->id);
 
-        if (file->bytes[way] > 0 && (!beneath || beneath->bytes[way] == 0))
+        if (file->bytes[way] > 0 && (!beneath || beneath->storage.bytes[way] == 0))
             *(file->ranks > 1 ? &side->shared_files : &side->unique_files) += 1;
     }
 }

@@ -14,7 +14,7 @@ enum {
     HISTORY_SLOTS = 130,
     MOST_BANDS = 100,
     /* All histories together keep to a budget, by these estimates. */
-    BUDGET_BYTES = 5000000,
+    BUDGET_BYTES = 4000000,
     FRAME_BYTES = 9000,
     DOT_BYTES = 105
 };
@@ -26,7 +26,7 @@ static void clear_folder(const struct store *store)
     DIR *folder = mkdir(path, 0700) == 0 ? NULL : opendir(path);
 
     for (const struct dirent *entry; folder && (entry = readdir(folder));)
-        if (fnmatch(PREFIX "+([0-9]).svg", entry->d_name, FNM_EXTMATCH) == 0)
+        if (fnmatch("@(" PREFIX "|load_)+([0-9]).svg", entry->d_name, FNM_EXTMATCH) == 0)
             unlinkat(dirfd(folder), entry->d_name, 0);
     if (folder)
         closedir(folder);
@@ -36,7 +36,8 @@ static void clear_folder(const struct store *store)
 /* Each application's first behaviour comes before any one's second. */
 void report_choose_histories(const struct report *r)
 {
-    clear_folder(r->store);
+    if (r->target->with_figures)
+        clear_folder(r->store);
     db_run(r->db,
            "CREATE OR REPLACE TABLE shown AS WITH "
            "lasting AS (SELECT app, op, cluster, sum(lost_seconds) AS lost "
@@ -84,15 +85,23 @@ void report_put_timeline(struct report *r)
     double span =
         db_value(r->db, "SELECT epoch(max(end_time)) - epoch(min(start_time)) FROM behaviours");
 
+    const struct live_panel live = {
+        "medians", .series = { "read", "write" }, .step = fmax(span / TIMELINE_SLOTS, 60),
+        .sql = "SELECT app, mount, (op = 'write')::INT, epoch(start_time), z FROM members"
+    };
+
     add_dots(&chart, db_query(r->db,
                               "SELECT (op = 'write')::INT, avg(epoch(start_time)), median(z), "
                               "count(*) FROM members WHERE z IS NOT NULL "
                               "GROUP BY 1, floor(epoch(start_time) / %.0f) ORDER BY 1, 2",
-                              fmax(span / TIMELINE_SLOTS, 60)));
+                              live.step));
     add_incidents(r->db, &chart, NULL);
-    report_put_figure(r, "timeline", "Slow and calm periods",
-                      "All behaviours together. Below 0 is slow; incidents are shaded.", &chart, 1,
-                      true);
+    report_put_figure(
+        r,
+        &(struct figure_head){ "timeline", "Slow and calm periods",
+                               "All behaviours together. Below 0 is slow; incidents are shaded.",
+                               .wide = true },
+        &chart, &live, 1);
 }
 
 enum {
@@ -104,7 +113,8 @@ enum {
     RUNS,
     BYTES,
     COV,
-    MOUNT
+    MOUNT,
+    OWNER
 };
 
 static void put_history(struct report *r, struct rows *about)
@@ -135,7 +145,8 @@ static void put_history(struct report *r, struct rows *about)
         *weir_push(&chart.levels) =
             (struct chart_stretch){ rows_real(rows, 0), rows_real(rows, 1), rows_real(rows, 2) };
     add_incidents(r->db, &chart, rows_text(about, MOUNT));
-    report_put_figure(r, name, title, note, &chart, 1, false);
+    report_put_figure(r, &(struct figure_head){ name, title, note, rows_text(about, OWNER), false },
+                      &chart, NULL, 1);
     free(name);
     free(title);
     free(note);
@@ -169,10 +180,10 @@ void report_put_histories(struct report *r)
                 "more.",
                 CHART_TEXT(UNIT_COUNT, shown), CHART_TEXT(UNIT_COUNT, all));
     fputs("</div>", r->out);
-    for (struct rows *rows =
-             db_query(r->db, "SELECT place, app, op, cluster, way, runs, mean_bytes, "
-                             "cov, mount FROM shown "
-                             "ORDER BY min(place) OVER (PARTITION BY app), place");
+    for (struct rows *rows = db_query(
+             r->db, "SELECT place, app, op, cluster, way, runs, mean_bytes, "
+                    "cov, mount, id::VARCHAR FROM shown LEFT JOIN owners USING (app, mount) "
+                    "ORDER BY min(place) OVER (PARTITION BY app), place");
          rows_next(rows);) {
         if (!app || strcmp(app, rows_text(rows, APP)) != 0) {
             fputs(app ? "</div></details><details><summary>" : "<details open><summary>", r->out);

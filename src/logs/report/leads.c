@@ -1,55 +1,71 @@
 #include "chart/page.h"
 #include "common/memory.h"
-#include "logs/analysis/analysis.h"
-#include "logs/report/report.h"
+#include "logs/report/parts.h"
 
-/* Each row of the query is a lead. A word in braces stands for its next column. */
+enum {
+    LEADS_PRINTED = 8,
+    LEADS_IN_PAGE = 300 /* of which it shows the first that fit the filter */
+};
+
+/* Each row of the query is a lead. It starts with the cost, the anchor of its row in a table, and
+ * its application or else its mount and start. A word in braces stands for the next column. */
 static const struct lead {
-    const char *table, *headline, *detail, *sql;
+    const char *headline, *detail, *sql;
 } leads[] = {
-    { "incidents", "Incident on {text}{text} from {time} to {time}.",
-      "{count} jobs of {count} applications ran {factor} slower than usual.",
-      "SELECT mount, coalesce(', OST ' || target || ',', ''), start_time, end_time, jobs, apps, "
-      "slowdown FROM incidents ORDER BY jobs * (slowdown - 1) DESC, start_time LIMIT 3" },
-    { "slowdowns", "{text} became {factor} slower on {time}, and {text}.",
-      "Its {text}s (behaviour {id}) fell from {rate} to {rate}, which has cost {seconds}.",
-      "SELECT app, slowdown, start_time, if(end_time IS NULL, 'still is', 'recovered later'), op, "
-      "cluster, before, after, lost_seconds FROM slowdowns QUALIFY row_number() OVER "
-      "(PARTITION BY app ORDER BY lost_seconds DESC, op, cluster) = 1 "
-      "ORDER BY lost_seconds DESC, app LIMIT 3" },
-    { "findings", "{text} cost {text} an estimated {seconds} in {count} run{text}.",
-      "In the worst: {text} Fix: {text}",
-      "SELECT title, app, seconds, runs, if(runs = 1, '', 's'), evidence, fix FROM findings "
-      "ORDER BY seconds DESC, 2, 1 LIMIT 4" },
-    { "candidates", "{text} lost an estimated {seconds} of core time in fine-grained MPI-IO.",
-      "That is {percent} of its time in {count} runs ({text}). Fix: start it with weir run.",
-      "SELECT * REPLACE (lost * 3600 AS lost) FROM (" ANALYSIS_CANDIDATES("app") " LIMIT 1)" },
-    { "slow", "{count} run{text} far slower than the others of the same behaviour.",
-      "The costliest, job {id} of {text}, took {factor} as long and lost {seconds}.",
-      "SELECT n, if(n = 1, ' was', 's were'), jobid, app, slowdown, "
-      "bytes / perf * (1 - 1 / slowdown) AS lost FROM members, "
-      "(SELECT count(DISTINCT (file, start_time)) AS n FROM members WHERE slow) "
-      "WHERE slow ORDER BY lost DESC, file LIMIT 1" },
-    { "behaviours", "The {text}s of {text} vary most for equal work.",
-      "Behaviour {id} has a CoV of {percent} over {count} runs.",
-      "SELECT op, app, cluster, cov, runs FROM behaviours WHERE cov >= 15 "
-      "AND lost_seconds >= 10 "
-      "ORDER BY cov DESC, 2, 1, 3 LIMIT 1" },
-    { "loners", "No behaviour has {count} runs, so no speeds are compared.",
+    { "Incident on {text}{text} from {time} to {time}.",
+      "{count} jobs of {count} applications ran {factor} slower than usual.{text}",
+      "SELECT core_hours, anchor, NULL::VARCHAR, mount, start_time, mount, coalesce(', OST ' || "
+      "target || ',', ''), "
+      "start_time, end_time, jobs, apps, slowdown, coalesce((SELECT ' The first suspect is job ' "
+      "|| job_name(jobid) "
+      "|| ' of ' || app || '.' FROM suspects s WHERE s.mount = i.mount AND s.start_time = "
+      "i.start_time "
+      "AND place = 1), '') FROM incident_costs i" },
+    { "{text} became {factor} slower on {time}, and {text}.",
+      "Its {text}s (behaviour {id}) fell from {rate} to {rate}.",
+      "SELECT core_hours, anchor, app, own_mount, NULL, app, slowdown, start_time, if(end_time IS "
+      "NULL, 'still is', "
+      "'recovered later'), op, cluster, before, after FROM slowdown_costs" },
+    { "{text}: {text}, in {count} run{text}.", "In the worst{text}: {text} Fix: {text}",
+      "SELECT core_hours, anchor, app, NULL::VARCHAR, NULL, app, title, runs, if(runs = 1, '', "
+      "'s'), "
+      "coalesce(', on ' || name, ''), evidence, fix FROM finding_costs" },
+    { "Job {text} of {text} was slow.",
+      "Its {text}s took {factor} as long as usual, and lost {seconds}.",
+      "SELECT core_hours, anchor, app, mount, NULL, job_name(jobid), app, op, slowdown, "
+      "lost_seconds FROM slow_costs" },
+};
+
+/* These have no cost. */
+static const struct lead notes[] = {
+    { "No behaviour has {count} runs, so no speeds are compared.",
       "--min-runs lowers that. The findings hold all the same.",
       "SELECT min_runs FROM analysis WHERE NOT EXISTS (FROM behaviours)" },
-    { "remarks", "{count} input{text} damaged or no log.",
+    { "{count} input{text} damaged or no log.",
       "The report and the table runs give the reason for each.",
-      "SELECT count(*) AS n, if(n = 1, ' is', 's are') FROM runs "
-      "WHERE status IN ('damaged', 'not_log') HAVING n > 0" },
+      "SELECT count(*) AS n, if(n = 1, ' is', 's are') FROM runs WHERE status IN ('damaged', "
+      "'not_log') HAVING n > 0" },
+};
+
+enum {
+    COST,
+    ANCHOR,
+    APP,
+    MOUNT,
+    START,
+    FIRST_WORD
+};
+
+struct written_lead {
+    double core_hours;
+    char *text;
 };
 
 static enum chart_unit unit_called(const char *name)
 {
     static const char *const names[] = {
-        [UNIT_COUNT] = "count}",     [UNIT_ID] = "id}",           [UNIT_RATE] = "rate}",
-        [UNIT_SECONDS] = "seconds}", [UNIT_PERCENT] = "percent}", [UNIT_FACTOR] = "factor}",
-        [UNIT_TIME] = "time}",
+        [UNIT_COUNT] = "count}",     [UNIT_ID] = "id}",         [UNIT_RATE] = "rate}",
+        [UNIT_SECONDS] = "seconds}", [UNIT_FACTOR] = "factor}", [UNIT_TIME] = "time}",
     };
 
     for (int unit = 0; unit < WEIR_COUNT_OF(names); unit++)
@@ -79,21 +95,94 @@ static void put_sentence(FILE *out, const char *sentence, struct rows *rows, int
     }
 }
 
-void report_put_leads(struct db *db, FILE *out, bool html)
+static char *write_lead(const struct lead *lead, struct rows *rows, bool html)
 {
-    int count = 0;
+    char *text = NULL;
+    size_t length;
+    FILE *out = weir_need(open_memstream(&text, &length));
+    struct chart_text cost = chart_format(UNIT_CORE_HOURS, rows_real(rows, COST));
+    int column = FIRST_WORD;
+
+    if (html) {
+        const char *owners = rows_text(rows, rows_width(rows) - 1);
+
+        fprintf(out,
+                "<li class='owned' data-owners='%s' data-value='%.11g'><span>%s "
+                "core-hours</span><a href='#%s'>",
+                owners ? owners : "", rows_real(rows, COST), cost.text, rows_text(rows, ANCHOR));
+    } else {
+        fprintf(out, "- %s core-hours. ", cost.text);
+    }
+    put_sentence(out, lead->headline, rows, &column, html);
+    fputs(html ? "</a>" : "\n  ", out);
+    put_sentence(out, lead->detail, rows, &column, html);
+    putc('\n', out);
+    return weir_need(fclose(out) == 0 ? text : NULL);
+}
+
+static int by_cost(const void *a, const void *b)
+{
+    const struct written_lead *x = a, *y = b;
+
+    return x->core_hours != y->core_hours ? weir_order(y->core_hours, x->core_hours)
+                                          : strcmp(x->text, y->text);
+}
+
+static void put_ranked(struct db *db, FILE *out, bool html)
+{
+    static const char owners[] = ", (SELECT string_agg(id, ',') FROM owners o WHERE o.mount = "
+                                 "coalesce(t.m, o.mount) AND (o.app = t.a OR t.a IS NULL AND "
+                                 "EXISTS (FROM victims v WHERE v.start_time = t.since::TIMESTAMP "
+                                 "AND v.mount = o.mount AND v.app = o.app)))";
+    WEIR_ARRAY(struct written_lead) all = { 0 };
+    int most = html ? LEADS_IN_PAGE : LEADS_PRINTED;
 
     for (const struct lead *lead = leads; lead < leads + WEIR_COUNT_OF(leads); lead++)
-        for (struct rows *rows = db_query(db, "%s", lead->sql); rows_next(rows); count++) {
-            int column = 0;
-
-            fprintf(out, html ? "<li><a href='#%s'>" : "- ", lead->table);
-            put_sentence(out, lead->headline, rows, &column, html);
-            fputs(html ? "</a>" : "\n  ", out);
-            put_sentence(out, lead->detail, rows, &column, html);
-            putc('\n', out);
-        }
-    if (count == 0 && !db_failure(db))
+        for (struct rows *rows = db_query(
+                 db,
+                 "SELECT * %s FROM (%s ORDER BY 1 DESC, 2 LIMIT %d) t(cost, anchor, a, m, since)",
+                 html ? owners : "", lead->sql, most);
+             rows_next(rows);)
+            *weir_push(&all) =
+                (struct written_lead){ rows_real(rows, COST), write_lead(lead, rows, html) };
+    weir_sort(&all, by_cost);
+    WEIR_EACH (lead, &all) {
+        if (lead - all.at < most)
+            fputs(lead->text, out);
+        free(lead->text);
+    }
+    if (all.count == 0 && !db_failure(db))
         fprintf(out, "%sNothing stands out: no incident, slow-down, slow run or costly pattern.\n",
                 html ? "<li>" : "- ");
+    free(all.at);
+}
+
+static void put_notes(struct db *db, FILE *out, bool html)
+{
+    for (const struct lead *note = notes; note < notes + WEIR_COUNT_OF(notes); note++)
+        for (struct rows *rows = db_query(db, "%s", note->sql); rows_next(rows);) {
+            int column = 0;
+
+            fputs(html ? "<p class='note'>" : "- ", out);
+            put_sentence(out, note->headline, rows, &column, html);
+            fprintf(out, html ? " %s</p>\n" : "\n  %s\n", note->detail);
+        }
+}
+
+void report_put_leads(const struct report *r)
+{
+    fputs("<h2>What to look at first</h2><p class='note'>By the estimated time that the runs lost, "
+          "times their ranks.</p>"
+          "<ol class='leads'>",
+          r->out);
+    put_ranked(r->db, r->out, true);
+    fputs("</ol>", r->out);
+    put_notes(r->db, r->out, true);
+}
+
+void report_print_leads(struct db *db, bool anonymous)
+{
+    report_make_costs(db, anonymous);
+    put_ranked(db, stdout, false);
+    put_notes(db, stdout, false);
 }

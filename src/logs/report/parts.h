@@ -1,7 +1,10 @@
-/* What the parts of a report share. Besides the analysis they see two tables:
+/* What the parts of a report share. Besides the analysis they see these tables:
  *
  *     spans    the behaviours, with `span` in seconds and `way`, which is 1 for writes
  *     shown    those whose runs are drawn, each with its `place`
+ *     owners   each application on each mount, with an `id`; and each mount with no application
+ *
+ * and those of report_make_costs. The macro job_name spells a job's id.
  */
 #ifndef WEIR_LOGS_REPORT_PARTS_H
 #define WEIR_LOGS_REPORT_PARTS_H
@@ -13,23 +16,50 @@ struct report {
     struct store *store;
     struct db *db;
     FILE *out;
-    bool synthetic;
-    int rc; /* the first failure to write a figure */
+    const struct report_target *target;
+    const char *label; /* for titles: "", " (synthetic)" and so on */
+    int rc;            /* the first failure to write a figure */
     struct weir_error *err;
 };
 
-/* Into the page, and into figures/NAME.svg. Releases the charts. */
-void report_put_figure(struct report *report, const char *name, const char *title, const char *note,
-                       struct chart *charts, int count, bool wide);
+/* Makes incident_costs, slowdown_costs, finding_costs and slow_costs: the rows of the analysis
+ * with their `core_hours`, and an `anchor` in the page. The list and the tables both show these. */
+void report_make_costs(struct db *db, bool anonymous);
+void report_put_leads(const struct report *report);
+
+/* A panel of a live figure, which the page draws anew from rows: see chart/live.js. */
+struct live_panel {
+    const char *reduce, *by; /* the latter may be NULL */
+    const char *sql;         /* gives app, mount, series, x and value */
+    const char *series[2];
+    double from, to, step; /* in x, for "medians" and "load" */
+};
+
+struct figure_head {
+    const char *name, *title, *note;
+    const char *owners; /* of a figure that the filter hides instead; or NULL */
+    bool wide;
+};
+
+/* Into the page, and into figures/NAME.svg. `live` is NULL or has a panel for each chart. Releases
+ * the charts. */
+void report_put_figure(struct report *report, const struct figure_head *head, struct chart *charts,
+                       const struct live_panel *live, int count);
+
+void report_make_owners(const struct report *report);
+void report_put_live(const struct report *report, const struct chart *charts,
+                     const struct live_panel *panels, int count);
 
 enum report_tables {
     TABLES_ANSWERS,
+    TABLES_LOAD,
     TABLES_INVENTORY,
     TABLES_INPUTS
 };
 
 void report_put_tables(const struct report *report, enum report_tables which);
 void report_put_statistics(struct report *report);
+void report_put_load(struct report *report);
 
 /* Makes `shown`, and removes the figures of an earlier report's. */
 void report_choose_histories(const struct report *report);

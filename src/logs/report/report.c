@@ -1,29 +1,38 @@
 #include "chart/page.h"
 #include "common/replace.h"
 #include "logs/report/parts.h"
-#include "logs/run.h"
 
-void report_put_figure(struct report *r, const char *name, const char *title, const char *note,
-                       struct chart *charts, int count, bool wide)
+static void save_figure(struct report *r, const struct figure_head *head,
+                        const struct chart *charts, int count)
 {
-    char *path = weir_print("%s/figures/%s.svg", r->store->path, name);
-    char *full_title = weir_print("%s%s", title, r->synthetic ? " (synthetic)" : "");
+    char *path = weir_print("%s/figures/%s.svg", r->store->path, head->name);
+    char *title = weir_print("%s%s", head->title, r->label);
     struct weir_replacement file;
 
-    fprintf(r->out, "<figure id='%s'%s><figcaption>", name,
-            wide || count > 1 ? " class='wide'" : "");
-    page_put_text(r->out, title);
-    fprintf(r->out, " <span>%s</span></figcaption>", note);
-    chart_put_svg(r->out, title, charts, count, wide, false);
-    fputs("</figure>", r->out);
     if (r->rc == 0 && (r->rc = weir_replace_begin(&file, path, r->err)) == 0) {
-        chart_put_svg(file.stream, full_title, charts, count, wide, true);
+        chart_put_svg(file.stream, title, charts, count, head->wide, true);
         r->rc = weir_replace_commit(&file, false, r->err);
     }
+    free(title);
+    free(path);
+}
+
+void report_put_figure(struct report *r, const struct figure_head *head, struct chart *charts,
+                       const struct live_panel *live, int count)
+{
+    fprintf(r->out, "<figure id='%s' class='%s", head->name, head->wide || count > 1 ? "wide" : "");
+    fprintf(r->out, head->owners ? " owned' data-owners='%s" : "", head->owners);
+    fputs("'><figcaption>", r->out);
+    page_put_text(r->out, head->title);
+    fprintf(r->out, " <span>%s</span></figcaption>", head->note);
+    chart_put_svg(r->out, head->title, charts, count, head->wide, false);
+    if (live)
+        report_put_live(r, charts, live, count);
+    fputs("</figure>", r->out);
+    if (r->target->with_figures)
+        save_figure(r, head, charts, count);
     for (int i = 0; i < count; i++)
         chart_release(&charts[i]);
-    free(full_title);
-    free(path);
 }
 
 static void put_scope(const struct report *r)
@@ -61,25 +70,34 @@ static void put_scope(const struct report *r)
     }
 }
 
-static void put_body(struct report *r, const char *zone)
+static void put_body(struct report *r, bool synthetic)
 {
-    if (r->synthetic)
+    if (r->target->anonymous)
+        fputs("<p class='banner'><b>Anonymised.</b> Random numbers stand for all programs, users, "
+              "file systems, "
+              "jobs and logs, and files have no names. Times, sizes and OSTs are real.</p>",
+              r->out);
+    if (synthetic)
         fputs("<p class='banner'><b>Synthetic data.</b> "
               "These logs were generated; they describe no real machine.</p>",
               r->out);
-    fputs("<nav><a href='#answers'>Answers</a><a href='#figures'>Figures</a>"
-          "<a href='#inventory'>Applications and behaviours</a><a href='#inputs'>Inputs</a></nav>",
-          r->out);
+    fputs(
+        "<nav><a href='#answers'>Answers</a><a href='#load'>Load</a><a href='#figures'>Figures</a>"
+        "<a href='#inventory'>Applications and behaviours</a><a href='#inputs'>Inputs</a></nav>",
+        r->out);
     put_scope(r);
-    fputs("<h2>What to look at first</h2><ol class='leads'>", r->out);
-    report_put_leads(r->db, r->out, true);
-    fputs("</ol>", r->out);
+    report_make_owners(r);
+    report_put_leads(r);
     report_put_timeline(r);
     fputs("<h2 id='answers'>Answers</h2>", r->out);
     report_put_tables(r, TABLES_ANSWERS);
-    fputs("<h2 id='figures'>Figures</h2><p class='note'>Weekdays and hours are those of ", r->out);
-    page_put_text(r->out, zone);
-    fputs("; <code>--timezone</code> changes that.</p>", r->out);
+    fputs("<h2 id='load'>Who loads the file systems</h2>", r->out);
+    report_put_load(r);
+    report_put_tables(r, TABLES_LOAD);
+    fputs("<h2 id='figures'>Figures</h2><p class='note'>Weekdays and hours are those of the zone "
+          "above. Of more "
+          "than 6,000 runs, a figure shows a sample of each application's.</p>",
+          r->out);
     report_put_statistics(r);
     fputs("<h2 id='inventory'>Applications and behaviours</h2>", r->out);
     report_put_tables(r, TABLES_INVENTORY);
@@ -88,23 +106,29 @@ static void put_body(struct report *r, const char *zone)
     report_put_tables(r, TABLES_INPUTS);
 }
 
-int report_write(struct store *store, const char *zone, struct weir_error *err)
+int report_write(struct store *store, const struct report_target *target, struct weir_error *err)
 {
+    static const char *const labels[] = { "", " (synthetic)", " (anonymised)",
+                                          " (synthetic, anonymised)" };
     struct weir_replacement page;
-    char *path = store_path(store, "report.html");
-    int rc = weir_replace_begin(&page, path, err);
+    int rc = weir_replace_begin(&page, target->path, err);
 
-    free(path);
     if (rc < 0)
         return rc;
-    struct report r = { store, store->db, page.stream, .err = err };
+    bool synthetic = db_value(store->db, "SELECT bool_or(synthetic) FROM runs") > 0;
+    struct report r = {
+        store, store->db, page.stream, target, labels[synthetic + 2 * target->anonymous], .err = err
+    };
+    char *title = weir_print("I/O report%s", r.label);
 
-    r.synthetic = db_value(r.db, "SELECT bool_or(synthetic) FROM runs") > 0;
     db_run(r.db, "CREATE OR REPLACE TABLE spans AS SELECT *, (op = 'write')::INT AS way, "
                  "greatest(epoch(end_time) - epoch(start_time), 1) AS span FROM behaviours");
+    report_make_costs(r.db, target->anonymous);
     report_choose_histories(&r);
-    page_begin(r.out, r.synthetic ? "I/O report (synthetic)" : "I/O report", zone);
-    put_body(&r, zone);
+    page_begin(r.out, title, target->zone);
+    free(title);
+    put_body(&r, synthetic);
+    page_put_live_script(r.out);
     page_end(r.out);
     if ((rc = r.rc) == 0 && (rc = store_check(store, err)) == 0)
         return weir_replace_commit(&page, true, err);

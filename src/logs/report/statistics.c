@@ -8,12 +8,13 @@ enum {
     MOST_STEPS = 200
 };
 
-/* The query gives a series and a value, for a CDF; or a series, a category's number and a value. A
- * category's number past the list is named by a fourth column. */
+/* The query gives the application, the mount, a series, an x and a value. The x is a category's
+ * number; or a time, if `by` is "weekday" or "hour"; or the runs, if it is "app". Bars count rows.
+ */
 struct panel {
     enum chart_kind kind;
     struct chart_axis x, y;
-    const char *categories, *sql, *series[2];
+    const char *categories, *sql, *series[2], *by;
 };
 
 struct figure {
@@ -31,73 +32,70 @@ struct figure {
 #define RUNS(title, log) { title, UNIT_COUNT, log }
 #define CLASS(value, limits) "len(list_filter(" limits ", top -> " value " >= top))"
 #define CDF(title, unit, log, of, sql)                                                             \
-    { CHART_STEPS, { title, unit, log }, SHARE(of), NULL, sql, WAYS }
-#define BOXES(x, y, categories, sql) { CHART_BOXES, { .title = (x) }, y, categories, sql, WAYS }
+    { CHART_STEPS, { title, unit, log }, SHARE(of), NULL, sql, WAYS, NULL }
+#define OF "SELECT app, mount, "
+#define BOXES(x, y, categories, sql, by) { CHART_BOXES, { .title = (x) }, y, categories, sql, WAYS, by }
 #define BY_SPAN(value, y)                                                                          \
     { CHART_BOXES, { .title = "Span in days" }, y, "<1,1-3,3-7,7-15,15-30,30-90,90-180,>180",      \
-      "SELECT way, " CLASS("span / 86400", "[1, 3, 7, 15, 30, 90, 180]") ", " value " FROM spans", \
-      WAYS }
+      OF "way, " CLASS("span / 86400", "[1, 3, 7, 15, 30, 90, 180]") ", " value " FROM spans",     \
+      WAYS, NULL }
 #define ARRIVAL_COV { "CoV of the time between starts", UNIT_PERCENT, false }
 #define BY_WEEKDAY(op)                                                                             \
     { CHART_BARS, { .title = "Day of the " op "s" }, RUNS("Runs", false), DAYS,                    \
-      "SELECT tenth, weekday, count(*) FROM tenths JOIN scored USING (app, op, cluster) "          \
-      "WHERE op = '" op "' GROUP BY ALL", TENTHS }
+      "SELECT app, s.mount, tenth, t, 1 FROM tenths JOIN scored s USING (app, op, cluster) "       \
+      "WHERE op = '" op "'", TENTHS, "weekday" }
 #define FILES(kind)                                                                                \
     { CHART_BOXES, { .title = "Direction" },                                                       \
       { "Mean number of " kind " files", UNIT_NUMBER, false }, "read,write",                       \
-      "SELECT tenth, way, " kind "_files FROM tenths", TENTHS }
+      OF "tenth, way, " kind "_files FROM tenths", TENTHS, NULL }
 
 static const struct figure figures[] = {
     { "cluster_characteristics", "Behaviours and their sizes", "", {
       CDF("Behaviours of an application", UNIT_COUNT, false, "applications",
-          "SELECT way, count(*) FROM spans GROUP BY app, way"),
-      CDF("Runs of a behaviour", UNIT_COUNT, true, "behaviours", "SELECT way, runs FROM spans") } },
+          "SELECT app, min(mount), way, 0, count(*) FROM spans GROUP BY app, way"),
+      CDF("Runs of a behaviour", UNIT_COUNT, true, "behaviours", OF "way, 0, runs FROM spans") } },
     { "time_periods_freq", "How long behaviours last, and how often they run", "", {
-      CDF("Span in days", UNIT_NUMBER, true, "behaviours", "SELECT way, span / 86400 FROM spans"),
+      CDF("Span in days", UNIT_NUMBER, true, "behaviours", OF "way, 0, span / 86400 FROM spans"),
       CDF("Runs a day", UNIT_NUMBER, true, "behaviours",
-          "SELECT way, runs * 86400 / span FROM spans") } },
+          OF "way, 0, runs * 86400 / span FROM spans") } },
     { "time_period_v_temp_cov", "Regularity of arrivals", "100% is random; above that, bursts.", {
       BY_SPAN("arrival_cov", ARRIVAL_COV) } },
     { "covs_cluster", "Variation of speed for equal work", "", {
-      CDF("CoV of speed", UNIT_PERCENT, true, "behaviours", "SELECT way, cov FROM spans") } },
+      CDF("CoV of speed", UNIT_PERCENT, true, "behaviours", OF "way, 0, cov FROM spans") } },
     { "info_amount", "Variation by volume", "Boxes are quartiles, whiskers 5% and 95%.", {
       BOXES("Mean bytes of a run", COV, "<100 MB,to 500 MB,to 1 GB,to 1.5 GB,above",
-            "SELECT way, " CLASS("mean_bytes", "[1e8, 5e8, 1e9, 1.5e9]") ", cov FROM spans") } },
+            OF "way, " CLASS("mean_bytes", "[1e8, 5e8, 1e9, 1.5e9]") ", cov FROM spans", NULL) } },
     { "time_period_v_perf_cov", "Variation by span", "", { BY_SPAN("cov", COV) } },
     { "performance_cov_percentile_features_DOW",
       "When the most and the least variable behaviours run", "", {
       BY_WEEKDAY("read"), BY_WEEKDAY("write") } },
     { "no_runs_v_perf_cov", "Variation by number of runs", NULL, {
       BOXES("Runs of a behaviour", COV, "<60,60-100,100-200,200-500,500-1000,>1000",
-            "SELECT way, " CLASS("runs", "[60, 100, 200, 500, 1000]") ", cov FROM spans") } },
+            OF "way, " CLASS("runs", "[60, 100, 200, 500, 1000]") ", cov FROM spans", NULL) } },
     { "cluster_overlap", "Behaviours that run side by side", "", {
       CDF("Share of the application's others that it overlaps", UNIT_PERCENT, false, "behaviours",
           /* Those that start before its end, less those that end before its start, and itself. */
-          "SELECT way, 100 * (sum(if(ends, started, -ended)) - 1) / (min(n) - 1) FROM (SELECT *, "
+          OF "way, 0, 100 * (sum(if(ends, started, -ended)) - 1) / (min(n) - 1) FROM (SELECT *, "
           "    count(*) FILTER (NOT ends) OVER so_far AS started, "
           "    count(*) FILTER (ends) OVER so_far AS ended, "
           "    count(*) OVER (PARTITION BY app, way) // 2 AS n "
           "    FROM spans, (VALUES (false), (true)) events(ends) WINDOW so_far AS "
           "    (PARTITION BY app, way ORDER BY if(ends, end_time, start_time), ends)) "
-          "WHERE n > 1 GROUP BY app, way, cluster") } },
+          "WHERE n > 1 GROUP BY app, mount, way, cluster") } },
     { "z_by_time", "Speed by day and hour", "Below 0 is slower than the behaviour's median.", {
-      BOXES("Day", Z, DAYS, "SELECT way, weekday, z FROM scored"),
+      BOXES("Day", Z, DAYS, OF "way, t, z FROM scored", "weekday"),
       BOXES("Hour", Z, "0-3,3-6,6-9,9-12,12-15,15-18,18-21,21-24",
-            "SELECT way, hour // 3, z FROM scored") } },
+            OF "way, t, z FROM scored", "hour") } },
     { "files_v_cov", "Files of the most and the least variable behaviours", "", {
       FILES("unique"), FILES("shared") } },
     { "applications", "The six applications with most runs", "", {
-      BOXES("Application", COV, "",
-            "SELECT way, place, cov, app AS name FROM spans JOIN busiest USING (app)"),
-      { CHART_BARS, { .title = "Application" }, RUNS("Behaviours", false), "",
-        "SELECT way, place, count(*), app AS name FROM spans JOIN busiest USING (app) GROUP BY ALL",
-        WAYS } } },
+      BOXES("Application", COV, "", OF "way, runs, cov FROM spans", "app"),
+      { CHART_BARS, { .title = "Application" }, RUNS("Behaviours", false), "", OF "way, runs, 1 FROM spans", WAYS, "app" } } },
 };
 
 static const char HELPERS[] =
-    "CREATE OR REPLACE VIEW scored AS SELECT app, op, cluster, z, weekday, hour, "
-    "    (op = 'write')::INT AS way FROM members "
-    "    JOIN calendar ON epoch_ms(start_time) // 900000 = quarter WHERE z IS NOT NULL;"
+    "CREATE OR REPLACE VIEW scored AS SELECT app, op, cluster, mount, z, epoch(start_time) AS t, "
+    "    (op = 'write')::INT AS way FROM members WHERE z IS NOT NULL;"
     "CREATE OR REPLACE TABLE tenths AS SELECT *, (low = 1)::INT AS tenth FROM (SELECT *, "
     "    ntile(10) OVER (PARTITION BY op ORDER BY cov DESC, app, cluster) AS high, "
     "    ntile(10) OVER (PARTITION BY op ORDER BY cov, app, cluster) AS low "
@@ -133,7 +131,8 @@ static void fill_steps(struct db *db, const struct panel *panel, struct chart *c
     for (struct rows *rows = db_query(
              db,
              "SELECT s, v::DOUBLE, 100 * cume_dist() OVER (PARTITION BY s ORDER BY v) AS share, "
-             "(median(v) OVER (PARTITION BY s))::DOUBLE FROM (%s) t(s, v) WHERE v IS NOT NULL "
+             "(median(v) OVER (PARTITION BY s))::DOUBLE FROM (%s) t(app, mount, s, x, v) WHERE v "
+             "IS NOT NULL "
              "ORDER BY 1, 2",
              panel->sql);
          rows_next(rows);) {
@@ -161,16 +160,27 @@ static void fill_categories(struct db *db, const struct panel *panel, struct cha
         snprintf(chart->categories[count++], sizeof(chart->categories[0]), "%.*s", length, name);
         name += length;
     }
+    const char *by = panel->by ? panel->by : "";
+    const char *category = strcmp(by, "app") == 0       ? "place"
+                           : strcmp(by, "weekday") == 0 ? "weekday"
+                           : strcmp(by, "hour") == 0    ? "hour // 3"
+                                                        : "x";
+
     for (struct rows *rows = db_query(
              db,
-             "SELECT s, c, n, label, q[1], q[2], q[3], q[4], q[5] FROM (SELECT s, c, count(*) AS "
-             "n, %s AS label, "
-             "quantile_cont(v::DOUBLE, [0.5, 0.05, 0.25, 0.75, 0.95]) AS q FROM (%s) t(s, c, v) "
-             "WHERE v IS NOT NULL GROUP BY s, c) ORDER BY 1, 2",
-             count ? "''" : "any_value(name)", panel->sql);
+             "SELECT s, c, n, label, q[1], q[2], q[3], q[4], q[5] FROM (SELECT s, %s AS c, "
+             "count(*) AS n, "
+             "any_value(app) AS label, quantile_cont(v::DOUBLE, [0.5, 0.05, 0.25, 0.75, 0.95]) AS "
+             "q "
+             "FROM (%s) t(app, mount, s, x, v) %s WHERE v IS NOT NULL GROUP BY s, c) ORDER BY 1, 2",
+             category, panel->sql,
+             count == 0 ? "JOIN busiest USING (app)"
+             : *by      ? "JOIN calendar ON x::BIGINT // 900 = quarter"
+                        : "");
          rows_next(rows);) {
         struct chart_mark mark = { (int)rows_number(rows, 0), rows_real(rows, 1),
-                                   rows_real(rows, 4), .count = rows_real(rows, 2) };
+                                   rows_real(rows, panel->kind == CHART_BARS ? 2 : 4),
+                                   .count = panel->kind == CHART_BARS ? 0 : rows_real(rows, 2) };
 
         for (int i = 0; i < 4; i++)
             mark.spread[i] = rows_real(rows, 5 + i);
@@ -193,13 +203,15 @@ static char *correlation_note(struct db *db)
                  "FROM spans WHERE cov IS NOT NULL) GROUP BY way HAVING count(*) > 2");
          rows_next(rows);)
         spearman[rows_number(rows, 0) != 0] = rows_real(rows, 1);
-    return weir_print("Spearman: reads %s, writes %s.", chart_format(UNIT_NUMBER, spearman[0]).text,
+    return weir_print("Spearman, over all behaviours: reads %s, writes %s.",
+                      chart_format(UNIT_NUMBER, spearman[0]).text,
                       chart_format(UNIT_NUMBER, spearman[1]).text);
 }
 
 static void put_listed(struct report *r, const struct figure *figure)
 {
     struct chart charts[2];
+    struct live_panel live[2];
     char legends[2][2][64],
         *note = figure->note ? weir_copy(figure->note) : correlation_note(r->db);
     int count = 0;
@@ -209,12 +221,18 @@ static void put_listed(struct report *r, const struct figure *figure)
 
         charts[count] =
             (struct chart){ p->kind, p->x, p->y, .series = { p->series[0], p->series[1] } };
+        live[count] =
+            (struct live_panel){ p->kind == CHART_STEPS  ? "cdf"
+                                 : p->kind == CHART_BARS ? "bars"
+                                                         : "boxes",
+                                 p->by, p->sql, .series = { p->series[0], p->series[1] } };
         if (p->kind == CHART_STEPS)
             fill_steps(r->db, p, &charts[count], legends[count]);
         else
             fill_categories(r->db, p, &charts[count]);
     }
-    report_put_figure(r, figure->name, figure->title, note, charts, count, false);
+    report_put_figure(r, &(struct figure_head){ figure->name, figure->title, .note = note }, charts,
+                      live, count);
     free(note);
 }
 

@@ -1,135 +1,175 @@
+#include <math.h>
+
 #include "chart/page.h"
-#include "logs/analysis/analysis.h"
 #include "logs/report/parts.h"
 
 enum {
-    MOST_ROWS = 1000,
-    LONGEST_CELL = 300
+    FIRST_ROWS = 300, /* are kept whatever their group */
+    USUAL_ROWS = 1000,
+    MOST_ROWS = 3000,
+    LONGEST_CELL = 400
 };
 
-/* A query that starts with KEY ends with the place of the behaviour's history, for a link. */
+/* The query gives the row's anchor, and then the columns. One that is linked is followed by its
+ * target's anchor. A table that is too long keeps the first rows of each `group`. */
 struct table {
     enum report_tables among;
-    const char *id, *title, *note, *empty, *sql;
-    struct {
+    const char *id, *title, *note, *empty, *sql, *order, *group, *group_name;
+    struct table_column {
         const char *title;
         enum chart_unit unit;
-    } columns[16];
+        const char *role; /* by which the filter knows it */
+        bool linked;
+    } columns[18];
 };
 
 /* clang-format off */
-#define KEY { "Application", UNIT_TEXT }, { "Direction", UNIT_TEXT }, { "Behaviour", UNIT_ID }
-#define LINKED " LEFT JOIN (SELECT app, op, cluster, place FROM shown) USING (app, op, cluster) "
+#define COLUMN(name, its_unit) { .title = (name), .unit = UNIT_##its_unit }
+#define LINK(name, its_unit) { .title = (name), .unit = UNIT_##its_unit, .linked = true }
+#define APP { "Application", UNIT_TEXT, "app", true }
+#define USER { "User", UNIT_TEXT, "user", false }
+#define MOUNT { "File system", UNIT_TEXT, "mount", false }
+#define COST COLUMN("Core-hours lost", CORE_HOURS)
+#define KEY APP, COLUMN("Direction", TEXT), LINK("Behaviour", ID)
+#define LOADS COLUMN("Bytes", BYTES), COLUMN("Share", PERCENT), COLUMN("Calls", COUNT), COLUMN("Share", PERCENT), \
+    COLUMN("Opens and stats", COUNT), COLUMN("Share", PERCENT)
+
+#define APP_SQL "app, 'a' || hash(app), "
+#define BEHAVIOUR_ANCHOR "coalesce('history_' || history, 'b' || hash(app, op, cluster))"
+#define KEY_SQL APP_SQL "op, cluster, " BEHAVIOUR_ANCHOR ", "
+#define WITH_HISTORY " LEFT JOIN (SELECT app, op, cluster, place AS history FROM shown) USING (app, op, cluster) "
+#define BY_APP "app", "application"
+#define BY_BEHAVIOUR "app, op, cluster", "behaviour"
+#define SHARE(of) "sum(" of ")::DOUBLE, 100 * sum(" of ") / sum(sum(" of ")) OVER (PARTITION BY mount) AS " of "_share"
+#define SHARES SHARE("bytes") ", " SHARE("calls") ", " SHARE("meta_calls")
+#define LOAD_ORDER "mount, greatest(bytes_share, calls_share, meta_calls_share) DESC, 3"
+#define LIST(item, order, from) "(SELECT string_agg(" item ", chr(31) ORDER BY " order ") FROM " from \
+    " x WHERE x.start_time = i.start_time AND x.mount = i.mount)"
 
 static const struct table tables[] = {
     { TABLES_ANSWERS, "incidents", "Incidents",
-      "Periods in which several applications were slow at once on one file system.",
-      "None was found.",
-      "FROM incidents ORDER BY start_time, mount",
-      { { "From", UNIT_TIME }, { "To", UNIT_TIME }, { "File system", UNIT_TEXT },
-        { "OST", UNIT_ID }, { "Applications", UNIT_COUNT }, { "Jobs", UNIT_COUNT },
-        { "Slower by", UNIT_FACTOR } } },
+      "Periods in which several applications were slow at once on one file system.", "None was found.",
+      "SELECT anchor, start_time, end_time, mount, target, core_hours, slowdown, jobs, "
+      LIST("app", "slowdown DESC, app", "victims") ", "
+      LIST("if(place <= 3, job_name(jobid) || ' of ' || app, NULL)", "place", "suspects") " FROM incident_costs i",
+      "core_hours DESC, start_time", "mount", "file system",
+      { COLUMN("From", TIME), COLUMN("To", TIME), MOUNT, COLUMN("OST", ID), COST, COLUMN("Slower by", FACTOR),
+        COLUMN("Jobs", COUNT), { "Applications hit", UNIT_TEXT, "app", false }, COLUMN("Suspect jobs", TEXT) } },
+    { TABLES_ANSWERS, "suspects", "Suspects",
+      "Jobs whose load coincided with an incident. That is no proof of a cause.", "No job stands out.",
+      "SELECT NULL, start_time, 'i' || hash(start_time, mount), mount, place, job_name(jobid), " APP_SQL
+      "\"user\", measure, load, 100 * within FROM suspects",
+      "start_time, mount, place", "start_time, mount", "incident",
+      { LINK("Incident", TIME), MOUNT, COLUMN("Place", ID), COLUMN("Job", TEXT), APP, USER, COLUMN("By its", TEXT),
+        COLUMN("Over the usual load of all", FACTOR), COLUMN("Of its time, within the incident", PERCENT) } },
     { TABLES_ANSWERS, "slowdowns", "Lasting slow-downs",
-      "A behaviour's usual speed fell by 1.2 times or more, for days.",
-      "None was found.",
-      "FROM slowdowns" LINKED "ORDER BY lost_seconds DESC, 1, 2, 3",
-      { KEY, { "Last fast run", UNIT_TIME }, { "First slow run", UNIT_TIME },
-        { "Recovered", UNIT_TIME }, { "Jobs", UNIT_COUNT }, { "Before", UNIT_RATE },
-        { "After", UNIT_RATE }, { "Slower by", UNIT_FACTOR }, { "Time lost", UNIT_SECONDS } } },
+      "A behaviour's usual speed fell by 1.2 times or more, for days.", "None was found.",
+      "SELECT anchor, " KEY_SQL "own_mount, core_hours, last_fast_time, start_time, end_time, jobs, before, after, "
+      "slowdown, lost_seconds FROM slowdown_costs" WITH_HISTORY, "core_hours DESC, 1", BY_APP,
+      { KEY, MOUNT, COST, COLUMN("Last fast run", TIME), COLUMN("First slow run", TIME), COLUMN("Recovered", TIME),
+        COLUMN("Jobs", COUNT), COLUMN("Before", RATE), COLUMN("After", RATE), COLUMN("Slower by", FACTOR),
+        COLUMN("Time lost", SECONDS) } },
     { TABLES_ANSWERS, "findings", "Findings",
-      "Ranked by an estimate of the time that each cost. They can overlap, so do not add them up.",
-      "Nothing cost a notable time.",
-      "SELECT app, title, seconds, runs, evidence, fix, file FROM findings "
-      "ORDER BY seconds DESC, 1, 2",
-      { { "Application", UNIT_TEXT }, { "Finding", UNIT_TEXT }, { "Cost", UNIT_SECONDS },
-        { "Runs", UNIT_COUNT }, { "Evidence, from the worst run", UNIT_TEXT },
-        { "Fix", UNIT_TEXT }, { "Its log", UNIT_TEXT } } },
-    { TABLES_ANSWERS, "candidates", "Where weir run would help most",
-      "By an estimate of the core-hours lost in fine-grained MPI-IO. "
-      "<code>weir logs advise</code> adds settings.",
-      "No application lost a notable time there.",
-      ANALYSIS_CANDIDATES("app"),
-      { { "Application", UNIT_TEXT }, { "Core-hours lost", UNIT_NUMBER },
-        { "Share of those runs", UNIT_PERCENT }, { "Runs", UNIT_COUNT },
-        { "Sign, in the worst run", UNIT_TEXT } } },
+      "By an estimate of the time that each cost. No second is in two of them.", "Nothing cost a notable time.",
+      "SELECT anchor, " APP_SQL "title, core_hours, seconds, runs, 'r' || hash(app, kind), op || ' ' || cluster, "
+      BEHAVIOUR_ANCHOR ", concat(name || ': ', evidence), fix FROM finding_costs LEFT JOIN ("
+      "    SELECT app, file, op, cluster FROM members JOIN (SELECT app, op, cluster FROM spans) "
+      "    USING (app, op, cluster) WHERE file IN (SELECT file FROM findings) "
+      "    QUALIFY row_number() OVER (PARTITION BY app, file ORDER BY bytes / perf DESC, op) = 1) "
+      "    USING (app, file)" WITH_HISTORY, "core_hours DESC, 1", BY_APP,
+      { APP, COLUMN("Finding", TEXT), COST, COLUMN("Time lost", SECONDS), LINK("Runs", COUNT),
+        LINK("Behaviour of the worst", TEXT), COLUMN("Evidence, from the worst", TEXT), COLUMN("Fix", TEXT) } },
+    { TABLES_ANSWERS, "costliest", "The runs that each finding cost most",
+      "<code>weir logs explain --job</code> tells more of each.", "There are none.",
+      "SELECT if(place = 1, 'r' || hash(app, kind), NULL), " APP_SQL "title, anchor, r.core_seconds / 3600, r.seconds, "
+      "job_name(jobid), start_time, mount, r.name, r.file, kind, core_hours, place "
+      "FROM costliest_runs r JOIN finding_costs USING (app, kind)", "core_hours DESC, app, kind, place", "app, kind", "finding",
+      { APP, LINK("Finding", TEXT), COST, COLUMN("Time lost", SECONDS), COLUMN("Job", TEXT), COLUMN("Start", TIME), MOUNT,
+        COLUMN("File", TEXT), COLUMN("Log", TEXT) } },
     { TABLES_ANSWERS, "slow", "Slow runs",
-      "At least 1.5 times slower than their behaviour at the time, and far outside its spread.",
-      "None was found.",
-      "SELECT app, op, cluster, jobid, start_time, perf, slowdown, z, "
-      "bytes / perf * (1 - 1 / slowdown) AS lost, if(EXISTS (FROM incidents i WHERE "
-      "i.mount = m.mount AND m.start_time BETWEEN i.start_time AND i.end_time), 'incident', ''), "
-      "file, place FROM members m" LINKED "WHERE slow ORDER BY lost DESC, file, op",
-      { KEY, { "Job", UNIT_ID }, { "Start", UNIT_TIME }, { "Speed", UNIT_RATE },
-        { "Slower by", UNIT_FACTOR }, { "z", UNIT_NUMBER }, { "Time lost", UNIT_SECONDS },
-        { "During", UNIT_TEXT }, { "Log", UNIT_TEXT } } },
+      "At least 1.5 times slower than their behaviour at the time, and far outside its spread.", "None was found.",
+      "SELECT anchor, " KEY_SQL "count(*) OVER (PARTITION BY app, op, cluster), mount, core_hours, job_name(jobid), "
+      "start_time, perf, slowdown, z, lost_seconds, if(EXISTS (FROM incidents i WHERE i.mount = m.mount "
+      "AND m.start_time BETWEEN i.start_time AND i.end_time), 'incident', ''), file FROM slow_costs m" WITH_HISTORY,
+      "core_hours DESC, 1", BY_BEHAVIOUR,
+      { KEY, COLUMN("Its slow runs", COUNT), MOUNT, COST, COLUMN("Job", TEXT), COLUMN("Start", TIME), COLUMN("Speed", RATE),
+        COLUMN("Slower by", FACTOR), COLUMN("z", NUMBER), COLUMN("Time lost", SECONDS), COLUMN("During", TEXT),
+        COLUMN("Log", TEXT) } },
 
-    { TABLES_INVENTORY, "programs", "Applications", "A program and the user who ran it.",
-      "There are none.",
-      "SELECT app, min(\"user\"), count(*), count(DISTINCT jobid), sum(read_bytes::DOUBLE), "
-      "sum(write_bytes::DOUBLE), sum(io_seconds) FILTER (bad_timers IS NULL) AS io, "
-      "min(start_time), max(end_time) FROM runs WHERE " RUN_COUNTS " "
-      "GROUP BY app ORDER BY io DESC, 1",
-      { { "Application", UNIT_TEXT }, { "User", UNIT_TEXT }, { "Runs", UNIT_COUNT },
-        { "Jobs", UNIT_COUNT }, { "Read", UNIT_BYTES }, { "Written", UNIT_BYTES },
-        { "Time in I/O", UNIT_SECONDS }, { "First", UNIT_TIME }, { "Last", UNIT_TIME } } },
+    { TABLES_LOAD, "load_by_user", "By user", "Shares are of all that the logs show on that file system.", "There are none.",
+      "FROM (SELECT NULL, mount, \"user\", " SHARES " FROM run_mounts GROUP BY mount, \"user\") "
+      "WHERE \"user\" IN (SELECT \"user\" FROM runs)", LOAD_ORDER, "\"user\"", "user", { MOUNT, USER, LOADS } },
+    { TABLES_LOAD, "load_by_app", "By application", "", "There are none.",
+      "FROM (SELECT NULL, mount, " APP_SQL SHARES " FROM run_mounts GROUP BY mount, app) "
+      "WHERE app IN (SELECT app FROM runs)", LOAD_ORDER, BY_APP, { MOUNT, APP, LOADS } },
+
+    { TABLES_INVENTORY, "programs", "Applications", "A program and the user who ran it.", "There are none.",
+      "SELECT 'a' || hash(name), name AS app, min(\"user\"), count(*), count(DISTINCT jobid), sum(read_bytes::DOUBLE), "
+      "sum(write_bytes::DOUBLE), sum(coalesce(waited_seconds, io_seconds)) FILTER (bad_timers IS NULL) AS io, "
+      "min(start_time), max(end_time) FROM (SELECT *, if(method = 'lion', lion_app, app) AS name FROM runs, analysis) "
+      "WHERE " RUN_IS_SOUND " GROUP BY name", "io DESC, 1", BY_APP,
+      { { "Application", UNIT_TEXT, "app", false }, USER, COLUMN("Runs", COUNT), COLUMN("Jobs", COUNT), COLUMN("Read", BYTES),
+        COLUMN("Written", BYTES), COLUMN("Time in I/O", SECONDS), COLUMN("First", TIME), COLUMN("Last", TIME) } },
     { TABLES_INVENTORY, "behaviours", "Behaviours",
-      "Runs of one application that did the same I/O. "
-      "The CoV's 95% interval counts batch jobs, not launches.",
+      "Runs of one application that did the same I/O. The CoV's 95% interval counts batch jobs, not launches.",
       "No group of runs is large enough.",
-      "SELECT app, op, cluster, runs, jobs, nprocs, mean_bytes, perf, cov, cov_low, cov_high, "
-      "span, runs * 86400 / span, slow_runs, lost_seconds, place FROM spans" LINKED
-      "ORDER BY lost_seconds DESC, 1, 2, 3",
-      { KEY, { "Runs", UNIT_COUNT }, { "Jobs", UNIT_COUNT }, { "Ranks", UNIT_COUNT },
-        { "Bytes", UNIT_BYTES }, { "Median speed", UNIT_RATE }, { "CoV", UNIT_PERCENT },
-        { "from", UNIT_PERCENT }, { "to", UNIT_PERCENT }, { "Span", UNIT_SECONDS },
-        { "Runs a day", UNIT_NUMBER }, { "Slow runs", UNIT_COUNT },
-        { "Lost below the median", UNIT_SECONDS } } },
+      "SELECT 'b' || hash(app, op, cluster), " KEY_SQL "runs, jobs, nprocs, mount, mean_bytes, perf, cov, cov_low, cov_high, "
+      "span, runs * 86400 / span, slow_runs, lost_seconds FROM spans" WITH_HISTORY, "lost_seconds DESC, 1", BY_APP,
+      { KEY, COLUMN("Runs", COUNT), COLUMN("Jobs", COUNT), COLUMN("Ranks", COUNT), MOUNT, COLUMN("Bytes", BYTES),
+        COLUMN("Median speed", RATE), COLUMN("CoV", PERCENT), COLUMN("from", PERCENT), COLUMN("to", PERCENT),
+        COLUMN("Span", SECONDS), COLUMN("Runs a day", NUMBER), COLUMN("Slow runs", COUNT),
+        COLUMN("Lost below the median", SECONDS) } },
     { TABLES_INVENTORY, "loners", "Runs outside any behaviour",
-      "Too few others did the same I/O for a comparison. The longest in I/O come first.",
-      "There are none.",
-      "SELECT app, op, jobid, start_time, bytes, perf, bytes / perf AS seconds, file FROM members "
-      "WHERE runs < (SELECT min_runs FROM analysis) ORDER BY seconds DESC, file, op",
-      { { "Application", UNIT_TEXT }, { "Direction", UNIT_TEXT }, { "Job", UNIT_ID },
-        { "Start", UNIT_TIME }, { "Bytes", UNIT_BYTES }, { "Speed", UNIT_RATE },
-        { "Time", UNIT_SECONDS }, { "Log", UNIT_TEXT } } },
+      "Too few others did the same I/O for a comparison. The longest in I/O come first.", "There are none.",
+      "SELECT NULL, " APP_SQL "op, mount, job_name(jobid), start_time, bytes, perf, bytes / perf AS seconds, file FROM members "
+      "WHERE runs < (SELECT min_runs FROM analysis)", "seconds DESC, file, op", BY_APP,
+      { APP, COLUMN("Direction", TEXT), MOUNT, COLUMN("Job", TEXT), COLUMN("Start", TIME), COLUMN("Bytes", BYTES),
+        COLUMN("Speed", RATE), COLUMN("Time", SECONDS), COLUMN("Log", TEXT) } },
 
     { TABLES_INPUTS, "statuses", "By status", "Every input is counted once.", "There are none.",
-      "SELECT status, count(*), count(bad_timers) FROM runs GROUP BY 1 ORDER BY 2 DESC, 1",
-      { { "Status", UNIT_TEXT }, { "Inputs", UNIT_COUNT },
-        { "With unsound timers", UNIT_COUNT } } },
+      "SELECT NULL, status, " APP_SQL "count(*) AS inputs, count(bad_timers) FROM runs GROUP BY status, app",
+      "sum(inputs) OVER (PARTITION BY status) DESC, status, inputs DESC, app", "status", "status",
+      { COLUMN("Status", TEXT), APP, COLUMN("Inputs", COUNT), COLUMN("With unsound timers", COUNT) } },
     { TABLES_INPUTS, "remarks", "With a remark", "", "There are none.",
-      "SELECT file, status, reason FROM runs WHERE reason IS NOT NULL "
-      "ORDER BY status IN ('no_io', 'duplicate'), status, file",
-      { { "File", UNIT_TEXT }, { "Status", UNIT_TEXT }, { "Reason", UNIT_TEXT } } },
+      "SELECT NULL, file, " APP_SQL "status, reason FROM runs WHERE reason IS NOT NULL",
+      "status IN ('no_io', 'duplicate'), status, file", "status, app", "status and application",
+      { COLUMN("File", TEXT), APP, COLUMN("Status", TEXT), COLUMN("Reason", TEXT) } },
 };
 /* clang-format on */
 
-static void put_text_cell(FILE *out, const char *text)
+/* The items of a list lie between unit separators. */
+static void put_text(FILE *out, char *text)
 {
-    char cell[LONGEST_CELL];
+    bool is_list = strchr(text, '\x1f');
 
-    if (snprintf(cell, sizeof(cell), "%s", text ? text : "") >= LONGEST_CELL)
-        strcpy(cell + LONGEST_CELL - sizeof("..."), "...");
-    fputs("<td>", out);
-    page_put_text(out, cell);
+    for (char *item; (item = strsep(&text, "\x1f"));) {
+        if (strlen(item) >= LONGEST_CELL)
+            strcpy(item + LONGEST_CELL - sizeof("..."), "...");
+        fputs(is_list ? "<span>" : "", out);
+        page_put_text(out, item);
+        fputs(is_list ? "</span>" : "", out);
+    }
 }
 
 static void put_row(FILE *out, const struct table *table, struct rows *rows)
 {
-    fputs("<tr>", out);
-    for (int i = 0; table->columns[i].title; i++) {
-        if (table->columns[i].unit == UNIT_TEXT) {
-            put_text_cell(out, rows_text(rows, i));
-            continue;
-        }
-        bool is_key = strcmp(table->columns[i].title, "Behaviour") == 0;
-        int64_t place = is_key ? rows_number(rows, rows_width(rows) - 1) : -1;
+    int at = 1;
 
-        fprintf(out, "<td data-value='%.11g'>", rows_real(rows, i));
-        if (place >= 0)
-            fprintf(out, "<a href='#history_%d'>", (int)place);
-        page_put_value(out, table->columns[i].unit, rows_real(rows, i));
-        fputs(place >= 0 ? "</a>" : "", out);
+    fprintf(out, rows_text(rows, 0) ? "<tr id='%s'>" : "<tr>", rows_text(rows, 0));
+    for (const struct table_column *c = table->columns; c->title; at += 1 + c->linked, c++) {
+        char *text = rows_text(rows, at);
+        const char *target =
+            c->linked && (text || c->unit != UNIT_TEXT) ? rows_text(rows, at + 1) : NULL;
+
+        fprintf(out, c->unit == UNIT_TEXT ? "<td>" : "<td data-value='%.11g'>",
+                rows_real(rows, at));
+        if (target)
+            fprintf(out, "<a href='#%s'>", target);
+        if (c->unit != UNIT_TEXT)
+            page_put_value(out, c->unit, rows_real(rows, at));
+        else if (text)
+            put_text(out, text);
+        fputs(target ? "</a>" : "", out);
     }
     putc('\n', out);
 }
@@ -137,30 +177,45 @@ static void put_row(FILE *out, const struct table *table, struct rows *rows)
 static void put_head(FILE *out, const struct table *table)
 {
     fputs("<div class='table'><table><thead><tr>", out);
-    for (int i = 0; table->columns[i].title; i++)
-        fprintf(out, "<th%s>%s", table->columns[i].unit == UNIT_TEXT ? "" : " class='number'",
-                table->columns[i].title);
+    for (const struct table_column *c = table->columns; c->title; c++) {
+        fputs(c->unit == UNIT_TEXT ? "<th" : "<th class='number'", out);
+        fprintf(out, c->role ? " data-role='%s'" : "", c->role);
+        fprintf(out, ">%s", c->title);
+    }
     fputs("<tbody>\n", out);
 }
 
 static void put_table(const struct report *r, const struct table *table)
 {
-    int count = 0;
+    int64_t count = 0;
+
+    db_run(r->db,
+           "CREATE OR REPLACE TABLE sorted AS FROM (%s) ORDER BY %s;"
+           "CREATE OR REPLACE TABLE turns AS SELECT rowid AS line, row_number() OVER (PARTITION BY "
+           "%s ORDER BY rowid) AS turn FROM sorted",
+           table->sql, table->order, table->group);
+    double all = db_value(r->db, "SELECT count(*) FROM sorted");
+    double needed =
+        db_value(r->db, "SELECT count(*) FROM turns WHERE line < %d OR turn = 1", FIRST_ROWS);
 
     fprintf(r->out, "<section id='%s'><h3>%s</h3><div class='note'>%s</div>", table->id,
             table->title, table->note);
-    for (struct rows *rows = db_query(r->db, "%s LIMIT %d", table->sql, MOST_ROWS);
+    for (struct rows *rows = db_query(r->db,
+                                      "SELECT * FROM sorted WHERE rowid IN (SELECT line FROM turns "
+                                      "ORDER BY line >= %d, turn, line LIMIT %.0f) ORDER BY rowid",
+                                      FIRST_ROWS, fmin(fmax(needed, USUAL_ROWS), MOST_ROWS));
          rows_next(rows);) {
         if (count++ == 0)
             put_head(r->out, table);
         put_row(r->out, table, rows);
     }
     fprintf(r->out, count > 0 ? "</table></div>" : "<p>%s</p>", table->empty);
-    if (count == MOST_ROWS)
-        fprintf(
-            r->out,
-            "<p class='note'>These are the first %s; <code>weir logs query</code> gives all.</p>",
-            CHART_TEXT(UNIT_COUNT, MOST_ROWS));
+    if ((double)count < all)
+        fprintf(r->out,
+                "<p class='note'>These are %s of %s: the first %d, and the first of %s %s. "
+                "<code>weir logs query</code> gives all.</p>",
+                CHART_COUNT(count), CHART_COUNT(all), FIRST_ROWS,
+                needed > MOST_ROWS ? "one after another" : "each", table->group_name);
     fputs("</section>", r->out);
 }
 

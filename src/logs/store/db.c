@@ -164,6 +164,17 @@ static int copy_through_pipe(struct db *db, const char *query, FILE *stream)
     return rc < 0 ? rc : -drain.error;
 }
 
+void db_write(struct db *db, const char *query, FILE *stream, const char *path)
+{
+    struct weir_error err;
+    int rc = copy_through_pipe(db, query, stream);
+
+    if (rc < 0) {
+        weir_fail_errno(&err, rc, path, "write");
+        fail(db, err.text);
+    }
+}
+
 void db_save(struct db *db, const char *query, const char *path)
 {
     struct weir_replacement replacement;
@@ -174,9 +185,8 @@ void db_save(struct db *db, const char *query, const char *path)
     int rc = weir_replace_begin(&replacement, path, &err);
 
     if (rc == 0) {
-        if ((rc = copy_through_pipe(db, query, replacement.stream)) < 0)
-            weir_fail_errno(&err, rc, path, "write");
-        if (rc < 0 || db->failure)
+        db_write(db, query, replacement.stream, path);
+        if (db->failure)
             weir_replace_abandon(&replacement);
         else
             rc = weir_replace_commit(&replacement, true, &err);

@@ -8,6 +8,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
 
 #include <weir/error.h>
 
@@ -38,6 +39,9 @@ void db_parse(struct db *db, const char *query);
 
 /* Writes the rows of a query as a Parquet file, atomically and without a file lock. */
 void db_save(struct db *db, const char *query, const char *path);
+
+/* The same into a stream. `path` is for messages. */
+void db_write(struct db *db, const char *query, FILE *stream, const char *path);
 
 /* A string literal for SQL. The caller frees it. */
 char *db_literal(const char *text);

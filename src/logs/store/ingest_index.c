@@ -136,7 +136,7 @@ struct ingest_index *ingest_index_open(struct store *store)
         for (struct rows *rows =
                  db_query(store->db, "SELECT source, stamp, bool_or(ends_source), "
                                      "max(ordinal) + 1 FROM held GROUP BY source, stamp "
-                                     "HAVING NOT coalesce(bool_or(" RUN_LACKS_GROUPS "), false)");
+                                     "HAVING NOT coalesce(bool_or(" RUN_IS_OLD "), false)");
              rows_next(rows);)
             if (weir_index_add(&index->known, key_of(rows_number(rows, 0), rows_number(rows, 1))) ==
                 index->row_counts.count)
@@ -199,6 +199,7 @@ void ingest_index_add(struct ingest_index *index, struct run *run)
 static const char VERDICTS[] =
     "CREATE OR REPLACE TABLE verdicts AS WITH "
     "keys AS (SELECT source, stamp, ordinal, collected, fingerprint, from_text, path, own_status, "
+    "posix_partial, " RUN_IS_OLD " AS is_old, "
     "    hash(app, jobid, nprocs, start_time, end_time) AS job, "
     "    hash(path, uid, jobid, start_time) AS launch, count(*) AS copies FROM held GROUP BY ALL), "
     /* A row is outdated once its source has changed. That it was unreadable is no change. */
@@ -214,15 +215,17 @@ static const char VERDICTS[] =
     "        OR collected < max(collected) OVER (PARTITION BY source, launch) "
     "    ELSE collected < max(collected) OVER (PARTITION BY source, stamp, ordinal) "
     "    END AS dropped FROM aged), "
-    /* Of a run's copies the original is the binary one, then the one with the first path. Text that
-     * lacks the figures is known by its job alone. */
+    /* Of a run's copies the original is the binary one, then one that this release read, then the
+     * one with the first path. Text that lacks the figures is known by its job alone. */
     "binaries AS (SELECT job, min(path) AS log FROM judged "
     "    WHERE NOT dropped AND NOT from_text AND own_status <> 'damaged' GROUP BY job), "
     "ranked AS (SELECT *, CASE "
-    "    WHEN fingerprint IS NULL THEN if(from_text AND own_status <> 'damaged', log, NULL) "
+    "    WHEN fingerprint IS NULL THEN if(from_text AND (own_status <> 'damaged' OR "
+    "posix_partial), log, NULL) "
     "    WHEN row_number() OVER same > 1 THEN first(path) OVER same END AS original "
     "    FROM judged LEFT JOIN binaries USING (job) "
-    "    WINDOW same AS (PARTITION BY fingerprint ORDER BY dropped, from_text, path, ordinal)) "
+    "    WINDOW same AS (PARTITION BY fingerprint ORDER BY dropped, from_text, is_old, path, "
+    "ordinal)) "
     "SELECT source, stamp, ordinal, collected, dropped, original IS NOT NULL AS duplicate, "
     "    original, copies FROM ranked WHERE dropped OR original IS NOT NULL OR copies > 1";
 
@@ -243,10 +246,11 @@ static void remove_stale_drafts(const struct store *store, const char *folder)
     release_names(&drafts);
 }
 
-void ingest_index_merge(struct ingest_index *index)
+int ingest_index_merge(struct ingest_index *index, struct claim *claim, struct weir_error *err)
 {
     struct store *store = index->store;
     name_list chunks = list_chunks(store);
+    int rc = 0;
 
     appender_close(index->pending);
     index->pending = NULL;
@@ -257,16 +261,20 @@ void ingest_index_merge(struct ingest_index *index)
         /* A kill between the rename and the removal of the chunks leaves their rows twice. */
         bool twice = db_value(store->db, "SELECT count(*) FROM verdicts WHERE copies > 1") > 0;
 
-        store_save(
-            store, "runs",
+        db_write(
+            store->db,
             twice ? MARKED("(SELECT DISTINCT ON (source, stamp, ordinal, collected) * FROM held)")
-                  : MARKED("held"));
+                  : MARKED("held"),
+            claim_draft(claim), store->path);
+        if (!db_failure(store->db))
+            rc = claim_publish(claim, "runs.parquet", err);
     }
     WEIR_EACH (chunk, &chunks)
-        if (!db_failure(store->db))
+        if (rc == 0 && !db_failure(store->db))
             unlinkat(store->fd, *chunk, 0);
     remove_stale_drafts(store, ".");
     remove_stale_drafts(store, "chunks");
     unlinkat(store->fd, "chunks", AT_REMOVEDIR);
     release_names(&chunks);
+    return rc < 0 ? rc : store_check(store, err);
 }

@@ -7,6 +7,7 @@
 #define WEIR_LOGS_STORE_INGEST_INDEX_H
 
 #include "logs/run.h"
+#include "logs/store/claim.h"
 #include "logs/store/store.h"
 
 enum {
@@ -29,6 +30,6 @@ void ingest_index_add(struct ingest_index *index, struct run *run);
 void ingest_index_checkpoint(struct ingest_index *index);
 
 /* Merges all chunks and what is left into runs.parquet, and marks the duplicates. */
-void ingest_index_merge(struct ingest_index *index);
+int ingest_index_merge(struct ingest_index *index, struct claim *claim, struct weir_error *err);
 
 #endif

@@ -14,7 +14,7 @@
 #define PLAIN_PATH "/proc/self/fd/%d"
 
 enum {
-    VERSION = 2
+    VERSION = 3
 };
 
 char *store_path(const struct store *store, const char *name)

@@ -1,8 +1,9 @@
 /* The folder that holds a collection and its analysis.
  *
- *     format           "weir-logs 2"
+ *     format           "weir-logs 3"
  *     runs.parquet     a row for each input
  *     chunks/          rows that are not yet merged into it
+ *     collecting/      the claim of a collection that is under way
  *     *.parquet        the analysis
  *
  * Every file appears whole, by a rename, so it needs no locks and survives a kill at any moment.

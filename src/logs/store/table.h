@@ -17,6 +17,9 @@ struct column {
     { #field, _Generic(((row_type *)0)->field, int64_t: COLUMN_NUMBER, double: COLUMN_REAL,        \
                        bool: COLUMN_FLAG, char *: COLUMN_TEXT, const char *: COLUMN_TEXT),         \
       offsetof(row_type, field) }
+#define TABLE_PAIR(row_type, field)                                                                \
+    { "read_" #field, COLUMN_NUMBER, offsetof(row_type, field) },                                  \
+    { "write_" #field, COLUMN_NUMBER, offsetof(row_type, field) + sizeof(int64_t) }
 #define TABLE_TIME(name, row_type, field) { name, COLUMN_TIME, offsetof(row_type, field) }
 /* clang-format on */
 

@@ -3,6 +3,8 @@
 #include "chart/chart.h"
 #include "pool/sim/tables.h"
 
+#define FAIR_P99_RATIO 1.15
+
 /* Of the latency tenants, or of all if there is none. */
 static double slowest_seconds(const struct outcome *outcome, bool p999)
 {
@@ -61,16 +63,40 @@ static void put_table(FILE *out, const struct table *table)
     fputs("</table></div></section>\n", out);
 }
 
+static void put_verdict(FILE *out, const struct comparison *c)
+{
+    const struct entrant *best = NULL;
+
+    WEIR_EACH (entrant, &c->entrants)
+        if (entrant->outcome != c->isolated &&
+            outcome_worst_p99_ratio(entrant->outcome, c->isolated) <= FAIR_P99_RATIO &&
+            (!best || entrant->outcome->utilization > best->outcome->utilization))
+            best = entrant;
+    if (best)
+        fprintf(out,
+                "The policy %s does best: %.2f times the utilisation of isolated channels, at %.2f "
+                "times their P99.",
+                best->policy->name, best->outcome->utilization / c->isolated->utilization,
+                outcome_worst_p99_ratio(best->outcome, c->isolated));
+    else
+        fprintf(
+            out,
+            "No policy that shares channels kept the P99 within %.2f times that of isolated ones.",
+            FAIR_P99_RATIO);
+}
+
 void comparison_print_page(const struct comparison *comparison, FILE *out)
 {
     char *caption = tables_caption(comparison);
     struct table tables[TABLES];
 
     page_begin(out, "weir pool on simulated flash", NULL);
+    fputs("<p class='banner'><b>Simulated. ", out);
+    put_verdict(out, comparison);
     fprintf(out,
-            "<p class='banner'><b>Simulated.</b> No figure here is a measurement of a drive. %s</p>"
-            "\n<div class='figures'>",
-            caption);
+            "</b> Only policies with a P99 within %.2f times count. No figure here is a "
+            "measurement of a drive. %s</p>\n<div class='figures'>",
+            FAIR_P99_RATIO, caption);
     put_figure(out, comparison, false);
     put_figure(out, comparison, true);
     fputs("</div>\n", out);

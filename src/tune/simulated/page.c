@@ -15,12 +15,6 @@ static const char *const TITLES[CONTENDERS] = { "Default", "Fixed 32", "Best fix
 static const enum contender DRAWN[CHART_SERIES] = { CONTENDER_DEFAULT, CONTENDER_DIAL,
                                                     CONTENDER_WEIR };
 
-static void put_cell(FILE *out, enum chart_unit unit, double value)
-{
-    fprintf(out, "<td data-value='%g'>", value);
-    page_put_value(out, unit, value);
-}
-
 static void put_verdict(FILE *out, const struct comparison *comparison)
 {
     const struct comparison_row *worst = results_worst(comparison);
@@ -48,9 +42,9 @@ static void put_table(FILE *out, const struct comparison *comparison)
     WEIR_EACH (row, &comparison->rows) {
         fprintf(out, "<tr><td><a href='#%s'>%s</a>", row->scenario.name, row->scenario.name);
         for (int who = 0; who < CONTENDERS; who++)
-            put_cell(out, UNIT_RATE, row->outcomes[who].rate);
-        put_cell(out, UNIT_SECONDS, row->outcomes[CONTENDER_FIXED_32].latency_seconds);
-        put_cell(out, UNIT_SECONDS, row->outcomes[CONTENDER_WEIR].latency_seconds);
+            page_put_cell(out, UNIT_RATE, row->outcomes[who].rate);
+        page_put_cell(out, UNIT_SECONDS, row->outcomes[CONTENDER_FIXED_32].latency_seconds);
+        page_put_cell(out, UNIT_SECONDS, row->outcomes[CONTENDER_WEIR].latency_seconds);
     }
     fputs("</table></div></section>\n", out);
 }

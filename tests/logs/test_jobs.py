@@ -1,0 +1,123 @@
+"""A job among its peers, and its page."""
+
+import json
+import re
+import unittest
+
+import forge
+from forge import DAY, GIB, MIB, START, Log
+from support import Case, logs
+
+
+def launches(jobid, *seconds):
+    return [
+        forge.simple(jobid, each, start=START + jobid * DAY + 1000 * n)
+        for n, each in enumerate(seconds)
+    ]
+
+
+def two_checkpoints(traced=True):
+    """Eight ranks write from 10 to 20 s and from 60 to 70 s. In the second, rank 5 takes to 90 s."""
+    log = Log(nprocs=8, end=START + 100).posix("/scratch/<b>", -1, write=(16 * GIB, GIB, 180))
+    for rank in range(8):
+        end = 90 if rank == 5 else 70
+        if traced:
+            log.trace(
+                "/scratch/<b>", rank, [(rank * GIB, GIB, 10, 20), ((8 + rank) * GIB, GIB, 60, end)]
+            )
+        else:
+            log.heat_map(
+                rank, 2, [GIB // 5 * (10 <= t < 20 or 60 <= t < end) for t in range(0, 100, 2)]
+            )
+    return log.layout("/scratch/<b>", [3, 7])
+
+
+class Verdicts(Case):
+    def verdict(self, jobid):
+        return json.loads(logs("explain", "--json", "--job", jobid, self.out))
+
+    def test_runs_weigh_by_their_time(self):
+        jobs = {n: [2 + n / 10] * 40 for n in range(1, 7)} | {7: [2] * 39 + [20], 8: [5] * 40}
+        for jobid, seconds in jobs.items():
+            for number, log in enumerate(launches(jobid, *seconds)):
+                self.put(f"{jobid}-{number}", log)
+        self.put("alone", forge.simple(9, size=GIB))
+        self.collect()
+        self.assertEqual(
+            [self.verdict(n)["verdict"] for n in (7, 8, 9)], ["usual", "slow", "no_peers"]
+        )
+        self.assertIn("1 of its 40 runs was slow", self.verdict(7)["summary"])
+
+    def test_metadata_counts(self):
+        self.analyze(
+            Log(jobid=n).posix(write=(1000, 1000, 0.001), meta_time=12.0 if n == 1 else 4.0)
+            for n in range(1, 9)
+        )
+        self.assertRegex(self.verdict(1)["summary"], "was slow.*metadata: 12 s against 4 s")
+
+    def test_many_logs_get_totals(self):
+        for n in range(4):
+            self.put(
+                str(n), Log(nprocs=1, start=START + n).posix("/scratch/data", read=(GIB, MIB, 10))
+            )
+        self.collect()
+        totals = self.verdict(7)["totals"]
+        self.assertEqual(
+            (totals["runs"], totals["read_bytes"], totals["waited_seconds"]), (4, 4 * GIB, 40)
+        )
+        self.assertIn("4.0 times", totals["rereading"])
+        self.assertIn("Job 7 in all: 4 runs", logs("explain", *self.inputs.iterdir()))
+
+
+class Page(Case):
+    def page(self, *words):
+        logs("explain", *words, "-o", self.folder / "job.html")
+        return (self.folder / "job.html").read_text()
+
+    def test_phases_and_stragglers_from_a_trace_or_a_heat_map(self):
+        for traced, source in ((True, "DXT trace"), (False, "heat map")):
+            page = self.page(self.put("log", two_checkpoints(traced)))
+            phases = page.split("id='phases'")[1].split("</table>")[0].split("\n")[1:]
+            times = [
+                [float(v) for v in re.findall("data-value='(.*?)'", row)[:2]] for row in phases
+            ]
+            self.assertEqual([[round(t, -1) for t in row] for row in times], [[10, 10], [60, 30]])
+            self.assertEqual([re.findall("Rank (\\d+)", row) for row in phases], [[], ["5"]])
+            self.assertRegex(page, f"Ranks against time <span>From [^<]*{source}")
+            self.assertEqual("16 traced calls" in page, traced)
+            self.assertIn("OST 3 has 50% of the bytes, and the job used 2.", page)
+            self.assertNotIn("/scratch/<b>", page)
+
+    def test_one_straggler_among_thousands(self):
+        log = Log(nprocs=4096, end=START + 100).posix("/f", -1, write=(4096 * MIB, MIB, 41000))
+        for rank in range(4096):
+            log.trace("/f", rank, [(rank * MIB, MIB, 10, 80.2 if rank == 3210 else 20)])
+        self.assertIn("Rank 3210 ended 60", self.page(self.put("log", log)))
+
+    def test_a_collections_job_is_drawn_while_its_log_is_there(self):
+        self.analyze([two_checkpoints()])
+        self.assertIn("Rank 5 ended", self.page("--job", 7, self.out))
+        (self.inputs / "0.tar").unlink()
+        page = self.page("--job", 7, self.out)
+        self.assertIn("0 of 1 are there", page)
+        self.assertIn("/scratch/&#60;b&#62;", page)
+
+    def test_its_size_does_not_follow_the_trace(self):
+        def size(segments):
+            log = Log(nprocs=1).posix(write=(segments * 100, 100, 9))
+            writes = [
+                (100 * n, 100, 1000 * n / segments, 1000 * n / segments) for n in range(segments)
+            ]
+            return len(self.page(self.put("log", log.trace("/scratch/f", 0, writes))))
+
+        self.assertLess(size(100_000), 1.1 * size(2000))
+
+    def test_it_replaces_no_log_and_mixes_no_jobs(self):
+        first, second = self.put("a", forge.simple(1)), self.put("b", forge.simple(2))
+        self.assertIn("no page", logs("explain", first, "-o", second, status=1))
+        self.assertEqual(second.read_bytes(), forge.simple(2).bytes())
+        self.assertIn("several jobs", logs("explain", first, second, "-o", self.out, status=1))
+
+
+if __name__ == "__main__":
+    unittest.main()
