@@ -39,8 +39,10 @@ static bool inflate_region(struct inflater *in, const struct darshan_extent *ext
 
 static bool inflate_log(struct inflater *in, const char *path)
 {
-    static const enum darshan_module_id needed[] = { DARSHAN_POSIX, DARSHAN_MPIIO, DARSHAN_STDIO,
-                                                     DARSHAN_LUSTRE };
+    static const enum darshan_module_id needed[] = { DARSHAN_POSIX,        DARSHAN_MPIIO,
+                                                     DARSHAN_STDIO,        DARSHAN_LUSTRE,
+                                                     DARSHAN_H5F,          DARSHAN_H5D,
+                                                     DARSHAN_PNETCDF_FILE, DARSHAN_PNETCDF_VAR };
     int fd = open(path, O_RDONLY);
     struct stat status;
     struct weir_error err;

@@ -68,11 +68,26 @@ def _score_runs(found: Rows, planted: Rows, incidents: Rows, tally: Counter[str]
     tally["slow runs right"] += right
 
 
+def _score_culprits(suspects: Rows, planted: Rows, tally: Counter[str]) -> None:
+    """One whose incident was not found is missed."""
+    for truth in planted:
+        start, end = int(truth["start"]), int(truth["end"])
+        places = [
+            row["place"]
+            for row in suspects
+            if str(row["jobid"]) == truth["name"] and row["start"] < end and row["end"] > start
+        ]
+        tally["culprits planted"] += 1
+        tally["culprits first"] += 1 in places
+        tally["culprits in three"] += any(place <= 3 for place in places)
+
+
 def _score(bench: Bench, folder: Path, tally: Counter[str]) -> None:
     with (folder / "planted.csv").open(encoding="utf-8") as stream:
         truths = list(csv.DictReader(stream))
-    regressions, incidents, runs = (
-        [row for row in truths if row["kind"] == kind] for kind in ("regression", "incident", "run")
+    regressions, incidents, runs, culprits = (
+        [row for row in truths if row["kind"] == kind]
+        for kind in ("regression", "incident", "run", "culprit")
     )
     times = 'epoch(start_time) AS start, epoch(end_time) AS "end"'
     slow = f"SELECT DISTINCT file, mount, {times} FROM members WHERE slow"
@@ -82,6 +97,8 @@ def _score(bench: Bench, folder: Path, tally: Counter[str]) -> None:
         bench.query(folder, f"SELECT mount, target, {times} FROM incidents"), incidents, tally
     )
     _score_runs(bench.query(folder, slow), runs, incidents, tally)
+    suspects = f"SELECT jobid, place, {times} FROM suspects JOIN incidents USING (start_time, mount)"
+    _score_culprits(bench.query(folder, suspects), culprits, tally)
 
 
 def _measure(bench: Bench, runs_a_month: int, judged: bool) -> Iterator[Figure]:
@@ -102,6 +119,9 @@ def _measure(bench: Bench, runs_a_month: int, judged: bool) -> Iterator[Figure]:
     yield Figure("false incidents a month", false / (len(_SEEDS) * _MONTHS), most=1)
     count = tally["targets planted"]
     yield Figure(f"slow targets: recall of {count}", tally["targets named"] / count)
+    count = tally["culprits planted"]
+    yield Figure(f"culprits: first suspect, of {count}", tally["culprits first"] / count)
+    yield Figure("culprits: among the first three", tally["culprits in three"] / count, least)
 
 
 def planted(bench: Bench) -> Iterator[Figure]:

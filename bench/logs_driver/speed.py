@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import shutil
+import sys
 from collections.abc import Iterator
+from pathlib import Path
 from statistics import median
 
 from driver.survey import Figure
@@ -11,6 +13,7 @@ from driver.survey import Figure
 from .bench import Bench, cost_of
 
 _LARGE_BYTES = 500_000
+_LONG_TRACE = Path(__file__).resolve().parents[2] / "tests/logs/long_trace.py"
 
 
 def week(bench: Bench) -> Iterator[Figure]:
@@ -51,12 +54,24 @@ def large(bench: Bench) -> Iterator[Figure]:
         yield Figure(f"{len(paths)} {name}, {copies} times each", median(ratios), most=2)
 
 
+def trace(bench: Bench) -> Iterator[Figure]:
+    """the page of a job with 10,000,000 synthetic DXT segments, from 1,000 ranks"""
+    log, page = bench.scratch / "log", bench.scratch / "job.html"
+    cost_of(sys.executable, "-B", _LONG_TRACE, log, "1000", "10000")
+    costs = [bench.logs("explain", log, "-o", page) for _ in range(bench.rounds)]
+    yield Figure("the log's MB", log.stat().st_size / 1e6)
+    yield Figure("seconds", median(cost.seconds for cost in costs), most=5)
+    yield Figure("MB of memory", max(cost.peak_bytes for cost in costs) / 1e6, most=200)
+    yield Figure("the page's MB", page.stat().st_size / 1e6, most=5)
+
+
 def scale(bench: Bench) -> Iterator[Figure]:
     """cluster and report on 1,000,000 synthetic runs, 100,000 distinct ones of one application"""
     centre, folder = bench.scratch / "centre", bench.scratch / "collection"
     bench.logs("demo", "-o", centre, "--runs", 900_000, "--distinct", 100_000, "--days", 180)
     collecting = bench.logs("collect", centre / "synthetic-logs", "-o", folder)
     yield Figure("collect: seconds", collecting.seconds)
+    yield Figure("collect: MB on disk", (folder / "runs.parquet").stat().st_size / 1e6)
     yield Figure("collect: GB", collecting.peak_bytes / 1e9)
     for method in ("weir", "lion"):
         steps = bench.logs("cluster", folder, "--method", method), bench.logs("report", folder)

@@ -7,7 +7,7 @@
 {
   const owners = [...document.getElementById("owners").content.children].map((item) => item.dataset);
   const ROLES = { user: "Users", app: "Applications", mount: "File systems" };
-  const MOST_LEADS = 10, HEIGHT = 290, LEFT = 76, RIGHT = 20, BOTTOM = 46, LETTER = 6.8;
+  const MOST_LEADS = 10, HEIGHT = 290, LEFT = 88, RIGHT = 20, BOTTOM = 46, LETTER = 6.8;
   const zone = document.getElementById("zone");
   const filter = Object.assign(document.createElement("select"), { id: "filter" });
   let chosen = owners.map(() => true);
@@ -129,7 +129,7 @@
       const factors = 3 * (high - low) < most ? [1, 2, 5] : [1];
       return powers.flatMap((p) => factors.map((f) => f * 10 ** p)).filter((v) => Math.log10(v) >= low && Math.log10(v) <= high);
     }
-    const base = axis.unit === "rate" ? 1024 ** power(high, 1024, 4) : 1;
+    const base = axis.unit === "rate" ? 1024 ** power((high - low) / most, 1024, 4) : 1;
     const steps = axis.unit === "time"
       ? [0.25, 1, 3, 6, 12, 24, 48, 168, 336, 720, 2160, 8760, 87600].map((hours) => 3600 * hours)
       : [1, 2, 5, 10].map((f) => f * base * 10 ** Math.floor(Math.log10((high - low) / most / base)));

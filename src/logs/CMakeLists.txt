@@ -9,7 +9,7 @@ add_library(weir_logs STATIC collect.c file_group.c query.c ranks.c run.c run_pa
     explain/explain.c explain/figures.c explain/job.c explain/job_page.c explain/peers.c explain/print.c
     read/account.c read/activity.c read/timeline.c read/digest.c read/grouping.c read/naming.c read/placement.c read/sources.c read/summary.c
     read/timing.c read/unpack.c read/unseen.c
-    report/costs.c report/live.c report/load.c report/histories.c report/leads.c report/report.c report/statistics.c report/tables.c
+    report/costs.c report/live.c report/owners.c report/load.c report/histories.c report/leads.c report/report.c report/statistics.c report/tables.c
     store/claim.c store/packed.c store/db.c store/ingest_index.c store/store.c store/table.c)
 target_link_libraries(weir_logs PUBLIC weir_chart weir_darshan
     PRIVATE PkgConfig::ARCHIVE PkgConfig::DEFLATE ${WEIR_DUCKDB_LIBRARY} ${CMAKE_DL_LIBS})

@@ -8,9 +8,9 @@
 /* Between the names in a finding's `names`. */
 #define FINDING_NAME_SEPARATOR "\x1f"
 
-/* Pairs are by direction. The row for all other files has no `place`. */
+/* Pairs are by direction. */
 struct run_file {
-    int64_t place, files;
+    int64_t place;
     char *name;
     const char *layer;
     double seconds, waited_seconds;
@@ -32,6 +32,11 @@ struct run_mount {
 };
 
 extern const struct column run_file_columns[], finding_columns[], run_mount_columns[];
+
+void run_file_pack(FILE *out, struct run_file file);
+
+/* As packed_take. */
+bool run_file_take(char **text, struct run_file *file);
 
 /* Makes the views `files` and `run_findings`, of the view `runs`. */
 void run_parts_view(struct db *db);

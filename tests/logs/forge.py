@@ -121,7 +121,7 @@ class Log:
 
     def trace(self, name, rank, writes):
         """Each write is (offset, bytes, start, end)."""
-        tail = b"".join(self.pack(at, size, float(a), float(b)) for at, size, a, b in writes)
+        tail = b"".join(struct.pack(f"{self.order}qqdd", *write) for write in writes)
         return self.add("DXT_POSIX", 1, name, rank, 104, {88: len(writes)}, tail)
 
     def heat_map(self, rank, bin_seconds, written):

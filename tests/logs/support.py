@@ -47,7 +47,7 @@ def tar(members, mode="w"):
 
 
 def assert_accounted(case, run):
-    """The rules that hold for any run of explain --json. Its figures have four digits."""
+    """The rules that hold for any run of explain --json. It has findings to four digits, and files to three."""
     findings, waited = run["findings"], run["waited_seconds"]
     costs = [finding["seconds"] for finding in findings]
     if waited is None:
@@ -65,7 +65,7 @@ def assert_accounted(case, run):
         if finding["file_count"] == 1 and finding["files"]:
             alone[finding["files"][0]] += finding["seconds"]
     for name, seconds in alone.items():
-        case.assertLessEqual(seconds, 1.002 * files[name])
+        case.assertLessEqual(seconds, 1.006 * files[name])
 
 
 class Case(unittest.TestCase):

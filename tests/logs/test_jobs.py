@@ -6,6 +6,7 @@ import unittest
 
 import forge
 from forge import DAY, GIB, MIB, START, Log
+from long_trace import long_trace
 from support import Case, logs
 
 
@@ -103,14 +104,8 @@ class Page(Case):
         self.assertIn("/scratch/&#60;b&#62;", page)
 
     def test_its_size_does_not_follow_the_trace(self):
-        def size(segments):
-            log = Log(nprocs=1).posix(write=(segments * 100, 100, 9))
-            writes = [
-                (100 * n, 100, 1000 * n / segments, 1000 * n / segments) for n in range(segments)
-            ]
-            return len(self.page(self.put("log", log.trace("/scratch/f", 0, writes))))
-
-        self.assertLess(size(100_000), 1.1 * size(2000))
+        short, long = (len(self.page(self.put("log", long_trace(8, n)))) for n in (2000, 20_000))
+        self.assertLess(long, 1.1 * short)
 
     def test_it_replaces_no_log_and_mixes_no_jobs(self):
         first, second = self.put("a", forge.simple(1)), self.put("b", forge.simple(2))

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import re
 import unittest
 from xml.etree import ElementTree
@@ -116,6 +117,22 @@ class Report(Case):
         page = (self.out / "report.html").read_text()
         self.assertIn("<b>Anonymised.</b>", page)
         self.assertRegex(page, "<td>anon-\\d+<")
+
+
+class Load(Case):
+    def test_a_runs_load_is_spread_over_its_time_and_its_mounts(self):
+        long = Log("/long", end=START + 10 * DAY - 1).posix(write=(864 * GIB, GIB, 9))
+        short = forge.simple(8, size=GIB, start=START + DAY)
+        self.analyze([long.posix("/home/notes", write=(GIB, GIB, 1)), short])
+        self.assertEqual(
+            self.query("SELECT mount, app, bytes >> 30 FROM run_mounts ORDER BY ALL"),
+            [("/home", "long_1000", 1), ("/scratch", "app_1000", 2), ("/scratch", "long_1000", 864)],
+        )
+        page = (self.out / "report.html").read_text()
+        panel = json.loads(re.search("id='load_1'.*?json'>(.*?)</script>", page, re.DOTALL)[1])[0]
+        rates = [row[3] for row in panel["rows"]]
+        self.assertAlmostEqual(sum(rates) * panel["step"] / GIB, 866, delta=0.5)
+        self.assertAlmostEqual(sorted(rates)[len(rates) // 2], GIB / 1000, delta=1000)
 
 
 class SlowRuns(Case):

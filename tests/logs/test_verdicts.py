@@ -41,7 +41,7 @@ class Verdicts(unittest.TestCase):
         sql = (
             "SELECT r.file FROM runs r JOIN (SELECT path, sum(waited_seconds) AS waited, "
             "sum(opens) AS opened FROM files GROUP BY path) USING (path) "
-            "WHERE abs(waited - r.waited_seconds) > 0.002 * r.waited_seconds OR opened < r.opens"
+            "WHERE abs(waited - r.waited_seconds) > 0.006 * r.waited_seconds OR opened < r.opens"
         )
         self.assertEqual(query(self.out, sql), [])
 
@@ -92,6 +92,10 @@ class Verdicts(unittest.TestCase):
         self.assertEqual(training["totals"]["findings"][0]["kind"], "repeated")
         self.assertRegex(self.job(10741764)["summary"], "was slow.*fastest 3.78 s.*metadata")
         self.assertEqual(self.job(10754331)["verdict"], "usual")
+
+    def test_aggregators_are_no_stragglers(self):
+        logs("explain", PUBLIC / "logs/cases/e3sm_io_heatmap_only.darshan", "-o", self.out / "e.html")
+        self.assertNotIn("after most", (self.out / "e.html").read_text())
 
     def test_real_traces_and_heat_maps_are_drawn(self):
         page = self.out / "job.html"

@@ -5,6 +5,7 @@
 #include "common/units.h"
 #include "tune/report/gain.h"
 #include "tune/simulated/cluster.h"
+#include "tune/simulated/drawn.h"
 
 enum {
     CLIENTS = 3,
@@ -133,12 +134,39 @@ static void each_pair_has_one_tuned_period_in_either_place(void **state)
     assert_in_range(first, 450, 550);
 }
 
+static double seconds_for(const struct scenario *scenario, const struct model *model, int policy)
+{
+    struct regime regime = { config_default(), model, .start = scenario->defaults,
+                             .costs = &CALIBRATED_COSTS };
+
+    regime.config.policy = policy;
+    regime.config.seed = 3;
+    struct cluster *cluster = cluster_create(scenario, &regime);
+
+    assert_false(cluster_advance(cluster, 1000 * SECOND_NS));
+    double seconds = cluster_traffic(cluster).seconds;
+
+    cluster_destroy(cluster);
+    return seconds;
+}
+
+/* Sixteen writers share a cache of 32 MiB, and a first trial raises it. */
+static void an_undone_trial_leaves_no_broken_rpcs(void **state)
+{
+    const struct scenario scenario = drawn_scenario(3, 11);
+
+    assert_non_null(strstr(scenario.summary, "randwrite-16m-buffered"));
+    assert_true(0.97 * seconds_for(&scenario, *state, POLICY_WEIR) <
+                seconds_for(&scenario, *state, POLICY_NONE));
+}
+
 int main(void)
 {
     struct model model = { 0 };
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(a_tuner_that_changes_nothing_shows_no_gain, &model),
         cmocka_unit_test_prestate(a_real_gain_is_laid_to_its_kind_of_work, &model),
+        cmocka_unit_test_prestate(an_undone_trial_leaves_no_broken_rpcs, &model),
         cmocka_unit_test(the_interval_holds_as_often_as_it_says),
         cmocka_unit_test(each_pair_has_one_tuned_period_in_either_place),
     };

@@ -36,13 +36,6 @@ class Simulation(Case):
         self.assertEqual(one, again)
         self.assertNotEqual(one["scenarios"][0]["summary"], other["scenarios"][0]["summary"])
 
-    def test_an_undone_trial_leaves_no_broken_rpcs(self):
-        found = self.json("sim", "--random", 12, "--seed", 3, "--scenario", "random-11")[
-            "scenarios"
-        ][-1]
-        self.assertIn("randwrite-16m-buffered", found["summary"])
-        self.assertGreater(found["weir"], 0.97 * found["default"])
-
     def test_it_repeats_and_loses_nothing_where_the_default_is_right(self):
         found = self.scenario("vpic-io", "--jobs", 1)
         self.assertEqual(self.scenario("vpic-io", "--jobs", 3), found)

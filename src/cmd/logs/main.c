@@ -96,7 +96,7 @@ static int report(struct store *store, const struct logs_request *request, bool 
         weir_text_defuse(path);
         printf("%sWhat to look at first%s:\n", just_clustered ? "\n" : "",
                request->action == LOGS_DEMO ? " (synthetic data)" : "");
-        report_print_leads(store->db, settings->anonymous);
+        report_print_leads(store->db);
         printf("\nThe report is %s\n", path);
         rc = store_check(store, err);
     }
@@ -169,8 +169,10 @@ static int use_store(struct store *store, const struct logs_request *request,
         analysis_obtain(store, &request->analysis);
         return explain_job(store, request->jobid, &output, err);
     }
-    if ((rc = cluster(store, request, err)) == 0)
-        report_print_leads(store->db, false);
+    if ((rc = cluster(store, request, err)) == 0) {
+        report_make_costs(store->db, false);
+        report_print_leads(store->db);
+    }
     return rc;
 }
 

@@ -329,6 +329,8 @@ static void describe_grain(struct split *s, const struct file_group *g, const ch
 /* A narrow file has few aggregators, which explains a slow exchange better. */
 static void fine_grain(struct split *s, bool after_striping)
 {
+    if (BOTH(s->mpiio->bytes) == 0)
+        return;
     const struct file_group g = group_of(s);
     const char *sign = fine_sign(s, &g);
     double effort = (double)BOTH(g.posix_bytes) + (double)BOTH(g.posix_calls) * GRAIN_CALL_BYTES;
@@ -542,6 +544,8 @@ static void judge(struct split *s)
     stall(s);
     reopening(s);
     metadata(s);
+    if (BOTH(s->left) + s->above == 0)
+        return;
     slow_target(s);
     syncs(s);
     fine_grain(s, false);

@@ -11,6 +11,8 @@
 #include "logs/analysis/analysis.h"
 #include "logs/run_parts.h"
 
+#define SMALL_COLLECTION_BYTES (1 << 20)
+
 /* What --app may call a run. */
 #define APP_NAMES                                                                                  \
     "app, lion_app, " ANALYSIS_PROGRAM ", " ANALYSIS_EXECUTABLE                                    \
@@ -50,7 +52,11 @@ bool analysis_selects(const struct analysis_settings *s)
 void analysis_view_runs(struct store *store, const struct analysis_settings *s)
 {
     char *user = db_literal(s->user), *app = db_literal(s->app);
+    struct stat runs;
 
+    /* Handing a small query to other threads costs more than the query. */
+    if (store_has(store, "runs", &runs) && runs.st_size < SMALL_COLLECTION_BYTES)
+        db_run(store->db, "SET threads = 1");
     db_run(store->db, "DROP VIEW IF EXISTS all_runs CASCADE");
     run_view(store, "all_runs");
     db_run(store->db, "CREATE OR REPLACE MACRO mount_name(real_name) AS real_name");

@@ -23,15 +23,19 @@ static const char SUSPECTS[] =
     "    FROM met m JOIN usual u USING (mount) "
     "    GROUP BY since, mount, jobid, if(jobid > 0, '', file)), "
     "scored AS (SELECT *, greatest(bytes_load, calls_load, meta_load) AS load FROM loads) "
-    "SELECT since AS start_time, mount, "
-    "    row_number() OVER (PARTITION BY since, mount ORDER BY load * within DESC, jobid) AS "
-    "place, "
+    "SELECT since AS start_time, mount, row_number() OVER (PARTITION BY since, mount "
+    "    ORDER BY load * within DESC, jobid) AS place, "
     "    jobid, app, \"user\", "
     "    CASE load WHEN bytes_load THEN 'bytes' WHEN calls_load THEN 'calls' "
     "        ELSE 'opens' END AS measure, load::DOUBLE AS load, within::DOUBLE AS within "
     "    FROM scored WHERE load * within >= 0.05 QUALIFY place <= 5 ORDER BY 1, 2, 3";
 
+static const char NO_SUSPECTS[] =
+    "CREATE OR REPLACE TABLE suspects (start_time TIMESTAMP, mount VARCHAR, place BIGINT, "
+    "jobid BIGINT, app VARCHAR, \"user\" VARCHAR, measure VARCHAR, load DOUBLE, within DOUBLE)";
+
 void suspects_find(struct db *db)
 {
-    db_run(db, "%s", SUSPECTS);
+    /* Planning the query takes longer than analysing a small collection. */
+    db_run(db, "%s", db_value(db, "SELECT count(*) FROM incidents") > 0 ? SUSPECTS : NO_SUSPECTS);
 }

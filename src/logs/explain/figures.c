@@ -48,13 +48,24 @@ static double time_of(const struct timeline *t, int bin)
     return t->seconds * bin / TIMELINE_BINS;
 }
 
-/* A straggler is one of few that go on for a third of the phase after most have ended. */
+static double row_bytes(const struct timeline *t, int row, const struct phase *p)
+{
+    double bytes = 0;
+
+    for (int bin = p->first; bin <= p->last; bin++)
+        bytes += t->by_rank[0][row][bin] + t->by_rank[1][row][bin];
+    return bytes;
+}
+
+/* A straggler is one of few that go on for a third of the phase after most have ended. Those that
+ * leave the work to aggregators do not count. */
 static void find_straggler(const struct timeline *t, struct phase *p)
 {
     int ends[TIMELINE_BINS] = { 0 }, ended = 0;
+    double least_bytes = (p->bytes[0] + p->bytes[1]) / timeline_rows(t) / 10;
 
     for (int row = 0; row < TIMELINE_ROWS; row++)
-        for (int bin = p->last; bin >= p->first; bin--)
+        for (int bin = row_bytes(t, row, p) >= least_bytes ? p->last : -1; bin >= p->first; bin--)
             if (t->by_rank[0][row][bin] + t->by_rank[1][row][bin] > 0) {
                 ends[bin]++;
                 p->active_rows++;

@@ -143,9 +143,8 @@ void job_add(struct job *job, const struct run *run)
     }
     for (int i = 0; i < found.count; i++)
         add_finding(job, &found.at[i]);
-    for (struct run_file row; packed_take(&rest, run_file_columns, &row);)
-        if (row.place > 0)
-            add_file(job, &row);
+    for (struct run_file row; run_file_take(&rest, &row);)
+        add_file(job, &row);
     add_remarks(job, run);
     *weir_push(&job->paths) = weir_copy(run->path);
     free(text);

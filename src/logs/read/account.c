@@ -79,6 +79,13 @@ static int64_t slowest_slot(const struct account *a, const struct digest_file *f
 /* A higher layer with less time has missed some, as it does that of nonblocking calls. */
 static void choose_layer(struct account *a, struct digest_file *file)
 {
+    const struct digest_use *last = digest_use_at(a->digest, file->last_use);
+
+    if (last && !last->previous) {
+        file->own_seconds = seconds_of(last);
+        file->top = last->layer;
+        return;
+    }
     for (enum layer layer = 0; layer < (file->upper ? LAYERS : 1); layer++) {
         double seconds;
 
@@ -370,7 +377,6 @@ static struct run_file row_of(const struct account *a, const struct digest_file 
     int64_t size = digest_file_size(file);
     bool is_stream = 2 * storage->stream_bytes > storage->bytes[0] + storage->bytes[1];
     struct run_file row = {
-        .files = 1,
         .name = name_of(a, file->id),
         .layer = file->top == LAYER_LIBRARY ? file->upper->library
                  : file->top == LAYER_MPIIO ? "MPI-IO"
@@ -400,43 +406,16 @@ static struct run_file row_of(const struct account *a, const struct digest_file 
 
 static char *pack_files(const struct account *a)
 {
-    const struct run *run = a->run;
     char *text = NULL;
     size_t length;
     FILE *out = weir_need(open_memstream(&text, &length));
 
-    struct run_file rest = { RUN_UNKNOWN,
-                             a->digest->files.count - a->row_count,
-                             NULL,
-                             NULL,
-                             NAN,
-                             run->waited_seconds,
-                             { run->sides[0].bytes, run->sides[1].bytes },
-                             { run->sides[0].calls, run->sides[1].calls },
-                             run->opens,
-                             run->syncs,
-                             RUN_UNKNOWN,
-                             RUN_UNKNOWN,
-                             RUN_UNKNOWN,
-                             RUN_UNKNOWN,
-                             NAN };
     for (int i = 0; i < a->row_count; i++) {
         struct run_file row = row_of(a, &a->digest->files.at[a->rows[i]]);
 
         row.place = i + 1;
-        packed_put(out, run_file_columns, &row, 4);
-        rest.waited_seconds = fmax(rest.waited_seconds - row.waited_seconds, 0);
-        rest.opens = max64(rest.opens - row.opens, 0);
-        rest.syncs = max64(rest.syncs - row.syncs, 0);
-        for (int way = 0; way < 2; way++) {
-            rest.bytes[way] = max64(rest.bytes[way] - row.bytes[way], 0);
-            rest.calls[way] = max64(rest.calls[way] - row.calls[way], 0);
-        }
+        run_file_pack(out, row);
     }
-    rest.seconds = rest.waited_seconds =
-        rest.waited_seconds < 1e-6 * run->waited_seconds ? 0 : rest.waited_seconds;
-    if (rest.files > 0)
-        packed_put(out, run_file_columns, &rest, 4);
     return weir_need(fclose(out) == 0 ? text : NULL);
 }
 

@@ -1,7 +1,5 @@
 #include "logs/read/activity.h"
 
-#include <pthread.h>
-
 #include "logs/analysis/grain.h"
 #include "logs/read/digest.h"
 
@@ -12,7 +10,7 @@ static struct fields {
     int independent, collective, split, nonblocking;
 } fields[DARSHAN_MODULES];
 
-static void find_fields(void)
+void activity_prepare(void)
 {
 #define AT(name) darshan_field_index(module, name)
     for (int id = 0; id < DARSHAN_MODULES; id++) {
@@ -38,14 +36,6 @@ static void find_fields(void)
 #undef AT
 }
 
-static const struct fields *fields_of(enum darshan_module_id id)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-
-    pthread_once(&once, find_fields);
-    return &fields[id];
-}
-
 enum layer activity_layer(enum darshan_module_id id)
 {
     return id == DARSHAN_MPIIO                              ? LAYER_MPIIO
@@ -57,7 +47,7 @@ enum layer activity_layer(enum darshan_module_id id)
 
 uint64_t activity_file_id(enum darshan_module_id id, const struct darshan_record *record)
 {
-    int at = fields_of(id)->file_id;
+    int at = fields[id].file_id;
 
     return at < 0 ? record->id : (uint64_t)record->values[at].number;
 }
@@ -108,7 +98,7 @@ static void add_time(struct activity *a, const struct darshan_roles *roles,
 void activity_add(struct activity *a, enum darshan_module_id id,
                   const struct darshan_record *record, int64_t ranks, bool sound)
 {
-    const struct fields *at = fields_of(id);
+    const struct fields *at = &fields[id];
     int64_t opens = digest_count(record, at->opens[0]) + digest_count(record, at->opens[1]) +
                     digest_count(record, at->opens[2]);
 
@@ -119,6 +109,10 @@ void activity_add(struct activity *a, enum darshan_module_id id,
     digest_sum(&a->unaligned_calls, digest_count(record, at->unaligned));
     digest_sum(&a->views, digest_count(record, at->views));
     for (int way = 0; way < 2; way++) {
+        /* Many files are only opened. */
+        if (id == DARSHAN_POSIX && record->values[at->roles->calls[way]].number == 0 &&
+            record->values[at->roles->bytes[way]].number == 0)
+            continue;
         add_transfers(a, id, record, way, max64(ranks, opens));
         if (sound)
             add_time(a, at->roles, record, way);
@@ -128,7 +122,7 @@ void activity_add(struct activity *a, enum darshan_module_id id,
 double activity_squared_bytes(enum darshan_module_id id, const struct darshan_record *record,
                               int64_t ranks)
 {
-    const struct fields *at = fields_of(id);
+    const struct fields *at = &fields[id];
     double bytes = (double)(digest_count(record, at->roles->bytes[0]) +
                             digest_count(record, at->roles->bytes[1]));
     double variance = at->variance < 0 ? 0 : record->values[at->variance].real;

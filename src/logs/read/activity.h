@@ -4,6 +4,9 @@
 
 #include "logs/analysis/causes.h"
 
+/* Once, before all else here. */
+void activity_prepare(void);
+
 /* LAYERS for a module that has no times. */
 enum layer activity_layer(enum darshan_module_id id);
 

@@ -23,6 +23,7 @@ static void find_fields(void)
         at.modules[id] = darshan_module(id);
         at.layers[id] = activity_layer(id);
     }
+    activity_prepare();
     at.unaligned_buffers = darshan_field_index(posix, "MEM_NOT_ALIGNED");
     at.independent = darshan_field_index(mpiio, "INDEP_READS");
     at.collective = darshan_field_index(mpiio, "COLL_READS");
@@ -214,7 +215,7 @@ double digest_add(struct digest *digest, enum darshan_module_id id,
     struct digest_file *file = file_of(digest, file_id);
 
     if (layer != LAYER_STORAGE && !file->upper)
-        file->upper = weir_new(struct upper_layers, 1);
+        *weir_push(&digest->uppers) = file->upper = weir_new(struct upper_layers, 1);
     activity_add(layer == LAYER_STORAGE ? &file->storage : &file->upper->layers[layer - 1], id,
                  record, record->rank == DARSHAN_ALL_RANKS ? digest->run->nprocs : 1, sound);
     if (sound)
@@ -284,8 +285,9 @@ void digest_finish(struct digest *digest)
 
 void digest_release(struct digest *digest)
 {
-    WEIR_EACH (file, &digest->files)
-        free(file->upper);
+    WEIR_EACH (upper, &digest->uppers)
+        free(*upper);
+    free(digest->uppers.at);
     timing_release(&digest->timing);
     free(digest->file_index.slots);
     free(digest->files.at);

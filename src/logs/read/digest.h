@@ -56,6 +56,7 @@ struct digest {
     const struct darshan_job *job;
     struct weir_index file_index;
     WEIR_ARRAY(struct digest_file) files;
+    WEIR_ARRAY(struct upper_layers *) uppers;
     WEIR_ARRAY(struct digest_use) uses;
     WEIR_ARRAY(struct shared_use) shared_uses;
     struct weir_index dataset_index;

@@ -108,8 +108,10 @@ static void find_slow_target(struct run *run, placed_files *files)
 /* The stripes of many small files tell nothing, and take long to inflate. */
 static bool could_tell_anything(const struct digest *digest)
 {
-    WEIR_EACH (file, &digest->files)
-        if (bytes_of(file) >= MIB)
+    const struct run_side *sides = digest->run->sides;
+
+    for (int64_t i = 0; i < digest->files.count && sides[0].bytes + sides[1].bytes >= MIB; i++)
+        if (bytes_of(&digest->files.at[i]) >= MIB)
             return true;
     return digest->grouping.files.count > 0 || digest->files.count < MANY_FILES;
 }

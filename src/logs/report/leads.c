@@ -14,13 +14,11 @@ static const struct lead {
 } leads[] = {
     { "Incident on {text}{text} from {time} to {time}.",
       "{count} jobs of {count} applications ran {factor} slower than usual.{text}",
-      "SELECT core_hours, anchor, NULL::VARCHAR, mount, start_time, mount, coalesce(', OST ' || "
-      "target || ',', ''), "
-      "start_time, end_time, jobs, apps, slowdown, coalesce((SELECT ' The first suspect is job ' "
-      "|| job_name(jobid) "
-      "|| ' of ' || app || '.' FROM suspects s WHERE s.mount = i.mount AND s.start_time = "
-      "i.start_time "
-      "AND place = 1), '') FROM incident_costs i" },
+      "SELECT core_hours, anchor, NULL::VARCHAR, mount, start_time, mount, "
+      "coalesce(', OST ' || target || ',', ''), start_time, end_time, jobs, apps, slowdown, "
+      "coalesce((SELECT ' The first suspect is job ' || job_name(jobid) || ' of ' || app || '.' "
+      "    FROM suspects s WHERE s.mount = i.mount AND s.start_time = i.start_time "
+      "    AND place = 1 AND i.target IS NULL), '') FROM incident_costs i" },
     { "{text} became {factor} slower on {time}, and {text}.",
       "Its {text}s (behaviour {id}) fell from {rate} to {rate}.",
       "SELECT core_hours, anchor, app, own_mount, NULL, app, slowdown, start_time, if(end_time IS "
@@ -180,9 +178,8 @@ void report_put_leads(const struct report *r)
     put_notes(r->db, r->out, true);
 }
 
-void report_print_leads(struct db *db, bool anonymous)
+void report_print_leads(struct db *db)
 {
-    report_make_costs(db, anonymous);
     put_ranked(db, stdout, false);
     put_notes(db, stdout, false);
 }

@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "chart/page.h"
+#include "common/units.h"
 #include "logs/report/parts.h"
 
 enum {
@@ -9,27 +10,18 @@ enum {
     FEWEST_OF_AN_OWNER = 4
 };
 
-void report_make_owners(const struct report *r)
+void report_put_owners(const struct report *r)
 {
-    db_run(
-        r->db,
-        "CREATE OR REPLACE TABLE owners AS SELECT row_number() OVER (ORDER BY app, mount) - 1 AS "
-        "id, * FROM ("
-        "SELECT app, mount, min(\"user\") AS \"user\" FROM ("
-        "    SELECT app, mount, \"user\" FROM run_mounts WHERE app IN (SELECT app FROM runs) UNION "
-        "    SELECT lion_app, coalesce(mount, 'unknown'), \"user\" FROM runs, analysis WHERE "
-        "method = 'lion' "
-        "    AND lion_app IS NOT NULL) GROUP BY GROUPING SETS ((app, mount), (mount)))");
     fputs("<template id='owners'>", r->out);
-    for (struct rows *rows = db_query(
-             r->db, "SELECT if(app IS NULL, NULL, \"user\"), app, mount FROM owners ORDER BY id");
-         rows_next(rows);) {
-        static const char *const roles[] = { "<i data-user='", "' data-app='", "' data-mount='" };
-
-        for (int i = 0; i < WEIR_COUNT_OF(roles); i++) {
-            fputs(roles[i], r->out);
-            page_put_text(r->out, rows_text(rows, i));
-        }
+    WEIR_EACH (owner, &r->owners.all) {
+        if (owner->id < 0)
+            continue;
+        fputs("<i data-user='", r->out);
+        page_put_text(r->out, owner->user);
+        fputs("' data-app='", r->out);
+        page_put_text(r->out, owner->app);
+        fputs("' data-mount='", r->out);
+        page_put_text(r->out, owner->mount);
         fputs("'></i>", r->out);
     }
     fputs("</template>\n", r->out);
@@ -46,37 +38,62 @@ static void put_axis(FILE *out, const char *key, const struct chart_axis *axis)
             units[axis->unit] ? units[axis->unit] : "number", axis->logarithmic);
 }
 
-/* Each owner keeps an equal share of the rows, chosen by a hash, with a weight for those left out.
- */
-static void put_rows(const struct report *r, const struct live_panel *panel)
+static void fetch_rows(const struct report *r, struct live_panel *panel)
 {
-    int64_t count = 0;
+    for (struct rows *rows = db_query(
+             r->db, "SELECT a, m, s::BIGINT, x::DOUBLE, v::DOUBLE FROM (%s) t(a, m, s, x, v)",
+             panel->sql);
+         rows_next(rows);) {
+        struct live_row row = { (int)owners_id(&r->owners, rows_text(rows, 0), rows_text(rows, 1)),
+                                (int)rows_number(rows, 2), rows_real(rows, 3), rows_real(rows, 4) };
 
-    db_run(r->db,
-           "CREATE OR REPLACE TABLE panel AS SELECT id, s::BIGINT AS s, x::DOUBLE AS x, v::DOUBLE "
-           "AS v "
-           "FROM (%s) t(a, m, s, x, v) JOIN owners ON app IS NOT DISTINCT FROM a AND mount = m "
-           "WHERE isfinite(v::DOUBLE)",
-           panel->sql);
-    bool keeps_all = strcmp(panel->reduce, "load") == 0 ||
-                     db_value(r->db, "SELECT count(*) FROM panel") <= MOST_ROWS;
-    double each = fmax(MOST_ROWS / fmax(db_value(r->db, "SELECT count(DISTINCT id) FROM panel"), 1),
-                       FEWEST_OF_AN_OWNER);
+        if (row.owner >= 0 && isfinite(row.x) && isfinite(row.value))
+            *weir_push(&panel->rows) = row;
+    }
+}
+
+static int by_owner(const void *a, const void *b)
+{
+    const struct live_row *x = a, *y = b;
+
+    return x->owner != y->owner     ? weir_order(x->owner, y->owner)
+           : x->series != y->series ? weir_order(x->series, y->series)
+           : x->x != y->x           ? weir_order(x->x, y->x)
+                                    : weir_order(x->value, y->value);
+}
+
+/* Each owner keeps an equal share of the rows, at even steps, with a weight for those left out. */
+static void put_rows(const struct report *r, struct live_panel panel)
+{
+    int64_t owners = 0, written = 0;
+
+    if (panel.sql)
+        fetch_rows(r, &panel);
+    weir_sort(&panel.rows, by_owner);
+    const struct live_row *rows = panel.rows.at;
+
+    WEIR_EACH (row, &panel.rows)
+        owners += row == rows || row->owner != row[-1].owner;
+    int64_t each = !panel.sql || panel.rows.count <= MOST_ROWS
+                       ? INT64_MAX
+                       : max64(MOST_ROWS / max64(owners, 1), FEWEST_OF_AN_OWNER);
 
     fputs(",\"rows\":[", r->out);
-    for (struct rows *rows =
-             db_query(r->db,
-                      "WITH sizes AS (SELECT id, count(*) AS n FROM panel GROUP BY id) "
-                      "SELECT id, s, x, v, n / count(*) OVER (PARTITION BY id) FROM panel JOIN "
-                      "sizes USING (id) "
-                      "WHERE %d OR hash(s, x, v) %% n < %.0f ORDER BY ALL",
-                      keeps_all, each);
-         rows_next(rows);) {
-        fprintf(r->out, "%s[%d,%d,%.0f,%.4g", count++ ? "," : "", (int)rows_number(rows, 0),
-                (int)rows_number(rows, 1), rows_real(rows, 2), rows_real(rows, 3));
-        fprintf(r->out, rows_real(rows, 4) == 1 ? "]" : ",%.4g]", rows_real(rows, 4));
+    for (int64_t first = 0, count; first < panel.rows.count; first += count) {
+        for (count = 1;
+             first + count < panel.rows.count && rows[first + count].owner == rows[first].owner;)
+            count++;
+        for (int64_t kept = min64(count, each), i = 0; i < kept; i++) {
+            const struct live_row *row = &rows[first + (2 * i + 1) * count / (2 * kept)];
+
+            fprintf(r->out, "%s[%d,%d,%.0f,%.4g", written++ ? "," : "", row->owner, row->series,
+                    row->x, row->value);
+            fprintf(r->out, kept == count ? "]" : ",%.4g]", (double)count / (double)kept);
+        }
     }
     putc(']', r->out);
+    if (panel.sql)
+        free(panel.rows.at);
 }
 
 /* Each incident, with the owners that it hit. */
@@ -119,7 +136,7 @@ void report_put_live(const struct report *r, const struct chart *charts,
             fprintf(r->out, "%s\"%s\"", k ? "," : "", c->categories[k]);
         putc(']', r->out);
         put_bands(r, c);
-        put_rows(r, p);
+        put_rows(r, *p);
         putc('}', r->out);
     }
     fputs("]</script>", r->out);

@@ -1,120 +1,127 @@
-/* Who loads each file system, over time. A run's load is spread evenly from its start to its end.
- */
+/* Who loads each file system, over time. */
 #include <math.h>
 
 #include "logs/report/parts.h"
 
 enum {
-    SLOTS = 60,
     MOST_MOUNTS = 6,
     MOST_ROWS = 3000, /* of a panel; the smaller loads are summed */
-    MEASURES = 3
+    LARGEST = 2,
+    NAME_BYTES = 23
 };
 
-static const struct measure {
-    const char *column;
-    struct chart_axis axis;
-} measures[MEASURES] = {
-    { "bytes", { "Bytes a second", UNIT_RATE, false } },
-    { "calls", { "Calls a second", UNIT_NUMBER, false } },
-    { "meta_calls", { "Opens and stats a second", UNIT_NUMBER, false } },
+static const struct chart_axis axes[LOAD_MEASURES] = {
+    { "Bytes a second", UNIT_RATE, false },
+    { "Calls a second", UNIT_NUMBER, false },
+    { "Opens and stats a second", UNIT_NUMBER, false },
 };
 
-static void make_slots(struct db *db, double step)
+static bool is_on(const struct owner *owner, const char *mount)
 {
-    db_run(db,
-           "CREATE OR REPLACE TABLE load_slots AS WITH "
-           "timed AS (SELECT *, epoch(start_time) AS first, epoch(coalesce(end_time, start_time)) "
-           "+ 1 AS last, %.0f AS step "
-           "    FROM run_mounts WHERE app IN (SELECT app FROM runs)), "
-           "cut AS (SELECT *, step * unnest(range(floor(first / step)::BIGINT, ceil(last / "
-           "step)::BIGINT)) AS slot FROM timed), "
-           "shared AS (SELECT *, (least(last, slot + step) - greatest(first, slot)) / (last - "
-           "first) / step AS share FROM cut) "
-           "SELECT app, mount, slot::DOUBLE AS slot, sum(bytes * share) AS bytes, sum(calls * "
-           "share) AS calls, "
-           "    sum(meta_calls * share) AS meta_calls FROM shared GROUP BY ALL",
-           step);
+    return owner->id >= 0 && strcmp(owner->mount, mount) == 0;
 }
 
-/* All applications together, and the two largest. */
-static void fill(struct db *db, struct chart *chart, const char *sql,
-                 const struct live_panel *range, char names[2][64])
+static int by_value(const void *a, const void *b)
 {
-    db_run(
-        db,
-        "CREATE OR REPLACE TABLE lines AS FROM (%s) t(app, mount, series, slot, v);"
-        "CREATE OR REPLACE TABLE largest AS SELECT app, row_number() OVER (ORDER BY sum(v) DESC, "
-        "app) AS line "
-        "FROM lines WHERE app IS NOT NULL GROUP BY app QUALIFY line <= 2 UNION ALL SELECT NULL, 0",
-        sql);
-    for (struct rows *rows = db_query(
-             db,
-             "SELECT line, t::DOUBLE, coalesce(sum(v), 0)::DOUBLE, any_value(l.app) FROM largest l "
-             "CROSS JOIN range(%.0f, %.0f + 1, %.0f) r(t) LEFT JOIN lines s "
-             "ON slot = t AND (line = 0 OR s.app = l.app) GROUP BY 1, 2 ORDER BY 1, 2",
-             range->from, range->to, range->step);
-         rows_next(rows);) {
-        int line = (int)rows_number(rows, 0);
+    const struct live_row *x = a, *y = b;
 
-        *weir_push(&chart->marks) =
-            (struct chart_mark){ line, rows_real(rows, 1), .y = rows_real(rows, 2) };
-        if (line > 0) {
-            snprintf(names[line - 1], sizeof(*names), "%.22s", rows_text(rows, 3));
-            chart->series[line] = names[line - 1];
-        }
+    return x->value != y->value ? weir_order(y->value, x->value) : weir_order(x->owner, y->owner);
+}
+
+static struct live_panel panel_of(const struct owners *o, const char *mount, int measure)
+{
+    struct live_panel panel = { "load", .from = o->start, .to = o->start + o->step * o->slot_count,
+                                .step = o->step };
+    double rest[LOAD_SLOTS] = { 0 };
+
+    WEIR_EACH (owner, &o->all)
+        for (int slot = 0; slot < o->slot_count && is_on(owner, mount); slot++)
+            if (owner->slots[measure][slot] > 0)
+                *weir_push(&panel.rows) =
+                    (struct live_row){ (int)owner->id, 0, o->start + o->step * slot,
+                                       owner->slots[measure][slot] / o->step };
+    weir_sort(&panel.rows, by_value);
+    for (; panel.rows.count > MOST_ROWS; panel.rows.count--) {
+        const struct live_row *row = &panel.rows.at[panel.rows.count - 1];
+
+        rest[lround((row->x - o->start) / o->step)] += row->value;
     }
+    for (int slot = 0; slot < o->slot_count; slot++)
+        if (rest[slot] > 0)
+            *weir_push(&panel.rows) = (struct live_row){ (int)owners_id(o, NULL, mount), 0,
+                                                         o->start + o->step * slot, rest[slot] };
+    return panel;
 }
 
-static void put_mount(struct report *r, int place, const char *mount, struct live_panel range)
+static void add_line(struct chart *chart, int series, const struct owners *o,
+                     const float slots[LOAD_SLOTS])
 {
-    char *literal = db_literal(mount), *name = weir_print("load_%d", place), names[MEASURES][2][64];
-    struct chart charts[MEASURES];
-    struct live_panel panels[MEASURES];
+    for (int slot = 0; slot <= o->slot_count; slot++)
+        *weir_push(&chart->marks) =
+            (struct chart_mark){ series, o->start + o->step * slot,
+                                 .y = slot < o->slot_count ? slots[slot] / o->step : 0 };
+}
 
-    for (int i = 0; i < MEASURES; i++) {
-        panels[i] = range;
-        panels[i].sql = weir_print("SELECT if(place <= %d, app, NULL) AS owner, mount, 0 AS "
-                                   "series, slot, sum(v) FROM (SELECT app, mount, slot, %s AS v, "
-                                   "row_number() OVER (ORDER BY v DESC, app, slot) AS place FROM "
-                                   "load_slots WHERE mount = %s AND v > 0) GROUP BY ALL",
-                                   MOST_ROWS, measures[i].column, literal);
-        charts[i] = (struct chart){
-            CHART_TIMELINE, { "Time", UNIT_TIME, false }, measures[i].axis, .series = { "all" }
-        };
-        fill(r->db, &charts[i], panels[i].sql, &range, names[i]);
+/* All applications together, and the largest. */
+static struct chart chart_of(const struct owners *o, const char *mount, int measure,
+                             char names[LARGEST][NAME_BYTES])
+{
+    struct chart chart = {
+        CHART_TIMELINE, { "Time", UNIT_TIME, false }, axes[measure], .series = { "all" }
+    };
+    const struct owner *largest[LARGEST + 1] = { 0 };
+    float all[LOAD_SLOTS] = { 0 };
+
+    WEIR_EACH (owner, &o->all) {
+        int place = LARGEST;
+
+        if (!is_on(owner, mount) || owner->totals[measure] == 0)
+            continue;
+        for (int slot = 0; slot < o->slot_count; slot++)
+            all[slot] += owner->slots[measure][slot];
+        for (; place > 0 && (!largest[place - 1] ||
+                             largest[place - 1]->totals[measure] < owner->totals[measure]);
+             place--)
+            largest[place] = largest[place - 1];
+        largest[place] = owner;
+    }
+    add_line(&chart, 0, o, all);
+    for (int i = 0; i < LARGEST && largest[i]; i++) {
+        snprintf(names[i], NAME_BYTES, "%s", largest[i]->app);
+        chart.series[i + 1] = names[i];
+        add_line(&chart, i + 1, o, largest[i]->slots[measure]);
+    }
+    return chart;
+}
+
+static void put_mount(struct report *r, int place, const char *mount)
+{
+    char *name = weir_print("load_%d", place), names[LOAD_MEASURES][LARGEST][NAME_BYTES];
+    struct chart charts[LOAD_MEASURES];
+    struct live_panel panels[LOAD_MEASURES];
+
+    for (int i = 0; i < LOAD_MEASURES; i++) {
+        panels[i] = panel_of(&r->owners, mount, i);
+        charts[i] = chart_of(&r->owners, mount, i, names[i]);
     }
     report_put_figure(
         r, &(struct figure_head){ name, mount, .note = "All applications, and the two largest." },
-        charts, panels, MEASURES);
-    for (int i = 0; i < MEASURES; i++)
-        free((char *)panels[i].sql);
-    free(literal);
+        charts, panels, LOAD_MEASURES);
+    for (int i = 0; i < LOAD_MEASURES; i++)
+        free(panels[i].rows.at);
     free(name);
 }
 
 void report_put_load(struct report *r)
 {
-    double first = db_value(r->db, "SELECT epoch(min(start_time)) FROM runs WHERE " RUN_IS_SOUND);
-    double last = db_value(
-        r->db, "SELECT epoch(max(coalesce(end_time, start_time))) FROM runs WHERE " RUN_IS_SOUND);
-    double step = 60 * ceil((last - first + 1) / SLOTS / 60);
+    /* Those with the largest share of any measure. */
+    static const char busiest[] =
+        "SELECT mount, greatest(sum(bytes) / sum(sum(bytes)) OVER (), "
+        "    sum(calls) / sum(sum(calls)) OVER (), "
+        "    sum(meta_calls) / sum(sum(meta_calls)) OVER ()) AS share "
+        "FROM owners GROUP BY mount QUALIFY share >= 0.001 ORDER BY share DESC, mount";
     int place = 0;
 
-    if (isnan(step))
-        return;
-    const struct live_panel range = { "load", .from = step * floor(first / step),
-                                      .to = step * ceil((last + 1) / step), .step = step };
-
-    make_slots(r->db, step);
-    /* Those with the largest share of any measure. */
-    for (struct rows *rows = db_query(r->db,
-                                      "SELECT mount, greatest(sum(bytes) / sum(sum(bytes)) OVER "
-                                      "(), sum(calls) / sum(sum(calls)) OVER (), "
-                                      "sum(meta_calls) / sum(sum(meta_calls)) OVER ()) AS share "
-                                      "FROM load_slots GROUP BY mount "
-                                      "QUALIFY share >= 0.001 ORDER BY share DESC, mount LIMIT %d",
-                                      MOST_MOUNTS);
-         rows_next(rows);)
-        put_mount(r, ++place, rows_text(rows, 0), range);
+    for (struct rows *rows = db_query(r->db, "%s LIMIT %d", busiest, MOST_MOUNTS); rows_next(rows);)
+        put_mount(r, ++place, rows_text(rows, 0));
 }

@@ -2,14 +2,14 @@
  *
  *     spans    the behaviours, with `span` in seconds and `way`, which is 1 for writes
  *     shown    those whose runs are drawn, each with its `place`
- *     owners   each application on each mount, with an `id`; and each mount with no application
  *
- * and those of report_make_costs. The macro job_name spells a job's id.
+ * and those of owners_gather and report_make_costs. The macro job_name spells a job's id.
  */
 #ifndef WEIR_LOGS_REPORT_PARTS_H
 #define WEIR_LOGS_REPORT_PARTS_H
 
 #include "chart/chart.h"
+#include "logs/report/owners.h"
 #include "logs/report/report.h"
 
 struct report {
@@ -20,19 +20,23 @@ struct report {
     const char *label; /* for titles: "", " (synthetic)" and so on */
     int rc;            /* the first failure to write a figure */
     struct weir_error *err;
+    struct owners owners;
 };
 
-/* Makes incident_costs, slowdown_costs, finding_costs and slow_costs: the rows of the analysis
- * with their `core_hours`, and an `anchor` in the page. The list and the tables both show these. */
-void report_make_costs(struct db *db, bool anonymous);
 void report_put_leads(const struct report *report);
+
+struct live_row {
+    int owner, series;
+    double x, value;
+};
 
 /* A panel of a live figure, which the page draws anew from rows: see chart/live.js. */
 struct live_panel {
     const char *reduce, *by; /* the latter may be NULL */
-    const char *sql;         /* gives app, mount, series, x and value */
+    const char *sql;         /* gives app, mount, series, x and value; or NULL */
     const char *series[2];
-    double from, to, step; /* in x, for "medians" and "load" */
+    double from, to, step;            /* in x, for "medians" and "load" */
+    WEIR_ARRAY(struct live_row) rows; /* if it has no query */
 };
 
 struct figure_head {
@@ -46,7 +50,7 @@ struct figure_head {
 void report_put_figure(struct report *report, const struct figure_head *head, struct chart *charts,
                        const struct live_panel *live, int count);
 
-void report_make_owners(const struct report *report);
+void report_put_owners(const struct report *report);
 void report_put_live(const struct report *report, const struct chart *charts,
                      const struct live_panel *panels, int count);
 

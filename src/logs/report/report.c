@@ -86,7 +86,7 @@ static void put_body(struct report *r, bool synthetic)
         "<a href='#inventory'>Applications and behaviours</a><a href='#inputs'>Inputs</a></nav>",
         r->out);
     put_scope(r);
-    report_make_owners(r);
+    report_put_owners(r);
     report_put_leads(r);
     report_put_timeline(r);
     fputs("<h2 id='answers'>Answers</h2>", r->out);
@@ -124,12 +124,14 @@ int report_write(struct store *store, const struct report_target *target, struct
     db_run(r.db, "CREATE OR REPLACE TABLE spans AS SELECT *, (op = 'write')::INT AS way, "
                  "greatest(epoch(end_time) - epoch(start_time), 1) AS span FROM behaviours");
     report_make_costs(r.db, target->anonymous);
+    r.owners = owners_gather(r.db);
     report_choose_histories(&r);
     page_begin(r.out, title, target->zone);
     free(title);
     put_body(&r, synthetic);
     page_put_live_script(r.out);
     page_end(r.out);
+    owners_release(&r.owners);
     if ((rc = r.rc) == 0 && (rc = store_check(store, err)) == 0)
         return weir_replace_commit(&page, true, err);
     weir_replace_abandon(&page);

@@ -15,7 +15,11 @@ struct report_target {
 
 int report_write(struct store *store, const struct report_target *target, struct weir_error *err);
 
-/* What to look at first, as lines of text. */
-void report_print_leads(struct db *db, bool anonymous);
+/* Makes incident_costs, slowdown_costs, finding_costs and slow_costs: the rows of the analysis
+ * with their `core_hours`, and an `anchor` in the page. report_write does so too. */
+void report_make_costs(struct db *db, bool anonymous);
+
+/* What to look at first, as lines of text. Needs those tables. */
+void report_print_leads(struct db *db);
 
 #endif

@@ -40,8 +40,9 @@ struct table {
 #define WITH_HISTORY " LEFT JOIN (SELECT app, op, cluster, place AS history FROM shown) USING (app, op, cluster) "
 #define BY_APP "app", "application"
 #define BY_BEHAVIOUR "app, op, cluster", "behaviour"
-#define SHARE(of) "sum(" of ")::DOUBLE, 100 * sum(" of ") / sum(sum(" of ")) OVER (PARTITION BY mount) AS " of "_share"
-#define SHARES SHARE("bytes") ", " SHARE("calls") ", " SHARE("meta_calls")
+#define SHARE(of) "sum(" of ")::DOUBLE, round(100 * sum(" of ") / sum(sum(" of ")) OVER (PARTITION BY mount), 2) AS " of "_share"
+#define SHARES_BY(key) SHARE("bytes") ", " SHARE("calls") ", " SHARE("meta_calls") \
+    " FROM loads WHERE bytes + calls + meta_calls > 0 GROUP BY mount, " key " QUALIFY bool_or(id >= 0)"
 #define LOAD_ORDER "mount, greatest(bytes_share, calls_share, meta_calls_share) DESC, 3"
 #define LIST(item, order, from) "(SELECT string_agg(" item ", chr(31) ORDER BY " order ") FROM " from \
     " x WHERE x.start_time = i.start_time AND x.mount = i.mount)"
@@ -97,11 +98,9 @@ static const struct table tables[] = {
         COLUMN("Log", TEXT) } },
 
     { TABLES_LOAD, "load_by_user", "By user", "Shares are of all that the logs show on that file system.", "There are none.",
-      "FROM (SELECT NULL, mount, \"user\", " SHARES " FROM run_mounts GROUP BY mount, \"user\") "
-      "WHERE \"user\" IN (SELECT \"user\" FROM runs)", LOAD_ORDER, "\"user\"", "user", { MOUNT, USER, LOADS } },
+      "SELECT NULL, mount, \"user\", " SHARES_BY("\"user\""), LOAD_ORDER, "\"user\"", "user", { MOUNT, USER, LOADS } },
     { TABLES_LOAD, "load_by_app", "By application", "", "There are none.",
-      "FROM (SELECT NULL, mount, " APP_SQL SHARES " FROM run_mounts GROUP BY mount, app) "
-      "WHERE app IN (SELECT app FROM runs)", LOAD_ORDER, BY_APP, { MOUNT, APP, LOADS } },
+      "SELECT NULL, mount, " APP_SQL SHARES_BY("app"), LOAD_ORDER, BY_APP, { MOUNT, APP, LOADS } },
 
     { TABLES_INVENTORY, "programs", "Applications", "A program and the user who ran it.", "There are none.",
       "SELECT 'a' || hash(name), name AS app, min(\"user\"), count(*), count(DISTINCT jobid), sum(read_bytes::DOUBLE), "
