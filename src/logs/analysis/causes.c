@@ -321,7 +321,9 @@ static void describe_grain(struct split *s, const struct file_group *g, const ch
                                    : "Set romio_cb_read=enable, or try weir run."
         : s->f->ranks > 1 && !is_collective(s)
             ? "Use collective calls (in HDF5, H5FD_MPIO_COLLECTIVE), or try weir run."
-            : "Move more in each call, or try weir run.");
+        : (double)BOTH(g->bytes) <= GRAIN_SMALL_BYTES * calls
+            ? "Move more in each call, or try weir run."
+            : "Give each rank longer contiguous parts of the file, or try weir run.");
     s->diagnosis->fine_sign = sign;
     free(gaps);
 }

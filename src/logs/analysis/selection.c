@@ -54,11 +54,11 @@ void analysis_view_runs(struct store *store, const struct analysis_settings *s)
     char *user = db_literal(s->user), *app = db_literal(s->app);
     struct stat runs;
 
+    db_run(store->db, "DROP VIEW IF EXISTS all_runs CASCADE");
+    run_view(store, "all_runs");
     /* Handing a small query to other threads costs more than the query. */
     if (store_has(store, "runs", &runs) && runs.st_size < SMALL_COLLECTION_BYTES)
         db_run(store->db, "SET threads = 1");
-    db_run(store->db, "DROP VIEW IF EXISTS all_runs CASCADE");
-    run_view(store, "all_runs");
     db_run(store->db, "CREATE OR REPLACE MACRO mount_name(real_name) AS real_name");
     if (!analysis_selects(s) && !s->anonymous)
         db_run(store->db, "CREATE OR REPLACE VIEW population AS FROM all_runs;"

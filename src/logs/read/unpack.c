@@ -306,8 +306,9 @@ static int load_file(int fd, int64_t size, bool with_traces, struct content *con
     content->start = weir_grow(content->start, &content->capacity, size, 1);
     for (const struct darshan_extent *t = traces; t < traces + 2 && rc == 0; t++)
         if (t->offset < (uint64_t)size && t->size <= size - t->offset) {
-            rc = read_up_to(fd, (int64_t)t->offset, content);
-            content->size += content->size == (int64_t)t->offset ? (int64_t)t->size : 0;
+            rc = read_up_to(fd, max64((int64_t)t->offset, content->size), content);
+            if (content->size >= (int64_t)t->offset)
+                content->size = max64(content->size, (int64_t)(t->offset + t->size));
         }
     return rc < 0 ? rc : read_up_to(fd, size, content);
 }

@@ -86,9 +86,10 @@ struct owners owners_gather(struct db *db)
     struct weir_index chosen = survey_runs(&o, db);
     int64_t ids = 0;
 
+    /* Without an order of its own, DuckDB keeps that of the rows by passing them on one by one. */
     for (struct rows *rows = db_query(db, "SELECT app, \"user\", mount, epoch(start_time), "
                                           "epoch(greatest(end_time, start_time)), "
-                                          "bytes, calls, meta_calls FROM run_mounts");
+                                          "bytes, calls, meta_calls FROM run_mounts ORDER BY app");
          rows_next(rows);) {
         struct owner *owner =
             owner_called(&o, rows_text(rows, 0), rows_text(rows, 1), rows_text(rows, 2));

@@ -184,38 +184,65 @@ static void put_head(FILE *out, const struct table *table)
     fputs("<tbody>\n", out);
 }
 
-static void put_table(const struct report *r, const struct table *table)
+/* The rows as HTML, which the caller frees. */
+static char *write_rows(const struct table *table, struct rows *rows, int64_t *count)
 {
-    int64_t count = 0;
+    char *text = NULL;
+    size_t length;
+    FILE *out = weir_need(open_memstream(&text, &length));
+
+    for (*count = 0; rows_next(rows); ++*count)
+        put_row(out, table, rows);
+    return weir_need(fclose(out) == 0 ? text : NULL);
+}
+
+static void put_excerpt(const struct report *r, const struct table *table)
+{
+    int64_t count;
 
     db_run(r->db,
            "CREATE OR REPLACE TABLE sorted AS FROM (%s) ORDER BY %s;"
-           "CREATE OR REPLACE TABLE turns AS SELECT rowid AS line, row_number() OVER (PARTITION BY "
-           "%s ORDER BY rowid) AS turn FROM sorted",
+           "CREATE OR REPLACE TABLE turns AS SELECT rowid AS line, "
+           "    row_number() OVER (PARTITION BY %s ORDER BY rowid) AS turn FROM sorted",
            table->sql, table->order, table->group);
     double all = db_value(r->db, "SELECT count(*) FROM sorted");
     double needed =
         db_value(r->db, "SELECT count(*) FROM turns WHERE line < %d OR turn = 1", FIRST_ROWS);
+    struct rows *rows = db_query(r->db,
+                                 "FROM sorted WHERE rowid IN (SELECT line FROM turns "
+                                 "ORDER BY line >= %d, turn, line LIMIT %.0f) ORDER BY rowid",
+                                 FIRST_ROWS, fmin(fmax(needed, USUAL_ROWS), MOST_ROWS));
+    char *text = write_rows(table, rows, &count);
 
-    fprintf(r->out, "<section id='%s'><h3>%s</h3><div class='note'>%s</div>", table->id,
-            table->title, table->note);
-    for (struct rows *rows = db_query(r->db,
-                                      "SELECT * FROM sorted WHERE rowid IN (SELECT line FROM turns "
-                                      "ORDER BY line >= %d, turn, line LIMIT %.0f) ORDER BY rowid",
-                                      FIRST_ROWS, fmin(fmax(needed, USUAL_ROWS), MOST_ROWS));
-         rows_next(rows);) {
-        if (count++ == 0)
-            put_head(r->out, table);
-        put_row(r->out, table, rows);
-    }
-    fprintf(r->out, count > 0 ? "</table></div>" : "<p>%s</p>", table->empty);
+    fprintf(r->out, "%s</table></div>", text);
     if ((double)count < all)
         fprintf(r->out,
                 "<p class='note'>These are %s of %s: the first %d, and the first of %s %s. "
                 "<code>weir logs query</code> gives all.</p>",
                 CHART_COUNT(count), CHART_COUNT(all), FIRST_ROWS,
                 needed > MOST_ROWS ? "one after another" : "each", table->group_name);
+    free(text);
+}
+
+static void put_table(const struct report *r, const struct table *table)
+{
+    int64_t count;
+    char *text = write_rows(
+        table,
+        db_query(r->db, "FROM (%s) ORDER BY %s LIMIT %d", table->sql, table->order, USUAL_ROWS + 1),
+        &count);
+
+    fprintf(r->out, "<section id='%s'><h3>%s</h3><div class='note'>%s</div>", table->id,
+            table->title, table->note);
+    if (count > 0)
+        put_head(r->out, table);
+    if (count > USUAL_ROWS)
+        put_excerpt(r, table);
+    else
+        fprintf(r->out, count > 0 ? "%s</table></div>" : "<p>%s</p>",
+                count > 0 ? text : table->empty);
     fputs("</section>", r->out);
+    free(text);
 }
 
 void report_put_tables(const struct report *r, enum report_tables which)

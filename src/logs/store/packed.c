@@ -54,10 +54,13 @@ void packed_view(struct db *db, const char *view, const struct column *columns, 
         fprintf(out, ", nullif(fields[%d], '')::%s AS %s", (int)(c - columns) + 1,
                 table_type_name(c->type), c->name);
     weir_need(fclose(out) == 0 ? list : NULL);
+    /* UNNEST passes on each run's lines by themselves. The filter gathers them into full vectors.
+     */
     db_run(db,
-           "CREATE OR REPLACE VIEW %s AS SELECT * EXCLUDE (fields) %s FROM (SELECT %s, "
-           "string_split(unnest(string_split(rtrim(%s, chr(10)), chr(10))), chr(9)) AS fields "
-           "FROM (%s) WHERE %s <> '')",
+           "CREATE OR REPLACE VIEW %s AS SELECT * EXCLUDE (line, fields) %s FROM ("
+           "SELECT *, string_split(line, chr(9)) AS fields FROM ("
+           "SELECT %s, unnest(string_split(%s, chr(10))) AS line FROM (%s) WHERE %s <> '') "
+           "WHERE line <> '')",
            view, list, outer, packed, source, packed);
     free(list);
 }
