@@ -38,10 +38,14 @@ if(TARGET weir_train)
 endif()
 
 if(WEIR_POOL_FOUND)
-  add_executable(weir_pool_command pool/main.c pool/classify.c pool/evidence.c pool/request.c pool/sim.c
-                                   pool/train.c pool/table.c pool/views.c)
-  target_link_libraries(weir_pool_command PRIVATE weir_command weir_pool_serve weir_pool_evidence)
+  add_executable(weir_pool_command pool/main.c pool/request.c pool/sim.c pool/table.c pool/views.c)
+  target_link_libraries(weir_pool_command PRIVATE weir_command weir_pool_serve weir_pool_sim)
   set_target_properties(weir_pool_command PROPERTIES OUTPUT_NAME weir-pool)
+
+  add_executable(weir_pool_lab_command pool_lab/main.c pool_lab/classify.c pool_lab/evidence.c
+                                       pool_lab/train.c pool/table.c)
+  target_link_libraries(weir_pool_lab_command PRIVATE weir_command weir_pool_evidence weir_pool_serve)
+  set_target_properties(weir_pool_lab_command PROPERTIES OUTPUT_NAME weir-pool-lab)
 endif()
 
 add_executable(weir_doctor_command doctor.c)

@@ -1,5 +1,3 @@
-foreach(folder engine learn policy sim train evidence live serve)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+foreach(folder engine learn policy sim live serve)
+  add_subdirectory(${folder})
 endforeach()

@@ -5,11 +5,9 @@
 #include <unistd.h>
 
 #include "cmd/command.h"
-#include "cmd/pool/classify.h"
-#include "cmd/pool/evidence.h"
+#include "cmd/pool/lab.h"
 #include "cmd/pool/models.h"
 #include "cmd/pool/sim.h"
-#include "cmd/pool/train.h"
 #include "common/fail.h"
 #include "common/memory.h"
 #include "common/units.h"
@@ -28,13 +26,25 @@ struct given {
     bool emulate, force, renew, lend, borrow, no_lend, no_borrow, no_target, no_ceiling;
 };
 
+static int run_lab(int argc, char **argv)
+{
+    char path[PATH_MAX];
+    struct weir_error err;
+
+    (void)argc;
+    if (command_locate(2, "libexec/weir/weir-pool-lab", path, &err) == 0 && execv(path, argv) < 0)
+        weir_fail_errno(&err, -errno, path, "run");
+    weir_warn("%s", err.text);
+    return EXIT_FAILURE;
+}
+
 /* clang-format off */
 static const struct grammar_delegate DELEGATES[] = {
     { "sim", pool_sim_main, POOL_SIM_SUMMARY },
-    { "train", pool_train_main, POOL_TRAIN_SUMMARY },
-    { "evaluate", pool_evidence_main, POOL_EVALUATE_SUMMARY },
-    { "experiments", pool_evidence_main, POOL_EXPERIMENTS_SUMMARY },
-    { "classify", pool_classify_main, POOL_CLASSIFY_SUMMARY },
+    { "train", run_lab, POOL_TRAIN_SUMMARY },
+    { "evaluate", run_lab, POOL_EVALUATE_SUMMARY },
+    { "experiments", run_lab, POOL_EXPERIMENTS_SUMMARY },
+    { "classify", run_lab, POOL_CLASSIFY_SUMMARY },
     { 0 },
 };
 

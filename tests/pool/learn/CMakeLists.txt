@@ -1,4 +1,3 @@
 if(TARGET PkgConfig::CMOCKA)
   weir_add_unit_test(pool ppo weir_pool_learn)
 endif()
-weir_add_script_test(pool.training training.sh)
