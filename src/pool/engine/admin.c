@@ -159,7 +159,7 @@ int engine_change(struct volume *volume, const struct volume_settings *settings,
 
 static bool is_still(const struct volume *volume)
 {
-    return volume->jobs == 0 && volume->events == 0 && volume->collectors == 0 &&
+    return volume->ops == 0 && volume->events == 0 && volume->collectors == 0 &&
            !volume->commit.running;
 }
 

@@ -3,8 +3,8 @@
 
 #include "common/fail.h"
 #include "pool/engine/lend/admission.h"
-#include "pool/engine/lend/guard.h"
 #include "pool/engine/lend/loan.h"
+#include "pool/engine/lend/slo_monitor.h"
 #include "pool/engine/placement.h"
 #include "pool/engine/recovery.h"
 #include "pool/engine/store/access.h"
@@ -81,7 +81,7 @@ static void tick(void *subject)
         placement_relax(engine);
     EACH_VOLUME (volume, engine) {
         if (!engine->setup.unguarded)
-            guard_watch(volume);
+            slo_monitor_watch(volume);
     }
     admission_run(engine);
     loan_set_caps(engine);
@@ -131,7 +131,7 @@ static void await_stillness(void *subject)
     bool busy = engine->catalog.waiters.count > 0;
 
     EACH_VOLUME (volume, engine)
-        busy |= volume->jobs > 0 || volume->collectors > 0 || volume->events > 0;
+        busy |= volume->ops > 0 || volume->collectors > 0 || volume->events > 0;
     if (busy)
         events_after(engine->events, MILLISECOND_NS, await_stillness, engine);
     else if (engine->setup.read_only)

@@ -114,7 +114,7 @@ struct volume_status {
     int64_t lifetime_erases;
     struct tally total;      /* since the pool was opened */
     struct observation last; /* over about a second or more; zeros before that */
-    char remark[256];        /* what is amiss, or why the guard last cut its loans */
+    char remark[256];        /* what is amiss, or why the SLO monitor last cut its loans */
 };
 
 struct channel_status {

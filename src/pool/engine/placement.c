@@ -251,7 +251,7 @@ static void apply_to(struct volume *volume)
         lane->parts = lane->guest ? 0 : volume->lane_parts;
         lane->quota = quotas.data[lane->channel->index];
         lane->log_quota = quotas.log[lane->channel->index];
-        lane->offered = lane->vacated = lane->waning = false;
+        lane->offered = lane->vacated = lane->drain_next = false;
         rest->parts -= lane->parts;
         rest->quota -= lane->quota;
         if (!lane->guest) {

@@ -49,7 +49,7 @@ static void end_window(struct volume *volume, struct observation *row)
         .may_lend = volume->settings.lend,
         .may_borrow = volume->settings.borrow,
         .collecting = volume->collectors > 0,
-        .guarded = now_ns < volume->guard.barred_until_ns,
+        .guarded = now_ns < volume->monitor.barred_until_ns,
         .action = volume->action,
     };
     EACH_LANE (lane, volume) {

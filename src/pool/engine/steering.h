@@ -28,7 +28,7 @@ struct tally {
     int64_t beside_bytes, beside_write_bytes; /* of the lent, on channels that it still uses */
     int64_t erases;                           /* of segments that it wrote, wherever they lie */
     int64_t borrowed_erases, lent_erases;
-    int64_t cuts; /* of its loans to others, by the guard */
+    int64_t cuts; /* of its loans to others, by the SLO monitor */
 };
 
 struct tally tally_since(const struct tally *now, const struct tally *before);
@@ -70,7 +70,7 @@ struct observation {
     int vacatable_channels; /* that neither its data nor its log needs */
     int deserted_channels;  /* vacated, and none of its data is left there */
     bool may_lend, may_borrow, collecting;
-    bool guarded; /* the guard has cut its loans, and still bars new ones */
+    bool guarded; /* the SLO monitor has cut its loans, and still bars new ones */
     int64_t window_ns;
     struct tally tally;
     int64_t p99_ns, target_ns;

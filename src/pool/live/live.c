@@ -97,10 +97,10 @@ static int start_threads(struct live *live, struct weir_error *err)
                     strerror(-handicap));
     int rc = reactor_start(&live->reactor, err);
 
-    live->pilot.reactor = &live->reactor;
-    live->pilot.engine = live->engine;
-    live->pilot.policy = live->setup.policy;
-    return rc < 0 ? rc : pilot_start(&live->pilot, err);
+    live->policy_thread.reactor = &live->reactor;
+    live->policy_thread.engine = live->engine;
+    live->policy_thread.policy = live->setup.policy;
+    return rc < 0 ? rc : policy_thread_start(&live->policy_thread, err);
 }
 
 int live_open(const char *path, const struct live_setup *setup, struct live **out,
@@ -140,7 +140,7 @@ int live_close(struct live *live, struct weir_error *err)
 {
     if (!live)
         return 0;
-    pilot_stop(&live->pilot);
+    policy_thread_stop(&live->policy_thread);
     int rc = live->reactor.running ? stop_engine(live, err) : 0;
 
     reactor_release(&live->reactor);

@@ -4,7 +4,7 @@
 
 #include "pool/live/bounce.h"
 #include "pool/live/live.h"
-#include "pool/live/pilot.h"
+#include "pool/live/policy_thread.h"
 #include "pool/live/pool_file.h"
 #include "pool/live/ranges.h"
 
@@ -27,7 +27,7 @@ struct live {
     struct pool_file file;
     struct devices devices;
     struct reactor reactor;
-    struct pilot pilot;
+    struct policy_thread policy_thread;
     struct bounce bounce;
     pthread_mutex_t administration; /* taken before the reactor's lock */
     int64_t load_ns;

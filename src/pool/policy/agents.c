@@ -2,8 +2,8 @@
 
 #include "common/fail.h"
 #include "common/memory.h"
-#include "pool/policy/roster.h"
 #include "pool/policy/rule.h"
+#include "pool/policy/volume_table.h"
 
 #define MOST_DIVERGENCE 0.5 /* by one fine-tuning */
 #define MOST_DRIFT 10.0     /* from the model, by all of them */
@@ -28,7 +28,7 @@ struct agents {
     struct agent_options options;
     struct model model;
     struct random_stream stream;
-    struct roster learners, memories, samples;
+    struct volume_table learners, memories, samples;
     struct policy *fallback; /* once learning has diverged */
     void (*record)(void *recorder, int index, const struct sample *sample);
     void *recorder;
@@ -99,16 +99,17 @@ static void fall_back(struct agents *agents)
 static bool consult(struct agents *agents, const struct observation *rows, int count,
                     struct action *actions)
 {
-    struct learner *learners = roster_align(&agents->learners, rows, count, sizeof(*learners));
+    struct learner *learners =
+        volume_table_align(&agents->learners, rows, count, sizeof(*learners));
     struct sample *last = weir_new(struct sample, count);
     double rewards[POOL_VOLUMES];
     struct round round = { &agents->model,
                            &agents->options,
                            rows,
                            count,
-                           roster_align(&agents->memories, rows, count,
-                                        agents->scheme->memory_bytes),
-                           roster_align(&agents->samples, rows, count, sizeof(struct sample)),
+                           volume_table_align(&agents->memories, rows, count,
+                                              agents->scheme->memory_bytes),
+                           volume_table_align(&agents->samples, rows, count, sizeof(struct sample)),
                            rewards };
     bool sound = true;
 

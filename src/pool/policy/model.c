@@ -8,8 +8,8 @@
 #include "common/units.h"
 #include "document/document.h"
 #include "pool/policy/fleetio.h"
+#include "pool/policy/residual_ppo.h"
 #include "pool/policy/ssdkeeper.h"
-#include "pool/policy/steward.h"
 
 const char *const model_names[] = { "fleetio", "weir", "ssdkeeper", NULL };
 
@@ -17,7 +17,9 @@ static const struct document_kind MODEL = { "weir-pool-model", 1, "model", 4 * M
 
 const struct scheme *model_scheme(enum model_kind kind)
 {
-    return kind == MODEL_FLEETIO ? &fleetio_scheme : kind == MODEL_WEIR ? &steward_scheme : NULL;
+    return kind == MODEL_FLEETIO ? &fleetio_scheme
+           : kind == MODEL_WEIR  ? &residual_ppo_scheme
+                                 : NULL;
 }
 
 static struct brain_shape model_shape(enum model_kind kind)

@@ -4,7 +4,7 @@
 
 #include "common/memory.h"
 #include "pool/policy/measures.h"
-#include "pool/policy/roster.h"
+#include "pool/policy/volume_table.h"
 
 /* Paces are shares of a channel's bandwidth. */
 #define PACE_AT_ZERO 0.12 /* balance */
@@ -32,7 +32,7 @@ enum {
 
 struct rule {
     struct policy policy;
-    struct roster roster;
+    struct volume_table volume_table;
 };
 
 static void weigh_cap(struct standing *standing, const struct observation *row)
@@ -122,7 +122,7 @@ static void decide(struct policy *policy, const struct observation *rows, int co
                    struct action *actions)
 {
     struct standing *standings =
-        roster_align(&((struct rule *)policy)->roster, rows, count, sizeof(*standings));
+        volume_table_align(&((struct rule *)policy)->volume_table, rows, count, sizeof(*standings));
 
     for (int i = 0; i < count; i++)
         rule_decide(&standings[i], &rows[i], &actions[i]);
@@ -130,7 +130,7 @@ static void decide(struct policy *policy, const struct observation *rows, int co
 
 static void destroy(struct policy *policy)
 {
-    free(((struct rule *)policy)->roster.records);
+    free(((struct rule *)policy)->volume_table.records);
 }
 
 struct policy *rule_create(const struct policy_setup *setup)

@@ -3,7 +3,7 @@
 #include "common/memory.h"
 #include "pool/policy/baselines.h"
 #include "pool/policy/measures.h"
-#include "pool/policy/roster.h"
+#include "pool/policy/volume_table.h"
 
 enum {
     FEATURES = SSDKEEPER_INPUTS / 2 /* its own, and the mean of the others' */
@@ -12,7 +12,7 @@ enum {
 struct ssdkeeper {
     struct policy policy;
     struct network network;
-    struct roster roster;
+    struct volume_table volume_table;
 };
 
 const struct brain_shape ssdkeeper_shape = { SSDKEEPER_INPUTS, 1, { SSDKEEPER_GIFTS } };
@@ -82,7 +82,7 @@ static void split(struct policy *policy, const struct observation *rows, int cou
                   struct action *actions)
 {
     struct ssdkeeper *keeper = (struct ssdkeeper *)policy;
-    struct habit *habits = roster_align(&keeper->roster, rows, count, sizeof(*habits));
+    struct habit *habits = volume_table_align(&keeper->volume_table, rows, count, sizeof(*habits));
     double kept[POOL_VOLUMES], claims[POOL_VOLUMES], inputs[SSDKEEPER_INPUTS];
     double spare = count ? (double)rows->pool_bytes_per_s : 0, all_claims = 0;
 
@@ -109,7 +109,7 @@ static void split(struct policy *policy, const struct observation *rows, int cou
 
 static void forget(struct policy *policy)
 {
-    free(((struct ssdkeeper *)policy)->roster.records);
+    free(((struct ssdkeeper *)policy)->volume_table.records);
 }
 
 struct policy *ssdkeeper_create(const struct policy_setup *setup, const struct model *model)

@@ -3,7 +3,7 @@
 #include "pool_lab/evidence/cold_start.h"
 
 #include "pool/policy/fleetio.h"
-#include "pool_lab/evidence/casting.h"
+#include "pool_lab/evidence/scenario_builder.h"
 #include "pool_lab/train/profile.h"
 
 #define NEAR 0.05
@@ -120,22 +120,25 @@ static const struct contender *best_of(const struct study *study, const struct s
     return best;
 }
 
-static struct contender with_alpha(const char *label, double alpha, const struct tenant *pupil)
+static struct contender with_alpha(const char *label, double alpha,
+                                   const struct tenant *finetuned_tenant)
 {
     return (struct contender){ "fleetio",
                                label,
                                { .fixed_alpha = true, .alpha = alpha },
-                               .lessons = pupil ? LESSONS : 0,
-                               .pupil = pupil };
+                               .lessons = finetuned_tenant ? LESSONS : 0,
+                               .finetuned_tenant = finetuned_tenant };
 }
 
 static void try_fleetio(struct study *study, const struct sheets *sheets, const struct scenes *one,
-                        const struct tenant *pupil)
+                        const struct tenant *finetuned_tenant)
 {
-    const struct contender tuned[] = { with_alpha("fleetio, tuned at α 0.25", 0.25, pupil),
-                                       with_alpha("fleetio, tuned at α 0.05", 0.05, pupil),
-                                       with_alpha("fleetio, tuned at α 0.01", 0.01, pupil),
-                                       { 0 } };
+    const struct contender tuned[] = {
+        with_alpha("fleetio, tuned at α 0.25", 0.25, finetuned_tenant),
+        with_alpha("fleetio, tuned at α 0.05", 0.05, finetuned_tenant),
+        with_alpha("fleetio, tuned at α 0.01", 0.01, finetuned_tenant),
+        { 0 }
+    };
 
     study_run(study, one, tuned);
 
@@ -153,10 +156,10 @@ static void try_fleetio(struct study *study, const struct sheets *sheets, const 
 }
 
 static void try_weir(struct study *study, const struct sheets *sheets, const struct scenes *one,
-                     const struct tenant *pupil)
+                     const struct tenant *finetuned_tenant)
 {
     const struct contender tuned[] = {
-        { "weir", "weir, tuned", .lessons = LESSONS, .pupil = pupil }, { 0 }
+        { "weir", "weir, tuned", .lessons = LESSONS, .finetuned_tenant = finetuned_tenant }, { 0 }
     };
     static const struct contender cold[] = { { .policy = "weir" },
                                              { "weir", "weir, untrained", .untrained = true },
@@ -213,10 +216,10 @@ void cold_start_run(struct study *study)
                         .note =
                             "By fleetio's clusters, from the lender's first 10,000 requests." });
     for (int i = 0; i < WEIR_COUNT_OF(strangers); i++) {
-        struct scenario scenario = casting_pool(CASTING_SMALL_CHANNELS);
+        struct scenario scenario = scenario_builder_pool(SCENARIO_BUILDER_SMALL_CHANNELS);
 
-        casting_add(study, &scenario, "terasort");
-        casting_add_workload(&scenario, strangers[i].summary, strangers[i].workload);
+        scenario_builder_add(study, &scenario, "terasort");
+        scenario_builder_add_workload(&scenario, strangers[i].summary, strangers[i].workload);
         study_stage(study, &scenes, strangers[i].name, &scenario, MISCHIEF_NONE);
     }
     for (int i = 0; i < scenes.count; i++) {

@@ -3,8 +3,8 @@
 #include <errno.h>
 
 #include "common/fail.h"
-#include "pool_lab/evidence/casting.h"
 #include "pool_lab/evidence/parity.h"
+#include "pool_lab/evidence/scenario_builder.h"
 
 enum group {
     PAPER,
@@ -34,7 +34,7 @@ static void stage(struct study *study, struct scenes *groups)
 
         if (mix->group == SUITE_TRACES && !study->trace_folder)
             continue;
-        casting_stage(study, &staged, mix, SUITE_CHANNELS);
+        scenario_builder_stage(study, &staged, mix, SUITE_CHANNELS);
         for (enum group group = 0; group < GROUPS && staged.count > 0; group++)
             if (group == own || group == EVERYTHING || (group == PAIRS && own < PAIRS))
                 groups[group].at[groups[group].count++] = staged.at[0];
@@ -45,7 +45,7 @@ static void stage(struct study *study, struct scenes *groups)
 static void blame_missing_traces(struct study *study)
 {
     for (const struct suite_mix *mix = suite_mixes; mix->tenants; mix++) {
-        char *name = casting_name(mix);
+        char *name = scenario_builder_name(mix);
 
         if (mix->group == SUITE_TRACES && study_admits(study, name))
             study->rc = weir_fail(&study->err, -EDOM,

@@ -1,7 +1,7 @@
 #include "pool_lab/evidence/experiments.h"
 
-#include "pool_lab/evidence/casting.h"
 #include "pool_lab/evidence/cold_start.h"
+#include "pool_lab/evidence/scenario_builder.h"
 
 #define GRID_LESSONS 3
 #define VARIANT_LESSONS 4
@@ -25,7 +25,7 @@ static void alpha_beta(struct study *study)
     };
     struct contender grid[BETAS * ALPHAS + 1] = { 0 };
     char labels[BETAS * ALPHAS][40];
-    struct scenes pairs = casting_small_pairs(study);
+    struct scenes pairs = scenario_builder_small_pairs(study);
     struct sheet *sheet =
         evidence_add(&study->evidence,
                      (struct sheet){ "α and β",
@@ -75,7 +75,7 @@ static void scale(struct study *study)
 
     for (const struct suite_mix *mix = suite_mixes; mix->tenants; mix++)
         if (mix->tenants >= SUITE_CHANNELS)
-            casting_stage(study, &crowds, mix, SUITE_CHANNELS);
+            scenario_builder_stage(study, &crowds, mix, SUITE_CHANNELS);
     study_compare(study,
                   (struct sheet){ "Scale",
                                   "16 channels. Each variant is " AFTER(
@@ -97,13 +97,13 @@ static void stage_writers(struct study *study, struct scenes *scenes, const char
                                             .jitter = 0.25,
                                             .phases = { { 4, .load = 2, .read_share = 0.1 },
                                                         { 4, .load = 0.1, .read_share = 0.1 } } };
-    struct scenario s = casting_pool(CASTING_SMALL_CHANNELS);
+    struct scenario s = scenario_builder_pool(SCENARIO_BUILDER_SMALL_CHANNELS);
 
     s.fill = fill;
     s.reclaim_ns = mischief == MISCHIEF_FLAPPING ? PAPER_WINDOW_NS : 0;
     for (int i = 0; i < 2; i++)
-        casting_add_workload(&s, "writer", writer);
-    casting_add(study, &s, "vdi");
+        scenario_builder_add_workload(&s, "writer", writer);
+    scenario_builder_add(study, &s, "vdi");
     s.tenants[2].parts = 2 * CHANNEL_PARTS;
     study_stage(study, scenes, name, &s, mischief);
 }
@@ -118,12 +118,12 @@ static void stage_archive(struct study *study, struct scenes *scenes)
                                              .jitter = 0.25,
                                              .phases = { { 1, .load = 2, .sequential_share = 1 },
                                                          { 11, .load = 0 } } };
-    struct scenario s = casting_pool(CASTING_SMALL_CHANNELS);
+    struct scenario s = scenario_builder_pool(SCENARIO_BUILDER_SMALL_CHANNELS);
 
     s.segments = 1024;
     s.reclaim_ns = PAPER_WINDOW_NS;
-    casting_add_workload(&s, "archive", archive);
-    casting_add(study, &s, "vdi");
+    scenario_builder_add_workload(&s, "archive", archive);
+    scenario_builder_add(study, &s, "vdi");
     study_stage(study, scenes, "write-once", &s, MISCHIEF_FLAPPING);
 }
 
@@ -173,7 +173,7 @@ static void wear(struct study *study)
     };
     static const enum figure figures[] = { FIGURE_GAIN,      FIGURE_UNEVEN_WEAR, FIGURE_GUESTS_WEAR,
                                            FIGURE_POOL_LIFE, FIGURE_LENDER_LIFE, FIGURE_NONE };
-    struct scenes pairs = casting_small_pairs(study);
+    struct scenes pairs = scenario_builder_small_pairs(study);
 
     study_compare(study,
                   (struct sheet){ "Wear",
@@ -188,14 +188,14 @@ static void wear(struct study *study)
 static void stage_suspect(struct study *study, struct scenes *scenes, const char *name,
                           const struct workload *instead, enum mischief mischief)
 {
-    struct scenario s = casting_pool(CASTING_SMALL_CHANNELS);
+    struct scenario s = scenario_builder_pool(SCENARIO_BUILDER_SMALL_CHANNELS);
 
     if (instead)
-        casting_add_workload(&s, name, *instead);
+        scenario_builder_add_workload(&s, name, *instead);
     else
-        casting_add(study, &s, "mlprep");
-    casting_add(study, &s, "terasort");
-    casting_add(study, &s, "vdi");
+        scenario_builder_add(study, &s, "mlprep");
+    scenario_builder_add(study, &s, "terasort");
+    scenario_builder_add(study, &s, "vdi");
     s.tenants[2].parts = 2 * CHANNEL_PARTS;
     study_stage(study, scenes, name, &s, mischief);
 }
@@ -265,7 +265,7 @@ static void necessity(struct study *study)
         { .policy = "weir" },
         { 0 },
     };
-    struct scenes pairs = casting_small_pairs(study);
+    struct scenes pairs = scenario_builder_small_pairs(study);
 
     study_compare(
         study,

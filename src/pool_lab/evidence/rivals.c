@@ -5,7 +5,7 @@
 #include "common/memory.h"
 #include "common/units.h"
 #include "pool/policy/allowance.h"
-#include "pool/policy/roster.h"
+#include "pool/policy/volume_table.h"
 
 #define WINDOW_NS (100 * MILLISECOND_NS)
 #define INCREASE 0.05
@@ -29,7 +29,7 @@ struct sawtooth {
 struct rival {
     struct policy policy;
     double fixed_cap; /* 0 for AIMD */
-    struct roster roster;
+    struct volume_table volume_table;
 };
 
 static double move_cap(struct sawtooth *s, const struct observation *row)
@@ -60,7 +60,7 @@ static void decide(struct policy *policy, const struct observation *rows, int co
                    struct action *actions)
 {
     struct rival *rival = (struct rival *)policy;
-    struct sawtooth *teeth = roster_align(&rival->roster, rows, count, sizeof(*teeth));
+    struct sawtooth *teeth = volume_table_align(&rival->volume_table, rows, count, sizeof(*teeth));
 
     for (int i = 0; i < count; i++) {
         if (!rows[i].target_ns)
@@ -75,7 +75,7 @@ static void decide(struct policy *policy, const struct observation *rows, int co
 
 static void destroy(struct policy *policy)
 {
-    free(((struct rival *)policy)->roster.records);
+    free(((struct rival *)policy)->volume_table.records);
 }
 
 int rival_create(const char *name, const struct policy_setup *setup, struct policy **out,

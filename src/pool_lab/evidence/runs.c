@@ -57,8 +57,8 @@ static int teach(void *context, int64_t index, struct weir_error *err)
                                  .iterations = c->lessons,
                                  .threads = 1,
                                  .options = c->options,
-                                 .tenants = c->pupil,
-                                 .tenant_count = c->pupil != NULL,
+                                 .tenants = c->finetuned_tenant,
+                                 .tenant_count = c->finetuned_tenant != NULL,
                                  .only_these = true,
                                  .fine_tuning = true };
 

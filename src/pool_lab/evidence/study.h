@@ -20,8 +20,8 @@ struct contender {
     struct agent_options options;
     double slack; /* 0 for SUITE_SLACK */
     bool unguarded, untrained;
-    int lessons;                /* iterations of training that its model gets first */
-    const struct tenant *pupil; /* optional: the only workload of its kind in those */
+    int lessons;                           /* iterations of training that its model gets first */
+    const struct tenant *finetuned_tenant; /* optional: the only workload of its kind in those */
 };
 
 struct result {

@@ -1,4 +1,4 @@
-/* Admission, reclaim and the guard. */
+/* Admission, reclaim and the SLO monitor. */
 #include <errno.h>
 
 #include "pool/engine/core/state.h"

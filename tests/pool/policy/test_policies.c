@@ -3,8 +3,8 @@
 
 #include "common/units.h"
 #include "pool/policy/partnership.h"
-#include "pool/policy/roster.h"
 #include "pool/policy/vacancy.h"
+#include "pool/policy/volume_table.h"
 #include "pool/sim/simulation.h"
 #include "unit.h"
 
@@ -149,16 +149,16 @@ static void test_records_follow_their_volumes(void **state)
 {
     const struct observation before[] = { { .id = 1 }, { .id = 2 } },
                              after[] = { { .id = 2 }, { .id = 3 } };
-    struct roster roster = { 0 };
-    int *records = roster_align(&roster, before, 2, sizeof(int));
+    struct volume_table volume_table = { 0 };
+    int *records = volume_table_align(&volume_table, before, 2, sizeof(int));
 
     (void)state;
     records[0] = 10;
     records[1] = 20;
-    records = roster_align(&roster, after, 2, sizeof(int));
+    records = volume_table_align(&volume_table, after, 2, sizeof(int));
     assert_int_equal(records[0], 20);
     assert_int_equal(records[1], 0);
-    free(roster.records);
+    free(volume_table.records);
 }
 
 int main(void)

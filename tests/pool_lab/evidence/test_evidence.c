@@ -1,8 +1,8 @@
 /* The parts that the evidence rests on: its statistics, its rivals and its misbehaving tenants. */
 #include <errno.h>
 
-#include "pool_lab/evidence/casting.h"
 #include "pool_lab/evidence/rivals.h"
+#include "pool_lab/evidence/scenario_builder.h"
 #include "unit.h"
 
 static void test_a_summary_leaves_out_seeds_without_a_figure(void **state)
@@ -86,14 +86,14 @@ static struct scenario short_pair(void)
                                             .least_blocks = 16,
                                             .most_blocks = 16,
                                             .phases = { { 1, .load = 100 } } };
-    struct scenario s = casting_pool(2);
+    struct scenario s = scenario_builder_pool(2);
 
     s.segments = 64;
     s.fill = 0.25;
     s.warm_up_ns = 0;
     s.duration_ns = 16 * SECOND_NS;
-    casting_add(&(struct study){ 0 }, &s, "vdi,target=1s");
-    casting_add_workload(&s, "writer", writer);
+    scenario_builder_add(&(struct study){ 0 }, &s, "vdi,target=1s");
+    scenario_builder_add_workload(&s, "writer", writer);
     return s;
 }
 

@@ -4,70 +4,70 @@
 
 static void finish(struct operation *operation, int error);
 
-struct job *job_create(struct lane *lane, enum operation_kind kind, uint32_t address,
-                       int64_t blocks, char *bytes)
+struct io_op *io_op_create(struct lane *lane, enum operation_kind kind, uint32_t address,
+                           int64_t blocks, char *bytes)
 {
     struct engine *engine = lane->volume->engine;
-    struct job *job = engine->spare_jobs;
+    struct io_op *op = engine->spare_ops;
 
-    if (job)
-        engine->spare_jobs = job->next;
+    if (op)
+        engine->spare_ops = op->next;
     else
-        job = *weir_push(&engine->jobs) = weir_need(calloc(1, sizeof(*job)));
-    job->operation = (struct operation){ .kind = kind,
-                                         .channel = lane->channel->index,
-                                         .block = address - lane->channel->first_address,
-                                         .blocks = blocks,
-                                         .bytes = bytes,
-                                         .finish = finish };
-    job->lane = lane;
-    job->done = NULL;
-    job->group = NULL;
-    job->error = 0;
-    job->chore = job->optional = false;
-    lane->volume->jobs++;
-    return job;
+        op = *weir_push(&engine->ops) = weir_need(calloc(1, sizeof(*op)));
+    op->operation = (struct operation){ .kind = kind,
+                                        .channel = lane->channel->index,
+                                        .block = address - lane->channel->first_address,
+                                        .blocks = blocks,
+                                        .bytes = bytes,
+                                        .finish = finish };
+    op->lane = lane;
+    op->done = NULL;
+    op->group = NULL;
+    op->error = 0;
+    op->is_background = op->optional = false;
+    lane->volume->ops++;
+    return op;
 }
 
-static void note_failure(struct engine *engine, const struct job *job)
+static void note_failure(struct engine *engine, const struct io_op *op)
 {
-    enum operation_kind kind = job->operation.kind;
+    enum operation_kind kind = op->operation.kind;
 
-    if (job->error == -ENODATA)
-        channel_fail(engine, job->lane->channel, job->error, "it was cut short");
+    if (op->error == -ENODATA)
+        channel_fail(engine, op->lane->channel, op->error, "it was cut short");
     /* A sector that cannot be read costs only its block. A sync is never tried again, as it may
      * then succeed without the data. */
-    if (kind == OPERATION_READ || job->optional)
+    if (kind == OPERATION_READ || op->optional)
         return;
-    channel_fail(engine, job->lane->channel, job->error,
+    channel_fail(engine, op->lane->channel, op->error,
                  kind == OPERATION_SYNC ? "a sync failed" : "a write failed");
-    volume_fail(job->lane->volume, job->lane->channel);
+    volume_fail(op->lane->volume, op->lane->channel);
 }
 
-static void complete(struct job *job)
+static void complete(struct io_op *op)
 {
-    struct lane *lane = job->lane;
+    struct lane *lane = op->lane;
     struct channel *channel = lane->channel;
     struct engine *engine = lane->volume->engine;
-    struct group *group = job->group;
+    struct group *group = op->group;
 
     channel->in_flight--;
-    channel->guests_in_flight -= job->as_guest;
+    channel->guests_in_flight -= op->as_guest;
     lane->in_flight--;
-    lane->chores_in_flight -= job->chore;
-    if (job->error)
-        note_failure(engine, job);
-    if (job->done)
-        job->done(job);
-    if (group && job->error)
-        group->error = job->error;
-    if (job->context) {
-        free(job->context);
-        job->context = NULL;
+    lane->background_in_flight -= op->is_background;
+    if (op->error)
+        note_failure(engine, op);
+    if (op->done)
+        op->done(op);
+    if (group && op->error)
+        group->error = op->error;
+    if (op->context) {
+        free(op->context);
+        op->context = NULL;
     }
-    job->next = engine->spare_jobs;
-    engine->spare_jobs = job;
-    lane->volume->jobs--;
+    op->next = engine->spare_ops;
+    engine->spare_ops = op;
+    lane->volume->ops--;
     if (group)
         group_close(group);
     scheduler_dispatch(engine, channel);
@@ -75,29 +75,29 @@ static void complete(struct job *job)
 
 static void arrive(void *subject)
 {
-    struct job *job = subject;
+    struct io_op *op = subject;
 
-    if (--job->waits == 0)
-        complete(job);
+    if (--op->waits == 0)
+        complete(op);
 }
 
 static void finish(struct operation *operation, int error)
 {
-    struct job *job = (struct job *)operation;
+    struct io_op *op = (struct io_op *)operation;
 
-    job->error = error;
-    arrive(job);
+    op->error = error;
+    arrive(op);
 }
 
 static void finish_timing(struct nand_task *task)
 {
-    arrive((struct job *)task->operation);
+    arrive((struct io_op *)task->operation);
 }
 
-static void count_traffic(const struct job *job)
+static void count_traffic(const struct io_op *op)
 {
-    const struct operation *operation = &job->operation;
-    struct lane *lane = job->lane;
+    const struct operation *operation = &op->operation;
+    struct lane *lane = op->lane;
     int64_t bytes = operation->blocks * BLOCK_BYTES;
 
     lane->channel->guest_operations += lane->guest;
@@ -111,52 +111,52 @@ static void count_traffic(const struct job *job)
         operation->request->started_ns = engine_now_ns(lane->volume->engine);
     if (lane->guest)
         lane->volume->tally.borrowed_bytes += bytes;
-    if (lane->guest && job->segment->lender) {
-        struct tally *lender = &job->segment->lender->volume->tally;
+    if (lane->guest && op->segment->lender) {
+        struct tally *lender = &op->segment->lender->volume->tally;
 
         lender->lent_bytes += bytes;
-        if (lane_is_deserted(job->segment->lender))
+        if (lane_is_deserted(op->segment->lender))
             return;
         lender->beside_bytes += bytes;
         lender->beside_write_bytes += operation->kind == OPERATION_WRITE ? bytes : 0;
     }
 }
 
-static void start(struct engine *engine, struct job *job)
+static void start(struct engine *engine, struct io_op *op)
 {
-    struct lane *lane = job->lane;
+    struct lane *lane = op->lane;
     struct channel *channel = lane->channel;
-    struct operation *operation = &job->operation;
+    struct operation *operation = &op->operation;
     struct medium *medium = engine->setup.medium;
     bool timed = engine->layout.slowdown && operation->kind != OPERATION_SYNC;
 
-    job->as_guest = lane->guest;
+    op->as_guest = lane->guest;
     channel->in_flight++;
-    channel->guests_in_flight += job->as_guest;
+    channel->guests_in_flight += op->as_guest;
     lane->in_flight++;
-    lane->chores_in_flight += job->chore;
+    lane->background_in_flight += op->is_background;
     channel->pass = max64(channel->pass, lane->pass);
     lane->pass = channel->pass + lane->stride * min64(operation->blocks + 1, engine->slice_blocks);
-    count_traffic(job);
+    count_traffic(op);
 
-    job->waits = timed;
+    op->waits = timed;
     if (timed) {
-        job->task.operation = operation;
-        job->task.done = finish_timing;
-        nand_submit(&channel->nand, &job->task);
+        op->task.operation = operation;
+        op->task.done = finish_timing;
+        nand_submit(&channel->nand, &op->task);
     }
     if (channel->absent || (channel->error && operation->kind != OPERATION_READ)) {
-        job->error = -EIO;
+        op->error = -EIO;
     } else if (medium->start) {
-        job->waits++;
+        op->waits++;
         medium->start(medium, operation);
         return;
     } else {
-        job->error = medium->perform(medium, operation);
+        op->error = medium->perform(medium, operation);
     }
     if (!timed) {
-        job->waits++;
-        events_after(engine->events, 0, arrive, job);
+        op->waits++;
+        events_after(engine->events, 0, arrive, op);
     }
 }
 
@@ -171,9 +171,9 @@ static bool has_slot(const struct lane *lane)
            (lane->in_flight == 0 ? max64(channel->guest_depth, lane->depth) : lane->depth);
 }
 
-static bool has_chore(const struct lane *lane)
+static bool has_background_io(const struct lane *lane)
 {
-    return lane->chores.first && lane->chores_in_flight < lane->chore_depth;
+    return lane->background_io.first && lane->background_in_flight < lane->background_depth;
 }
 
 static bool has_write(const struct engine *engine, const struct lane *lane)
@@ -181,12 +181,12 @@ static bool has_write(const struct engine *engine, const struct lane *lane)
     return lane->volume->writes.first && engine->can_write(lane);
 }
 
-static struct job *next_job(struct engine *engine, struct lane *lane)
+static struct io_op *next_op(struct engine *engine, struct lane *lane)
 {
-    const struct job *read = lane->reads.first;
+    const struct io_op *read = lane->reads.first;
 
-    if (has_chore(lane))
-        return queue_pop(&lane->chores);
+    if (has_background_io(lane))
+        return queue_pop(&lane->background_io);
     /* A guest's write can go elsewhere; its read cannot. */
     if (read && (lane->guest || !has_write(engine, lane) ||
                  read->operation.request->submitted_ns <= lane->volume->writes.first->submitted_ns))
@@ -202,41 +202,42 @@ void scheduler_dispatch(struct engine *engine, struct channel *channel)
         WEIR_EACH (at, &channel->lanes) {
             struct lane *lane = *at;
 
-            if ((lane->reads.first || has_chore(lane) || has_write(engine, lane)) &&
+            if ((lane->reads.first || has_background_io(lane) || has_write(engine, lane)) &&
                 has_slot(lane) && (!first || lane->pass < first->pass))
                 first = lane;
         }
         if (!first)
             return;
-        start(engine, next_job(engine, first));
+        start(engine, next_op(engine, first));
     }
 }
 
-static void queue_behind(struct job *job, bool waiting)
+static void queue_behind(struct io_op *op, bool waiting)
 {
-    struct lane *lane = job->lane;
+    struct lane *lane = op->lane;
     struct engine *engine = lane->volume->engine;
 
     /* Whatever else could start on the channel has started, so there is no turn to wait for. */
     if (!waiting && lane->channel->in_flight < engine->depth && has_slot(lane))
-        start(engine, job);
-    else if (job->chore)
-        queue_push(&lane->chores, job);
+        start(engine, op);
+    else if (op->is_background)
+        queue_push(&lane->background_io, op);
     else
-        queue_push(&lane->reads, job);
+        queue_push(&lane->reads, op);
 }
 
-void scheduler_read(struct job *job)
+void scheduler_read(struct io_op *op)
 {
-    queue_behind(job, job->lane->reads.first);
+    queue_behind(op, op->lane->reads.first);
 }
 
-void scheduler_chore(struct job *job)
+void scheduler_background_io(struct io_op *op)
 {
-    struct lane *lane = job->lane;
+    struct lane *lane = op->lane;
 
-    job->chore = true;
-    queue_behind(job, lane->chores.first || lane->chores_in_flight >= lane->chore_depth);
+    op->is_background = true;
+    queue_behind(op,
+                 lane->background_io.first || lane->background_in_flight >= lane->background_depth);
 }
 
 /* How long a write would wait there, in no particular unit. */
@@ -290,7 +291,7 @@ void scheduler_enlist(struct engine *engine)
             struct lane *lane = &volume->lanes[channel->index];
 
             if (!lane->guest || lane->lender || lane->held || lane->reads.first ||
-                lane->chores.first || (volume->unsynced & lane_bit(lane)) ||
+                lane->background_io.first || (volume->unsynced & lane_bit(lane)) ||
                 volume->health != VOLUME_WELL)
                 *weir_push(&channel->lanes) = lane;
         }
@@ -302,11 +303,11 @@ void group_open(struct group *group, void (*done)(void *waiter), void *waiter)
     *group = (struct group){ .pending = 1, .done = done, .waiter = waiter };
 }
 
-void group_add(struct group *group, struct job *job)
+void group_add(struct group *group, struct io_op *op)
 {
     group->pending++;
-    job->group = group;
-    scheduler_chore(job);
+    op->group = group;
+    scheduler_background_io(op);
 }
 
 void group_close(struct group *group)
@@ -321,15 +322,15 @@ void group_transfer(struct group *group, struct lane *lane, enum operation_kind 
     if (kind == OPERATION_WRITE)
         lane->volume->tally.written_blocks[CAUSE_METADATA] += blocks;
     for (int64_t at = 0, slice; at < blocks; at += slice) {
-        slice = job_slice(lane->volume->engine, address + at, blocks - at);
+        slice = io_op_slice(lane->volume->engine, address + at, blocks - at);
         group_add(group,
-                  job_create(lane, kind, address + at, slice, (char *)bytes + at * BLOCK_BYTES));
+                  io_op_create(lane, kind, address + at, slice, (char *)bytes + at * BLOCK_BYTES));
     }
 }
 
 void group_sync(struct group *group, struct lane *lane)
 {
-    group_add(group, job_create(lane, OPERATION_SYNC, lane->channel->first_address, 0, NULL));
+    group_add(group, io_op_create(lane, OPERATION_SYNC, lane->channel->first_address, 0, NULL));
 }
 
 int medium_do(struct medium *medium, enum operation_kind kind, int channel, int64_t block,

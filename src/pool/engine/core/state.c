@@ -65,11 +65,11 @@ void state_destroy(struct engine *engine)
         free(engine->catalog.stored[channel->index]);
         free(engine->catalog.wear[channel->index]);
     }
-    WEIR_EACH (job, &engine->jobs) {
-        free((*job)->context);
-        free(*job);
+    WEIR_EACH (op, &engine->ops) {
+        free((*op)->context);
+        free(*op);
     }
-    free(engine->jobs.at);
+    free(engine->ops.at);
     free(engine->catalog.waiters.at);
     free(engine->volumes.at);
     free(engine->segments);
@@ -90,7 +90,7 @@ struct volume *volume_create(struct engine *engine, uint32_t id)
         lane->volume = volume;
         lane->channel = &engine->channels[lane - volume->lanes];
         lane->guest = id != 0;
-        lane->depth = lane->chore_depth = 1;
+        lane->depth = lane->background_depth = 1;
         for (int step = 0; step <= FULLNESS_STEPS; step++)
             ring_reset(&lane->sealed[step]);
     }

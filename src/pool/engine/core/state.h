@@ -20,7 +20,7 @@
 
 enum {
     FULLNESS_STEPS = 32,
-    GUARD_RULES = 2
+    SLO_RULES = 2
 };
 
 enum segment_state {
@@ -55,19 +55,19 @@ struct group {
     void *waiter;
 };
 
-struct job {
+struct io_op {
     struct operation operation;
     struct nand_task task;
     struct lane *lane;
     struct segment *segment;
-    void (*done)(struct job *job);
+    void (*done)(struct io_op *op);
     struct group *group;
     void *context;
     int64_t index; /* within its request or batch */
     int error, waits;
-    bool chore, as_guest;
+    bool is_background, as_guest;
     bool optional; /* its failure kills no channel */
-    struct job *next;
+    struct io_op *next;
 };
 
 /* Tenants' writes and the collector's copies fill different segments. */
@@ -90,9 +90,9 @@ struct lane {
     int parts; /* of the channel */
     bool guest;
 
-    QUEUE(struct job) reads, chores;
+    QUEUE(struct io_op) reads, background_io;
     int in_flight, depth;
-    int chores_in_flight, chore_depth;
+    int background_in_flight, background_depth;
     int64_t pass, stride;
 
     /* Space, in segments. */
@@ -108,8 +108,8 @@ struct lane {
     int64_t levelling_wait; /* erases, until wear is next looked at */
     int64_t levelling_from; /* the segment of the channel at which that look begins */
 
-    bool vacated; /* at home, but it takes no more of its volume's data */
-    bool waning;  /* it may be vacated next, so what is copied should go elsewhere */
+    bool vacated;    /* at home, but it takes no more of its volume's data */
+    bool drain_next; /* it may be vacated next, so what is copied should go elsewhere */
     bool refilling;
     bool offered;          /* at home */
     struct lane *borrower; /* at home */
@@ -139,7 +139,7 @@ struct channel {
     int guest_depth; /* the greatest of any guest */
     int64_t pass;
     int64_t block_pace_ns, paced_until_ns; /* the next write of a guest waits for the latter */
-    int64_t barred_until_ns;               /* by the guard: nothing of it is lent */
+    int64_t barred_until_ns;               /* by the SLO monitor: nothing of it is lent */
     bool crowded;                          /* an owner needs room that guests hold */
     int64_t guest_operations, read_bytes, write_bytes;
     struct nand nand;
@@ -175,13 +175,13 @@ struct commit {
     struct group group;
 };
 
-struct guard_sum {
+struct slo_sum {
     double requests, violations;
 };
 
-struct guard {
+struct slo_monitor {
     int64_t requests, violations, guest_operations; /* at the last tick */
-    struct guard_sum sums[GUARD_RULES];
+    struct slo_sum sums[SLO_RULES];
     int64_t barred_until_ns, bar_ns;
 };
 
@@ -198,7 +198,7 @@ struct volume {
     struct volume_settings settings;
     enum volume_health health;
     bool leaving;
-    bool hollow; /* its data has no contents: this is a simulation */
+    bool no_payload; /* its data has no contents: this is a simulation */
     struct lane *lanes;
     uint64_t home, writable; /* a bit for each channel */
     int lane_parts;
@@ -213,13 +213,13 @@ struct volume {
     request_queue throttled, writes, trims;
     int64_t throttle_free_ns, write_placed_ns;
     int next_channel;
-    int64_t requests, jobs, events; /* under way */
+    int64_t requests, ops, events; /* under way */
     int collectors;
     int64_t spread_blocks; /* moved for no other reason than to be on borrowed channels */
     bool waking, throttling;
 
     struct action action;
-    struct guard guard;
+    struct slo_monitor monitor;
     struct tally tally, window_tally;
     struct histogram latencies;
     struct spread spread;
@@ -259,8 +259,8 @@ struct engine {
     struct volume *placeholder;
     WEIR_ARRAY(struct volume *) volumes;
     struct catalog catalog;
-    WEIR_ARRAY(struct job *) jobs; /* all that were ever made */
-    struct job *spare_jobs;
+    WEIR_ARRAY(struct io_op *) ops; /* all that were ever made */
+    struct io_op *spare_ops;
     int64_t squeezed_until_ns;
     bool stopping;
     struct catalog_waiter errand; /* of the administrator */
@@ -268,7 +268,7 @@ struct engine {
     /* Where lower modules hand over to higher ones. */
     void (*advance)(struct volume *volume);
     bool (*can_write)(const struct lane *lane);
-    struct job *(*next_write)(struct lane *lane);
+    struct io_op *(*next_write)(struct lane *lane);
 };
 
 #define EACH_LANE(lane, volume)                                                                    \

@@ -56,7 +56,7 @@ static int64_t vacate(struct volume *volume, int64_t wanted)
 
     EACH_LANE (lane, volume) {
         lane->vacated = !lane->guest && place <= count;
-        lane->waning = !lane->guest && count > 0 && place <= volume->action.vacate_goal;
+        lane->drain_next = !lane->guest && count > 0 && place <= volume->action.vacate_goal;
         place -= !lane->guest;
     }
     return count;

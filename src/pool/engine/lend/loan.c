@@ -136,7 +136,7 @@ static int cap_allowed(const struct volume *owner)
     const struct engine *engine = owner->engine;
     enum priority priority = owner->action.priority;
 
-    if (!owner->settings.lend || engine_now_ns(engine) < owner->guard.barred_until_ns)
+    if (!owner->settings.lend || engine_now_ns(engine) < owner->monitor.barred_until_ns)
         return scaled_cap(engine, 0);
     return priority == PRIORITY_PEER ? engine->depth
                                      : scaled_cap(engine, PRIORITY_HIGH - (int)priority);

@@ -40,11 +40,10 @@ static void count_done(struct volume *volume, struct request *request, int64_t b
         conclude(volume, request);
 }
 
-static void read_done(struct job *job)
+static void read_done(struct io_op *op)
 {
-    space_read_done(job->segment);
-    count_done(job->lane->volume, job->operation.request, job->operation.blocks,
-               job->error ? -EIO : 0);
+    space_read_done(op->segment);
+    count_done(op->lane->volume, op->operation.request, op->operation.blocks, op->error ? -EIO : 0);
 }
 
 static char *bytes_at(const struct request *request, int64_t index)
@@ -56,14 +55,14 @@ static void read_run(struct volume *volume, struct request *request, int64_t ind
                      uint32_t address, int64_t blocks)
 {
     struct segment *segment = segment_at(volume->engine, address);
-    struct job *job = job_create(&volume->lanes[segment->channel], OPERATION_READ, address, blocks,
-                                 bytes_at(request, index));
+    struct io_op *op = io_op_create(&volume->lanes[segment->channel], OPERATION_READ, address,
+                                    blocks, bytes_at(request, index));
 
-    job->operation.request = request;
-    job->segment = segment;
-    job->done = read_done;
+    op->operation.request = request;
+    op->segment = segment;
+    op->done = read_done;
     segment->readers++;
-    scheduler_read(job);
+    scheduler_read(op);
 }
 
 static void start_read(struct volume *volume, struct request *request)
@@ -84,7 +83,7 @@ static void start_read(struct volume *volume, struct request *request)
             holes++;
         } else if (run++ == 0) {
             first = entry_address(entry);
-            most = job_slice(volume->engine, first, request->blocks);
+            most = io_op_slice(volume->engine, first, request->blocks);
         }
     }
     if (run > 0)
@@ -93,30 +92,30 @@ static void start_read(struct volume *volume, struct request *request)
         count_done(volume, request, holes, 0);
 }
 
-static void write_done(struct job *job)
+static void write_done(struct io_op *op)
 {
-    struct volume *volume = job->lane->volume;
-    struct request *request = job->operation.request;
-    int64_t blocks = job->operation.blocks, block = request->block + job->index;
-    uint32_t address = job->lane->channel->first_address + job->operation.block;
+    struct volume *volume = op->lane->volume;
+    struct request *request = op->operation.request;
+    int64_t blocks = op->operation.blocks, block = request->block + op->index;
+    uint32_t address = op->lane->channel->first_address + op->operation.block;
 
     volume->log.promised_words -= blocks + 1;
-    if (job->lane->channel->error)
-        volume_fail(volume, job->lane->channel);
+    if (op->lane->channel->error)
+        volume_fail(volume, op->lane->channel);
     if (volume->health == VOLUME_WELL) {
         uint64_t *entries = log_put(volume, block, blocks);
         struct releases old = { 0 };
 
         for (int64_t i = 0; i < blocks; i++) {
-            entries[i] = entry_of(address + i, request->sums ? request->sums[job->index + i] : 0);
+            entries[i] = entry_of(address + i, request->sums ? request->sums[op->index + i] : 0);
             space_release_entry(volume->engine, &old,
                                 map_swap(&volume->map, block + i, entries[i]));
         }
         space_release_entry(volume->engine, &old, ENTRY_NONE);
     } else {
-        space_release(volume->engine, job->segment, blocks);
+        space_release(volume->engine, op->segment, blocks);
     }
-    space_written(job);
+    space_written(op);
     count_done(volume, request, blocks, volume->health == VOLUME_WELL ? 0 : -EIO);
 }
 
@@ -148,21 +147,21 @@ static void keep_pace(struct lane *lane, int64_t blocks)
     events_after(engine->events, wait_ns, pace_expired, lane);
 }
 
-struct job *access_next_write(struct lane *lane)
+struct io_op *access_next_write(struct lane *lane)
 {
     struct volume *volume = lane->volume;
     struct request *request = volume->writes.first;
     int64_t index = request->blocks_placed;
     uint32_t *footer;
-    struct job *job =
+    struct io_op *op =
         space_append(lane, HOT, request->blocks - index, bytes_at(request, index), &footer);
-    int64_t blocks = job->operation.blocks;
+    int64_t blocks = op->operation.blocks;
 
     for (int64_t i = 0; i < blocks; i++)
         footer[i] = request->block + index + i;
-    job->operation.request = request;
-    job->index = index;
-    job->done = write_done;
+    op->operation.request = request;
+    op->index = index;
+    op->done = write_done;
     if ((request->blocks_placed += blocks) == request->blocks)
         queue_pop(&volume->writes);
     volume->log.promised_words += blocks + 1;
@@ -171,7 +170,7 @@ struct job *access_next_write(struct lane *lane)
     if (lane->guest && lane->channel->block_pace_ns)
         keep_pace(lane, blocks);
     space_appended(lane, HOT);
-    return job;
+    return op;
 }
 
 void access_trim(struct volume *volume, int64_t block, int64_t end)
@@ -219,7 +218,7 @@ void access_advance(struct volume *volume)
         return;
     if (volume->health != VOLUME_WELL) {
         fail_writes(volume, -EROFS);
-    } else if (volume->jobs == 0 &&
+    } else if (volume->ops == 0 &&
                engine_now_ns(engine) - volume->write_placed_ns > 2 * engine->setup.reclaim_ns) {
         volume_remark(volume, "writes fail: its room is held by data that cannot be moved, of a "
                               "borrower that is not well or in unreadable segments");
@@ -242,7 +241,7 @@ static void admit(struct volume *volume, struct request *request)
 
     bool first = !volume->writes.first;
 
-    volume->hollow = !request->bytes;
+    volume->no_payload = !request->bytes;
     queue_push(&volume->writes, request);
     if (first) {
         volume->write_placed_ns = now_ns;

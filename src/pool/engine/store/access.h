@@ -7,7 +7,7 @@
 
 /* For the scheduler. */
 bool access_can_write(const struct lane *lane);
-struct job *access_next_write(struct lane *lane);
+struct io_op *access_next_write(struct lane *lane);
 
 /* Goes on with the writes and trims that were waiting, or fails those that never can. */
 void access_advance(struct volume *volume);

@@ -63,16 +63,16 @@ static bool must_stop(const struct collector *collector)
            collector->lane->channel->error;
 }
 
-static void copy_written(struct job *job)
+static void copy_written(struct io_op *op)
 {
-    struct collector *collector = job->group->waiter;
-    struct volume *volume = job->lane->volume;
-    uint32_t address = job->lane->channel->first_address + job->operation.block;
+    struct collector *collector = op->group->waiter;
+    struct volume *volume = op->lane->volume;
+    uint32_t address = op->lane->channel->first_address + op->operation.block;
     int64_t moved = 0;
 
-    volume->log.promised_words -= 2 * job->operation.blocks;
-    for (int64_t i = 0; i < job->operation.blocks && volume->health == VOLUME_WELL; i++) {
-        const struct move *move = &collector->moves[job->index + i];
+    volume->log.promised_words -= 2 * op->operation.blocks;
+    for (int64_t i = 0; i < op->operation.blocks && volume->health == VOLUME_WELL; i++) {
+        const struct move *move = &collector->moves[op->index + i];
         uint64_t entry = entry_of(address + i, entry_sum(move->entry));
 
         /* The tenant may have written it anew meanwhile. */
@@ -83,9 +83,9 @@ static void copy_written(struct job *job)
     }
     if (moved > 0)
         space_release(volume->engine, collector->victim, moved);
-    if (moved < job->operation.blocks)
-        space_release(volume->engine, job->segment, job->operation.blocks - moved);
-    space_written(job);
+    if (moved < op->operation.blocks)
+        space_release(volume->engine, op->segment, op->operation.blocks - moved);
+    space_written(op);
 }
 
 struct destination {
@@ -93,16 +93,17 @@ struct destination {
     enum temperature temperature;
 };
 
-/* The home lane, other than `source`, that has most room; a waning one only if no other has any. */
+/* The home lane, other than `source`, that has most room; a drain_next one only if no other has
+ * any. */
 static struct destination elsewhere(const struct lane *source)
 {
     struct destination best = { 0 };
     int64_t most = INT64_MIN;
 
     EACH_LANE (lane, source->volume) {
-        int64_t room = space_free(lane) - lane->squeeze - 4 * (lane->chores.first != NULL);
-        bool is_better =
-            best.lane && best.lane->waning != lane->waning ? !lane->waning : room > most;
+        int64_t room = space_free(lane) - lane->squeeze - 4 * (lane->background_io.first != NULL);
+        bool is_better = best.lane && best.lane->drain_next != lane->drain_next ? !lane->drain_next
+                                                                                : room > most;
 
         if (lane != source && !lane->guest && !lane->vacated && space_has_room(lane, HOT) &&
             is_better) {
@@ -133,7 +134,7 @@ static struct destination destination_for(const struct collector *collector)
 
     if ((refilled && refill_can_take(refilled)) || (refilled = refill_by_the_way(source)))
         return (struct destination){ refilled, COLD };
-    if (source->guest || source->vacated || source->waning || source->squeeze > 0)
+    if (source->guest || source->vacated || source->drain_next || source->squeeze > 0)
         other = elsewhere(source);
     if (!other.lane && source->guest && source->channel->crowded)
         other = reserve_at_home(source);
@@ -163,17 +164,17 @@ static void place_moves(struct collector *collector)
             return;
         }
 
-        struct job *job = space_append(
+        struct io_op *op = space_append(
             to.lane, to.temperature, collector->count - index,
             collector->bytes ? collector->bytes + (int64_t)index * BLOCK_BYTES : NULL, &footer);
 
-        for (int64_t i = 0; i < job->operation.blocks; i++)
+        for (int64_t i = 0; i < op->operation.blocks; i++)
             footer[i] = collector->moves[collector->placed++].block;
-        job->index = index;
-        job->done = copy_written;
-        volume->log.promised_words += 2 * job->operation.blocks;
-        volume->tally.written_blocks[collector->cause] += job->operation.blocks;
-        group_add(&collector->group, job);
+        op->index = index;
+        op->done = copy_written;
+        volume->log.promised_words += 2 * op->operation.blocks;
+        volume->tally.written_blocks[collector->cause] += op->operation.blocks;
+        group_add(&collector->group, op);
         space_appended(to.lane, to.temperature);
     }
     group_close(&collector->group);
@@ -204,13 +205,13 @@ static void read_batch(struct collector *collector)
     group_open(&collector->group, batch_read, collector);
     for (int64_t at = 0, run; at < collector->count; at += run) {
         uint32_t address = entry_address(moves[at].entry);
-        int64_t most = job_slice(engine, address, collector->count - at);
+        int64_t most = io_op_slice(engine, address, collector->count - at);
 
         for (run = 1; run < most && entry_address(moves[at + run].entry) == address + run;)
             run++;
         group_add(&collector->group,
-                  job_create(collector->lane, OPERATION_READ, address, run,
-                             collector->bytes ? collector->bytes + at * BLOCK_BYTES : NULL));
+                  io_op_create(collector->lane, OPERATION_READ, address, run,
+                               collector->bytes ? collector->bytes + at * BLOCK_BYTES : NULL));
     }
     group_close(&collector->group);
 }
@@ -271,7 +272,7 @@ static void begin(struct lane *lane, struct segment *victim, enum cause cause)
     const struct engine *engine = volume->engine;
     int64_t front = divide_up(sizeof(struct collector), BLOCK_BYTES);
     int64_t footer = format_footer_blocks(engine->layout.segment_blocks);
-    int64_t batch = volume->hollow ? 0 : min64(BATCH_BLOCKS, victim->live);
+    int64_t batch = volume->no_payload ? 0 : min64(BATCH_BLOCKS, victim->live);
     char *memory = weir_need(aligned_alloc(BLOCK_BYTES, (front + footer + batch) * BLOCK_BYTES));
     struct collector *collector = memset(memory, 0, (front + footer) * BLOCK_BYTES);
 
@@ -279,7 +280,7 @@ static void begin(struct lane *lane, struct segment *victim, enum cause cause)
     collector->victim = victim;
     collector->cause = cause;
     collector->footer = (uint32_t *)(memory + front * BLOCK_BYTES);
-    collector->bytes = volume->hollow ? NULL : memory + (front + footer) * BLOCK_BYTES;
+    collector->bytes = volume->no_payload ? NULL : memory + (front + footer) * BLOCK_BYTES;
     lane->collector = collector;
     volume->collectors++;
     ring_leave(&victim->link);
@@ -417,7 +418,7 @@ static bool is_short(const struct lane *lane)
 }
 
 /* One at a time disturbs the tenant least. More run as its room runs out. */
-static int chore_depth(const struct lane *lane, bool hurried)
+static int background_depth(const struct lane *lane, bool hurried)
 {
     int64_t spare = space_free(lane) - SPACE_RESERVE - lane->squeeze;
     int depth = lane->volume->engine->depth;
@@ -437,11 +438,11 @@ bool collector_advance(struct volume *volume)
         hurried |= lane->guest && lane->collector && (lane->channel->crowded || lane->overdue);
     }
     EACH_LANE (lane, volume) {
-        int had = lane->chore_depth;
+        int had = lane->background_depth;
 
         if (lane->guest && lane->held == 0)
             continue;
-        if ((lane->chore_depth = chore_depth(lane, hurried)) > had)
+        if ((lane->background_depth = background_depth(lane, hurried)) > had)
             scheduler_dispatch(volume->engine, lane->channel);
         short_of_space |= lane->retiring > 0 && is_short(lane);
         if (lane->collector && lane->collector->blocked)

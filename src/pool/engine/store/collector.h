@@ -8,8 +8,8 @@
 
 #include "pool/engine/core/state.h"
 
-/* Starts what is needed, and sets how many chores each lane runs at once. Returns whether retired
- * segments are wanted back. */
+/* Starts what is needed, and sets how many background operations each lane runs at once. Returns
+ * whether retired segments are wanted back. */
 bool collector_advance(struct volume *volume);
 
 #endif

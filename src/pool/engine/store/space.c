@@ -43,39 +43,39 @@ void space_release(struct engine *engine, struct segment *segment, int64_t block
 
 static void erase_if_unused(struct segment *segment);
 
-void space_written(struct job *job)
+void space_written(struct io_op *op)
 {
-    struct segment *segment = job->segment;
+    struct segment *segment = op->segment;
 
-    job->lane->volume->unsynced |= lane_bit(job->lane);
+    op->lane->volume->unsynced |= lane_bit(op->lane);
     if (--segment->writers == 0 && segment->state == SEGMENT_CLOSING)
         space_seal(segment);
     erase_if_unused(segment);
 }
 
-static void label_written(struct job *job)
+static void label_written(struct io_op *op)
 {
-    struct volume *volume = job->lane->volume;
+    struct volume *volume = op->lane->volume;
 
-    space_written(job);
+    space_written(op);
     volume->labels_pending--;
-    if (job->index < volume->labels_awaited_below && --volume->labels_awaited == 0)
+    if (op->index < volume->labels_awaited_below && --volume->labels_awaited == 0)
         group_close(&volume->commit.group);
 }
 
-/* The job owns `bytes`. */
-static struct job *write_metadata(struct segment *segment, int offset, int blocks, void *bytes)
+/* The operation owns `bytes`. */
+static struct io_op *write_metadata(struct segment *segment, int offset, int blocks, void *bytes)
 {
     struct lane *lane = segment->lane;
     uint32_t address = segment_address(lane->volume->engine, segment) + offset;
-    struct job *job = job_create(lane, OPERATION_WRITE, address, blocks, bytes);
+    struct io_op *op = io_op_create(lane, OPERATION_WRITE, address, blocks, bytes);
 
-    job->context = bytes;
-    job->segment = segment;
-    job->done = space_written;
+    op->context = bytes;
+    op->segment = segment;
+    op->done = space_written;
     segment->writers++;
     lane->volume->tally.written_blocks[CAUSE_METADATA] += blocks;
-    return job;
+    return op;
 }
 
 static void write_label(struct segment *segment)
@@ -83,14 +83,14 @@ static void write_label(struct segment *segment)
     struct volume *volume = segment->lane->volume;
     const struct layout *layout = &volume->engine->layout;
     struct label *label = format_new_blocks(1);
-    struct job *job = write_metadata(segment, layout->segment_blocks - 1, 1, label);
+    struct io_op *op = write_metadata(segment, layout->segment_blocks - 1, 1, label);
 
     label->volume_id = volume->id;
     label->sum = format_sum_of_rest(layout->secret, label, sizeof(*label));
-    job->index = volume->labels_begun++;
-    job->done = label_written;
+    op->index = volume->labels_begun++;
+    op->done = label_written;
     volume->labels_pending++;
-    scheduler_chore(job);
+    scheduler_background_io(op);
 }
 
 void space_claim(struct lane *lane, struct segment *segment, enum segment_state state)
@@ -133,8 +133,8 @@ void space_leave_log_quota(struct segment *segment)
     segment->lane->retiring += segment->state != SEGMENT_LOG;
 }
 
-struct job *space_append(struct lane *lane, enum temperature temperature, int64_t blocks,
-                         char *bytes, uint32_t **footer)
+struct io_op *space_append(struct lane *lane, enum temperature temperature, int64_t blocks,
+                           char *bytes, uint32_t **footer)
 {
     struct engine *engine = lane->volume->engine;
     struct stream *stream = &lane->streams[temperature];
@@ -145,18 +145,18 @@ struct job *space_append(struct lane *lane, enum temperature temperature, int64_
         stream->room = engine->data_blocks;
         stream->footer = format_new_blocks(format_footer_blocks(engine->layout.segment_blocks));
     }
-    blocks = job_slice(engine, stream->address, min64(blocks, stream->room));
+    blocks = io_op_slice(engine, stream->address, min64(blocks, stream->room));
 
-    struct job *job = job_create(lane, OPERATION_WRITE, stream->address, blocks, bytes);
+    struct io_op *op = io_op_create(lane, OPERATION_WRITE, stream->address, blocks, bytes);
 
     *footer = stream->footer + (engine->data_blocks - stream->room);
-    job->segment = stream->segment;
+    op->segment = stream->segment;
     stream->address += blocks;
     stream->room -= (int)blocks;
     stream->segment->live += (int32_t)blocks;
     stream->segment->writers++;
     lane->live_blocks += blocks;
-    return job;
+    return op;
 }
 
 void space_appended(struct lane *lane, enum temperature temperature)
@@ -180,15 +180,15 @@ void space_close(struct lane *lane, enum temperature temperature)
             space_seal(stream.segment);
         return;
     }
-    scheduler_chore(write_metadata(stream.segment, engine->data_blocks,
-                                   format_footer_blocks(engine->layout.segment_blocks),
-                                   stream.footer));
+    scheduler_background_io(write_metadata(stream.segment, engine->data_blocks,
+                                           format_footer_blocks(engine->layout.segment_blocks),
+                                           stream.footer));
 }
 
-static void erased(struct job *job)
+static void erased(struct io_op *op)
 {
-    struct segment *segment = job->segment;
-    struct lane *lane = job->lane, *lender = segment->lender;
+    struct segment *segment = op->segment;
+    struct lane *lane = op->lane, *lender = segment->lender;
 
     wear_count(lane, segment);
     lane->volume->tally.erases++;
@@ -211,19 +211,20 @@ static void erased(struct job *job)
 static void erase(struct segment *segment)
 {
     const struct engine *engine = segment->lane->volume->engine;
-    struct job *job = job_create(segment->lane, OPERATION_ERASE, segment_address(engine, segment),
-                                 engine->layout.segment_blocks, NULL);
+    struct io_op *op =
+        io_op_create(segment->lane, OPERATION_ERASE, segment_address(engine, segment),
+                     engine->layout.segment_blocks, NULL);
 
-    job->segment = segment;
-    job->done = erased;
-    job->optional = true;
-    scheduler_chore(job);
+    op->segment = segment;
+    op->done = erased;
+    op->optional = true;
+    scheduler_background_io(op);
 }
 
-static void label_wiped(struct job *job)
+static void label_wiped(struct io_op *op)
 {
-    job->segment->writers--;
-    erase(job->segment);
+    op->segment->writers--;
+    erase(op->segment);
 }
 
 /* An erase is only advice, and files ignore it. A label that stayed would have recovery keep this
@@ -231,11 +232,11 @@ static void label_wiped(struct job *job)
 static void wipe_label(struct segment *segment)
 {
     int last = segment->lane->volume->engine->layout.segment_blocks - 1;
-    struct job *job = write_metadata(segment, last, 1, format_new_blocks(1));
+    struct io_op *op = write_metadata(segment, last, 1, format_new_blocks(1));
 
-    job->done = label_wiped;
-    job->optional = true;
-    scheduler_chore(job);
+    op->done = label_wiped;
+    op->optional = true;
+    scheduler_background_io(op);
 }
 
 static void erase_if_unused(struct segment *segment)
@@ -243,7 +244,7 @@ static void erase_if_unused(struct segment *segment)
     if (segment->state != SEGMENT_DOOMED || segment->readers > 0 || segment->writers > 0)
         return;
     segment->state = SEGMENT_ERASING;
-    if (segment->lane->volume->hollow)
+    if (segment->lane->volume->no_payload)
         erase(segment);
     else
         wipe_label(segment);

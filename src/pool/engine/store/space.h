@@ -37,10 +37,10 @@ static inline bool space_has_room(const struct lane *lane, enum temperature temp
 /* A write of at most `blocks` to the stream, which has room or may take a segment. Its blocks count
  * as live. The caller names them in `*footer`, calls space_appended, and starts it; and when it is
  * done, calls space_written. */
-struct job *space_append(struct lane *lane, enum temperature temperature, int64_t blocks,
-                         char *bytes, uint32_t **footer);
+struct io_op *space_append(struct lane *lane, enum temperature temperature, int64_t blocks,
+                           char *bytes, uint32_t **footer);
 void space_appended(struct lane *lane, enum temperature temperature);
-void space_written(struct job *job);
+void space_written(struct io_op *op);
 
 /* Fills no more of its segment. */
 void space_close(struct lane *lane, enum temperature temperature);

@@ -1,4 +1,4 @@
-#include "pool/engine/lend/guard.h"
+#include "pool/engine/lend/slo_monitor.h"
 
 #include "pool/engine/lend/loan.h"
 
@@ -10,38 +10,38 @@
  * time. */
 static const struct {
     double share, most_excess;
-} rules[GUARD_RULES] = { { 0.05, 20 }, { 0.02, 100 } };
+} rules[SLO_RULES] = { { 0.05, 20 }, { 0.02, 100 } };
 
-static void cut(struct volume *volume, const struct guard_sum *sum)
+static void cut(struct volume *volume, const struct slo_sum *sum)
 {
-    struct guard *guard = &volume->guard;
+    struct slo_monitor *monitor = &volume->monitor;
     int64_t now_ns = engine_now_ns(volume->engine);
-    bool again = guard->bar_ns && now_ns - guard->barred_until_ns < LONGEST_BAR_NS;
+    bool again = monitor->bar_ns && now_ns - monitor->barred_until_ns < LONGEST_BAR_NS;
 
-    guard->bar_ns = again ? min64(2 * guard->bar_ns, LONGEST_BAR_NS) : SHORTEST_BAR_NS;
-    guard->barred_until_ns = now_ns + guard->bar_ns;
+    monitor->bar_ns = again ? min64(2 * monitor->bar_ns, LONGEST_BAR_NS) : SHORTEST_BAR_NS;
+    monitor->barred_until_ns = now_ns + monitor->bar_ns;
     volume->tally.cuts++;
     volume_remark(volume,
                   "the guard cut its loans for %s: %.1f%% of its last %.0f requests took "
                   "over %.3g ms",
-                  weir_duration_format(guard->bar_ns).text, 100 * sum->violations / sum->requests,
+                  weir_duration_format(monitor->bar_ns).text, 100 * sum->violations / sum->requests,
                   sum->requests, (double)volume->settings.target_ns / MILLISECOND_NS);
     EACH_LANE (lane, volume) {
         if (lane->guest || lane_is_deserted(lane))
             continue;
         /* Those of a channel's other owners bring guests too. */
         lane->channel->barred_until_ns =
-            max64(lane->channel->barred_until_ns, guard->barred_until_ns);
+            max64(lane->channel->barred_until_ns, monitor->barred_until_ns);
         WEIR_EACH (at, &lane->channel->lanes)
             loan_end(*at);
     }
 }
 
-void guard_watch(struct volume *volume)
+void slo_monitor_watch(struct volume *volume)
 {
-    struct guard *guard = &volume->guard;
-    double requests = (double)(volume->tally.requests - guard->requests);
-    double violations = (double)(volume->tally.violations - guard->violations);
+    struct slo_monitor *monitor = &volume->monitor;
+    double requests = (double)(volume->tally.requests - monitor->requests);
+    double violations = (double)(volume->tally.violations - monitor->violations);
     int64_t guest_operations = 0;
     bool hosting = false;
 
@@ -52,12 +52,12 @@ void guard_watch(struct volume *volume)
         WEIR_EACH (at, &lane->channel->lanes)
             hosting |= (*at)->lender != NULL;
     }
-    hosting &= guest_operations != guard->guest_operations;
-    guard->requests = volume->tally.requests;
-    guard->violations = volume->tally.violations;
-    guard->guest_operations = guest_operations;
-    for (int i = 0; i < GUARD_RULES; i++) {
-        struct guard_sum *sum = &guard->sums[i];
+    hosting &= guest_operations != monitor->guest_operations;
+    monitor->requests = volume->tally.requests;
+    monitor->violations = volume->tally.violations;
+    monitor->guest_operations = guest_operations;
+    for (int i = 0; i < SLO_RULES; i++) {
+        struct slo_sum *sum = &monitor->sums[i];
 
         sum->requests += requests;
         sum->violations += hosting ? violations : 0;
@@ -66,10 +66,10 @@ void guard_watch(struct volume *volume)
 
         if (excess > rules[i].most_excess) {
             cut(volume, sum);
-            memset(guard->sums, 0, sizeof(guard->sums));
+            memset(monitor->sums, 0, sizeof(monitor->sums));
             return;
         }
         if (excess <= 0)
-            *sum = (struct guard_sum){ 0 };
+            *sum = (struct slo_sum){ 0 };
     }
 }

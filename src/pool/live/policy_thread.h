@@ -1,12 +1,12 @@
 /* The thread that ends each window, and has the policy steer the next. */
-#ifndef WEIR_POOL_PILOT_H
-#define WEIR_POOL_PILOT_H
+#ifndef WEIR_POOL_POLICY_THREAD_H
+#define WEIR_POOL_POLICY_THREAD_H
 
 #include "pool/live/reactor.h"
 #include "pool/policy/policy.h"
 
 /* The caller sets the first three. It must last until the reactor is released. */
-struct pilot {
+struct policy_thread {
     struct reactor *reactor;
     struct engine *engine;
     struct policy *policy; /* NULL only observes, for the status */
@@ -18,7 +18,7 @@ struct pilot {
     struct action actions[POOL_VOLUMES];
 };
 
-int pilot_start(struct pilot *pilot, struct weir_error *err);
-void pilot_stop(struct pilot *pilot);
+int policy_thread_start(struct policy_thread *policy_thread, struct weir_error *err);
+void policy_thread_stop(struct policy_thread *policy_thread);
 
 #endif

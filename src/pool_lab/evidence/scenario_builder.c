@@ -1,6 +1,6 @@
-#include "pool_lab/evidence/casting.h"
+#include "pool_lab/evidence/scenario_builder.h"
 
-struct scenario casting_pool(int channels)
+struct scenario scenario_builder_pool(int channels)
 {
     struct scenario scenario = scenario_default();
 
@@ -8,7 +8,7 @@ struct scenario casting_pool(int channels)
     return scenario;
 }
 
-void casting_add(struct study *study, struct scenario *scenario, const char *name)
+void scenario_builder_add(struct study *study, struct scenario *scenario, const char *name)
 {
     struct tenant *tenant = &scenario->tenants[scenario->tenant_count++];
     char *text =
@@ -22,7 +22,8 @@ void casting_add(struct study *study, struct scenario *scenario, const char *nam
     free(text);
 }
 
-void casting_add_workload(struct scenario *scenario, const char *name, struct workload workload)
+void scenario_builder_add_workload(struct scenario *scenario, const char *name,
+                                   struct workload workload)
 {
     struct tenant *tenant = &scenario->tenants[scenario->tenant_count++];
 
@@ -34,13 +35,13 @@ static void add_in_rotation(struct study *study, struct scenario *scenario,
                             const char *const *names, int count, enum tenant_kind kind)
 {
     for (int at = 0; count > 0; count--) {
-        casting_add(study, scenario, names[at]);
+        scenario_builder_add(study, scenario, names[at]);
         scenario->tenants[scenario->tenant_count - 1].kind = kind;
         at = at + 1 < SUITE_CAST && names[at + 1] ? at + 1 : 0;
     }
 }
 
-char *casting_name(const struct suite_mix *mix)
+char *scenario_builder_name(const struct suite_mix *mix)
 {
     const char *first = mix->bandwidth[0], *second = mix->latency[0];
 
@@ -50,11 +51,11 @@ char *casting_name(const struct suite_mix *mix)
                       second);
 }
 
-void casting_stage(struct study *study, struct scenes *scenes, const struct suite_mix *mix,
-                   int channels)
+void scenario_builder_stage(struct study *study, struct scenes *scenes, const struct suite_mix *mix,
+                            int channels)
 {
-    char *name = casting_name(mix);
-    struct scenario scenario = casting_pool(channels);
+    char *name = scenario_builder_name(mix);
+    struct scenario scenario = scenario_builder_pool(channels);
 
     if (study_admits(study, name)) {
         add_in_rotation(study, &scenario, mix->bandwidth, mix->tenants / 2, TENANT_BANDWIDTH);
@@ -64,12 +65,12 @@ void casting_stage(struct study *study, struct scenes *scenes, const struct suit
     free(name);
 }
 
-struct scenes casting_small_pairs(struct study *study)
+struct scenes scenario_builder_small_pairs(struct study *study)
 {
     struct scenes pairs = { 0 };
 
     /* They are the suite's first two. */
     for (int i = 0; i < 2; i++)
-        casting_stage(study, &pairs, &suite_mixes[i], CASTING_SMALL_CHANNELS);
+        scenario_builder_stage(study, &pairs, &suite_mixes[i], SCENARIO_BUILDER_SMALL_CHANNELS);
     return pairs;
 }

@@ -1,4 +1,4 @@
-#include "pool/policy/steward.h"
+#include "pool/policy/residual_ppo.h"
 
 #include <string.h>
 
@@ -197,7 +197,7 @@ static void prime(struct network *actor)
     biases[PACES + CAPS] = 2;
 }
 
-const struct scheme steward_scheme = {
+const struct scheme residual_ppo_scheme = {
     .shape = { INPUTS, INPUTS, { PACES, CAPS, OFFERS } },
     .window_ns = RULE_WINDOW_NS,
     .discount = 0.6,
