@@ -1,0 +1,92 @@
+/* A tenant's store: its map, its log, its lanes and its waiting requests. */
+#ifndef WEIR_POOL_ENGINE_CORE_VOLUME_H
+#define WEIR_POOL_ENGINE_CORE_VOLUME_H
+
+#include "pool/engine/core/channel.h"
+#include "pool/engine/core/log_state.h"
+#include "pool/engine/core/map.h"
+#include "pool/engine/engine.h"
+#include "pool/engine/histogram.h"
+#include "pool/engine/spread.h"
+
+enum {
+    SLO_RULES = 2
+};
+
+struct slo_sum {
+    double requests, violations;
+};
+
+struct slo_monitor {
+    int64_t requests, violations, guest_operations; /* at the last tick */
+    struct slo_sum sums[SLO_RULES];
+    int64_t barred_until_ns, bar_ns;
+};
+
+/* The windows since the status was last brought up to date. */
+struct shown {
+    int64_t ns;
+    struct tally tally; /* before them */
+    struct histogram latencies;
+};
+
+struct volume {
+    struct engine *engine;
+    uint32_t id; /* 0 for the placeholder */
+    struct volume_settings settings;
+    enum volume_health health;
+    bool leaving;
+    bool no_payload; /* its data has no contents: this is a simulation */
+    struct lane *lanes;
+    uint64_t home, writable; /* a bit for each channel */
+    int lane_parts;
+    struct map map;
+    struct log log;
+    struct commit commit;
+    struct link retired;
+    uint64_t unsynced; /* channels */
+    int64_t labels_begun, labels_pending;
+    int64_t labels_awaited_below, labels_awaited;
+
+    request_queue throttled, writes, trims;
+    int64_t throttle_free_ns, write_placed_ns;
+    int next_channel;
+    int64_t requests, ops, events; /* under way */
+    int collectors;
+    int64_t spread_blocks; /* moved for no other reason than to be on borrowed channels */
+    bool waking, throttling;
+
+    struct action action;
+    struct slo_monitor monitor;
+    struct tally tally, window_tally;
+    struct histogram latencies;
+    struct spread spread;
+    int64_t window_began_ns, busy_ns, busy_since_ns, earlier_erases;
+    struct shown shown;
+    struct observation last;
+    char remark[256];
+};
+
+/* It is not yet among the engine's volumes, and has no home. */
+struct volume *volume_create(struct engine *engine, uint32_t id);
+void volume_destroy(struct volume *volume);
+
+void volume_wake(struct volume *volume);
+int64_t volume_guaranteed_bytes_per_s(const struct volume *volume);
+
+/* Passes the sentence on. The volume's status keeps it, unless that says why it is not well. */
+void volume_remark(struct volume *volume, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Only passes it on. */
+void volume_notice(struct volume *volume, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Lowers the volume's health, if it is better, and says why. */
+void volume_degrade(struct volume *volume, enum volume_health health, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+/* Makes the volume read-only: its log stays as it last was durable. */
+void volume_fail(struct volume *volume, const struct channel *channel);
+
+#endif
