@@ -97,7 +97,9 @@ def _score(bench: Bench, folder: Path, tally: Counter[str]) -> None:
         bench.query(folder, f"SELECT mount, target, {times} FROM incidents"), incidents, tally
     )
     _score_runs(bench.query(folder, slow), runs, incidents, tally)
-    suspects = f"SELECT jobid, place, {times} FROM suspects JOIN incidents USING (start_time, mount)"
+    suspects = (
+        f"SELECT jobid, place, {times} FROM suspects JOIN incidents USING (start_time, mount)"
+    )
     _score_culprits(bench.query(folder, suspects), culprits, tally)
 
 

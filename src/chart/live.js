@@ -131,7 +131,7 @@
     }
     const base = axis.unit === "rate" ? 1024 ** power((high - low) / most, 1024, 4) : 1;
     const steps = axis.unit === "time"
-      ? [0.25, 1, 3, 6, 12, 24, 48, 168, 336, 720, 2160, 8760, 87600].map((hours) => 3600 * hours)
+      ? [0.25, 1, 3, 6, 12, 24, 48, 72, 96, 168, 336, 720, 2160, 8760, 87600].map((hours) => 3600 * hours)
       : [1, 2, 5, 10].map((f) => f * base * 10 ** Math.floor(Math.log10((high - low) / most / base)));
     const step = Math.max(steps.find((step) => (high - low) / step <= most) ?? steps.at(-1), axis.unit === "count" ? 1 : 0);
     const shift = axis.unit === "time" ? offsetAt(low) : 0;
@@ -164,8 +164,9 @@
       add(svg, "path", { class: "grid", d: `M${LEFT} ${y(tick)}h${room}` });
       add(svg, "text", { class: "end", x: LEFT - 6, y: y(tick) + 4 }, FORMATS[chart.y.unit](+tick.toPrecision(12)));
     }
-    const letters = timed && x.high - x.low > 8 * 86400 ? 10 : 16;
-    for (const tick of chart.categories ? [] : ticksOf(x, Math.max(2, room / (timed ? 8.5 * letters : 60)))) {
+    const letters = timed && x.high - x.low > 4 * 86400 ? 10 : 16;
+    const most = Math.min(Math.max(2, room / (timed ? 7.6 * letters : 60)), letters === 10 ? (x.high - x.low) / 86400 : 99);
+    for (const tick of chart.categories ? [] : ticksOf(x, most)) {
       const text = String(FORMATS[chart.x.unit](+tick.toPrecision(12))).slice(0, letters);
       add(svg, "path", { class: "grid", d: `M${x(tick)} ${top}V${bottom}` });
       if (x(tick) + (LETTER * text.length) / 2 <= width) add(svg, "text", { x: x(tick), y: bottom + 16 }, text);

@@ -49,7 +49,8 @@ class Browser:
     def _receive(self):
         while b"\0" not in self.unread:
             assert select.select([self.child.stdout], [], [], DEADLINE_SECONDS)[0], "no answer"
-            assert (more := self.child.stdout.read(1 << 20)), "Chromium has ended"
+            more = self.child.stdout.read(1 << 20)
+            assert more, "Chromium has ended"
             self.unread += more
         text, self.unread = self.unread.split(b"\0", 1)
         message = json.loads(text)

@@ -47,7 +47,8 @@ POSIX = {
 MPIIO = {
     "independent_reads": 32, "independent_writes": 40, "collective_reads": 48,
     "collective_writes": 56, "syncs": 96, "views": 112, "bytes_read": 128, "bytes_written": 136,
-    "read_end": 464, "write_end": 472, "read_time": 488, "write_time": 496, "slowest_time": 536,
+    "read_end": 464, "write_end": 472, "read_time": 488, "write_time": 496,
+    "meta_time": 504, "slowest_time": 536,
 }  # fmt: skip
 
 

@@ -13,10 +13,10 @@ from forge import GIB, MIB, START, Log
 from support import WEIR, Case, logs
 
 
-def narrow(name="/scratch/run7/out_12.h5", exe="/bin/wide", stripes=1, **job):
+def narrow(name="/scratch/run7/out_12.h5", exe="/bin/wide", stripes=1, seconds=100, **job):
     """64 ranks write 32 GiB in large collective calls."""
-    log = Log(exe, nprocs=64, **job).mpiio(name, write=(32 * GIB, 512, 100))
-    log.posix(name, -1, write=(32 * GIB, 16 * MIB, 6400))
+    log = Log(exe, nprocs=64, **job).mpiio(name, write=(32 * GIB, 512, seconds))
+    log.posix(name, -1, write=(32 * GIB, 16 * MIB, 64 * seconds))
     return log.layout(name, range(stripes))
 
 
@@ -126,7 +126,7 @@ class Advise(Case):
         restart = plain("/bin/restart", write=1).mpiio("/scratch/step_2.bin", read=(GIB, 64, 50))
         for runs in (
             [narrow(stripes=16)],
-            [narrow(end=START + 100000)],
+            [narrow(seconds=50, end=START + 100000)],
             [private_files(1)],
             [unmerged("/local/grid.nc")],
             [sieved()],

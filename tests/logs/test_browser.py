@@ -14,12 +14,12 @@ from forge import DAY, GIB, MIB, START, Log
 from support import WEIR, logs, tar
 from test_jobs import two_checkpoints
 
-SMALLEST_TEXT = "Math.min(...all('svg text').filter((t) => t.textContent).map((t) => parseFloat(getComputedStyle(t).fontSize) * Math.hypot(t.getScreenCTM().a, t.getScreenCTM().b)))"  # noqa: E501
+SMALLEST_TEXT = "Math.min(...all('svg text').filter((t) => t.textContent).map((t) => parseFloat(getComputedStyle(t).fontSize) * Math.hypot(t.getScreenCTM().a, t.getScreenCTM().b)))"
 OVERPRINTED = """all('svg').flatMap((svg) => {
   const texts = [...svg.querySelectorAll('text')].map((t) => [t.textContent, t.getBoundingClientRect()]);
   const meet = (a, b) => a.left + 1 < b.right && b.left + 1 < a.right && a.top + 3 < b.bottom && b.top + 3 < a.bottom;
   return texts.flatMap(([name, a], i) => texts.slice(0, i).filter(([, b]) => meet(a, b)).map(([other]) => `${name} on ${other}`));
-})"""  # noqa: E501
+})"""
 
 
 def centre():
@@ -81,8 +81,8 @@ class Pages(unittest.TestCase):
     def test_a_finding_leads_to_its_application_behaviour_and_runs(self):
         self.assertRegex(self.follow(".leads a"), "app1_1.*Small requests")
         self.assertIn("app1_1user10", self.follow("#findings td:nth-child(1) a"))
-        self.assertIn("user10_app1_id1008_x", self.follow("#findings td:nth-child(5) a"))
-        self.assertIn("app1_1", self.follow("#findings td:nth-child(6) a"))
+        self.assertIn("user10_app1_id1008_x", self.follow("#findings td:nth-child(6) a"))
+        self.assertIn("app1_1", self.follow("#findings td:nth-child(7) a"))
         self.assertEqual(self.ask("all('main a:not([href])').length"), 0)
 
     def test_the_first_list_is_ranked_and_agrees_with_the_tables(self):
@@ -152,7 +152,7 @@ class Pages(unittest.TestCase):
                     self.assertEqual(self.ask(OVERPRINTED), [])
 
     def test_printing_clips_no_table(self):
-        clipped = "all('.table').filter((t) => t.scrollHeight > t.clientHeight + 1 || t.scrollWidth > t.clientWidth + 1).length"  # noqa: E501
+        clipped = "all('.table').filter((t) => t.scrollHeight > t.clientHeight + 1 || t.scrollWidth > t.clientWidth + 1).length"
         self.browser.open(self.report, 740)  # the width of A4
         self.assertGreater(self.ask(clipped), 0)
         self.browser.call("Emulation.setEmulatedMedia", media="print")

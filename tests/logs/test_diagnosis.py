@@ -84,6 +84,32 @@ class Diagnosis(Case):
         log = serial(write=(MIB, 100, 50), longest_write=49.9, longest_write_bytes=100)
         self.assertEqual(self.kinds(log), ["stall"])
 
+    def test_a_stall_that_delayed_nobody_is_no_finding(self):
+        log = Log(nprocs=2).posix(rank=0, write=BULK)
+        log.posix(rank=1, write=(GIB // 10, MIB, 41), longest_write=40.0, longest_write_bytes=MIB)
+        self.assertNotIn("stall", self.kinds(log))
+
+    def test_subfiles_lie_within_their_files_time(self):
+        log = Log(nprocs=1).mpiio(rank=0, write=(10 * GIB, 64, 100))
+        self.assertEqual(
+            self.explain(log.posix("/scratch/f.0", write=(10 * GIB, MIB, 99)))["waited_seconds"],
+            100,
+        )
+
+    def test_a_wait_in_a_collective_open_is_metadata(self):
+        log = Log().mpiio(write=(GIB, 64, 2), meta_time=400.0, slowest_time=102.0)
+        (finding,) = self.explain(log.posix(rank=-1, write=(GIB, MIB, 8)))["findings"]
+        self.assertIn("late ranks", finding["fix"])
+
+    def test_shared_records_of_one_process(self):
+        self.assertEqual(self.kinds(Log(nprocs=1).posix(rank=-1).posix("/g", -1, write=BULK)), [])
+
+    def test_a_bad_wait_timer_of_pnetcdf(self):
+        log = serial(write=(GIB, 1000, 200)).add(
+            "PNETCDF_FILE", 3, "/scratch/g", 0, 152, {16: 1, 144: 1e9}
+        )
+        self.assertEqual(self.kinds(log), ["small"])
+
     def test_aggregators_are_no_imbalance(self):
         self.assertEqual(self.kinds(on_ranks([8, 0, 0, 0] * 4, [50, 0, 0, 0] * 4)), [])
 

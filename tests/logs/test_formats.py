@@ -60,6 +60,13 @@ class Formats(Case):
         self.assertEqual(self.query("SELECT jobid, name FROM files"), [(1, "/scratch/f")])
         self.assertEqual((self.out / "format").read_text(), "weir-logs 3\n")
 
+    def test_a_new_run_is_set_against_old_peers_by_what_both_have(self):
+        log = forge.simple(200).dataset("/scratch/f", "/u", 100 * MIB, 100, 60)
+        self.analyze([log])
+        self.assertEqual(
+            json.loads(logs("explain", "--json", "--job", 200, self.out))["verdict"], "usual"
+        )
+
     def test_logs_that_have_moved_since_count_once_and_tell_more(self):
         self.put("moved.tar", tar(released_logs()))
         self.collect()

@@ -56,6 +56,14 @@ class Verdicts(Case):
         )
         self.assertRegex(self.verdict(1)["summary"], "was slow.*metadata: 12 s against 4 s")
 
+    def test_an_id_that_came_round_again(self):
+        for name, uid, day in (("a", 1, 0), ("b", 1, 1), ("c", 1, 300), ("d", 2, 200)):
+            self.put(name, forge.simple(7, uid=uid, start=START + day * DAY))
+        self.collect()
+        for options, files in (((), "c"), (("--user", 2), "d"), (("--until", "2024-02-01"), "ab")):
+            job = json.loads(logs("explain", "--json", "--job", 7, self.out, *options))
+            self.assertEqual(sorted(run["file"] for run in job["runs"]), list(files))
+
     def test_many_logs_get_totals(self):
         for n in range(4):
             self.put(
@@ -94,6 +102,16 @@ class Page(Case):
         for rank in range(4096):
             log.trace("/f", rank, [(rank * MIB, MIB, 10, 80.2 if rank == 3210 else 20)])
         self.assertIn("Rank 3210 ended 60", self.page(self.put("log", log)))
+
+    def test_a_rank_that_only_logs_is_no_straggler(self):
+        page = self.page(self.put("log", two_checkpoints().trace("/out", 0, [(0, 80, 89.9, 90.1)])))
+        self.assertEqual(re.findall("Rank (\\d+) ended", page), ["5"])
+
+    def test_another_log_at_the_same_path_is_not_drawn(self):
+        self.put("log", forge.simple(8))
+        self.collect()
+        self.put("log", two_checkpoints())
+        self.assertIn("0 of 1 are there", self.page("--job", 8, self.out))
 
     def test_a_collections_job_is_drawn_while_its_log_is_there(self):
         self.analyze([two_checkpoints()])

@@ -57,7 +57,7 @@ class Verdicts(unittest.TestCase):
             ),
             ("id10751423", "small", "1845659522", "Rank 0 made 1,186,969 writes"),
             ("imbalanced-io", "striping", "312046190", "1 stripe"),
-            ("skew-app", "striping", "2934391481", "as few aggregators"),
+            ("skew-app", "striping", "2934391481", "one aggregator for each stripe"),
             ("id10737136", "reopen", "3594104965", "Rank 0 opened it 12,001 times"),
             ("sample-badost", "slow_target", "", "OST 14 "),
         ):
@@ -78,6 +78,13 @@ class Verdicts(unittest.TestCase):
         ):
             self.assertFalse(kinds & {f["kind"] for f in self.run_of(part)["findings"]}, part)
 
+    def test_causes_that_the_counters_rule_out(self):
+        self.assertEqual(
+            next(run for run in self.runs if run["file"] == "dxt.darshan")["findings"], []
+        )
+        self.assertIn("fills its datasets", self.run_of("8a_benchmark")["findings"][0]["fix"])
+        self.assertIn("read back", self.run_of("id10745085")["findings"][0]["fix"])
+
     def test_times_and_statuses(self):
         self.assertAlmostEqual(self.run_of("skew-app")["waited_seconds"], 754, delta=1)
         self.assertAlmostEqual(self.run_of("e3sm_io_heatmap_only")["mpiio_seconds"], 699, delta=1)
@@ -94,7 +101,9 @@ class Verdicts(unittest.TestCase):
         self.assertEqual(self.job(10754331)["verdict"], "usual")
 
     def test_aggregators_are_no_stragglers(self):
-        logs("explain", PUBLIC / "logs/cases/e3sm_io_heatmap_only.darshan", "-o", self.out / "e.html")
+        logs(
+            "explain", PUBLIC / "logs/cases/e3sm_io_heatmap_only.darshan", "-o", self.out / "e.html"
+        )
         self.assertNotIn("after most", (self.out / "e.html").read_text())
 
     def test_real_traces_and_heat_maps_are_drawn(self):

@@ -73,8 +73,10 @@ static char *report_path(const struct store *store, const struct analysis_settin
         append_word(&name, s->user);
     if (*s->app && !s->anonymous)
         append_word(&name, s->app);
-    if (analysis_selects(s) && (s->anonymous || s->since >= 0 || s->until >= 0))
-        append_word(&name, "selection");
+    if (s->since >= 0 || s->until >= 0)
+        append_word(&name, "period");
+    if (analysis_selects(s) && s->anonymous)
+        append_word(&name, "anonymised");
     path = weir_print("%s.html", name);
     free(name);
     return path;
@@ -97,7 +99,10 @@ static int report(struct store *store, const struct logs_request *request, bool 
         printf("%sWhat to look at first%s:\n", just_clustered ? "\n" : "",
                request->action == LOGS_DEMO ? " (synthetic data)" : "");
         report_print_leads(store->db);
-        printf("\nThe report is %s\n", path);
+        printf("\nThe report is %s%s\n", path,
+               settings->anonymous && !target.with_figures
+                   ? "; pass on only that file, as figures/ is not anonymised"
+                   : "");
         rc = store_check(store, err);
     }
     free(path);
@@ -166,8 +171,8 @@ static int use_store(struct store *store, const struct logs_request *request,
     if (request->action == LOGS_EXPLAIN) {
         const struct explain_output output = explain_output_of(request);
 
-        analysis_obtain(store, &request->analysis);
-        return explain_job(store, request->jobid, &output, err);
+        analysis_obtain(store, &(struct analysis_settings){ -1, 0, "", "", -1, .until = -1 });
+        return explain_job(store, request->jobid, &request->analysis, &output, err);
     }
     if ((rc = cluster(store, request, err)) == 0) {
         report_make_costs(store->db, false);

@@ -69,13 +69,13 @@ static const struct grammar_option OPTIONS[] = {
       .help = "By relative tolerance, or exactly as LION does" } },
     { CLUSTERS, 0, "N", { NUMBER("min-runs", analysis.min_runs, NULL, 1, GIB),
       .help = "Fewest runs of a behaviour (10; with lion, 40)" } },
-    { SELECTS, 0, "NAME|UID", { "user", WEIR_OPT_TEXT, AT(user), .help = "Only this user's runs" } },
+    { SELECTS | ON(EXPLAIN), 0, "NAME|UID", { "user", WEIR_OPT_TEXT, AT(user), .help = "Only this user's runs" } },
     { SELECTS, 0, "NAME", { "app", WEIR_OPT_TEXT, AT(app), .help = "Only this program's runs" } },
     { SELECTS, 0, "DATE", { "since", WEIR_OPT_WORD, TYPED(since),
       .help = "Only runs that started from YYYY-MM-DD[ HH:MM[:SS]] on" } },
-    { SELECTS, 0, "DATE", { "until", WEIR_OPT_WORD, TYPED(until),
+    { SELECTS | ON(EXPLAIN), 0, "DATE", { "until", WEIR_OPT_WORD, TYPED(until),
       .help = "Only runs that started up to the end of that day, or before that time" } },
-    { SELECTS, 0, "ZONE", { "timezone", WEIR_OPT_WORD, AT(zone), "UTC",
+    { SELECTS | ON(EXPLAIN), 0, "ZONE", { "timezone", WEIR_OPT_WORD, AT(zone), "UTC",
       .help = "For dates and figures, such as America/Chicago" } },
     { REPORTS, 0, NULL, { "anonymize", WEIR_OPT_FLAG, AT(analysis.anonymous),
       .help = "Leave all names, paths and job ids out of the report" } },
@@ -178,6 +178,8 @@ static int check_words(struct logs_request *r, struct weir_error *err)
         r->page = r->output;
         r->output = NULL;
     }
+    if (r->action == LOGS_EXPLAIN && r->jobid < 0 && (*r->user || r->analysis.until >= 0))
+        return weir_fail(err, -EINVAL, "--user and --until choose among the jobs of one --job");
     bool takes_several =
         collects || r->action == LOGS_ADVISE || (r->action == LOGS_EXPLAIN && r->jobid < 0);
 

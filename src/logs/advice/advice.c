@@ -9,7 +9,9 @@
 #include "logs/analysis/stripes.h"
 #include "logs/run.h"
 
-#define LEAST_SHARE_OF_RUNS 0.01
+/* As for a finding. */
+#define LEAST_SHARE_OF_RUNS 0.005
+#define ALWAYS_SECONDS 60
 #define SOON "600" /* seconds */
 
 enum {
@@ -65,6 +67,7 @@ static void add_usage(struct advice_section *section, const struct usage_row *ro
     struct verdict verdict;
 
     section->runs++;
+    section->longest_seconds = fmax(section->longest_seconds, row->usage.group.seconds);
     section->core_seconds += core_seconds;
     section->run_core_seconds += fmax(row->run_seconds * (double)row->nprocs, core_seconds);
     for (int kind = 0; kind < ADVICE_KINDS; kind++) {
@@ -103,7 +106,8 @@ static void settle_last(struct advice *advice)
         s->runs = 2 * s->core_seconds >= section->core_seconds ? s->runs : 0;
         any |= s->runs > 0;
     }
-    if (any && section->core_seconds > LEAST_SHARE_OF_RUNS * section->run_core_seconds)
+    if (any && (section->core_seconds > LEAST_SHARE_OF_RUNS * section->run_core_seconds ||
+                section->longest_seconds >= ALWAYS_SECONDS))
         return;
     release_section(section);
     advice->sections.count--;

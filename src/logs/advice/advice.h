@@ -15,7 +15,7 @@ struct advised_setting {
 struct advice_section {
     char *program, *pattern;
     int64_t runs;
-    double core_seconds, run_core_seconds; /* on these files; in all */
+    double core_seconds, run_core_seconds, longest_seconds; /* on these files; in all */
     struct advised_setting settings[ADVICE_KINDS];
     char *striped_name; /* a file that ADVICE_STRIPES was judged by */
 };

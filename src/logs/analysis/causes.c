@@ -20,6 +20,7 @@
 enum {
     FEWEST_CALLS = 16, /* on one file */
     FEWEST_SYNCS = 8,
+    SEEKS_PER_OPEN = 16,
     FEWEST_RECURRING_STALLS = 8,
     MANY_FILES = 32,
     MANY_STREAM_CALLS = 100000
@@ -126,6 +127,9 @@ static void stall(struct split *s)
     if (call->seconds < SHORTEST_STALL_SECONDS || call->seconds < STALL_FACTOR * usual ||
         size / call->seconds > SLOWEST_USUAL_RATE)
         return;
+    /* The run did not wait for another rank's call, unless that was an aggregator. */
+    if (s->f->top == LAYER_STORAGE && call->rank >= 0 && call->rank != s->f->rank)
+        return;
     double share = ratio(call->seconds - usual, s->left[way]);
 
     if (!take(s, FINDING_STALL, way == DARSHAN_READ ? share : 0, way == DARSHAN_WRITE ? share : 0,
@@ -164,60 +168,96 @@ static void within_library(struct split *s)
         f->library, SECONDS(within), SECONDS(f->seconds), CHART_COUNT(calls),
         CHART_SIZE(ratio((double)BOTH(a->bytes), calls)), CHART_COUNT(a->datasets),
         a->datasets == 1 ? "" : "s");
-    FIX(s, "%s",
-        a->opens > BOTH(a->calls) / 2
-            ? "Use fewer and larger datasets, and keep them and the file open."
-        : BOTH(a->bytes) <= GRAIN_SMALL_BYTES * calls
-            ? "Select more in each call, and fit the chunks and their cache to the selections."
-            : "Look for compression, a conversion of types, or chunks that the selections cut "
-              "across.");
+    if (a->opens > BOTH(a->calls) / 2 && (double)BOTH(s->mpiio->calls) < 8 * calls)
+        FIX(s, "Use fewer and larger datasets, and keep them and the file open.");
+    else if ((double)BOTH(s->mpiio->calls) >= 8 * calls)
+        FIX(s,
+            "Each access became %s MPI-IO calls. Select contiguous parts of a dataset, and use "
+            "collective calls for data and metadata.",
+            CHART_COUNT(ratio((double)BOTH(s->mpiio->calls), calls)));
+    else if ((double)BOTH(a->bytes) <= GRAIN_SMALL_BYTES * calls)
+        FIX(s, "Select more in each call.");
+    else
+        FIX(s, "Look for what the library does with the data: a conversion of types, a scattered "
+               "selection, or a filter.");
+}
+
+/* Beneath MPI-IO, the share of the metadata time that lies within its opens, closes and syncs. The
+ * rest is in its reads and writes. */
+static double share_of_opens(const struct split *s)
+{
+    return s->f->layers[LAYER_MPIIO] && BOTH(s->mpiio->bytes) >= BOTH(s->storage->bytes) / 2 &&
+                   !s->f->is_all_files
+               ? fmin(ratio(s->f->mpiio_meta_seconds, s->f->storage_seconds[TIME_META]), 1)
+               : 1;
 }
 
 static void reopening(struct split *s)
 {
     const struct activity *a = s->storage;
     int64_t extra = a->opens - s->f->ranks;
+    double share = share_of_opens(s);
 
     if (s->f->is_all_files || extra < FEWEST_CALLS || a->opens < 4 * s->f->ranks ||
-        !take(s, FINDING_REOPEN, 0, 0, ratio((double)extra, (double)a->opens), 0))
+        a->seeks > SEEKS_PER_OPEN * a->opens * FEWEST_CALLS ||
+        !take(s, FINDING_REOPEN, 0, 0, share * ratio((double)extra, (double)a->opens), 0))
         return;
-    SAY(s, "%s opened it %s times, and moved %s each time. Its metadata calls took %s.",
+    SAY(s, "%s opened it %s times, and moved %s each time. Its metadata calls took %s%s %s.",
         subject(s->f, s->f->ranks <= 1).text, CHART_COUNT(a->opens),
         CHART_SIZE((double)BOTH(a->bytes) / (double)a->opens),
-        SECONDS(s->f->storage_seconds[TIME_META]));
+        s->f->rank >= 0 ? "rank " : "the slowest",
+        s->f->rank >= 0 ? CHART_TEXT(UNIT_ID, s->f->rank) : " rank",
+        SECONDS(share * s->f->storage_seconds[TIME_META]));
     FIX(s, "Open it once, and keep it open.");
+}
+
+static const char *metadata_fix(const struct split *s, double seconds, double waiting)
+{
+    const struct activity *a = s->storage;
+    const struct file_evidence *f = s->f;
+    double lookups = (double)(a->opens + a->stats);
+
+    if (waiting > seconds)
+        return "Most of that is a wait for late ranks. Even out their work before the open and the "
+               "close, or open fewer files.";
+    if (share_of_opens(s) < 0.5)
+        return "That time lies within MPI-IO's reads and writes, whose seeks wait for other ranks. "
+               "Use collective calls, or try weir run.";
+    if (a->seeks >= 1000 && (double)a->seeks >= SEEKS_PER_OPEN * lookups)
+        return "Seek less: use pread and pwrite, and larger requests.";
+    if (a->stats > 4 * a->opens && lookups >= FEWEST_CALLS * (double)f->ranks)
+        return "Ask for its size or existence less often.";
+    if (f->ranks >= FEWEST_CALLS && a->bytes[DARSHAN_WRITE] == 0)
+        return "Let one rank read it, and broadcast.";
+    if (f->ranks >= FEWEST_CALLS)
+        return is_serial(f) ? "Let only the ranks that write it open it."
+                            : "Let fewer ranks open it, and write for the others.";
+    return "So few calls should be quick: the server was slow, or a close waited for the data.";
 }
 
 static void metadata(struct split *s)
 {
     const struct activity *a = s->storage;
     const struct file_evidence *f = s->f;
-    double seconds = s->left[TIME_META], lookups = (double)(a->opens + a->stats);
-    double each = ratio(lookups, (double)f->ranks);
+    double seconds = s->left[TIME_META];
+    double waiting = fmin(fmax(f->mpiio_meta_seconds - f->storage_seconds[TIME_META], 0), s->above);
 
-    if (!take(s, FINDING_METADATA, 0, 0, 1, 0))
+    if (!take(s, FINDING_METADATA, 0, 0, 1, ratio(waiting, s->above)))
         return;
     if (f->is_all_files) {
-        SAY(s, "%s opens and stats, with their closes and seeks, took %s.", CHART_COUNT(lookups),
-            SECONDS(seconds));
+        SAY(s, "%s opens and stats, with their closes and seeks, took %s.",
+            CHART_COUNT(a->opens + a->stats), SECONDS(seconds));
         FIX(s, "Use fewer files, and keep them open.");
         return;
     }
-    SAY(s, "%s made %s, %s and %s on it, which with the closes took %s.",
+    SAY(s,
+        waiting > seconds / 10 ? "%s made %s, %s and %s on it, which with the closes took %s. "
+                                 "MPI-IO's opens and closes took %s more."
+                               : "%s made %s, %s and %s on it, which with the closes took %s.",
         subject(f, f->ranks <= 1).text, counted(a->opens, "open").text,
-        counted(a->stats, "stat").text, counted(a->seeks, "seek").text, SECONDS(seconds));
-    if ((double)a->seeks >= 1000 * fmax(lookups, 1) ||
-        (a->seeks >= 1000 && seconds < 0.01 * (double)a->seeks / (double)f->ranks))
-        FIX(s, "Seek less: use pread and pwrite, and larger requests.");
-    else if (a->stats > 4 * a->opens && each >= FEWEST_CALLS)
-        FIX(s, "Ask for its size or existence less often.");
-    else if (f->ranks >= FEWEST_CALLS && a->bytes[DARSHAN_WRITE] == 0)
-        FIX(s, "Let one rank read it, and broadcast.");
-    else if (f->ranks >= FEWEST_CALLS)
-        FIX(s, "Let only the ranks that write it open it.");
-    else
-        FIX(s,
-            "So few calls should be quick: the server was slow, or a close waited for the data.");
+        counted(a->stats, "stat").text, counted(a->seeks, "seek").text, SECONDS(seconds),
+        SECONDS(waiting));
+    FIX(s, "%s", metadata_fix(s, seconds, waiting));
 }
 
 /* Darshan counts their time with the writes. */
@@ -321,6 +361,10 @@ static void describe_grain(struct split *s, const struct file_group *g, const ch
                                    : "Set romio_cb_read=enable, or try weir run."
         : s->f->ranks > 1 && !is_collective(s)
             ? "Use collective calls (in HDF5, H5FD_MPIO_COLLECTIVE), or try weir run."
+        : s->f->library && BOTH(s->mpiio->small_calls) > BOTH(s->mpiio->calls) / 2 &&
+                (double)BOTH(g->bytes) > GRAIN_SMALL_BYTES * calls
+            ? "Most calls are small ones for the library's metadata. Make those collective (in "
+              "HDF5, H5Pset_all_coll_metadata_ops and H5Pset_coll_metadata_write), or try weir run."
         : (double)BOTH(g->bytes) <= GRAIN_SMALL_BYTES * calls
             ? "Move more in each call, or try weir run."
             : "Give each rank longer contiguous parts of the file, or try weir run.");
@@ -337,15 +381,12 @@ static void fine_grain(struct split *s, bool after_striping)
     const char *sign = fine_sign(s, &g);
     double effort = (double)BOTH(g.posix_bytes) + (double)BOTH(g.posix_calls) * GRAIN_CALL_BYTES;
     double wasted = 1 - fmin(ratio((double)BOTH(g.bytes), effort), 1);
-    /* An open or a close mostly waits for the other ranks. */
-    double exchange =
-        1 - ratio(s->f->mpiio_meta_seconds - s->f->storage_seconds[TIME_META], s->above);
 
     bool is_exchange =
         sign && is_collective(s) ? wasted < 0.5 : sign && strcmp(sign, GRAIN_EXCHANGE) == 0;
 
     if (sign && is_exchange == after_striping &&
-        take(s, FINDING_FINE_GRAINED, wasted, wasted, 0, exchange))
+        take(s, FINDING_FINE_GRAINED, wasted, wasted, 0, 1))
         describe_grain(s, &g, sign);
 }
 
@@ -372,9 +413,10 @@ static void small_requests(struct split *s)
                          floor(100 * fmin(ratio(s->f->load.bytes, s->f->load.all_bytes), 1)))
             : weir_copy("");
 
-    SAY(s, "%s made %s %ss of 100 KiB or less; the mean %s had %s.%s", subject(s->f, serial).text,
-        CHART_COUNT(a->small_calls[way]), run_directions[way], run_directions[way],
-        CHART_SIZE(ratio((double)a->bytes[way], (double)a->calls[way])), alone);
+    SAY(s, "%s made %s %ss of 100 KiB or less; the mean of all its %ss was %s.%s",
+        subject(s->f, serial).text, CHART_COUNT(a->small_calls[way]), run_directions[way],
+        run_directions[way], CHART_SIZE(ratio((double)a->bytes[way], (double)a->calls[way])),
+        alone);
     FIX(s, "%s",
         interleaved
             ? "Use MPI_File_write_all and MPI_File_read_all (in HDF5, H5FD_MPIO_COLLECTIVE)."
@@ -421,7 +463,7 @@ static void striping(struct split *s)
         return;
     SAY(s, "%s ranks share a file of %s that has %" PRId64 " stripe%s%s.", CHART_COUNT(f->ranks),
         CHART_SIZE(f->size), f->stripes, f->stripes == 1 ? "" : "s",
-        collective ? ", and so as few aggregators" : "");
+        collective ? ", and MPI-IO has one aggregator for each stripe" : "");
     if (s->storage->bytes[DARSHAN_WRITE] + s->mpiio->bytes[DARSHAN_WRITE] > 0)
         FIX(s,
             "Run lfs setstripe -c %" PRId64
@@ -449,13 +491,25 @@ static void repetition(struct split *s)
 
     if (!take(s, FINDING_REPEATED, shares[0], shares[1], 0, 0))
         return;
-    SAY(s, "%s %s %s, which is at least %s times the same bytes.",
-        subject(s->f, is_serial(s->f)).text, way == DARSHAN_READ ? "read" : "wrote",
-        CHART_SIZE(a->bytes[way]), CHART_TEXT(UNIT_NUMBER, 1 / fmax(1 - shares[way], 1e-12)));
-    FIX(s, "%s",
-        way == DARSHAN_WRITE ? "Write only the last state."
-        : is_serial(s->f)    ? "Read it once, and keep it in memory."
-                             : "Read each part once, and broadcast what several ranks need.");
+    const struct activity *library = s->f->layers[LAYER_LIBRARY];
+
+    SAY(s, "%s %s %s, and so each byte %s times on average.", subject(s->f, is_serial(s->f)).text,
+        way == DARSHAN_READ ? "read" : "wrote", CHART_SIZE(a->bytes[way]),
+        CHART_TEXT(UNIT_NUMBER, 1 / fmax(1 - shares[way], 1e-12)));
+    if (shares[0] > 0 && shares[1] > 0)
+        FIX(s, "It is written and read back several times. Unless that is the aim, keep it in "
+               "memory, as weir mem does, or on the nodes' own disks.");
+    else if (way == DARSHAN_READ)
+        FIX(s, "%s",
+            is_serial(s->f) ? "Read it once, and keep it in memory."
+                            : "Read each part once, and broadcast what several ranks need.");
+    else if (library && library->bytes[way] > 0 && library->bytes[way] < a->bytes[way] / 3 * 2)
+        FIX(s,
+            "The program wrote only %s, so %s probably fills its datasets first. Switch that off "
+            "(H5D_FILL_TIME_NEVER, NC_NOFILL).",
+            CHART_SIZE(library->bytes[way]), s->f->library);
+    else
+        FIX(s, "Write only the last state.");
 }
 
 static void random_access(struct split *s)
@@ -603,9 +657,10 @@ static void conclude_stalls(struct finding *f)
 
 void causes_conclude(struct diagnosis *diagnosis, struct run *run)
 {
-    run->fine_seconds =
-        diagnosis->fine_sign ? diagnosis->of[FINDING_FINE_GRAINED].finding.seconds : NAN;
-    run->fine_sign = diagnosis->fine_sign ? weir_copy(diagnosis->fine_sign) : NULL;
+    bool is_fine = diagnosis->fine_sign && diagnosis_shows(diagnosis, FINDING_FINE_GRAINED, run);
+
+    run->fine_seconds = is_fine ? diagnosis->of[FINDING_FINE_GRAINED].finding.seconds : NAN;
+    run->fine_sign = is_fine ? weir_copy(diagnosis->fine_sign) : NULL;
     conclude_metadata(&diagnosis->of[FINDING_METADATA], run);
     conclude_stalls(&diagnosis->of[FINDING_STALL].finding);
 }

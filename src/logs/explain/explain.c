@@ -66,7 +66,8 @@ int explain_logs(char *const *paths, int count, const struct explain_output *out
     e.summariser = summariser_create();
     for (int i = 0; i < count && rc == 0; i++)
         if ((rc = unpack_file(paths[i], false, explain_input, &e)) < 0)
-            weir_fail_errno(err, rc, paths[i], "read");
+            weir_fail_errno(err, rc, paths[i],
+                            rc == -EISDIR ? "explain a folder, only the logs in it" : "read");
     summariser_destroy(e.summariser);
     job_finish(&e.job);
     if (e.job.runs > 1 && !e.job.is_mixed && !output->json) {
@@ -88,9 +89,34 @@ static void put_table(struct db *db, const char *key, const char *heading, char 
     free(sql);
 }
 
-static void put_context(struct db *db, int64_t jobid, bool json)
+/* Makes `own_runs`. Ids come round again, so a job is one user's runs with no week between them.
+ * Returns the number of other runs with the id. */
+static int64_t choose_runs(struct db *db, int64_t jobid, const struct analysis_settings *choice)
 {
-    db_run(db, "CREATE TABLE own AS FROM members WHERE jobid = %" PRId64, jobid);
+    char *user = db_literal(choice->user);
+
+    db_run(db,
+           "CREATE TABLE namesakes AS SELECT *, coalesce(start_time - max(greatest(end_time, "
+           "start_time)) "
+           "    OVER (PARTITION BY uid ORDER BY start_time ROWS BETWEEN UNBOUNDED PRECEDING AND 1 "
+           "PRECEDING) "
+           "    > INTERVAL 7 DAYS, true) AS is_first "
+           "    FROM runs WHERE jobid = %" PRId64 " AND status <> '" STATUS_DUPLICATE "';"
+           "CREATE TABLE own_runs AS FROM (SELECT *, max(start_time) FILTER (is_first) "
+           "    OVER (PARTITION BY uid ORDER BY start_time) AS began FROM namesakes) "
+           "    WHERE %s IN ('', \"user\", uid::VARCHAR) AND (%" PRId64
+           " < 0 OR epoch(began) < %" PRId64 ") "
+           "    QUALIFY rank() OVER (ORDER BY began DESC, uid) = 1",
+           jobid, user, choice->until, choice->until);
+    free(user);
+    return (int64_t)fmax(
+        db_value(db, "SELECT count(*) - (SELECT count(*) FROM own_runs) FROM namesakes"), 0);
+}
+
+static void put_context(struct db *db, bool json)
+{
+    db_run(db,
+           "CREATE TABLE own AS FROM members SEMI JOIN own_runs USING (file, jobid, start_time)");
     put_table(db, "peers", "Its behaviours (medians; speeds in MiB/s):",
               weir_print("SELECT app, op, cluster, count(*) AS own_runs, "
                          "any_value(own.runs) - count(*) AS peer_runs, "
@@ -109,23 +135,16 @@ static void put_context(struct db *db, int64_t jobid, bool json)
                         "AND (s.end_time IS NULL OR own.start_time < s.end_time)"),
               json);
     put_table(db, "incidents", "It ran during an incident:",
-              weir_print("SELECT DISTINCT i.start_time, i.end_time, i.mount, i.target, apps, "
-                         "round(i.slowdown, 2) AS slowdown "
-                         "FROM incidents i, runs r WHERE r.jobid = %" PRId64
-                         " AND r.start_time <= i.end_time AND "
-                         "r.end_time >= i.start_time AND coalesce(r.mount, 'unknown') = i.mount",
-                         jobid),
+              weir_copy("SELECT DISTINCT i.start_time, i.end_time, i.mount, i.target, apps, "
+                        "round(i.slowdown, 2) AS slowdown FROM incidents i, own_runs r "
+                        "WHERE r.start_time <= i.end_time AND r.end_time >= i.start_time "
+                        "AND coalesce(r.mount, 'unknown') = i.mount"),
               json);
 }
 
-static struct rows *scan_runs(struct db *db, int64_t jobid, const char *order)
+static struct rows *scan_runs(struct db *db, const char *order)
 {
-    char *clauses = weir_print(
-        "WHERE jobid = %" PRId64 " AND status <> '" STATUS_DUPLICATE "' ORDER BY %s", jobid, order);
-    struct rows *rows = table_scan(db, "runs", run_columns(), clauses);
-
-    free(clauses);
-    return rows;
+    return table_scan(db, "own_runs", run_columns(), order);
 }
 
 static void put_runs(struct db *db, const struct job *job, bool json)
@@ -139,7 +158,7 @@ static void put_runs(struct db *db, const struct job *job, bool json)
                job->runs > MOST_RUNS_SHOWN ? "The runs that waited longest" : "Its runs");
     }
     for (struct rows *rows =
-             scan_runs(db, job->jobid, "coalesce(waited_seconds, io_seconds) DESC, path");
+             scan_runs(db, "ORDER BY coalesce(waited_seconds, io_seconds) DESC, path");
          rows_next(rows); count++) {
         table_read(rows, run_columns(), &run);
         if (json || count < MOST_RUNS_SHOWN) {
@@ -167,24 +186,29 @@ static void put_job(struct db *db, struct job *job, bool json)
     }
     put_runs(db, job, json);
     fputs(json ? "]" : "", stdout);
-    put_context(db, job->jobid, json);
+    put_context(db, json);
     fputs(json ? "}\n" : "", stdout);
 }
 
-int explain_job(struct store *store, int64_t jobid, const struct explain_output *output,
-                struct weir_error *err)
+int explain_job(struct store *store, int64_t jobid, const struct analysis_settings *choice,
+                const struct explain_output *output, struct weir_error *err)
 {
     struct job job = { 0 };
     struct run run;
     int rc = output->page ? page_check_path(output->page, err) : 0;
+    int64_t others = choose_runs(store->db, jobid, choice);
 
-    for (struct rows *rows = scan_runs(store->db, jobid, "start_time, path"); rows_next(rows);) {
+    for (struct rows *rows = scan_runs(store->db, "ORDER BY start_time, path"); rows_next(rows);) {
         table_read(rows, run_columns(), &run);
         job_add(&job, &run);
     }
     job_finish(&job);
     if (rc == 0 && (rc = store_check(store, err)) == 0 && job.runs == 0)
         rc = weir_fail(err, -ENOENT, "%s holds no run of job %" PRId64, store->path, jobid);
+    if (rc == 0 && others > 0)
+        weir_warn("%" PRId64
+                  " run%s of other users or times had this id too; choose with --user or --until",
+                  others, others == 1 ? "" : "s");
     if (rc == 0) {
         put_job(store->db, &job, output->json);
         rc = store_check(store, err);

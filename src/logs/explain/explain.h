@@ -2,7 +2,7 @@
 #ifndef WEIR_LOGS_EXPLAIN_EXPLAIN_H
 #define WEIR_LOGS_EXPLAIN_EXPLAIN_H
 
-#include "logs/store/store.h"
+#include "logs/analysis/analysis.h"
 
 /* Both print to standard output, and write the page unless that is NULL. */
 struct explain_output {
@@ -14,8 +14,9 @@ struct explain_output {
 int explain_logs(char *const *paths, int count, const struct explain_output *output,
                  struct weir_error *err);
 
-/* Needs the tables of an analysis. */
-int explain_job(struct store *store, int64_t jobid, const struct explain_output *output,
-                struct weir_error *err);
+/* Needs the tables of an analysis. Of jobs that share the id, it takes the latest that fits the
+ * `user` and `until` of `choice`. */
+int explain_job(struct store *store, int64_t jobid, const struct analysis_settings *choice,
+                const struct explain_output *output, struct weir_error *err);
 
 #endif

@@ -62,24 +62,24 @@ static double row_bytes(const struct timeline *t, int row, const struct phase *p
 static void find_straggler(const struct timeline *t, struct phase *p)
 {
     int ends[TIMELINE_BINS] = { 0 }, ended = 0;
+    const struct heaviest_rank *last = NULL;
     double least_bytes = (p->bytes[0] + p->bytes[1]) / timeline_rows(t) / 10;
 
     for (int row = 0; row < TIMELINE_ROWS; row++)
         for (int bin = row_bytes(t, row, p) >= least_bytes ? p->last : -1; bin >= p->first; bin--)
             if (t->by_rank[0][row][bin] + t->by_rank[1][row][bin] > 0) {
                 ends[bin]++;
+                if (bin == p->last && (!last || t->ending[row][bin].bytes > last->bytes))
+                    last = &t->ending[row][bin];
                 p->active_rows++;
                 break;
             }
     for (p->usual_last = p->first; 2 * (ended += ends[p->usual_last]) < p->active_rows;)
         p->usual_last++;
     int tail = p->last - p->usual_last;
-    /* A call may end just after the last bin that it fills. */
-    const struct last_rank *last =
-        &t->last[p->last + (p->last + 1 < TIMELINE_BINS && t->last[p->last + 1].end > 0)];
 
     p->straggler = tail >= 2 && 3 * tail >= p->last - p->first + 1 &&
-                           4 * ends[p->last] <= p->active_rows && last->end > 0
+                           4 * ends[p->last] <= p->active_rows && last && last->bytes > 0
                        ? last->rank
                        : -1;
 }
@@ -91,7 +91,8 @@ static bool turns(const struct phase *p, const double bytes[2])
     return p->bytes[way] > 4 * p->bytes[!way] && bytes[!way] > 4 * bytes[way];
 }
 
-static phase_list find_phases(const struct timeline *t)
+/* The logs of a job may run one after another, so only a single one has stragglers. */
+static phase_list find_phases(const struct timeline *t, int64_t runs)
 {
     phase_list phases = { 0 };
     struct phase *p = NULL;
@@ -111,7 +112,10 @@ static phase_list find_phases(const struct timeline *t)
         p->bytes[1] += bytes[1];
     }
     WEIR_EACH (phase, &phases)
-        find_straggler(t, phase);
+        if (runs == 1)
+            find_straggler(t, phase);
+        else
+            phase->straggler = -1;
     return phases;
 }
 
@@ -142,8 +146,7 @@ static void put_ranks(FILE *out, struct timeline *t, const phase_list *phases, i
         "From the DXT trace",
         "From Darshan's heat map",
         "From the DXT trace, which is cut short",
-        "The log has no heat map or trace, so each record's bytes are spread from its first call "
-        "to its last",
+        "From the first and last call of each record, as there is no heat map or trace",
     };
     struct chart chart = cells_of(
         t, t->by_rank, timeline_rows(t),
@@ -236,7 +239,8 @@ static void put_offsets(FILE *out, struct timeline *t)
         struct chart chart =
             cells_of(t, file->by_offset, TIMELINE_ROWS,
                      (struct chart_axis){ "Offset", UNIT_BYTES, false }, (double)file->size);
-        char *note = weir_print("%s traced calls.", CHART_COUNT(file->segments));
+        char *note = weir_print("%s traced call%s.", CHART_COUNT(file->segments),
+                                file->segments == 1 ? "" : "s");
 
         put_figure(out, file->name ? file->name : "(no name)", note, &chart);
         free(note);
@@ -248,7 +252,7 @@ static void put_offsets(FILE *out, struct timeline *t)
               out);
 }
 
-static void put_targets(FILE *out, const struct timeline *t)
+static void put_targets(FILE *out, const struct timeline *t, int64_t slow_target)
 {
     struct chart chart = { CHART_DOTS,
                            { "OST", UNIT_COUNT, false },
@@ -262,24 +266,30 @@ static void put_targets(FILE *out, const struct timeline *t)
     }
     if (!(sum > 0))
         return;
+    bool is_uneven = busiest->bytes > 1.5 * sum / (double)t->targets.count;
+    int64_t marked = slow_target >= 0 ? slow_target : is_uneven ? busiest->target : -1;
+
     WEIR_EACH (load, &t->targets)
-        if (load == busiest || (chart.marks.count < MOST_TARGETS && load->bytes > 0))
+        if (load->target == marked || (chart.marks.count < MOST_TARGETS && load->bytes > 0))
             *weir_push(&chart.marks) =
-                (struct chart_mark){ load == busiest ? 2 : 0, (double)load->target,
+                (struct chart_mark){ load->target == marked ? 2 : 0, (double)load->target,
                                      .y = round(load->bytes) };
     char *note = weir_print(
         "OST %" PRId64
-        " has %.3g%% of the bytes, and the job used %s. This follows from the files' layouts.",
-        busiest->target, 100 * busiest->bytes / sum, CHART_COUNT(chart.marks.count));
+        " has %.3g%% of the bytes, and the job used %s. This follows from the files' layouts.%s",
+        busiest->target, 100 * busiest->bytes / sum, CHART_COUNT(chart.marks.count),
+        slow_target >= 0 ? " The slow one is red."
+        : is_uneven      ? " That one is red."
+                         : "");
 
     fputs("<h2 id='targets'>The load on each OST</h2>", out);
     put_figure(out, "Bytes by OST", note, &chart);
     free(note);
 }
 
-void figures_put(FILE *out, struct timeline *t, int64_t runs)
+void figures_put(FILE *out, struct timeline *t, int64_t runs, int64_t slow_target)
 {
-    phase_list phases = find_phases(t);
+    phase_list phases = find_phases(t, runs);
     int64_t logs = 0;
 
     for (int source = 0; source < TIMELINE_SOURCES; source++)
@@ -301,7 +311,7 @@ void figures_put(FILE *out, struct timeline *t, int64_t runs)
         put_throughput(out, t, &phases);
         put_phases(out, t, &phases);
         put_offsets(out, t);
-        put_targets(out, t);
+        put_targets(out, t, slow_target);
     }
     free(phases.at);
 }

@@ -7,6 +7,6 @@
 #include "logs/read/timeline.h"
 
 /* `runs` is how many logs it should have had. */
-void figures_put(FILE *out, struct timeline *timeline, int64_t runs);
+void figures_put(FILE *out, struct timeline *timeline, int64_t runs, int64_t slow_target);
 
 #endif

@@ -94,7 +94,9 @@ static void add_remarks(struct job *job, const struct run *run)
     char *text;
 
     if (run->reason) {
-        remark(job, text = weir_print("%s: %s", run->status, run->reason));
+        remark(job, text = weir_print("%s: %s",
+                                      strcmp(run->status, STATUS_USED) == 0 ? "note" : run->status,
+                                      run->reason));
         free(text);
     }
     if (run->unseen_bytes > 0) {
@@ -112,20 +114,28 @@ static void add_remarks(struct job *job, const struct run *run)
                "Without --perf its times are the mean rank's: speeds are too high, costs too low.");
 }
 
+uint64_t job_key_of(const struct run *run)
+{
+    return weir_hash_text(weir_mix(weir_mix(weir_mix(run->jobid) ^ run->start) ^ run->nprocs),
+                          run->path);
+}
+
 void job_add(struct job *job, const struct run *run)
 {
     struct findings found = findings_of(run);
     char *text = copy_or_null(run->packed_files), *rest = text;
     double waited = fmax(found.waited_seconds, 0);
 
-    if (job->runs++ == 0 || waited > job->longest_wait_seconds) {
+    if (job->runs++ == 0 || run->run_seconds > job->longest_seconds) {
         free(job->app);
         free(job->user);
         job->app = copy_or_null(run->app);
         job->user = copy_or_null(run->user);
-        job->longest_wait_seconds = waited;
+        job->longest_seconds = fmax(run->run_seconds, 0);
     }
-    job->is_mixed |= job->runs > 1 && run->jobid != job->jobid;
+    job->is_mixed |= job->runs > 1 && (run->jobid != job->jobid || run->uid != job->uid);
+    job->uid = run->uid;
+    job->slow_target = max64(job->slow_target, run->target + 1);
     job->jobid = run->jobid;
     job->synthetic |= run->synthetic;
     job->start = job->runs > 1 ? min64(job->start, run->start) : run->start;
@@ -146,7 +156,7 @@ void job_add(struct job *job, const struct run *run)
     for (struct run_file row; run_file_take(&rest, &row);)
         add_file(job, &row);
     add_remarks(job, run);
-    *weir_push(&job->paths) = weir_copy(run->path);
+    *weir_push(&job->logs) = (struct job_log){ weir_copy(run->path), job_key_of(run) };
     free(text);
     free(found.text);
 }
@@ -191,7 +201,7 @@ char *job_describe_rereading(const struct job *job)
 
     WEIR_EACH (file, &job->files)
         if (file->readers > 1 && file->sum.size > 0 &&
-            file->sum.bytes[DARSHAN_READ] > 1.5 * (double)file->sum.size) {
+            (double)file->sum.bytes[DARSHAN_READ] > 1.5 * (double)file->sum.size) {
             bytes += (double)file->sum.bytes[DARSHAN_READ];
             size += (double)file->sum.size;
             files++;
@@ -235,13 +245,13 @@ void job_release(struct job *job)
         free(file->sum.name);
         free((char *)file->sum.layer);
     }
-    WEIR_EACH (path, &job->paths)
-        free(*path);
+    WEIR_EACH (log, &job->logs)
+        free(log->path);
     WEIR_EACH (text, &job->remarks)
         free(*text);
     free(job->files.at);
     free(job->file_index.slots);
-    free(job->paths.at);
+    free(job->logs.at);
     free(job->remarks.at);
     free(job->app);
     free(job->user);

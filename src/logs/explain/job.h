@@ -6,16 +6,20 @@
 #include "common/memory.h"
 #include "logs/analysis/findings.h"
 
+#define JOB_FILES_CAVEAT                                                                           \
+    "These are sums over the five costliest files of each log, so a file that all logs use a "     \
+    "little may be missing."
+
 enum {
     JOB_FILES_SHOWN = 5
 };
 
 /* Start from { 0 }. It owns all its texts. */
 struct job {
-    int64_t jobid, runs, nprocs, start, end;
-    bool is_mixed, synthetic; /* the former: its runs have different ids */
-    char *app, *user;         /* of the run that waited longest */
-    double run_seconds, waited_seconds, longest_wait_seconds, meta_seconds, mpiio_seconds;
+    int64_t jobid, uid, runs, nprocs, start, end;
+    bool is_mixed, synthetic; /* the former: its runs have different ids or users */
+    char *app, *user;         /* of the run that ran longest */
+    double run_seconds, waited_seconds, longest_seconds, meta_seconds, mpiio_seconds;
     int64_t bytes[2], calls[2], opens, syncs;
     struct job_finding {
         struct finding sum; /* with the texts of the costliest */
@@ -30,10 +34,18 @@ struct job {
         int64_t readers;
     })
     files;
-    WEIR_ARRAY(char *) paths;
+    int64_t slow_target; /* one more than the OST that a run names; 0 for none */
+    WEIR_ARRAY(struct job_log {
+        char *path;
+        uint64_t key;
+    })
+    logs;
     WEIR_ARRAY(char *) remarks;
     char *verdict; /* against its peers; NULL without a collection */
 };
+
+/* Tells the log of that run from another at its path. */
+uint64_t job_key_of(const struct run *run);
 
 void job_add(struct job *job, const struct run *run);
 

@@ -16,21 +16,29 @@ enum {
 
 struct rereading {
     struct summariser *summariser;
-    struct weir_index wanted, done;
+    struct timeline *timeline;
+    struct weir_index paths, wanted, done;
 };
 
 static bool draw_input(void *context, const struct input *input)
 {
     struct rereading *r = context;
     char *path = run_text(input->path, -1);
-    uint64_t key = weir_hash_text(0, path);
+    bool is_named = weir_index_find(&r->paths, weir_hash_text(0, path)) >= 0;
     int64_t done = r->done.count;
     struct run run;
 
     free(path);
-    if (input->form == DARSHAN_FORM_BINARY && weir_index_find(&r->wanted, key) >= 0 &&
-        weir_index_add(&r->done, key) == done) {
+    if (input->form != DARSHAN_FORM_BINARY || !is_named)
+        return true;
+    summarise(r->summariser, input, &run);
+    uint64_t key = job_key_of(&run);
+
+    run_release(&run);
+    if (weir_index_find(&r->wanted, key) >= 0 && weir_index_add(&r->done, key) == done) {
+        summariser_draw_into(r->summariser, r->timeline);
         summarise(r->summariser, input, &run);
+        summariser_draw_into(r->summariser, NULL);
         run_release(&run);
     }
     return r->done.count < r->wanted.count;
@@ -54,7 +62,7 @@ static char *source_of(const char *path)
 static struct timeline *draw(const struct job *job)
 {
     struct timeline *timeline = weir_new(struct timeline, 1);
-    struct rereading r = { .summariser = summariser_create() };
+    struct rereading r = { summariser_create(), .timeline = timeline };
     struct weir_index sources = { 0 };
 
     timeline->start = job->start;
@@ -62,11 +70,12 @@ static struct timeline *draw(const struct job *job)
     timeline->seconds = job->runs == 1 && job->run_seconds > 0
                             ? job->run_seconds
                             : (double)(job->end - job->start + 1);
-    summariser_draw_into(r.summariser, timeline);
-    WEIR_EACH (path, &job->paths)
-        weir_index_add(&r.wanted, weir_hash_text(0, *path));
-    WEIR_EACH (path, &job->paths) {
-        char *source = source_of(*path);
+    WEIR_EACH (log, &job->logs) {
+        weir_index_add(&r.paths, weir_hash_text(0, log->path));
+        weir_index_add(&r.wanted, log->key);
+    }
+    WEIR_EACH (log, &job->logs) {
+        char *source = source_of(log->path);
         int64_t seen = sources.count;
 
         if (source && weir_index_add(&sources, weir_hash_text(0, source)) == seen)
@@ -74,6 +83,7 @@ static struct timeline *draw(const struct job *job)
         free(source);
     }
     summariser_destroy(r.summariser);
+    free(r.paths.slots);
     free(r.wanted.slots);
     free(r.done.slots);
     free(sources.slots);
@@ -99,7 +109,9 @@ static void put_verdict(FILE *out, const struct job *job)
     fputs("<p class='banner'>", out);
     if (job->synthetic)
         fputs("<b>Synthetic data.</b> ", out);
-    if (job->finding_count > 0)
+    if (job->finding_count > 0 && top->sum.seconds < 0.1 * job->waited_seconds)
+        fputs("<b>No finding explains much of the wait.</b> ", out);
+    else if (job->finding_count > 0)
         fprintf(out, "<b>%s cost most: an estimated %s.</b> ", finding_title(top->kind),
                 CHART_TEXT(UNIT_SECONDS, top->sum.seconds));
     else
@@ -113,10 +125,11 @@ static void put_verdict(FILE *out, const struct job *job)
     page_put_value(out, UNIT_TIME, (double)job->start);
     fprintf(out,
             ".</p><div "
-            "class='tiles'><div><b>%s</b>processes</div><div><b>%s</b>log%s</div><div><b>%s</b>in "
+            "class='tiles'><div><b>%s</b>process%s</div><div><b>%s</b>log%s</div><div><b>%s</b>in "
             "all</div>"
             "<div><b>%s</b>read</div><div><b>%s</b>written</div></div>\n",
-            CHART_COUNT(job->nprocs), CHART_COUNT(job->runs), job->runs == 1 ? "" : "s",
+            CHART_COUNT(job->nprocs), job->nprocs == 1 ? "" : "es", CHART_COUNT(job->runs),
+            job->runs == 1 ? "" : "s",
             CHART_TEXT(UNIT_SECONDS,
                        job->runs == 1 ? job->run_seconds : (double)(job->end - job->start)),
             CHART_SIZE(job->bytes[DARSHAN_READ]), CHART_SIZE(job->bytes[DARSHAN_WRITE]));
@@ -203,6 +216,8 @@ static void put_files(FILE *out, const struct job *job)
             page_put_cell(out, units[i], values[i]);
     }
     fputs("</table></div>\n", out);
+    if (job->runs > 1)
+        fputs("<p class='note'>" JOB_FILES_CAVEAT "</p>", out);
 }
 
 int job_page_write(const struct job *job, const char *path, const char *zone,
@@ -220,7 +235,7 @@ int job_page_write(const struct job *job, const char *path, const char *zone,
     put_verdict(file.stream, job);
     put_findings(file.stream, job);
     put_files(file.stream, job);
-    figures_put(file.stream, timeline, job->runs);
+    figures_put(file.stream, timeline, job->runs, job->slow_target - 1);
     page_end(file.stream);
     timeline_destroy(timeline);
     free(title);

@@ -13,14 +13,18 @@
  * DuckDB 0.10 loses rows in a join with DISTINCT ON. */
 static const char STANDING[] =
     "WITH timed AS (SELECT app, jobid, nprocs, read_bytes, write_bytes, meta_calls, meta_seconds, "
-    "    coalesce(waited_seconds, io_seconds) AS seconds, mean_times, start_time, "
+    "    io_seconds, mean_times, start_time, path, " RUN_IS_OLD " AS is_old, "
+    "    coalesce(waited_seconds, least(run_seconds, "
+    "        greatest(io_seconds, read_mpiio_seconds + write_mpiio_seconds))) AS seconds, "
     "    hash(app, nprocs, round(16 * ln(read_bytes + 1e6)), round(16 * ln(write_bytes + 1e6)), "
-    "        round(8 * ln(meta_calls + 20))) AS kind "
+    "        round(8 * ln(meta_calls + 20)), is_old) AS kind "
     "    FROM runs WHERE " RUN_IS_SOUND " AND bad_timers IS NULL AND io_seconds IS NOT NULL), "
-    "own AS (FROM timed WHERE jobid = %1$" PRId64 "), "
+    "own AS (FROM timed SEMI JOIN own_runs USING (path, jobid, start_time)), "
     "kinds AS (FROM own QUALIFY row_number() OVER (PARTITION BY kind "
     "    ORDER BY read_bytes, write_bytes, meta_calls) = 1), "
-    "near AS (SELECT o.kind, p.seconds, p.meta_seconds "
+    /* Format 2 lacks the higher layers, so only the time in the file system compares with it. */
+    "near AS (SELECT o.kind, p.meta_seconds, if(o.is_old = p.is_old OR o.io_seconds = 0, "
+    "    p.seconds, p.io_seconds * o.seconds / o.io_seconds) AS seconds "
     "    FROM kinds o JOIN timed p USING (app, nprocs, mean_times) WHERE p.jobid <> o.jobid "
     "    AND abs(o.read_bytes - p.read_bytes) <= 0.1 * o.read_bytes + 1e6 "
     "    AND abs(o.write_bytes - p.write_bytes) <= 0.1 * o.write_bytes + 1e6 "
@@ -68,15 +72,14 @@ static void put_details(FILE *out, const double *v, bool slow)
 
 struct standing peers_judge(struct db *db, int64_t jobid)
 {
-    char *sql = weir_print(STANDING, jobid), *text = NULL;
+    char *text = NULL;
     double v[COLUMNS] = { 0 };
     size_t length;
     FILE *out = weir_need(open_memstream(&text, &length));
 
-    for (struct rows *rows = db_query(db, "%s", sql); rows_next(rows);)
+    for (struct rows *rows = db_query(db, "%s", STANDING); rows_next(rows);)
         for (int i = 0; i < COLUMNS; i++)
             v[i] = rows_real(rows, i);
-    free(sql);
     bool has_peers = v[PEERS] > 0 && v[JUDGED] >= 0.1 * v[ALL];
     bool slow = has_peers && v[JUDGED] - v[USUAL] >= 0.5 &&
                 (v[JUDGED] > 1.5 * v[USUAL] ||

@@ -21,8 +21,9 @@ char *print_describe_wait(const struct job *job)
             : weir_copy("");
     char *syncs = job->syncs > 0 ? weir_print(" and %s syncs or flushes", CHART_COUNT(job->syncs))
                                  : weir_copy("");
-    char *opens =
-        job->opens > 0 ? weir_print("; %s opens%s", CHART_COUNT(job->opens), syncs) : weir_copy("");
+    char *opens = job->opens > 0 ? weir_print("; %s open%s%s", CHART_COUNT(job->opens),
+                                              job->opens == 1 ? "" : "s", syncs)
+                                 : weir_copy("");
     char *line = weir_print("%s for I/O, %.3g%% of %s%s%s", SECONDS(job->waited_seconds),
                             100 * job->waited_seconds / job->run_seconds,
                             job->runs > 1 ? "its runs' time" : "the run", mpiio, opens);
@@ -146,6 +147,8 @@ void print_job(const struct job *job)
         printf("  %s\n", rereading);
     put_findings(job);
     put_files(job);
+    if (job->files.count > 0)
+        puts("  " JOB_FILES_CAVEAT);
     free(rereading);
 }
 

@@ -214,8 +214,8 @@ static struct file_evidence evidence_of(const struct account *a, const struct di
         f.library = file->upper->library;
     }
     /* A file of one rank's own is set against the other ranks' files. */
-    if (f.ranks == 1 && top->shared_seconds == 0 &&
-        top->rank == a->digest->timing.ranks.at[max64(a->critical, 0)].rank)
+    if (f.ranks == 1 && top->shared_seconds == 0 && a->critical >= 0 &&
+        top->rank == a->digest->timing.ranks.at[a->critical].rank)
         f.load = a->load;
     return f;
 }
@@ -224,7 +224,7 @@ static bool is_waited_for(const struct account *a, const struct digest_file *fil
 {
     EACH_USE (use, a->digest, file)
         if (use->layer == file->top && (use->slot < 0 || use->slot == a->critical))
-            return true;
+            return !file->is_beneath;
     return false;
 }
 
@@ -263,7 +263,7 @@ static void mention_other_ranks(struct account *a)
     for (int i = 0; i < a->row_count; i++) {
         const struct digest_file *file = &a->digest->files.at[a->rows[i]];
 
-        if (!is_waited_for(a, file)) {
+        if (!is_waited_for(a, file) && !file->is_beneath) {
             const struct clock clock = slowest_clock(a, file, file->top);
             const struct file_evidence f = evidence_of(a, file, &clock);
 
@@ -285,6 +285,12 @@ static void mention_other_ranks(struct account *a)
         free(evidence);
     }
     diagnosis_release(&others);
+}
+
+static double stored_bytes(const struct digest_file *file)
+{
+    return (double)file->storage.bytes[0] + (double)file->storage.bytes[1] -
+           (double)file->storage.stream_bytes;
 }
 
 static void want_name(struct account *a, uint64_t id)
@@ -318,6 +324,25 @@ static void choose_names(struct account *a)
         want_name(a, files[a->narrow].id);
 }
 
+/* MPI-IO's file may reach storage under other names, as subfiles and DAOS objects do. If the files
+ * that only storage has can hold its bytes, their time lies within its own. */
+static void hide_files_beneath(struct account *a)
+{
+    double unpaired = 0, alone = 0;
+
+    WEIR_EACH (file, &a->digest->files)
+        if (file->upper && !file->stored)
+            unpaired +=
+                (double)file->upper->layers->bytes[0] + (double)file->upper->layers->bytes[1];
+        else if (!file->upper)
+            alone += stored_bytes(file);
+    if (unpaired == 0 || alone < 0.9 * unpaired)
+        return;
+    WEIR_EACH (file, &a->digest->files)
+        file->is_beneath =
+            !file->upper && stored_bytes(file) >= 0.001 * unpaired && alone <= 2 * unpaired;
+}
+
 struct account *account_settle(struct digest *digest)
 {
     struct account *a = weir_new(struct account, 1);
@@ -330,9 +355,11 @@ struct account *account_settle(struct digest *digest)
                            weir_new(struct rank_sum, digest->timing.ranks.count),
                            -1,
                            .narrow = -1 };
+    if (digest->uppers.count > 0 && !run->posix_partial)
+        hide_files_beneath(a);
     WEIR_EACH (file, &digest->files) {
         choose_layer(a, file);
-        waited += add_to_totals(a, file);
+        waited += file->is_beneath ? 0 : add_to_totals(a, file);
         rank_file(a, file - digest->files.at);
     }
     find_critical_rank(a);
@@ -340,8 +367,12 @@ struct account *account_settle(struct digest *digest)
     /* More than the run's time has passed on different ranks or threads at once. */
     run->waited_seconds = fmin(waited, run->run_seconds);
     a->scale = waited > 0 ? run->waited_seconds / waited : 1;
+    /* Threads that all wait at once, as on pipes, leave times that tell nothing. */
+    bool is_timed = !isnan(run->io_seconds);
+
+    run->waited_seconds = is_timed ? run->waited_seconds : NAN;
     WEIR_EACH (file, &digest->files)
-        if (is_waited_for(a, file)) {
+        if (is_timed && is_waited_for(a, file)) {
             const struct clock clock = clock_of(a, file, file->top, a->critical);
             const struct file_evidence f = evidence_of(a, file, &clock);
 
@@ -378,12 +409,13 @@ static struct run_file row_of(const struct account *a, const struct digest_file 
     bool is_stream = 2 * storage->stream_bytes > storage->bytes[0] + storage->bytes[1];
     struct run_file row = {
         .name = name_of(a, file->id),
-        .layer = file->top == LAYER_LIBRARY ? file->upper->library
-                 : file->top == LAYER_MPIIO ? "MPI-IO"
-                 : is_stream                ? "STDIO"
-                                            : "POSIX",
+        .layer = file->upper && file->top == LAYER_LIBRARY ? file->upper->library
+                 : file->top == LAYER_MPIIO                ? "MPI-IO"
+                 : is_stream                               ? "STDIO"
+                                                           : "POSIX",
         .seconds = file->own_seconds,
-        .waited_seconds = clock_of(a, file, file->top, a->critical).seconds * a->scale,
+        .waited_seconds =
+            file->is_beneath ? 0 : clock_of(a, file, file->top, a->critical).seconds * a->scale,
         .opens = file->stored ? storage->opens : mpiio->opens,
         .syncs = max64(storage->syncs, mpiio->syncs),
         .size = size > 0 ? size : RUN_UNKNOWN,
@@ -430,7 +462,7 @@ static void name_finding(const struct account *a, struct tallied_cause *cause)
         char *before = finding->names, *name = name_of(a, files[cause->costliest[i].key].id);
 
         if (!name || cause->costliest[i].seconds < cause->costliest[0].seconds / 50)
-            break;
+            continue;
         finding->names =
             before ? weir_print("%s" FINDING_NAME_SEPARATOR "%s", before, name) : weir_copy(name);
         free(before);

@@ -42,6 +42,7 @@ struct digest_file {
     int stripes; /* 0 if not known */
     bool stored; /* the storage layer has a record of it */
     bool shared, is_on_slow_target, is_named;
+    bool is_beneath; /* its time lies within that of another file */
 };
 
 /* The state of grouping.h. */

@@ -218,6 +218,20 @@ static struct run_mount totals_of(const struct run *run)
                                .calls = run->sides[0].calls + run->sides[1].calls };
 }
 
+/* A record has only the end of its file's name. This reads the log anew. */
+static void name_legacy_files(struct darshan_legacy *log, struct darshan_bytes bytes,
+                              struct account *account)
+{
+    char name[sizeof(log->name_end) + 4];
+
+    if (darshan_legacy_open(log, bytes, NULL) < 0)
+        return;
+    while (darshan_legacy_next(log))
+        account_name(
+            account, log->record.id, name,
+            snprintf(name, sizeof(name), "...%.*s", (int)sizeof(log->name_end), log->name_end));
+}
+
 static int read_legacy(struct darshan_legacy *log, struct darshan_bytes bytes, struct run *run,
                        struct flaws *flaws, struct weir_error *err)
 {
@@ -245,7 +259,10 @@ static int read_legacy(struct darshan_legacy *log, struct darshan_bytes bytes, s
     note_damage(flaws, "the records", log->damage);
     digest_finish(&digest);
     placement_set_mounts(&digest, mounts);
-    conclude(&digest, account_settle(&digest), flaws);
+    struct account *account = account_settle(&digest);
+
+    name_legacy_files(log, bytes, account);
+    conclude(&digest, account, flaws);
     free(mounts);
     return 0;
 }

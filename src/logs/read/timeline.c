@@ -7,7 +7,8 @@
 #include "darshan/records.h"
 
 enum {
-    SEGMENTS_BETWEEN_RELEASES = 1 << 18
+    SEGMENTS_BETWEEN_RELEASES = 1 << 18,
+    MOST_OFFSET_CELLS = 1 << 29
 };
 
 struct drawing {
@@ -56,8 +57,12 @@ static void add_span(struct drawing *d, int64_t rank, int way, double start, dou
 
     for (int row = first; row <= last; row++)
         spread(t->by_rank[way][row], from, to, bytes / (last - first + 1));
-    if (rank >= 0 && to > t->last[(int)to].end)
-        t->last[(int)to] = (struct last_rank){ t->ranks_seen + rank, to };
+    for (int bin = (int)fmax(from, floor(to) - 1); bin <= (int)to && rank >= 0; bin++) {
+        float weight = (float)(bytes / fmax(to - from, 1));
+
+        if (weight > t->ending[first][bin].bytes)
+            t->ending[first][bin] = (struct heaviest_rank){ (int32_t)rank, weight };
+    }
 }
 
 static int64_t bytes_of(const struct digest_file *file)
@@ -124,9 +129,16 @@ static void add_segment(struct drawing *d, struct traced_file *file, int way,
     int first = (int)((double)s->offset * rows);
     int last = (int)fmin(((double)s->offset + (double)s->size - 1) * rows, TIMELINE_ROWS - 1);
 
+    double from = place_of(d, s->start), to = place_of(d, s->end);
+
+    /* No real trace has so many calls that each cover much of the file and of the run. */
+    if ((d->timeline->offset_cells += (int64_t)((last - first + 1) * fmax(to - from, 1))) >
+        MOST_OFFSET_CELLS) {
+        last = first;
+        to = from;
+    }
     for (int row = first; row <= last; row++)
-        spread(file->by_offset[way][row], place_of(d, s->start), place_of(d, s->end),
-               (double)s->size / (last - first + 1));
+        spread(file->by_offset[way][row], from, to, (double)s->size / (last - first + 1));
     file->segments++;
 }
 

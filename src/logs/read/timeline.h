@@ -29,10 +29,12 @@ struct timeline {
     double seconds;
     int64_t ranks_seen, logs[TIMELINE_SOURCES];
     timeline_grid by_rank;
-    struct last_rank {
-        int64_t rank;
-        double end;
-    } last[TIMELINE_BINS]; /* to finish a call in each bin */
+    struct heaviest_rank {
+        int32_t rank;
+        float bytes;
+    } ending[TIMELINE_ROWS]
+            [TIMELINE_BINS]; /* of those whose calls end in a cell, or just after it */
+    int64_t offset_cells;    /* that segments have been spread over */
     struct traced_file {
         uint64_t id;
         char *name;

@@ -30,10 +30,11 @@ static double longest_possible(const struct run *run)
 }
 
 /* The index of the first timer that is not sound, or -1. */
-static int unsound_timer(const struct run *run, const struct darshan_roles *roles,
-                         const struct darshan_record *record)
+static int unsound_timer(const struct run *run, enum darshan_module_id id,
+                         const struct darshan_roles *roles, const struct darshan_record *record)
 {
-    const int timers[] = { roles->time[0], roles->time[1], roles->meta_time };
+    const int timers[] = { roles->time[0], roles->time[1], roles->meta_time,
+                           id == DARSHAN_PNETCDF_FILE ? roles->meta_time + 1 : -1 };
     double ranks = record->rank == DARSHAN_ALL_RANKS ? (double)run->nprocs : 1;
 
     for (int i = 0; i < WEIR_COUNT_OF(timers); i++) {
@@ -140,9 +141,7 @@ static struct file_time time_of(enum darshan_module_id id, const struct darshan_
 
     /* Its waits, which follow its metadata time, are where nonblocking calls do their work. */
     if (id == DARSHAN_PNETCDF_FILE) {
-        double waits = record->values[roles->meta_time + 1].real;
-
-        time.transfer[DARSHAN_WRITE] = isfinite(waits) ? positive(waits) : 0;
+        time.transfer[DARSHAN_WRITE] = positive(record->values[roles->meta_time + 1].real);
         return time;
     }
     for (int way = 0; way < 2 && roles->bytes[way] >= 0; way++) {
@@ -158,7 +157,7 @@ bool timing_add(struct timing *timing, const struct run *run, enum darshan_modul
 {
     const struct darshan_roles *roles = &module->roles;
     bool is_stored = module->has_totals && id != DARSHAN_MPIIO;
-    int unsound = unsound_timer(run, roles, record);
+    int unsound = unsound_timer(run, id, roles, record);
 
     if (unsound >= 0 && is_stored)
         leave_out(timing, module, record, unsound);

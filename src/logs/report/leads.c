@@ -18,15 +18,14 @@ static const struct lead {
       "coalesce(', OST ' || target || ',', ''), start_time, end_time, jobs, apps, slowdown, "
       "coalesce((SELECT ' The first suspect is job ' || job_name(jobid) || ' of ' || app || '.' "
       "    FROM suspects s WHERE s.mount = i.mount AND s.start_time = i.start_time "
-      "    AND place = 1 AND i.target IS NULL), '') FROM incident_costs i" },
+      "    AND place = 1), '') FROM incident_costs i" },
     { "{text} became {factor} slower on {time}, and {text}.",
       "Its {text}s (behaviour {id}) fell from {rate} to {rate}.",
       "SELECT core_hours, anchor, app, own_mount, NULL, app, slowdown, start_time, if(end_time IS "
       "NULL, 'still is', "
       "'recovered later'), op, cluster, before, after FROM slowdown_costs" },
     { "{text}: {text}, in {count} run{text}.", "In the worst{text}: {text} Fix: {text}",
-      "SELECT core_hours, anchor, app, NULL::VARCHAR, NULL, app, title, runs, if(runs = 1, '', "
-      "'s'), "
+      "SELECT core_hours, anchor, app, mount, NULL, app, title, runs, if(runs = 1, '', 's'), "
       "coalesce(', on ' || name, ''), evidence, fix FROM finding_costs" },
     { "Job {text} of {text} was slow.",
       "Its {text}s took {factor} as long as usual, and lost {seconds}.",
@@ -170,7 +169,8 @@ static void put_notes(struct db *db, FILE *out, bool html)
 void report_put_leads(const struct report *r)
 {
     fputs("<h2>What to look at first</h2><p class='note'>By the estimated time that the runs lost, "
-          "times their ranks.</p>"
+          "times their ranks. Under a filter an incident keeps the cost of all whom it hit, and "
+          "only the 300 costliest items are searched.</p>"
           "<ol class='leads'>",
           r->out);
     put_ranked(r->db, r->out, true);

@@ -21,7 +21,8 @@ void report_put_figure(struct report *r, const struct figure_head *head, struct 
                        const struct live_panel *live, int count)
 {
     fprintf(r->out, "<figure id='%s' class='%s", head->name, head->wide || count > 1 ? "wide" : "");
-    fprintf(r->out, head->owners ? " owned' data-owners='%s" : "", head->owners);
+    if (head->owners)
+        fprintf(r->out, " owned' data-owners='%s", head->owners);
     fputs("'><figcaption>", r->out);
     page_put_text(r->out, head->title);
     fprintf(r->out, " <span>%s</span></figcaption>", head->note);

@@ -72,18 +72,18 @@ static const struct table tables[] = {
         COLUMN("Time lost", SECONDS) } },
     { TABLES_ANSWERS, "findings", "Findings",
       "By an estimate of the time that each cost. No second is in two of them.", "Nothing cost a notable time.",
-      "SELECT anchor, " APP_SQL "title, core_hours, seconds, runs, 'r' || hash(app, kind), op || ' ' || cluster, "
+      "SELECT anchor, " APP_SQL "title, mount, core_hours, seconds, runs, 'r' || hash(app, kind), op || ' ' || cluster, "
       BEHAVIOUR_ANCHOR ", concat(name || ': ', evidence), fix FROM finding_costs LEFT JOIN ("
       "    SELECT app, file, op, cluster FROM members JOIN (SELECT app, op, cluster FROM spans) "
       "    USING (app, op, cluster) WHERE file IN (SELECT file FROM findings) "
       "    QUALIFY row_number() OVER (PARTITION BY app, file ORDER BY bytes / perf DESC, op) = 1) "
       "    USING (app, file)" WITH_HISTORY, "core_hours DESC, 1", BY_APP,
-      { APP, COLUMN("Finding", TEXT), COST, COLUMN("Time lost", SECONDS), LINK("Runs", COUNT),
+      { APP, COLUMN("Finding", TEXT), MOUNT, COST, COLUMN("Time lost", SECONDS), LINK("Runs", COUNT),
         LINK("Behaviour of the worst", TEXT), COLUMN("Evidence, from the worst", TEXT), COLUMN("Fix", TEXT) } },
     { TABLES_ANSWERS, "costliest", "The runs that each finding cost most",
       "<code>weir logs explain --job</code> tells more of each.", "There are none.",
       "SELECT if(place = 1, 'r' || hash(app, kind), NULL), " APP_SQL "title, anchor, r.core_seconds / 3600, r.seconds, "
-      "job_name(jobid), start_time, mount, r.name, r.file, kind, core_hours, place "
+      "job_name(jobid), start_time, r.mount, r.name, r.file, kind, core_hours, place "
       "FROM costliest_runs r JOIN finding_costs USING (app, kind)", "core_hours DESC, app, kind, place", "app, kind", "finding",
       { APP, LINK("Finding", TEXT), COST, COLUMN("Time lost", SECONDS), COLUMN("Job", TEXT), COLUMN("Start", TIME), MOUNT,
         COLUMN("File", TEXT), COLUMN("Log", TEXT) } },
@@ -178,7 +178,8 @@ static void put_head(FILE *out, const struct table *table)
     fputs("<div class='table'><table><thead><tr>", out);
     for (const struct table_column *c = table->columns; c->title; c++) {
         fputs(c->unit == UNIT_TEXT ? "<th" : "<th class='number'", out);
-        fprintf(out, c->role ? " data-role='%s'" : "", c->role);
+        if (c->role)
+            fprintf(out, " data-role='%s'", c->role);
         fprintf(out, ">%s", c->title);
     }
     fputs("<tbody>\n", out);
