@@ -71,7 +71,7 @@ static int open_channels(struct live *live, struct weir_error *err)
 
 static int recover(struct live *live, const char *path, struct weir_error *err)
 {
-    struct engine_setup setup = { .medium = &live->reactor.medium,
+    struct engine_setup setup = { .medium = &live->emulation.medium,
                                   .events = &live->reactor.events,
                                   .channel_count = live->file.count,
                                   .pool_id = live->file.pool_id,
@@ -85,6 +85,8 @@ static int recover(struct live *live, const char *path, struct weir_error *err)
     int rc = engine_open(&setup, &live->engine, &cause);
 
     live->load_ns = weir_clock_ns() - start_ns;
+    if (rc == 0)
+        emulation_set_slowdown(&live->emulation, engine_layout(live->engine)->slowdown);
     return rc < 0 ? weir_fail(err, rc, "%.100s: %.290s", path, cause.text) : 0;
 }
 
@@ -113,6 +115,7 @@ int live_open(const char *path, const struct live_setup *setup, struct live **ou
     live->bounce = (struct bounce)BOUNCE_INITIALIZER;
     pthread_mutex_init(&live->administration, NULL);
     reactor_init(&live->reactor, &live->devices, setup->cached);
+    emulation_init(&live->emulation, &live->reactor.medium, &live->reactor.events);
     if ((rc = pool_file_load(&live->file, path, err)) < 0 || (rc = open_channels(live, err)) < 0 ||
         (rc = recover(live, path, err)) < 0 || (rc = start_threads(live, err)) < 0) {
         live_close(live, NULL);
@@ -148,6 +151,7 @@ int live_close(struct live *live, struct weir_error *err)
         engine_destroy(live->engine);
     for (struct disk *disk; (disk = live->disks); free(disk))
         live->disks = disk->next;
+    emulation_release(&live->emulation);
     bounce_release(&live->bounce);
     devices_close(&live->devices);
     pool_file_release(&live->file);

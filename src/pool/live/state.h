@@ -7,6 +7,7 @@
 #include "pool/live/policy_thread.h"
 #include "pool/live/pool_file.h"
 #include "pool/live/ranges.h"
+#include "pool/medium/emulation.h"
 
 /* One for all attachments of a volume, from the first until the volume is removed. */
 struct disk {
@@ -27,6 +28,7 @@ struct live {
     struct pool_file file;
     struct devices devices;
     struct reactor reactor;
+    struct emulation emulation;
     struct policy_thread policy_thread;
     struct bounce bounce;
     pthread_mutex_t administration; /* taken before the reactor's lock */

@@ -9,6 +9,14 @@ enum {
     POOL_CHANNELS = 64
 };
 
+/* What emulated NAND states of itself, as a drive does: the size of its best operation, its queue
+ * depth and its speed. */
+enum {
+    NAND_PAGE_BLOCKS = 4,
+    NAND_DEPTH = 16,
+    NAND_BYTES_PER_S = 16000 * BLOCK_BYTES
+};
+
 enum operation_kind {
     OPERATION_READ,
     OPERATION_WRITE,

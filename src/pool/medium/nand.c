@@ -16,7 +16,6 @@ static void end(void *subject)
     struct nand *nand = task->nand;
 
     nand->chips[task->chip].first = task->next;
-    nand->chips[task->chip].tasks--;
     if (task->next)
         begin(nand, task->next);
     task->done(task);
@@ -47,13 +46,14 @@ static void begin(struct nand *nand, struct nand_task *task)
 void nand_submit(struct nand *nand, struct nand_task *task)
 {
     /* A segment costs what one erase block of its size would: one chip's time. */
-    int chip = task->operation->kind == OPERATION_ERASE ? (int)(nand->erases++ % NAND_CHIPS)
-                                                        : nand_chip(task->operation->block);
+    int chip = task->operation->kind == OPERATION_ERASE
+                   ? (int)(nand->erases++ % NAND_CHIPS)
+                   : (int)((uint64_t)task->operation->block / NAND_PAGE_BLOCKS % NAND_CHIPS);
 
     task->nand = nand;
     task->chip = chip;
     task->next = NULL;
-    if (nand->chips[chip].tasks++ > 0) {
+    if (nand->chips[chip].first) {
         nand->chips[chip].last->next = task;
     } else {
         nand->chips[chip].first = task;

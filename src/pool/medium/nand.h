@@ -8,10 +8,7 @@
 
 enum {
     NAND_CHIPS = 4,
-    NAND_PAGE_BLOCKS = 4,
-    NAND_DEPTH = 16,
-    NAND_BLOCK_BUS_NS = 62500,
-    NAND_BYTES_PER_S = 1000000000 / NAND_BLOCK_BUS_NS * BLOCK_BYTES
+    NAND_BLOCK_BUS_NS = 1000000000 / (NAND_BYTES_PER_S / BLOCK_BYTES)
 };
 
 struct nand_task {
@@ -29,18 +26,11 @@ struct nand {
     int64_t bus_free_ns;
     struct {
         struct nand_task *first, *last;
-        int tasks;
     } chips[NAND_CHIPS];
     unsigned erases;
 };
 
-/* Pages go round the chips. */
-static inline int nand_chip(int64_t block)
-{
-    return (int)((uint64_t)block / NAND_PAGE_BLOCKS % NAND_CHIPS);
-}
-
-/* Each chip serves its tasks in order, and never suspends one. */
+/* Pages go round the chips. Each chip serves its tasks in order, and never suspends one. */
 void nand_submit(struct nand *nand, struct nand_task *task);
 
 #endif

@@ -5,6 +5,7 @@
 
 #include "common/clock.h"
 #include "common/fail.h"
+#include "pool/medium/emulation.h"
 #include "pool/medium/memory.h"
 #include "pool/sim/ageing.h"
 
@@ -14,6 +15,7 @@ struct simulation {
     struct scenario scenario;
     struct events events;
     struct medium *medium;
+    struct emulation emulation;
     struct engine *engine;
     bool guarded;
     struct client *clients; /* one for each tenant */
@@ -59,7 +61,9 @@ static int open_pool(struct simulation *sim, struct weir_error *err)
     sim->medium = memory_medium_create(s->channels, channel_blocks);
     if ((rc = engine_format(sim->medium, &layout, err)) < 0)
         return rc;
-    return engine_open(&(struct engine_setup){ sim->medium, &sim->events, s->channels,
+    emulation_init(&sim->emulation, sim->medium, &sim->events);
+    emulation_set_slowdown(&sim->emulation, layout.slowdown);
+    return engine_open(&(struct engine_setup){ &sim->emulation.medium, &sim->events, s->channels,
                                                layout.pool_id, .unguarded = !sim->guarded,
                                                .reclaim_ns = s->reclaim_ns },
                        &sim->engine, err);
@@ -144,6 +148,7 @@ void simulation_destroy(struct simulation *simulation)
     if (!simulation)
         return;
     engine_destroy(simulation->engine);
+    emulation_release(&simulation->emulation);
     memory_medium_destroy(simulation->medium);
     free(simulation->events.heap.at);
     free(simulation->clients);

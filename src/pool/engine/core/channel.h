@@ -27,7 +27,6 @@ struct channel {
     int64_t barred_until_ns;               /* by the SLO monitor: nothing of it is lent */
     bool crowded;                          /* an owner needs room that guests hold */
     int64_t guest_operations, read_bytes, write_bytes;
-    struct nand nand;
 };
 
 #endif

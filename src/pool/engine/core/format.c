@@ -5,7 +5,6 @@
 #include "common/hash.h"
 #include "common/memory.h"
 #include "common/units.h"
-#include "pool/medium/nand.h"
 
 uint32_t format_sum(uint64_t salt, const void *bytes, int64_t size)
 {

@@ -3,7 +3,7 @@
 #define WEIR_POOL_ENGINE_CORE_IO_OP_H
 
 #include "pool/engine/core/segment.h"
-#include "pool/medium/nand.h"
+#include "pool/medium/medium.h"
 
 /* Operations that are awaited together. */
 struct group {
@@ -15,14 +15,13 @@ struct group {
 
 struct io_op {
     struct operation operation;
-    struct nand_task task;
     struct lane *lane;
     struct segment *segment;
     void (*done)(struct io_op *op);
     struct group *group;
     void *context;
     int64_t index; /* within its request or batch */
-    int error, waits;
+    int error;
     bool is_background, as_guest;
     bool optional; /* its failure kills no channel */
     struct io_op *next;

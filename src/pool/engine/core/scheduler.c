@@ -44,8 +44,9 @@ static void note_failure(struct engine *engine, const struct io_op *op)
     volume_fail(op->lane->volume, op->lane->channel);
 }
 
-static void complete(struct io_op *op)
+static void complete(void *subject)
 {
+    struct io_op *op = subject;
     struct lane *lane = op->lane;
     struct channel *channel = lane->channel;
     struct engine *engine = lane->volume->engine;
@@ -73,25 +74,12 @@ static void complete(struct io_op *op)
     scheduler_dispatch(engine, channel);
 }
 
-static void arrive(void *subject)
-{
-    struct io_op *op = subject;
-
-    if (--op->waits == 0)
-        complete(op);
-}
-
 static void finish(struct operation *operation, int error)
 {
     struct io_op *op = (struct io_op *)operation;
 
     op->error = error;
-    arrive(op);
-}
-
-static void finish_timing(struct nand_task *task)
-{
-    arrive((struct io_op *)task->operation);
+    complete(op);
 }
 
 static void count_traffic(const struct io_op *op)
@@ -128,7 +116,6 @@ static void start(struct engine *engine, struct io_op *op)
     struct channel *channel = lane->channel;
     struct operation *operation = &op->operation;
     struct medium *medium = engine->setup.medium;
-    bool timed = engine->layout.slowdown && operation->kind != OPERATION_SYNC;
 
     op->as_guest = lane->guest;
     channel->in_flight++;
@@ -139,25 +126,15 @@ static void start(struct engine *engine, struct io_op *op)
     lane->pass = channel->pass + lane->stride * min64(operation->blocks + 1, engine->slice_blocks);
     count_traffic(op);
 
-    op->waits = timed;
-    if (timed) {
-        op->task.operation = operation;
-        op->task.done = finish_timing;
-        nand_submit(&channel->nand, &op->task);
-    }
     if (channel->absent || (channel->error && operation->kind != OPERATION_READ)) {
         op->error = -EIO;
     } else if (medium->start) {
-        op->waits++;
         medium->start(medium, operation);
         return;
     } else {
         op->error = medium->perform(medium, operation);
     }
-    if (!timed) {
-        op->waits++;
-        events_after(engine->events, 0, arrive, op);
-    }
+    events_after(engine->events, 0, complete, op);
 }
 
 static bool has_slot(const struct lane *lane)
@@ -240,17 +217,10 @@ void scheduler_background_io(struct io_op *op)
                  lane->background_io.first || lane->background_in_flight >= lane->background_depth);
 }
 
-/* How long a write would wait there, in no particular unit. */
+/* How long a write would wait there, in no particular unit. A drive shows no more than this. */
 static int backlog(const struct lane *lane)
 {
-    const struct channel *channel = lane->channel;
-    int chip = nand_chip(lane->streams[HOT].address);
-
-    int64_t bus_ns = channel->nand.bus_free_ns - engine_now_ns(lane->volume->engine);
-
-    return 2 * (NAND_CHIPS * (4 * channel->nand.chips[chip].tasks + (bus_ns > 0)) +
-                channel->in_flight) +
-           lane->guest;
+    return 2 * lane->channel->in_flight + lane->guest;
 }
 
 static struct lane *readiest_lane(const struct engine *engine, struct volume *volume)

@@ -16,7 +16,6 @@ static void lay_out_channel(struct engine *engine, struct channel *channel, int6
     channel->first_address = (uint32_t)first_segment << engine->segment_shift;
     channel->segments = engine->segments + first_segment;
     channel->usable_segments = channel->free_count = channel->segment_count - reserved;
-    channel->nand = (struct nand){ .events = engine->events, .slowdown = layout->slowdown };
     ring_reset(&channel->free);
     EACH_SEGMENT (segment, channel) {
         segment->channel = channel->index;
