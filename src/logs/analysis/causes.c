@@ -218,8 +218,10 @@ static const char *metadata_fix(const struct split *s, double seconds, double wa
     double lookups = (double)(a->opens + a->stats);
 
     if (waiting > seconds)
-        return "Most of that is a wait for late ranks. Even out their work before the open and the "
-               "close, or open fewer files.";
+        return f->ranks > 1 ? "Most of that is within MPI-IO's open and close: its own work, or a "
+                              "wait for late ranks. Open fewer files, and keep them open."
+                            : "Most of that is MPI-IO's own work in the open and the close. Open "
+                              "fewer files, and keep them open.";
     if (share_of_opens(s) < 0.5)
         return "That time lies within MPI-IO's reads and writes, whose seeks wait for other ranks. "
                "Use collective calls, or try weir run.";
@@ -232,7 +234,8 @@ static const char *metadata_fix(const struct split *s, double seconds, double wa
     if (f->ranks >= FEWEST_CALLS)
         return is_serial(f) ? "Let only the ranks that write it open it."
                             : "Let fewer ranks open it, and write for the others.";
-    return "So few calls should be quick: the server was slow, or a close waited for the data.";
+    return "So few calls should be quick: the server was slow, or a close waited for the data. If "
+           "it recurs, tell the administrators.";
 }
 
 static void metadata(struct split *s)
@@ -251,9 +254,10 @@ static void metadata(struct split *s)
         return;
     }
     SAY(s,
-        waiting > seconds / 10 ? "%s made %s, %s and %s on it, which with the closes took %s. "
-                                 "MPI-IO's opens and closes took %s more."
-                               : "%s made %s, %s and %s on it, which with the closes took %s.",
+        waiting > seconds / 10
+            ? "%s made %s, %s and %s on it, which with the closes took about %s. MPI-IO's opens "
+              "and closes took about %s more."
+            : "%s made %s, %s and %s on it, which with the closes took about %s.",
         subject(f, f->ranks <= 1).text, counted(a->opens, "open").text,
         counted(a->stats, "stat").text, counted(a->seeks, "seek").text, SECONDS(seconds),
         SECONDS(waiting));
@@ -316,7 +320,7 @@ static struct file_group group_of(const struct split *s)
         g.collective_calls[way] = s->mpiio->collective_calls[way];
         g.independent_calls[way] = s->mpiio->calls[way] - g.collective_calls[way];
         g.posix_bytes[way] = s->storage->bytes[way];
-        g.posix_calls[way] = s->storage->calls[way];
+        g.posix_calls[way] = s->storage->calls[way] - s->storage->stream_calls[way];
     }
     return g;
 }
@@ -354,7 +358,11 @@ static void describe_grain(struct split *s, const struct file_group *g, const ch
         "%s: %s.%s",
         subject(s->f, s->f->ranks <= 1).text, CHART_COUNT(calls), CHART_SIZE(BOTH(g->bytes)),
         SECONDS(g->seconds), CHART_COUNT(beneath), CHART_SIZE(BOTH(g->posix_bytes)),
-        SECONDS(g->posix_seconds), sign, gaps);
+        SECONDS(g->posix_seconds),
+        strcmp(sign, GRAIN_EXCHANGE) == 0
+            ? "the rest went to datatypes, the exchange, or the wait for aggregators"
+            : sign,
+        gaps);
     FIX(s, "%s",
         s->f->is_on_network && grain_is_unmerged(g, way)
             ? way == DARSHAN_WRITE ? "Set romio_cb_write=enable, or try weir run."
@@ -367,6 +375,8 @@ static void describe_grain(struct split *s, const struct file_group *g, const ch
               "HDF5, H5Pset_all_coll_metadata_ops and H5Pset_coll_metadata_write), or try weir run."
         : (double)BOTH(g->bytes) <= GRAIN_SMALL_BYTES * calls
             ? "Move more in each call, or try weir run."
+        : is_collective(s) && strcmp(sign, GRAIN_EXCHANGE) == 0
+            ? "Use more aggregators and larger buffers (cb_nodes, cb_buffer_size), or try weir run."
             : "Give each rank longer contiguous parts of the file, or try weir run.");
     s->diagnosis->fine_sign = sign;
     free(gaps);
@@ -410,7 +420,7 @@ static void small_requests(struct split *s)
     char *alone =
         serial && s->f->ranks > 1 && !s->f->is_all_files
             ? weir_print(" It moved %.0f%% of the file's bytes.",
-                         floor(100 * fmin(ratio(s->f->load.bytes, s->f->load.all_bytes), 1)))
+                         floor(100.001 * fmin(ratio(s->f->load.bytes, s->f->load.all_bytes), 1)))
             : weir_copy("");
 
     SAY(s, "%s made %s %ss of 100 KiB or less; the mean of all its %ss was %s.%s",

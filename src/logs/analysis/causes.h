@@ -20,7 +20,7 @@ enum {
 
 /* What all ranks did to a file in one layer. Pairs are by direction. */
 struct activity {
-    int64_t bytes[2], calls[2], small_calls[2], backward_calls[2];
+    int64_t bytes[2], calls[2], small_calls[2], backward_calls[2], stream_calls[2];
     int64_t opens, stats, seeks, syncs, unaligned_calls, stream_bytes;
     int64_t collective_calls[2], views, datasets;
     double summed_seconds[2];

@@ -70,6 +70,7 @@ static void add_transfers(struct activity *a, enum darshan_module_id id,
         return;
     digest_sum(&a->bytes[way], bytes);
     digest_sum(&a->calls[way], calls);
+    digest_sum(&a->stream_calls[way], id == DARSHAN_STDIO ? calls : 0);
     digest_sum(&a->stream_bytes, id == DARSHAN_STDIO ? bytes : 0);
     for (int bin = 0; bin < GRAIN_SMALL_BINS && at->roles->bins[way] >= 0; bin++)
         digest_sum(&a->small_calls[way], digest_count(record, at->roles->bins[way] + bin));
