@@ -50,8 +50,8 @@ static int perform(struct medium *medium, const struct operation *operation)
     struct device *device = &((struct rig *)medium)->devices.at[operation->channel];
 
     if (operation->kind == OPERATION_ERASE)
-        return fallocate(device->fd, DEVICE_ERASE, operation->block * BLOCK_BYTES,
-                         operation->blocks * BLOCK_BYTES) < 0
+        return fallocate(device->fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                         operation->block * BLOCK_BYTES, operation->blocks * BLOCK_BYTES) < 0
                    ? -errno
                    : 0;
     /* The process is to crash, not the machine, so nothing needs a sync. */

@@ -25,14 +25,25 @@ static void show(const struct pool_request *r, pool_view *view, json_t *answer)
     json_decref(answer);
 }
 
+static bool has_two_copies(const json_t *report, const char *name)
+{
+    const json_t *volume;
+    size_t i;
+
+    json_array_foreach(report_field(report, "volumes"), i,
+                       volume) if (strcmp(report_string(volume, "name"), name) ==
+                                   0) return report_number(volume, "copies") == 2;
+    return false;
+}
+
 static int submit(const struct pool_request *r, pool_view *view, struct weir_error *err)
 {
     json_t *answer;
-    int rc = control_submit(r->pool, &r->order, &answer, err);
+    int rc = control_submit(r->pool, &r->order, r->waits, &answer, err);
 
     if (rc < 0)
         return rc;
-    if (r->order.borrow == 1)
+    if (r->order.borrow == 1 && !has_two_copies(answer, r->order.name))
         weir_warn("any data of '%s' may move out on a loan, and then shares the fate of the "
                   "lender's drive: if that fails before the data is home, it is lost",
                   r->order.name);
@@ -109,6 +120,10 @@ static int run(const struct pool_request *r, struct weir_error *err)
         return top(r, err);
     case FORM_CHECK:
         return check(r, err);
+    case FORM_ADD_CHANNEL:
+    case FORM_DRAIN:
+    case FORM_RM_CHANNEL:
+    case FORM_REPLACE:
     case FORM_STATUS:
         return submit(r, view_status, err);
     case FORM_LS:

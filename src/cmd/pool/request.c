@@ -14,6 +14,7 @@
 
 #define ON(form) (1U << FORM_##form)
 #define SETS (ON(ADD) | ON(SET))
+#define NEW_CHANNEL (ON(ADD_CHANNEL) | ON(REPLACE))
 #define AT(field) offsetof(struct given, field)
 #define PIB (MIB * GIB)
 
@@ -22,8 +23,9 @@ struct given {
     struct pool_request request;
     struct weir_option_list channel_files;
     const char *channels, *owner;
-    int64_t slowdown, size_bytes, target_ns, ceiling_bytes_per_s;
-    bool emulate, force, renew, lend, borrow, no_lend, no_borrow, no_target, no_ceiling;
+    int64_t slowdown, size_bytes, target_ns, ceiling_bytes_per_s, read_iops, write_iops, copies;
+    bool emulate, force, renew, lend, borrow, no_lend, no_borrow, no_target, no_ceiling,
+        no_read_iops, no_write_iops, cancel;
 };
 
 static int run_lab(int argc, char **argv)
@@ -58,13 +60,20 @@ static const struct grammar_form FORMS[] = {
     [FORM_SERVE] = { "serve", "POOL --unix SOCKET", 1, 1, "Serve each volume as an NBD export, until stopped" },
     [FORM_STATUS] = { "status", "POOL", 1, 1, "Show the state of the channels and the volumes" },
     [FORM_TOP] = { "top", "POOL", 1, 1, "Watch each volume's traffic, latency and loans" },
-    [FORM_CHECK] = { "check", "POOL", 1, 1, "Read all data of a stopped pool, and name any damage" },
+    [FORM_CHECK] = { "check", "POOL", 1, 1, "Read all data and name any damage; a server also mends it" },
+    [FORM_ADD_CHANNEL] = { "channel add", "POOL FILE[:SIZE]", 2, 2, "Add a drive or a file" },
+    [FORM_DRAIN] = { "channel drain", "POOL N", 2, 2, "Move all data off a channel" },
+    [FORM_RM_CHANNEL] = { "channel rm", "POOL N", 2, 2, "Drain a channel, and remove it" },
+    [FORM_REPLACE] = { "channel replace", "POOL N FILE[:SIZE]", 3, 3, "Add a channel, and remove another" },
     { 0 },
 };
 
 static const struct grammar_option OPTIONS[] = {
     { ~ON(SERVE), 0, NULL, { "json", WEIR_OPT_FLAG, AT(request.json), .help = "Print JSON" } },
-    { ON(CREATE) | ON(RM), 0, NULL, { "force", WEIR_OPT_FLAG, AT(force), .help = "Even if that destroys data" } },
+    { ON(CREATE) | ON(SET) | ON(RM) | NEW_CHANNEL, 0, NULL, { "force", WEIR_OPT_FLAG, AT(force), .help = "Even if that may destroy data" } },
+    { ON(SET) | ON(DRAIN) | ON(RM_CHANNEL) | NEW_CHANNEL, 0, NULL, { "wait", WEIR_OPT_FLAG, AT(request.waits),
+      .help = "Return only when all data has been moved or copied" } },
+    { ON(DRAIN), 0, NULL, { "cancel", WEIR_OPT_FLAG, AT(cancel), .help = "Put the channel back in use" } },
 
     { ON(CREATE), 0, "FILE[:SIZE]", { "channel", WEIR_OPT_LIST, AT(channel_files),
       .help = "A drive or a file; one that is missing is made, and needs a size" } },
@@ -82,6 +91,11 @@ static const struct grammar_option OPTIONS[] = {
       .help = "For the 99th percentile of latency, such as 800us; missing it cuts the volume's loans" } },
     { SETS, 0, "SIZE", { "ceiling", WEIR_OPT_NUMBER, AT(ceiling_bytes_per_s), NULL, NULL, 4 * KIB, 1024 * GIB,
       .help = "The most that it may read and write in a second" } },
+    { SETS, 0, "N", { "read-iops", WEIR_OPT_NUMBER, AT(read_iops), NULL, NULL, 1, GIB, .help = "The most reads in a second" } },
+    { SETS, 0, "N", { "write-iops", WEIR_OPT_NUMBER, AT(write_iops), NULL, NULL, 1, GIB,
+      .help = "The most writes and trims in a second" } },
+    { SETS, 0, "N", { "copies", WEIR_OPT_NUMBER, AT(copies), NULL, NULL, 1, 2,
+      .help = "With 2, each copy has the guarantee, on channels of its own" } },
     { SETS, 0, NULL, { "lend", WEIR_OPT_FLAG, AT(lend), .help = "Let others use its idle bandwidth" } },
     { SETS, 0, NULL, { "borrow", WEIR_OPT_FLAG, AT(borrow),
       .help = "Let it write to others' channels; that data shares the fate of the lender's drive" } },
@@ -89,6 +103,8 @@ static const struct grammar_option OPTIONS[] = {
       .help = "The name or uid that may open it on the Unix socket; at first, you" } },
     { ON(SET), 0, NULL, { "no-target", WEIR_OPT_FLAG, AT(no_target), .help = "Drop the target" } },
     { ON(SET), 0, NULL, { "no-ceiling", WEIR_OPT_FLAG, AT(no_ceiling), .help = "Drop the ceiling" } },
+    { ON(SET), 0, NULL, { "no-read-iops", WEIR_OPT_FLAG, AT(no_read_iops), .help = "Drop the limit on reads" } },
+    { ON(SET), 0, NULL, { "no-write-iops", WEIR_OPT_FLAG, AT(no_write_iops), .help = "Drop the limit on writes" } },
     { SETS, 0, NULL, { "no-lend", WEIR_OPT_FLAG, AT(no_lend), .help = "Keep its channels to itself" } },
     { SETS, 0, NULL, { "no-borrow", WEIR_OPT_FLAG, AT(no_borrow), .help = "Keep its data on its own channels" } },
     { ON(TOKEN), 0, NULL, { "renew", WEIR_OPT_FLAG, AT(renew),
@@ -139,11 +155,11 @@ static int parse_channel_file(char *text, int64_t *size_bytes, struct weir_error
     char *colon = strrchr(text, ':');
 
     if (!*text || colon == text)
-        return weir_fail(err, -EINVAL, "--channel: '%.60s' names no file", text);
+        return weir_fail(err, -EINVAL, "the channel '%.60s' names no file", text);
     if (!colon || strchr(colon, '/') || access(text, F_OK) == 0)
         return 0;
     if (weir_size_parse(colon + 1, size_bytes) < 0 || *size_bytes <= 0)
-        return weir_fail(err, -EINVAL, "--channel: '%.60s' is not a size, such as 64G", colon + 1);
+        return weir_fail(err, -EINVAL, "a channel's '%.60s' is not a size, such as 64G", colon + 1);
     *colon = '\0';
     return 0;
 }
@@ -216,6 +232,8 @@ static int read_switchable(const struct given *g, struct order *order, struct we
     } rows[] = {
         { "target", g->target_ns, g->no_target, &order->target_ns },
         { "ceiling", g->ceiling_bytes_per_s, g->no_ceiling, &order->ceiling_bytes_per_s },
+        { "read-iops", g->read_iops, g->no_read_iops, &order->read_ops_per_s },
+        { "write-iops", g->write_iops, g->no_write_iops, &order->write_ops_per_s },
         { "lend", g->lend, g->no_lend, &order->lend },
         { "borrow", g->borrow, g->no_borrow, &order->borrow },
     };
@@ -240,6 +258,8 @@ static int read_settings(const struct given *g, struct order *order, struct weir
         order->owner_uid = geteuid();
     if (g->size_bytes)
         order->size_bytes = g->size_bytes;
+    if (g->copies)
+        order->mirrored = g->copies == 2;
     if ((rc = read_switchable(g, order, err)) < 0 ||
         (g->channels && (rc = parse_guarantee(g->channels, &order->parts, err)) < 0) ||
         (g->owner && (rc = parse_owner(g->owner, &order->owner_uid, err)) < 0))
@@ -259,6 +279,35 @@ static int read_order(const struct given *g, enum order_verb verb, const char *n
         rc = read_settings(g, order, err);
     order->force = g->force;
     order->renew = g->renew;
+    return rc;
+}
+
+/* Either word may be NULL. The server has another working folder. */
+static int read_channel_order(const struct given *g, const char *number, char *file,
+                              enum channel_state state, struct order *order, struct weir_error *err)
+{
+    int64_t size_bytes = 0;
+    char folder[PATH_MAX] = "";
+    int rc;
+
+    *order = order_blank(file ? ORDER_ADD_CHANNEL : ORDER_SET_CHANNEL);
+    order->state = state;
+    order->force = g->force;
+    if (number && (!*number || !parse_whole(number, POOL_CHANNELS - 1, &order->channel)))
+        return weir_fail(err, -EINVAL,
+                         "'%.60s' is not the number of a channel; 'weir pool status' lists them",
+                         number);
+    if (!file)
+        return 0;
+    if ((rc = parse_channel_file(file, &size_bytes, err)) < 0)
+        return rc;
+    if (file[0] != '/' && !getcwd(folder, sizeof(folder)))
+        return weir_fail_errno(err, -errno, file, "find its folder");
+    char *path = weir_print("%s%s%s", folder, *folder ? "/" : "", file);
+
+    order->size_bytes = size_bytes;
+    rc = order_path(order, path, err);
+    free(path);
     return rc;
 }
 
@@ -311,6 +360,15 @@ static int read_form(const struct given *g, char **words, struct pool_request *r
         return read_order(g, ORDER_REMOVE, words[1], &r->order, err);
     case FORM_TOKEN:
         return read_order(g, ORDER_TOKEN, words[1], &r->order, err);
+    case FORM_ADD_CHANNEL:
+        return read_channel_order(g, NULL, words[1], CHANNEL_IN_USE, &r->order, err);
+    case FORM_DRAIN:
+        return read_channel_order(g, words[1], NULL, g->cancel ? CHANNEL_IN_USE : CHANNEL_DRAINING,
+                                  &r->order, err);
+    case FORM_RM_CHANNEL:
+        return read_channel_order(g, words[1], NULL, CHANNEL_LEAVING, &r->order, err);
+    case FORM_REPLACE:
+        return read_channel_order(g, words[1], words[2], CHANNEL_LEAVING, &r->order, err);
     default:
         return 0;
     }

@@ -17,7 +17,11 @@ enum pool_form {
     FORM_SERVE,
     FORM_STATUS,
     FORM_TOP,
-    FORM_CHECK
+    FORM_CHECK,
+    FORM_ADD_CHANNEL,
+    FORM_DRAIN,
+    FORM_RM_CHANNEL,
+    FORM_REPLACE
 };
 
 struct pool_request {
@@ -27,7 +31,7 @@ struct pool_request {
     struct order order;
     struct launch launch;
     int64_t interval_ns, frames;
-    bool json;
+    bool json, waits;
 };
 
 /* As grammar_parse. */

@@ -19,7 +19,9 @@ enum {
 
 static const struct column CHANNELS[] = {
     { "channel", "index", CELL_COUNT },
+    { "state", "state", CELL_TEXT },
     { "size", "size_bytes", CELL_SIZE },
+    { "used", "used_bytes", CELL_SIZE },
     { "speed", "bytes_per_s", CELL_RATE },
     { "granted", "granted_share", CELL_SHARE },
     { "segments", "segments", CELL_COUNT },
@@ -34,8 +36,11 @@ static const struct column SETTINGS[] = {
     { "size", "size_bytes", CELL_SIZE },
     { "used", "used_bytes", CELL_SIZE },
     { "channels", "channels", CELL_REAL },
+    { "copies", "copies", CELL_COUNT },
     { "target", "target_us", CELL_MICROSECONDS },
     { "ceiling", "ceiling_bytes_per_s", CELL_RATE },
+    { "reads/s", "read_ops_per_s", CELL_COUNT },
+    { "writes/s", "write_ops_per_s", CELL_COUNT },
     { "lend", "lend", CELL_FLAG },
     { "borrow", "borrow", CELL_FLAG },
     { "owner", "owner_uid", CELL_USER },
@@ -122,24 +127,37 @@ static void print_table(const struct column *columns, const json_t *report, cons
     table_print(columns, report_field(report, field));
 }
 
-/* Dead channels, and what the engine and the guard have to say. */
+/* A blank line goes before the first. */
+#define REMARK(...) (fputs(before, stdout), before = "", say(__VA_ARGS__))
+
+/* Dead channels, work under way, and what the engine and the guard have to say. */
 static void print_remarks(const json_t *report, const char *before)
 {
     const json_t *row;
 
-    EACH_ROW (row, report, "channels")
-        if (report_number(row, "dead") > 0) {
-            fputs(before, stdout);
-            before = "";
-            say("channel %.0f (%s) is dead: %s", report_number(row, "index"),
-                report_string(row, "path"), report_string(row, "error"));
-        }
-    EACH_ROW (row, report, "volumes")
-        if (*report_string(row, "remark")) {
-            fputs(before, stdout);
-            before = "";
-            say("volume '%s': %s", report_string(row, "name"), report_string(row, "remark"));
-        }
+    EACH_ROW (row, report, "channels") {
+        double index = report_number(row, "index");
+
+        if (report_number(row, "dead") > 0)
+            REMARK("channel %.0f (%s) is dead: %s", index, report_string(row, "path"),
+                   report_string(row, "error"));
+        else if (*report_string(row, "discard_error"))
+            REMARK("channel %.0f refuses discards, so its drive is never trimmed: %s", index,
+                   report_string(row, "discard_error"));
+    }
+    EACH_ROW (row, report, "volumes") {
+        const char *name = report_string(row, "name");
+
+        if (*report_string(row, "remark"))
+            REMARK("volume '%s': %s", name, report_string(row, "remark"));
+        if (json_is_number(report_field(row, "rebuilt_share")) &&
+            report_number(report, "served") > 0)
+            REMARK("volume '%s': its copies are being made equal, %.0f%% done", name,
+                   100 * report_number(row, "rebuilt_share"));
+        if (json_is_number(report_field(row, "scrubbed_share")))
+            REMARK("volume '%s': a scrub is %.0f%% done", name,
+                   100 * report_number(row, "scrubbed_share"));
+    }
 }
 
 /* The size is also given as --size takes it, since the short form may be rounded up. */
@@ -148,7 +166,7 @@ static void print_room(const json_t *report)
     int64_t bytes = (int64_t)report_number(report, "largest_new_volume_bytes");
     int64_t unit = bytes < MIB ? KIB : MIB;
 
-    /* A server that was started before an upgrade may not report it. */
+    /* An owner is not told. */
     if (!report_field(report, "unowned_channels"))
         return;
     printf("\nUnowned channels: %.3g of %zu. ", report_number(report, "unowned_channels"),
@@ -164,7 +182,8 @@ static void print_room(const json_t *report)
 void view_channels(const char *pool, const json_t *report)
 {
     print_heading(pool, report);
-    print_table(CHANNELS, report, "channels");
+    if (json_array_size(report_field(report, "channels")) > 0)
+        print_table(CHANNELS, report, "channels");
 }
 
 void view_volumes(const char *pool, const json_t *report)
@@ -204,7 +223,14 @@ static void print_volume_findings(const json_t *volume)
             report_number(range, "offset"),
             report_number(volume, "unreadable_bytes") > 0 ? "unreadable" : "corrupt");
     }
-    if (unlisted > 0)
+    if (report_number(volume, "mended_bytes") > 0)
+        say("volume '%s': %s were bad in one copy, and sound in the other", name,
+            size_of(volume, "mended_bytes").text);
+    if (report_number(volume, "lost_bytes") > 0 &&
+        json_array_size(report_field(volume, "bad_ranges")) == 0)
+        say("volume '%s': %s have no sound copy; the server's log says where", name,
+            size_of(volume, "lost_bytes").text);
+    else if (unlisted > 0)
         say("volume '%s': and %s more, %s in all; --json lists more of them", name,
             weir_size_format((int64_t)unlisted).text, size_of(volume, "bad_bytes").text);
     if (report_number(volume, "repaired_log_blocks") > 0)

@@ -4,11 +4,10 @@
 #include "common/fail.h"
 #include "common/text.h"
 #include "pool/engine/lend/loan.h"
-#include "pool/engine/placement.h"
+#include "pool/engine/mirror.h"
+#include "pool/engine/rehome.h"
 #include "pool/engine/store/access.h"
 #include "pool/engine/store/catalog.h"
-#include "pool/engine/store/log.h"
-#include "pool/engine/store/space.h"
 
 enum {
     SECTOR_BYTES = 512
@@ -46,66 +45,103 @@ static int check(struct engine *engine, const struct volume *volume,
         !memchr(settings->token, 0, VOLUME_TOKEN_BYTES))
         return weir_fail(err, -EINVAL, "the settings of volume %s are out of range",
                          settings->name);
+    if (settings->read_ops_per_s < 0 || settings->write_ops_per_s < 0)
+        return weir_fail(err, -EINVAL, "a limit on operations cannot be negative");
+    if (engine->volumes.count + 1 + settings->mirrored - (volume ? 1 + (volume->twin != NULL) : 0) >
+        POOL_VOLUMES)
+        return weir_fail(err, -ENOSPC, "a pool has at most %d volumes, and copies count",
+                         POOL_VOLUMES);
     if (settings->ceiling_bytes_per_s && settings->ceiling_bytes_per_s < BLOCK_BYTES)
         return weir_fail(err, -EINVAL, "a ceiling is at least 4 KiB a second");
     return 0;
 }
 
-static int await_room(struct engine *engine, struct volume *volume, struct guarantee guarantee,
-                      struct weir_error *err)
+static int await_room(struct weir_error *err)
 {
-    if (placement_make_room(engine, volume, guarantee))
-        return 0;
     return weir_fail(err, -EAGAIN,
                      "data is still being moved off the channels that it is to get; "
                      "try again later");
-}
-
-static void rearrange(struct engine *engine)
-{
-    loan_end_all(engine);
-    placement_apply(engine);
-    loan_set_caps(engine);
 }
 
 static void saved(void *waiter, int error)
 {
     struct volume *volume = waiter;
 
-    volume->commit.held = false;
-    volume_wake(volume);
+    rehome_release(volume);
+    if (volume->twin)
+        rehome_release(volume->twin);
     volume->engine->errand.done(volume->engine->errand.waiter, error);
 }
 
 /* Its log waits, so that nothing durable depends on a catalog that is not. */
 static void save(struct volume *volume, engine_done *done, void *waiter)
 {
-    volume->commit.held = true;
+    volume->commit.holds++;
+    if (volume->twin)
+        volume->twin->commit.holds++;
     volume->engine->errand = (struct catalog_waiter){ done, waiter };
     catalog_save(volume->engine, saved, volume);
+}
+
+/* A copy that exists keeps its channels unless its size or its guarantee changes. */
+static int choose(struct engine *engine, struct volume *const copies[2],
+                  const struct volume_settings *settings, struct guarantee chosen[2],
+                  struct weir_error *err)
+{
+    struct weir_error cause;
+    bool ready = true;
+
+    for (int i = 0; i <= settings->mirrored; i++) {
+        const struct volume *copy = copies[i];
+        uint64_t avoided = i == 0 ? 0 : chosen[0].home;
+        int rc = 0;
+
+        /* A second copy that is new keeps off what the first has borrowed too. */
+        for (int c = 0; i == 1 && copies[0] && c < engine->layout.channel_count; c++)
+            avoided |= (uint64_t)(copies[0]->lanes[c].held > 0) << c;
+        if (copy && settings->parts == copy->settings.parts &&
+            settings->size_bytes == copy->settings.size_bytes)
+            chosen[i] = (struct guarantee){ copy->home, copy->lane_parts };
+        else if ((rc = placement_choose(engine, copy, avoided, settings, &chosen[i], &cause)) < 0)
+            return weir_fail(err, rc, "%s%.340s",
+                             i == 1 ? "for a second copy, on other channels: " : "", cause.text);
+    }
+    for (int i = 0; i <= settings->mirrored; i++)
+        if (!copies[i] || !rehome_has(copies[i], chosen[i]))
+            ready &= placement_make_room(engine, copies[i], chosen[i]);
+    return ready ? 0 : await_room(err);
+}
+
+static struct volume *add_copy(struct engine *engine, struct volume *first,
+                               const struct volume_settings *settings, struct guarantee guarantee)
+{
+    struct volume *volume = volume_create(engine, engine->catalog.next_volume_id++);
+
+    *weir_push(&engine->volumes) = volume;
+    volume->settings = *settings;
+    if (first) {
+        first->twin = volume;
+        volume->twin = first;
+        volume->data_id = first->data_id;
+        volume->is_second = true;
+    }
+    rehome_settle(volume, guarantee);
+    return volume;
 }
 
 int engine_add(struct engine *engine, const struct volume_settings *settings, engine_done *done,
                void *waiter, struct weir_error *err)
 {
-    struct guarantee guarantee;
+    struct guarantee chosen[2];
     int rc;
 
-    if (engine->volumes.count == POOL_VOLUMES)
-        return weir_fail(err, -ENOSPC, "a pool has at most %d volumes", POOL_VOLUMES);
     if ((rc = check(engine, NULL, settings, err)) < 0 ||
-        (rc = placement_choose(engine, NULL, settings, &guarantee, err)) < 0 ||
-        (rc = await_room(engine, NULL, guarantee, err)) < 0)
+        (rc = choose(engine, (struct volume *[2]){ 0 }, settings, chosen, err)) < 0)
         return rc;
+    struct volume *volume = add_copy(engine, NULL, settings, chosen[0]);
 
-    struct volume *volume = volume_create(engine, engine->catalog.next_volume_id++);
-
-    *weir_push(&engine->volumes) = volume;
-    volume->settings = *settings;
-    volume->home = guarantee.home;
-    volume->lane_parts = guarantee.lane_parts;
-    rearrange(engine);
-    log_begin(volume);
+    if (settings->mirrored)
+        add_copy(engine, volume, settings, chosen[1]);
     save(volume, done, waiter);
     return 0;
 }
@@ -116,10 +152,11 @@ static int check_resize(const struct volume *volume, const struct volume_setting
     int64_t end = volume_blocks(volume);
     int64_t beyond = map_next(&volume->map, settings->size_bytes / BLOCK_BYTES, end);
 
-    if (volume->health != VOLUME_WELL && (settings->size_bytes != volume->settings.size_bytes ||
-                                          settings->parts != volume->settings.parts))
+    if (!volume_is_current(volume) && (settings->size_bytes != volume->settings.size_bytes ||
+                                       settings->parts != volume->settings.parts))
         return weir_fail(err, -EROFS, "volume %s keeps its size and channels: it is %s",
-                         volume->settings.name, volume->remark);
+                         volume->settings.name,
+                         volume->twin ? "without a second sound copy" : volume->remark);
     if (settings->size_bytes < volume->settings.size_bytes && beyond < end)
         return weir_fail(err, -ENOTEMPTY,
                          "volume %s holds data beyond %s; shrink what is on it, "
@@ -128,56 +165,89 @@ static int check_resize(const struct volume *volume, const struct volume_setting
     return 0;
 }
 
+/* A second copy can be dropped only if the first can do without it. */
+static int check_copies(struct volume *volume, const struct volume_settings *settings,
+                        struct weir_error *err)
+{
+    struct volume_status status;
+
+    if (settings->mirrored == (volume->twin != NULL))
+        return 0;
+    volume_status(volume, &status);
+    if (!volume_is_current(volume) || status.unreadable_bytes > 0 || mirror_is_syncing(volume))
+        return weir_fail(
+            err, -EROFS, "volume %s keeps its number of copies while %s", volume->settings.name,
+            volume->twin ? "its first is not sound, or one is being rebuilt" : "it is damaged");
+    if (!volume->twin)
+        return 0;
+    volume->mirror.paused_until_ns = engine_now_ns(volume->engine) + SECOND_NS;
+    return mirror_is_idle(volume) && !volume->mirror.is_mending && volume->twin->requests == 0 &&
+                   volume->twin->saves == 0
+               ? 0
+               : weir_fail(err, -EAGAIN, "its second copy is still in use; try again later");
+}
+
+static void apply(struct volume *volume, const struct volume_settings *settings,
+                  struct guarantee guarantee)
+{
+    if (!rehome_has(volume, guarantee))
+        rehome_move(volume, guarantee);
+    /* A write that was under way when it last shrank may have landed there. */
+    if (settings->size_bytes > volume->settings.size_bytes)
+        access_trim(volume, volume_blocks(volume), map_end(&volume->map));
+    volume->settings = *settings;
+}
+
+static void removal_saved(void *waiter, int error);
+
+static void drop_second(struct volume *volume, engine_done *done, void *waiter)
+{
+    struct volume *second = volume->twin;
+
+    volume->twin = second->twin = NULL;
+    volume->mirror.paused_until_ns = 0;
+    volume->mirror.is_syncing = volume->mirror.is_settling = false;
+    second->leaving = true;
+    volume_wake(second);
+    volume_wake(volume);
+    volume->engine->errand = (struct catalog_waiter){ done, waiter };
+    catalog_save(volume->engine, removal_saved, second);
+}
+
 int engine_change(struct volume *volume, const struct volume_settings *settings, engine_done *done,
                   void *waiter, struct weir_error *err)
 {
     struct engine *engine = volume->engine;
-    struct guarantee guarantee;
+    struct volume *copies[2] = { volume, volume->twin };
+    bool drops = volume->twin && !settings->mirrored;
+    struct guarantee chosen[2];
     int rc;
 
+    if (drops && (settings->size_bytes != volume->settings.size_bytes ||
+                  settings->parts != volume->settings.parts))
+        return weir_fail(err, -EINVAL,
+                         "drop the second copy first, and then change the size or the channels");
     if ((rc = check(engine, volume, settings, err)) < 0 ||
         (rc = check_resize(volume, settings, err)) < 0 ||
-        (rc = placement_choose(engine, volume, settings, &guarantee, err)) < 0)
+        (volume->twin && (rc = check_resize(volume->twin, settings, err)) < 0) ||
+        (rc = check_copies(volume, settings, err)) < 0 ||
+        (rc = choose(engine, copies, settings, chosen, err)) < 0)
         return rc;
-    if (guarantee.home != volume->home || guarantee.lane_parts != volume->lane_parts) {
-        if ((rc = await_room(engine, volume, guarantee, err)) < 0)
-            return rc;
-        log_move(volume);
-        volume->home = guarantee.home;
-        volume->lane_parts = guarantee.lane_parts;
-        rearrange(engine);
-    }
-    /* A write that was under way when it last shrank may have landed there. */
-    if (settings->size_bytes > volume->settings.size_bytes)
-        access_trim(volume, volume_blocks(volume), map_end(&volume->map));
     if (settings->ceiling_bytes_per_s != volume->settings.ceiling_bytes_per_s)
-        volume->throttle_free_ns = 0;
-    volume->settings = *settings;
+        volume->throttle.bytes_free_ns = 0;
+    apply(volume, settings, chosen[0]);
+    if (drops) {
+        drop_second(volume, done, waiter);
+        return 0;
+    }
+    if (volume->twin) {
+        apply(volume->twin, settings, chosen[1]);
+    } else if (settings->mirrored) {
+        add_copy(engine, volume, settings, chosen[1])->is_stale = true;
+        mirror_begin(volume);
+    }
     save(volume, done, waiter);
     return 0;
-}
-
-static bool is_still(const struct volume *volume)
-{
-    return volume->ops == 0 && volume->events == 0 && volume->collectors == 0 &&
-           !volume->commit.running;
-}
-
-static bool doom_segments(struct volume *volume)
-{
-    bool any = false;
-
-    EACH_LANE (lane, volume) {
-        space_close(lane, HOT);
-        space_close(lane, COLD);
-    }
-    EACH_SEGMENT (segment, volume->engine) {
-        if (segment->lane && segment->lane->volume == volume) {
-            space_doom(segment);
-            any = true;
-        }
-    }
-    return any;
 }
 
 static void forget(struct volume *volume)
@@ -191,19 +261,26 @@ static void forget(struct volume *volume)
             engine->volumes.at[kept++] = engine->volumes.at[i];
     }
     engine->volumes.count = kept;
-    rearrange(engine);
+    rehome_rearrange(engine);
     volume_destroy(volume);
-    engine->errand.done(engine->errand.waiter, 0);
 }
 
 static void wind_up(void *subject)
 {
-    struct volume *volume = subject;
+    struct volume *volume = subject, *twin = volume->twin;
+    struct engine *engine = volume->engine;
 
-    if (!is_still(volume) || doom_segments(volume))
-        events_after(volume->engine->events, MILLISECOND_NS, wind_up, volume);
-    else
-        forget(volume);
+    if (!mirror_is_idle(volume) || !rehome_empty(volume) || volume->events > 0 ||
+        (twin && (!rehome_empty(twin) || twin->events > 0))) {
+        events_after(engine->events, MILLISECOND_NS, wind_up, volume);
+        return;
+    }
+    if (twin) {
+        volume->twin = NULL;
+        forget(twin);
+    }
+    forget(volume);
+    engine->errand.done(engine->errand.waiter, 0);
 }
 
 static void removal_saved(void *waiter, int error)
@@ -216,6 +293,20 @@ static void removal_saved(void *waiter, int error)
         events_after(volume->engine->events, 0, wind_up, volume);
 }
 
+int engine_scrub(struct engine *engine, engine_done *done, void *waiter, struct weir_error *err)
+{
+    if (engine->setup.read_only)
+        return weir_fail(err, -EROFS, "the pool is open for reading only");
+    EACH_VOLUME (volume, engine)
+        if (!volume->is_second && !volume->mirror.is_scrubbing) {
+            volume->mirror.is_scrubbing = true;
+            volume->mirror.scrub_block = volume->mirror.mended_blocks = volume->mirror.lost_blocks =
+                0;
+        }
+    catalog_save(engine, done, waiter);
+    return 0;
+}
+
 int engine_remove(struct volume *volume, engine_done *done, void *waiter, struct weir_error *err)
 {
     struct engine *engine = volume->engine;
@@ -224,6 +315,10 @@ int engine_remove(struct volume *volume, engine_done *done, void *waiter, struct
         return weir_fail(err, -EROFS, "the pool is open for reading only");
     volume->leaving = true;
     volume_wake(volume);
+    if (volume->twin) {
+        volume->twin->leaving = true;
+        volume_wake(volume->twin);
+    }
     engine->errand = (struct catalog_waiter){ done, waiter };
     catalog_save(engine, removal_saved, volume);
     return 0;

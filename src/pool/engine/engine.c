@@ -2,11 +2,13 @@
 #include <errno.h>
 
 #include "common/fail.h"
+#include "pool/engine/drain.h"
 #include "pool/engine/lend/admission.h"
 #include "pool/engine/lend/loan.h"
 #include "pool/engine/lend/slo_monitor.h"
 #include "pool/engine/placement.h"
 #include "pool/engine/recovery.h"
+#include "pool/engine/resync.h"
 #include "pool/engine/store/access.h"
 #include "pool/engine/store/catalog.h"
 #include "pool/engine/store/collector.h"
@@ -44,6 +46,7 @@ int engine_format(struct medium *medium, struct layout *layout, struct weir_erro
         layout->channels[i].bytes_per_s = NAND_BYTES_PER_S / layout->slowdown;
     if ((rc = catalog_check_layout(layout, err)) < 0)
         return rc;
+    catalog_place_channels(layout);
 
     struct engine *engine = state_create(&setup, layout);
 
@@ -68,6 +71,7 @@ static void advance(struct volume *volume)
     if (volume->commit.running && !was_running)
         collector_advance(volume);
     access_advance(volume);
+    resync_advance(volume_front(volume));
 }
 
 static void tick(void *subject)
@@ -83,6 +87,8 @@ static void tick(void *subject)
         if (!engine->setup.unguarded)
             slo_monitor_watch(volume);
     }
+    if (!engine->setup.read_only)
+        drain_advance(engine);
     admission_run(engine);
     loan_set_caps(engine);
     loan_service(engine);
@@ -119,7 +125,8 @@ static void stopped(void *waiter, int error)
     struct engine *engine = waiter;
 
     EACH_VOLUME (volume, engine) {
-        if (volume->health != VOLUME_LOST && !volume->leaving && !commit_is_clean(volume))
+        if (volume->health != VOLUME_LOST && !volume->leaving && !volume->is_stale &&
+            !commit_is_clean(volume))
             error = -EIO;
     }
     engine->errand.done(engine->errand.waiter, error);
@@ -131,7 +138,8 @@ static void await_stillness(void *subject)
     bool busy = engine->catalog.waiters.count > 0;
 
     EACH_VOLUME (volume, engine)
-        busy |= volume->ops > 0 || volume->collectors > 0 || volume->events > 0;
+        busy |= volume->ops > 0 || volume->collectors > 0 || volume->events > 0 ||
+                volume->mirror.is_mending;
     if (busy)
         events_after(engine->events, MILLISECOND_NS, await_stillness, engine);
     else if (engine->setup.read_only)
@@ -158,7 +166,7 @@ void engine_destroy(struct engine *engine)
 struct volume *engine_find(struct engine *engine, const char *name)
 {
     EACH_VOLUME (volume, engine) {
-        if (!volume->leaving && strcmp(volume->settings.name, name) == 0)
+        if (!volume->leaving && !volume->is_second && strcmp(volume->settings.name, name) == 0)
             return volume;
     }
     return NULL;
@@ -166,7 +174,7 @@ struct volume *engine_find(struct engine *engine, const char *name)
 
 uint32_t volume_id(const struct volume *volume)
 {
-    return volume->id;
+    return volume->data_id;
 }
 
 const struct volume_settings *volume_settings(const struct volume *volume)
@@ -181,12 +189,19 @@ const struct layout *engine_layout(const struct engine *engine)
 
 int engine_volume_count(const struct engine *engine)
 {
-    return (int)engine->volumes.count;
+    int count = 0;
+
+    EACH_VOLUME (volume, engine)
+        count += !volume->is_second;
+    return count;
 }
 
 struct volume *engine_volume(struct engine *engine, int index)
 {
-    return engine->volumes.at[index];
+    EACH_VOLUME (volume, engine)
+        if (!volume->is_second && index-- == 0)
+            return volume;
+    return NULL;
 }
 
 void engine_act(struct engine *engine, uint32_t id, const struct action *action)

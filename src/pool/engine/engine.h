@@ -27,6 +27,7 @@ struct engine_setup {
     /* Optional. A sentence for the administrator: a cut loan, a dead channel, a repair. */
     void (*notice)(void *listener, const char *sentence);
     void *listener;
+    int64_t spare_segments; /* that added channels may bring, until the pool is next opened */
 };
 
 /* Whether a channel's first block is that of a pool. */
@@ -52,7 +53,7 @@ void engine_destroy(struct engine *engine);
 /* NULL if there is none. The handle holds until the volume is removed. */
 struct volume *engine_find(struct engine *engine, const char *name);
 
-/* Never used twice in a pool. */
+/* Never used twice in a pool. It is what request_seal takes. */
 uint32_t volume_id(const struct volume *volume);
 const struct volume_settings *volume_settings(const struct volume *volume);
 
@@ -75,6 +76,27 @@ int engine_change(struct volume *volume, const struct volume_settings *settings,
                   void *waiter, struct weir_error *err);
 /* No request of the volume may be under way or follow. */
 int engine_remove(struct volume *volume, engine_done *done, void *waiter, struct weir_error *err);
+
+/* Has all data read in the background, and mended from the other copy. It goes on after a
+ * restart. */
+int engine_scrub(struct engine *engine, engine_done *done, void *waiter, struct weir_error *err);
+
+/* Whether no change waits to be made durable. */
+bool engine_is_saved(const struct engine *engine);
+
+/* The number that the next channel will get; POOL_CHANNELS if none is left. */
+int engine_free_channel_number(const struct engine *engine);
+
+/* The same for one of this size, or a negative errno. The medium must have that channel
+ * before it is added. `replaced` is -1, or a channel that is then drained and removed. */
+int engine_next_channel(const struct engine *engine, int64_t blocks, struct weir_error *err);
+int engine_add_channel(struct engine *engine, int64_t blocks, int64_t bytes_per_s, int replaced,
+                       engine_done *done, void *waiter, struct weir_error *err);
+
+/* CHANNEL_DRAINING and CHANNEL_LEAVING move its data in the background, also after a restart. They
+ * are refused unless all of it has a place to go. CHANNEL_IN_USE calls that off. */
+int engine_set_channel(struct engine *engine, int channel, enum channel_state state,
+                       engine_done *done, void *waiter, struct weir_error *err);
 
 /* The largest size that a new volume could have with this guarantee; 0 if that is not to be had. */
 int64_t engine_largest_bytes(const struct engine *engine, int parts);
@@ -114,20 +136,27 @@ struct volume_status {
     int64_t lifetime_erases;
     struct tally total;      /* since the pool was opened */
     struct observation last; /* over about a second or more; zeros before that */
-    char remark[256];        /* what is amiss, or why the SLO monitor last cut its loans */
+    /* With two copies, all above is of one that is current, and `home` has both's channels. */
+    int sound_copies;                 /* that are current, and wholly readable */
+    double rebuilt_share;             /* NaN unless the copies are being made equal */
+    double scrubbed_share;            /* NaN unless a scrub is under way */
+    int64_t mended_bytes, lost_bytes; /* found since the last scrub began */
+    char remark[256];                 /* what is amiss, or why the SLO monitor last cut its loans */
 };
 
 struct channel_status {
     bool dead;
     int error; /* what killed it: a negative errno */
     int free_parts;
+    int64_t used_bytes; /* of all volumes' data */
+    bool is_empty;
     int64_t segments, free_segments;
     int64_t erases, least_erases, most_erases; /* in all; of any one segment */
     int64_t read_bytes, write_bytes;
 };
 
 const struct layout *engine_layout(const struct engine *engine);
-/* In the order in which the volumes were added. */
+/* In the order in which the volumes were added. Two copies count once. */
 int engine_volume_count(const struct engine *engine);
 struct volume *engine_volume(struct engine *engine, int index);
 void volume_status(const struct volume *volume, struct volume_status *status);

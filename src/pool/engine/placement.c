@@ -14,6 +14,11 @@ enum {
     AUTOMATIC_STEP = CHANNEL_PARTS / 64
 };
 
+struct claimant {
+    const struct volume *volume; /* NULL for a new one */
+    uint64_t avoided;
+};
+
 /* A guarantee, in segments. */
 struct quotas {
     int64_t data[POOL_CHANNELS], log[POOL_CHANNELS]; /* `data` includes `log` */
@@ -65,16 +70,19 @@ static int64_t capacity_bytes(const struct engine *engine, struct guarantee guar
            BLOCK_BYTES;
 }
 
-static int available_parts(const struct engine *engine, const struct volume *volume, int channel)
+static int available_parts(const struct engine *engine, struct claimant who, int channel)
 {
-    if (engine->channels[channel].error)
+    const struct volume *volume = who.volume;
+
+    if (engine->channels[channel].error || who.avoided >> channel & 1 ||
+        channel_is_draining(engine, &engine->channels[channel]))
         return 0;
     return engine->placeholder->lanes[channel].parts + (volume ? volume->lanes[channel].parts : 0);
 }
 
 /* Its own channels first, then the fullest that will do, which keeps whole ones whole. With
  * `by_size`, larger channels go before all that. */
-static struct guarantee pick(const struct engine *engine, const struct volume *volume, int parts,
+static struct guarantee pick(const struct engine *engine, struct claimant who, int parts,
                              bool by_size)
 {
     struct guarantee found = { 0, (int)min64(parts, CHANNEL_PARTS) };
@@ -84,8 +92,8 @@ static struct guarantee pick(const struct engine *engine, const struct volume *v
         int best = -1;
 
         for (int channel = 0; channel < engine->layout.channel_count; channel++) {
-            int available = available_parts(engine, volume, channel);
-            int64_t rank = volume && volume->home >> channel & 1 ? 0 : available;
+            int available = available_parts(engine, who, channel);
+            int64_t rank = who.volume && who.volume->home >> channel & 1 ? 0 : available;
 
             if (by_size)
                 rank -= engine->channels[channel].usable_segments * (CHANNEL_PARTS + 1);
@@ -102,12 +110,12 @@ static struct guarantee pick(const struct engine *engine, const struct volume *v
 }
 
 /* One that holds the size, or else the most. */
-static struct guarantee find(const struct engine *engine, const struct volume *volume, int parts,
+static struct guarantee find(const struct engine *engine, struct claimant who, int parts,
                              int64_t size_bytes)
 {
-    struct guarantee usual = pick(engine, volume, parts, false);
+    struct guarantee usual = pick(engine, who, parts, false);
 
-    return capacity_bytes(engine, usual) >= size_bytes ? usual : pick(engine, volume, parts, true);
+    return capacity_bytes(engine, usual) >= size_bytes ? usual : pick(engine, who, parts, true);
 }
 
 static bool is_guarantee(int parts)
@@ -118,7 +126,9 @@ static bool is_guarantee(int parts)
 
 int64_t engine_largest_bytes(const struct engine *engine, int parts)
 {
-    return is_guarantee(parts) ? capacity_bytes(engine, pick(engine, NULL, parts, true)) : 0;
+    return is_guarantee(parts)
+               ? capacity_bytes(engine, pick(engine, (struct claimant){ 0 }, parts, true))
+               : 0;
 }
 
 static int next_automatic(int parts)
@@ -137,14 +147,14 @@ int64_t engine_room_bytes(const struct engine *engine)
     return most_bytes;
 }
 
-static int choose_least(const struct engine *engine, const struct volume *volume,
-                        int64_t size_bytes, struct guarantee *chosen, struct weir_error *err)
+static int choose_least(const struct engine *engine, struct claimant who, int64_t size_bytes,
+                        struct guarantee *chosen, struct weir_error *err)
 {
     int64_t most_bytes = 0;
 
     for (int parts = AUTOMATIC_STEP; parts <= engine->layout.channel_count * CHANNEL_PARTS;
          parts = next_automatic(parts)) {
-        *chosen = find(engine, volume, parts, size_bytes);
+        *chosen = find(engine, who, parts, size_bytes);
         most_bytes = max64(most_bytes, capacity_bytes(engine, *chosen));
         if (most_bytes >= size_bytes)
             return 0;
@@ -156,27 +166,23 @@ static int choose_least(const struct engine *engine, const struct volume *volume
                      weir_size_format(round_down(most_bytes, MIB)).text);
 }
 
-int placement_choose(const struct engine *engine, const struct volume *volume,
+int placement_choose(const struct engine *engine, const struct volume *volume, uint64_t avoided,
                      const struct volume_settings *settings, struct guarantee *chosen,
                      struct weir_error *err)
 {
+    const struct claimant who = { volume, .avoided = avoided | volume_twin_channels(volume) };
     double channels = (double)settings->parts / CHANNEL_PARTS;
     int free_parts = 0, whole = 0;
 
-    if (volume && settings->parts == volume->settings.parts &&
-        settings->size_bytes == volume->settings.size_bytes) {
-        *chosen = (struct guarantee){ volume->home, volume->lane_parts };
-        return 0;
-    }
     if (settings->parts == 0)
-        return choose_least(engine, volume, settings->size_bytes, chosen, err);
+        return choose_least(engine, who, settings->size_bytes, chosen, err);
     if (!is_guarantee(settings->parts))
         return weir_fail(err, -EINVAL,
                          "a guarantee is whole channels or a fraction of one, not %.3g", channels);
-    *chosen = find(engine, volume, settings->parts, settings->size_bytes);
+    *chosen = find(engine, who, settings->parts, settings->size_bytes);
     for (int channel = 0; channel < engine->layout.channel_count; channel++) {
-        free_parts = (int)max64(free_parts, available_parts(engine, volume, channel));
-        whole += available_parts(engine, volume, channel) == CHANNEL_PARTS;
+        free_parts = (int)max64(free_parts, available_parts(engine, who, channel));
+        whole += available_parts(engine, who, channel) == CHANNEL_PARTS;
     }
     if (!chosen->home)
         return weir_fail(err, -ENOSPC,
@@ -215,7 +221,7 @@ static bool squeeze(struct lane *lane, int64_t segments)
 bool placement_make_room(struct engine *engine, struct volume *volume, struct guarantee guarantee)
 {
     struct quotas quotas = quotas_of(engine, guarantee);
-    bool ready = !volume || log_prepare_move(volume, quotas.budget);
+    bool ready = !volume || volume->is_blank || log_prepare_move(volume, quotas.budget);
 
     engine->squeezed_until_ns = engine_now_ns(engine) + SQUEEZE_NS;
     for (uint64_t rest = guarantee.home; rest; rest &= rest - 1) {
@@ -224,7 +230,7 @@ bool placement_make_room(struct engine *engine, struct volume *volume, struct gu
         int64_t more = quotas.data[channel] - (own ? own->quota : 0);
 
         ready &= squeeze(&engine->placeholder->lanes[channel], more);
-        ready &= engine->channels[channel].free_count >= LOG_COPIES || own;
+        ready &= engine->channels[channel].free_count >= LOG_COPIES || (own && !volume->is_blank);
         /* The old log takes the room of data until it has moved. */
         if (own && !own->guest)
             ready &= squeeze(own, quotas.log[channel] - own->log_quota + own->log_held - more);

@@ -10,9 +10,9 @@ struct guarantee {
     int lane_parts;
 };
 
-/* A guarantee for these settings, from what is free or already the volume's. `volume` is NULL for
- * a new one. */
-int placement_choose(const struct engine *engine, const struct volume *volume,
+/* A guarantee for these settings, from what is free or already the volume's, and neither on the
+ * `avoided` channels nor on its twin's. `volume` is NULL for a new one. */
+int placement_choose(const struct engine *engine, const struct volume *volume, uint64_t avoided,
                      const struct volume_settings *settings, struct guarantee *chosen,
                      struct weir_error *err);
 

@@ -4,6 +4,7 @@
 
 #include "common/fail.h"
 #include "pool/engine/core/scheduler.h"
+#include "pool/engine/mirror.h"
 #include "pool/engine/placement.h"
 #include "pool/engine/store/access.h"
 #include "pool/engine/store/catalog.h"
@@ -92,7 +93,8 @@ static void keep_labelled(struct engine *engine, struct channel *channel)
             label->sum != format_sum_of_rest(engine->layout.secret, label, sizeof(*label)))
             continue;
         EACH_VOLUME (volume, engine) {
-            if (volume->id == label->volume_id && volume->health != VOLUME_WELL)
+            if (volume->id == label->volume_id && volume->health != VOLUME_WELL &&
+                !volume->is_blank)
                 space_claim(&volume->lanes[channel->index], segment, SEGMENT_ASIDE);
         }
     }
@@ -199,8 +201,13 @@ int recovery_run(struct engine *engine, const int worse_copy[POOL_CHANNELS], str
     placement_apply(engine);
     sync_channels(engine);
     EACH_VOLUME (volume, engine)
-        replay_log(volume);
+        if (volume->is_blank)
+            volume->health = VOLUME_LOST;
+        else
+            replay_log(volume);
     sync_channels(engine);
+    EACH_VOLUME (volume, engine)
+        mirror_recover(volume);
     if (!engine->setup.read_only && catalog_save_now(engine, worse_copy) < 0)
         return weir_fail(err, -EIO, "no channel of the pool can be written");
     engine->epoch = engine->catalog.generation;

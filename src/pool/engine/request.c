@@ -19,12 +19,18 @@ void request_seal(struct request *request, uint32_t volume_id)
         request->sums[i] = sum_of(request, i);
 }
 
+bool request_block_is_sound(const struct request *request, int64_t index)
+{
+    return request->sums[index] == ENTRY_NONE ||
+           entry_sum(request->sums[index]) == sum_of(request, index);
+}
+
 int64_t request_verify(struct request *request)
 {
     for (int64_t i = 0; i < request->blocks; i++) {
         if (request->sums[i] == ENTRY_NONE)
             memset(request->bytes + i * BLOCK_BYTES, 0, BLOCK_BYTES);
-        else if (entry_sum(request->sums[i]) != sum_of(request, i))
+        else if (!request_block_is_sound(request, i))
             return request->block + i;
     }
     return -1;

@@ -23,17 +23,26 @@ struct request {
     /* Called once, perhaps before engine_submit returns. It may submit further requests. */
     void (*done)(struct request *request);
     void *owner;
+    /* For a read that failed or was corrupt, of a volume with two copies: the engine checks both,
+     * and mends one from the other. */
+    bool mends;
+    bool continues; /* it is a further piece of one operation of the tenant */
 
     /* The engine sets the rest. */
     int error;       /* 0, -EIO, -EROFS, -ENOSPC, or -EINVAL past the volume's end */
     bool collecting; /* the volume was collecting garbage when it came */
+    bool is_internal, is_background; /* the engine made it; and for no tenant */
     uint32_t volume_id;
+    int64_t serial;
     int64_t submitted_ns, started_ns;
     int64_t blocks_placed, blocks_done;
     struct request *next;
 };
 
 void request_seal(struct request *request, uint32_t volume_id);
+
+/* Of a read that is done. A block that holds nothing is sound. */
+bool request_block_is_sound(const struct request *request, int64_t index);
 
 /* Zeroes the blocks that hold nothing. Returns -1, or the first corrupt block; the bytes must then
  * not be shown to anyone. */

@@ -7,22 +7,35 @@
 #include "pool/medium/medium.h"
 
 enum {
-    POOL_FORMAT_VERSION = 1,
+    POOL_FORMAT_VERSION = 2,
     POOL_VOLUMES = 256,
     CHANNEL_PARTS = 960, /* halves, thirds, tenths and 64ths of a channel are whole parts */
     VOLUME_NAME_BYTES = 64,
     VOLUME_TOKEN_BYTES = 40,
 };
 
-/* Fixed when the pool is made. */
+enum channel_state {
+    CHANNEL_IN_USE,
+    CHANNEL_DRAINING, /* all data leaves it */
+    CHANNEL_LEAVING,  /* the same, and it is removed once it is empty */
+    CHANNEL_REMOVED,  /* its number is free, and it has no blocks */
+};
+
+/* All but the channels is fixed when the pool is made. */
 struct layout {
     uint64_t pool_id, secret; /* random; the secret salts the checksums of metadata */
     int segment_blocks;       /* a power of two from 32 to 4096; 0 to have it chosen */
     int slowdown;             /* 0 for real timing; else emulated NAND, so many times slower */
     int channel_count;
+    int64_t segment_count; /* beyond any address that was ever used; the engine sets it */
     struct {
         int64_t blocks;
         int64_t bytes_per_s; /* calibrated; the engine fills it in for emulated NAND */
+        /* The engine sets the rest. */
+        int64_t first_segment;
+        uint64_t
+            since_generation; /* of the catalog; an older drive is another that had this number */
+        enum channel_state state;
     } channels[POOL_CHANNELS];
 };
 
@@ -32,8 +45,10 @@ struct volume_settings {
     /* The guarantee: whole channels, or a fraction of one. 0 asks for the least that holds the
      * size, now and after a resize. */
     int parts;
-    int64_t target_ns;           /* for the 99th percentile of latency; 0 for none */
-    int64_t ceiling_bytes_per_s; /* 0 for none */
+    int64_t target_ns;                       /* for the 99th percentile of latency; 0 for none */
+    int64_t ceiling_bytes_per_s;             /* 0 for none */
+    int64_t read_ops_per_s, write_ops_per_s; /* likewise; trims count as writes */
+    bool mirrored;                           /* it has two copies, each with that guarantee */
     bool lend, borrow;
     /* The engine only keeps these two, for the server. */
     int64_t owner_uid;

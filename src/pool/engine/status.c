@@ -1,7 +1,10 @@
 /* What the engine shows of itself. */
+#include <math.h>
 #include <stdio.h>
 
+#include "pool/engine/drain.h"
 #include "pool/engine/lend/trade.h"
+#include "pool/engine/mirror.h"
 #include "pool/engine/store/margin.h"
 
 #define SHOWN_NS (950 * MILLISECOND_NS)
@@ -39,7 +42,7 @@ static void end_window(struct volume *volume, struct observation *row)
         .p99_ns = histogram_quantile_ns(&volume->latencies, 0.99),
         .target_ns = volume->settings.target_ns,
         .guaranteed_bytes_per_s = volume_guaranteed_bytes_per_s(volume),
-        .channel_bytes_per_s = engine->bytes_per_s / engine->layout.channel_count,
+        .channel_bytes_per_s = engine->bytes_per_s / max64(engine->channels_in_pool, 1),
         .pool_bytes_per_s = engine->bytes_per_s,
         .segment_bytes = (int64_t)engine->layout.segment_blocks * BLOCK_BYTES,
         .vacatable_channels = (int)max64(
@@ -75,7 +78,7 @@ int engine_observe(struct engine *engine, struct observation rows[POOL_VOLUMES])
     int count = 0;
 
     EACH_VOLUME (volume, engine) {
-        if (!volume->leaving)
+        if (!volume->leaving && volume->home)
             end_window(volume, &rows[count++]);
     }
     return count;
@@ -101,10 +104,10 @@ static void choose_remark(const struct volume *volume, struct volume_status *sta
         memcpy(status->remark, volume->remark, sizeof(status->remark));
 }
 
-void volume_status(const struct volume *volume, struct volume_status *status)
+static void describe_copy(const struct volume *volume, struct volume_status *status)
 {
     *status = (struct volume_status){
-        .id = volume->id,
+        .id = volume->data_id,
         .settings = volume->settings,
         .health = volume->health,
         .parts = __builtin_popcountll(volume->home) * volume->lane_parts,
@@ -133,14 +136,64 @@ void volume_status(const struct volume *volume, struct volume_status *status)
     choose_remark(volume, status);
 }
 
+static void add_reads(struct tally *sum, const struct tally *other)
+{
+    sum->requests += other->reads;
+    sum->reads += other->reads;
+    sum->read_bytes += other->read_bytes;
+    sum->violations = max64(sum->violations, other->violations);
+}
+
+static void add_twin(const struct volume *other, struct volume_status *status)
+{
+    struct volume_status twin;
+
+    describe_copy(other, &twin);
+    status->sound_copies += volume_is_current(other) && twin.unreadable_bytes == 0;
+    status->home |= twin.home;
+    status->lent |= twin.lent;
+    status->borrowed |= twin.borrowed;
+    status->reclaimed |= twin.reclaimed;
+    status->map_bytes += twin.map_bytes;
+    status->lifetime_erases += twin.lifetime_erases;
+    status->last.p99_ns = max64(status->last.p99_ns, twin.last.p99_ns);
+    add_reads(&status->total, &twin.total);
+    add_reads(&status->last.tally, &twin.last.tally);
+    if (volume_is_current(other) && twin.unreadable_bytes == 0)
+        status->unreadable_bytes = 0;
+    if (status->sound_copies == 1 && status->health == VOLUME_WELL)
+        snprintf(status->remark, sizeof(status->remark), "it has one copy left; %s",
+                 other->health == VOLUME_WELL
+                     ? "the other is being rebuilt"
+                     : "the other is rebuilt once there are channels for it");
+}
+
+void volume_status(const struct volume *volume, struct volume_status *status)
+{
+    const struct volume *best = mirror_best_copy(volume);
+    const struct mirror *mirror = &volume->mirror;
+    double blocks = (double)volume_blocks(volume);
+
+    describe_copy(best, status);
+    status->sound_copies = volume_is_current(best) && status->unreadable_bytes == 0;
+    if (volume->twin)
+        add_twin(best->twin, status);
+    status->rebuilt_share = mirror_is_syncing(volume) ? (double)mirror->sync_block / blocks : NAN;
+    status->scrubbed_share = mirror->is_scrubbing ? (double)mirror->scrub_block / blocks : NAN;
+    status->mended_bytes = mirror->mended_blocks * BLOCK_BYTES;
+    status->lost_bytes = mirror->lost_blocks * BLOCK_BYTES;
+}
+
 void engine_channel_status(const struct engine *engine, int index, struct channel_status *status)
 {
     const struct channel *channel = &engine->channels[index];
 
     *status = (struct channel_status){
-        .dead = channel->error != 0,
+        .dead = channel->error != 0 && engine->layout.channels[index].state != CHANNEL_REMOVED,
+        .is_empty = drain_is_empty(engine, channel),
         .error = channel->error,
-        .free_parts = engine->placeholder->lanes[index].parts,
+        .free_parts =
+            channel_is_draining(engine, channel) ? 0 : engine->placeholder->lanes[index].parts,
         .segments = channel->usable_segments,
         .free_segments = channel->free_count,
         .erases = channel->erases,
@@ -149,4 +202,6 @@ void engine_channel_status(const struct engine *engine, int index, struct channe
         .read_bytes = channel->read_bytes,
         .write_bytes = channel->write_bytes,
     };
+    EACH_VOLUME (volume, engine)
+        status->used_bytes += volume->lanes[index].live_blocks * BLOCK_BYTES;
 }

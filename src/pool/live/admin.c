@@ -10,17 +10,14 @@
 #define PATIENCE_NS (300 * SECOND_NS)
 
 struct order {
-    /* On 0 the waiter is finished when the change is durable. */
-    int (*attempt)(struct live *live, const struct order *order, struct waiter *waiter,
-                   struct weir_error *err);
     const char *name;
     const struct volume_settings *settings;
 };
 
-static int attempt_add(struct live *live, const struct order *order, struct waiter *waiter,
+static int attempt_add(struct live *live, const void *settings, struct waiter *waiter,
                        struct weir_error *err)
 {
-    return engine_add(live->engine, order->settings, waiter_finish, waiter, err);
+    return engine_add(live->engine, settings, waiter_finish, waiter, err);
 }
 
 /* The engine sees whole blocks. The rest of one would come back if the volume grew again. */
@@ -34,9 +31,10 @@ static bool splits_data(const struct volume *volume, int64_t size_bytes)
     return holds_data;
 }
 
-static int attempt_change(struct live *live, const struct order *order, struct waiter *waiter,
+static int attempt_change(struct live *live, const void *subject, struct waiter *waiter,
                           struct weir_error *err)
 {
+    const struct order *order = subject;
     struct volume *volume;
     int rc = live_find(live, order->name, &volume, err);
 
@@ -53,9 +51,10 @@ static int attempt_change(struct live *live, const struct order *order, struct w
     return rc;
 }
 
-static int attempt_remove(struct live *live, const struct order *order, struct waiter *waiter,
+static int attempt_remove(struct live *live, const void *subject, struct waiter *waiter,
                           struct weir_error *err)
 {
+    const struct order *order = subject;
     struct volume *volume;
     int rc = live_find(live, order->name, &volume, err);
 
@@ -72,14 +71,14 @@ static int attempt_remove(struct live *live, const struct order *order, struct w
     return rc;
 }
 
-static int persist(struct live *live, const struct order *order, struct weir_error *err)
+static int persist(struct live *live, const struct change *order, struct weir_error *err)
 {
     struct reactor *reactor = &live->reactor;
     struct waiter durable = { .reactor = reactor };
     int64_t deadline_ns = reactor->events.now_ns + PATIENCE_NS;
     int rc;
 
-    while ((rc = order->attempt(live, order, &durable, err)) == -EAGAIN) {
+    while ((rc = order->attempt(live, order->subject, &durable, err)) == -EAGAIN) {
         struct waiter pause = { .reactor = reactor };
 
         if (reactor->events.now_ns > deadline_ns)
@@ -95,29 +94,50 @@ static int persist(struct live *live, const struct order *order, struct weir_err
     return rc;
 }
 
-static int administer(struct live *live, struct order order, struct weir_error *err)
+int live_persist(struct live *live, const struct change *change, struct weir_error *err)
 {
-    pthread_mutex_lock(&live->administration);
     reactor_enter(&live->reactor);
-    int rc = persist(live, &order, err);
+    int rc = persist(live, change, err);
 
     reactor_leave(&live->reactor);
+    return rc;
+}
+
+int live_administer(struct live *live, const struct change *change, struct weir_error *err)
+{
+    pthread_mutex_lock(&live->administration);
+    int rc = live_persist(live, change, err);
+
     pthread_mutex_unlock(&live->administration);
     return rc;
 }
 
 int live_add(struct live *live, const struct volume_settings *settings, struct weir_error *err)
 {
-    return administer(live, (struct order){ attempt_add, settings->name, settings }, err);
+    return live_administer(live, &(struct change){ attempt_add, settings->name, settings }, err);
 }
 
 int live_change(struct live *live, const char *name, const struct volume_settings *settings,
                 struct weir_error *err)
 {
-    return administer(live, (struct order){ attempt_change, name, settings }, err);
+    return live_administer(
+        live, &(struct change){ attempt_change, name, &(struct order){ name, settings } }, err);
 }
 
 int live_remove(struct live *live, const char *name, struct weir_error *err)
 {
-    return administer(live, (struct order){ attempt_remove, name, NULL }, err);
+    return live_administer(
+        live, &(struct change){ attempt_remove, name, &(struct order){ name, NULL } }, err);
+}
+
+static int attempt_scrub(struct live *live, const void *subject, struct waiter *waiter,
+                         struct weir_error *err)
+{
+    (void)subject;
+    return engine_scrub(live->engine, waiter_finish, waiter, err);
+}
+
+int live_scrub(struct live *live, struct weir_error *err)
+{
+    return live_administer(live, &(struct change){ attempt_scrub, "the scrub", NULL }, err);
 }

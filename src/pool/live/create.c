@@ -4,19 +4,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
 #include <sys/random.h>
-#include <sys/statvfs.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "common/fail.h"
-#include "common/replace.h"
 #include "common/same.h"
 #include "common/units.h"
-#include "pool/live/blank.h"
 #include "pool/live/calibrate.h"
-#include "pool/live/pool_file.h"
+#include "pool/live/new_channel.h"
 
 struct draft {
     const struct live_recipe *recipe;
@@ -24,20 +19,15 @@ struct draft {
     struct pool_file file;
     struct devices devices;
     struct layout layout;
-    bool made[POOL_CHANNELS], grown[POOL_CHANNELS];
+    struct new_channel channels[POOL_CHANNELS];
 };
-
-static bool touch(const char *path)
-{
-    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-
-    return fd >= 0 && close(fd) == 0;
-}
 
 /* An empty file holds the name against another `create`, and shows that the folder is writable. */
 static int reserve_name(struct draft *draft, const char *path, struct weir_error *err)
 {
-    if (touch(path) && stat(path, &draft->reserved) == 0)
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+    if (fd >= 0 && close(fd) == 0 && stat(path, &draft->reserved) == 0)
         return 0;
     if (errno == EEXIST)
         return weir_fail(err, -EEXIST, "%.200s: exists already; remove it, or choose another name",
@@ -45,37 +35,19 @@ static int reserve_name(struct draft *draft, const char *path, struct weir_error
     return weir_fail_errno(err, -errno, path, "create");
 }
 
-static int make_file(const char *path, int64_t size_bytes, struct weir_error *err)
+static int take_channel(struct draft *draft, int index, struct weir_error *err)
 {
-    /* A misspelt drive must not become a file in memory. */
-    if (strncmp(path, "/dev/", 5) == 0 && strncmp(path, "/dev/shm/", 9) != 0)
-        return weir_fail(err, -ENOENT, "%.200s: no such drive", path);
-    if (size_bytes == 0)
-        return weir_fail(err, -ENOENT, "%.200s: no such file; to make it, give a size: FILE:SIZE",
-                         path);
-    return touch(path) ? 0 : weir_fail_errno(err, -errno, path, "create");
-}
+    struct new_channel *channel = &draft->channels[index];
+    const char *path = draft->recipe->channels[index].path;
 
-static int take_channel(struct draft *draft, int channel, struct weir_error *err)
-{
-    const struct device *device = &draft->devices.at[channel];
-    int64_t size_bytes = draft->recipe->channels[channel].size_bytes;
-    int rc = pool_file_add(&draft->file, draft->recipe->channels[channel].path, err);
-    const char *path = draft->file.channels[channel].path;
+    *channel = (struct new_channel){ &draft->file, &draft->devices, .index = index };
+    int rc = new_channel_take(channel, path, draft->recipe->channels[index].size_bytes,
+                              draft->recipe->force, err);
 
-    if (rc == 0 && access(path, F_OK) < 0 && errno == ENOENT)
-        draft->made[channel] = (rc = make_file(path, size_bytes, err)) == 0;
-    if (rc < 0 || (rc = devices_add(&draft->devices, path, false, err)) < 0)
-        return rc;
-    if (weir_same_inode(&device->status, &draft->reserved))
+    if (rc == 0 && weir_same_inode(&draft->devices.at[index].status, &draft->reserved))
         return weir_fail(err, -EINVAL, "%.200s: cannot be both the pool file and a channel", path);
-    if (device_is_drive(device) && size_bytes > device->size_bytes)
-        return weir_fail(err, -ENOSPC, "%.200s: the drive has only %s", path,
-                         weir_size_format(device->size_bytes).text);
-    size_bytes = round_down(size_bytes ? size_bytes : device->size_bytes, BLOCK_BYTES);
-    draft->file.channels[channel].size_bytes = size_bytes;
-    draft->layout.channels[channel].blocks = size_bytes / BLOCK_BYTES;
-    return draft->recipe->force ? 0 : blank_require(device, err);
+    draft->layout.channels[index].blocks = draft->file.channels[index].size_bytes / BLOCK_BYTES;
+    return rc;
 }
 
 static int pretend(struct medium *medium, const struct operation *operation)
@@ -118,37 +90,13 @@ static int plan(struct draft *draft, struct weir_error *err)
     return rc < 0 ? rc : rehearse(draft->layout, err);
 }
 
-/* A pool is never overcommitted, so a file gets all of its space now. */
-static int allocate(struct draft *draft, int channel, struct weir_error *err)
-{
-    const struct device *device = &draft->devices.at[channel];
-    int64_t size_bytes = draft->file.channels[channel].size_bytes;
-    struct statvfs space;
-
-    if (device_is_drive(device))
-        return 0;
-    /* fallocate would fill the file system for everyone before it failed. */
-    if (fstatvfs(device->fd, &space) == 0 && space.f_blocks > 0 &&
-        size_bytes - device->status.st_blocks * 512 > (int64_t)(space.f_bavail * space.f_frsize))
-        return weir_fail(err, -ENOSPC, "%.200s: needs %s, but its file system has %s free",
-                         device->path, weir_size_format(size_bytes).text,
-                         weir_size_format((int64_t)(space.f_bavail * space.f_frsize)).text);
-    draft->grown[channel] = size_bytes > device->size_bytes;
-    int rc = -posix_fallocate(device->fd, 0, size_bytes);
-
-    if (rc < 0)
-        return weir_fail_errno(err, rc, device->path, "allocate its space");
-    weir_sync_folder_of(device->path);
-    return 0;
-}
-
 static int build(struct draft *draft, struct weir_error *err)
 {
     struct layout *layout = &draft->layout;
     int rc = 0;
 
     for (int channel = 0; rc == 0 && channel < layout->channel_count; channel++)
-        rc = allocate(draft, channel, err);
+        rc = new_channel_allocate(&draft->channels[channel], err);
     for (int channel = 0; rc == 0 && channel < layout->channel_count; channel++) {
         device_bypass_cache(&draft->devices.at[channel]);
         if (!layout->slowdown)
@@ -160,47 +108,19 @@ static int build(struct draft *draft, struct weir_error *err)
 
 static void take_back(const struct draft *draft, const char *path)
 {
-    for (int channel = 0; channel < draft->file.count; channel++) {
-        const struct device *device = &draft->devices.at[channel];
-
-        if (draft->made[channel])
-            unlink(draft->file.channels[channel].path);
-        else if (draft->grown[channel] && ftruncate(device->fd, device->size_bytes) < 0)
-            weir_warn("%s: cannot give its space back: %s", device->path, strerror(errno));
-    }
+    for (int channel = 0; channel < draft->file.count; channel++)
+        new_channel_undo(&draft->channels[channel]);
     unlink(path);
 }
 
-/* The drive that it lies on, even if by way of a partition. */
-static dev_t drive_of(const struct device *device)
+static void warn_of_shared_drive(const struct draft *draft)
 {
-    dev_t drive = device_is_drive(device) ? device->status.st_rdev : device->status.st_dev;
-    char *path = weir_print("/sys/dev/block/%u:%u/../dev", major(drive), minor(drive));
-    FILE *parent = fopen(path, "re");
-    unsigned high, low;
-
-    if (parent) {
-        if (fscanf(parent, "%u:%u", &high, &low) == 2)
-            drive = makedev(high, low);
-        fclose(parent);
-    }
-    free(path);
-    return drive;
-}
-
-static void warn_of_shared_drive(const struct devices *devices)
-{
-    dev_t drives[POOL_CHANNELS];
-
-    for (int channel = 0; channel < devices->count; channel++) {
-        drives[channel] = drive_of(&devices->at[channel]);
-        for (int other = 0; other < channel; other++)
-            if (drives[other] == drives[channel]) {
-                weir_warn("%s and %s share one drive, so their tenants are not isolated",
-                          devices->at[other].path, devices->at[channel].path);
-                return;
-            }
-    }
+    for (int channel = 0, other; channel < draft->file.count; channel++)
+        if ((other = new_channel_neighbour(&draft->channels[channel])) >= 0) {
+            weir_warn("%s and %s share one drive, so their tenants are not isolated",
+                      draft->devices.at[channel].path, draft->devices.at[other].path);
+            return;
+        }
 }
 
 int live_create(const char *path, const struct live_recipe *recipe, struct weir_error *err)
@@ -214,7 +134,7 @@ int live_create(const char *path, const struct live_recipe *recipe, struct weir_
         (rc = pool_file_save(&draft.file, path, err)) < 0)
         take_back(&draft, path);
     else if (!recipe->slowdown)
-        warn_of_shared_drive(&draft.devices);
+        warn_of_shared_drive(&draft);
     devices_close(&draft.devices);
     pool_file_release(&draft.file);
     return rc;

@@ -2,7 +2,9 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/fs.h>
 #include <sys/file.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "common/clock.h"
@@ -32,8 +34,8 @@ static int identify(struct devices *devices, struct device *device, struct weir_
         return weir_fail_errno(err, -errno, device->path, "open");
     if (!S_ISREG(device->status.st_mode) && !device_is_drive(device))
         return weir_fail(err, -ENOTBLK, "%.200s: neither a file nor a block device", device->path);
-    for (struct device *other = devices->at; other < device; other++)
-        if (other->fd >= 0 && is_same(&other->status, &device->status))
+    for (struct device *other = devices->at; other < devices->at + devices->count; other++)
+        if (other != device && other->fd >= 0 && is_same(&other->status, &device->status))
             return weir_fail(err, -EEXIST, "%.150s and %.150s are the same channel; name it once",
                              other->path, device->path);
     return 0;
@@ -73,14 +75,30 @@ static int claim(struct device *device, bool read_only, struct weir_error *err)
     return 0;
 }
 
+void devices_drop(struct devices *devices, int channel)
+{
+    struct device *device = &devices->at[channel];
+
+    if (channel < devices->count && device->fd >= 0)
+        close(device->fd);
+    devices->count = (int)max64(devices->count, channel + 1);
+    devices->medium.perform = perform;
+    *device = (struct device){ .fd = -1, .error = -ENODEV };
+}
+
 int devices_add(struct devices *devices, const char *path, bool read_only, struct weir_error *err)
 {
-    struct device *device = &devices->at[devices->count++];
+    return devices_put(devices, devices->count, path, read_only, err);
+}
+
+int devices_put(struct devices *devices, int channel, const char *path, bool read_only,
+                struct weir_error *err)
+{
+    struct device *device = &devices->at[channel];
     int rc;
 
-    devices->medium.perform = perform;
+    devices_drop(devices, channel);
     device->path = path;
-    device->fd = -1;
     if ((rc = identify(devices, device, err)) == 0)
         rc = claim(device, read_only, err);
     device->error = rc;
@@ -147,8 +165,9 @@ int device_perform(struct device *device, const struct operation *operation)
     if (operation->kind == OPERATION_SYNC)
         rc = fdatasync(device->fd);
     else if (operation->kind == OPERATION_ERASE)
-        rc = fallocate(device->fd, DEVICE_ERASE, operation->block * BLOCK_BYTES,
-                       operation->blocks * BLOCK_BYTES);
+        /* Punching a hole in a drive would send Write Zeroes. */
+        rc = ioctl(device->fd, BLKDISCARD,
+                   (uint64_t[]){ operation->block * BLOCK_BYTES, operation->blocks * BLOCK_BYTES });
     else
         return transfer(device, operation);
     return device_conclude(device, operation, rc < 0 ? -errno : 0);
@@ -163,7 +182,7 @@ int device_conclude(struct device *device, const struct operation *operation, in
             device->sync_error = result;
         return device->sync_error;
     case OPERATION_ERASE:
-        return result == -EOPNOTSUPP ? 0 : result;
+        return device->discard_error = result;
     default:
         if (result == operation->blocks * BLOCK_BYTES)
             return 0;

@@ -14,9 +14,10 @@ struct device {
     const char *path; /* borrowed */
     int fd;
     struct stat status;
-    int64_t size_bytes;    /* a file that gets smaller than this fails its syncs */
-    int error;             /* it is not to be had: every operation fails with this */
-    atomic_int sync_error; /* once this is set, only reads work */
+    int64_t size_bytes;       /* a file that gets smaller than this fails its syncs */
+    int error;                /* it is not to be had: every operation fails with this */
+    atomic_int sync_error;    /* once this is set, only reads work */
+    atomic_int discard_error; /* why the drive refused its last discard */
 };
 
 /* Start from { 0 }. As a medium it has only `perform`, which any thread may call. */
@@ -29,6 +30,13 @@ struct devices {
 /* Opens and locks the next channel; readers share the lock. It is added even on failure, with its
  * `error` set. -EBUSY: another process has it. -EEXIST: it is one of the earlier channels. */
 int devices_add(struct devices *devices, const char *path, bool read_only, struct weir_error *err);
+
+/* The same for any one channel, which is closed. */
+int devices_put(struct devices *devices, int channel, const char *path, bool read_only,
+                struct weir_error *err);
+
+/* Leaves it closed, with every operation failing. */
+void devices_drop(struct devices *devices, int channel);
 void devices_close(struct devices *devices);
 
 static inline bool device_is_drive(const struct device *device)
@@ -46,8 +54,5 @@ int device_perform(struct device *device, const struct operation *operation);
 /* The outcome of an operation whose system call was made elsewhere, and returned `result`: a count
  * or a negative errno. */
 int device_conclude(struct device *device, const struct operation *operation, int result);
-
-/* The mode of fallocate that erases. */
-#define DEVICE_ERASE (FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE)
 
 #endif

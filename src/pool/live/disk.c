@@ -21,6 +21,7 @@ struct piece {
     int64_t offset, size;
     int64_t block, blocks;
     int64_t head, tail; /* the other bytes of those blocks, before and after */
+    bool continues;     /* it is not the first of its call, which alone counts as an operation */
 };
 
 static struct piece first_piece(int64_t offset, int64_t size, int64_t most_bytes)
@@ -77,15 +78,24 @@ static int report_corruption(struct disk *disk, int64_t block)
     return -EIO;
 }
 
-static int read_blocks(struct disk *disk, char *bytes, int64_t block, int64_t blocks)
+static int read_blocks(struct disk *disk, char *bytes, int64_t block, int64_t blocks,
+                       bool continues)
 {
     uint64_t sums[BOUNCE_MOST_BLOCKS];
-    struct request request = {
-        .kind = REQUEST_READ, .block = block, .blocks = blocks, .bytes = bytes, .sums = sums
-    };
+    struct request request = { .kind = REQUEST_READ,
+                               .continues = continues,
+                               .block = block,
+                               .blocks = blocks,
+                               .bytes = bytes,
+                               .sums = sums };
     int rc = serve(disk, &request);
     int64_t corrupt = rc == 0 ? request_verify(&request) : -1;
 
+    if (rc == -EIO || corrupt >= 0) {
+        request.mends = true;
+        if ((rc = serve(disk, &request)) == 0)
+            corrupt = request_verify(&request);
+    }
     if (corrupt >= 0)
         rc = report_corruption(disk, corrupt);
     /* What failed its check may be another tenant's. */
@@ -94,12 +104,13 @@ static int read_blocks(struct disk *disk, char *bytes, int64_t block, int64_t bl
     return rc;
 }
 
-static int write_blocks(struct disk *disk, const char *bytes, int64_t block, int64_t blocks)
+static int write_blocks(struct disk *disk, const char *bytes, const struct piece *piece)
 {
     uint64_t sums[BOUNCE_MOST_BLOCKS];
     struct request request = { .kind = REQUEST_WRITE,
-                               .block = block,
-                               .blocks = blocks,
+                               .block = piece->block,
+                               .blocks = piece->blocks,
+                               .continues = piece->continues,
                                .bytes = (char *)bytes,
                                .sums = sums };
 
@@ -107,9 +118,12 @@ static int write_blocks(struct disk *disk, const char *bytes, int64_t block, int
     return serve(disk, &request);
 }
 
-static int trim_blocks(struct disk *disk, int64_t block, int64_t blocks)
+static int trim_blocks(struct disk *disk, const struct piece *piece)
 {
-    return serve(disk, &(struct request){ .kind = REQUEST_TRIM, .block = block, .blocks = blocks });
+    return serve(disk, &(struct request){ .kind = REQUEST_TRIM,
+                                          .block = piece->block,
+                                          .blocks = piece->blocks,
+                                          .continues = piece->continues });
 }
 
 /* --- Pieces --- */
@@ -117,9 +131,9 @@ static int trim_blocks(struct disk *disk, int64_t block, int64_t blocks)
 static int read_piece(struct disk *disk, const struct piece *piece, char *bytes)
 {
     if (fits(disk, piece, bytes))
-        return read_blocks(disk, bytes, piece->block, piece->blocks);
+        return read_blocks(disk, bytes, piece->block, piece->blocks, piece->continues);
     char *whole = bounce_take(&disk->live->bounce, piece->blocks);
-    int rc = read_blocks(disk, whole, piece->block, piece->blocks);
+    int rc = read_blocks(disk, whole, piece->block, piece->blocks, piece->continues);
 
     memcpy(bytes, whole + piece->head, piece->size);
     bounce_return(&disk->live->bounce, whole, piece->blocks);
@@ -131,12 +145,12 @@ static int read_piece(struct disk *disk, const struct piece *piece, char *bytes)
 static int read_margins(struct disk *disk, const struct piece *piece, char *whole)
 {
     int64_t last = piece->blocks - 1;
-    int rc = piece->head ? read_blocks(disk, whole, piece->block, 1) : 0;
+    int rc = piece->head ? read_blocks(disk, whole, piece->block, 1, true) : 0;
 
     if (rc < 0 || !piece->tail || (piece->head && last == 0))
         return rc;
     if (piece->offset + piece->size < disk->size_bytes)
-        return read_blocks(disk, whole + last * BLOCK_BYTES, piece->block + last, 1);
+        return read_blocks(disk, whole + last * BLOCK_BYTES, piece->block + last, 1, true);
     memset(whole + piece->head + piece->size, 0, piece->tail);
     return 0;
 }
@@ -153,8 +167,8 @@ static int merge_piece(struct disk *disk, const struct piece *piece, const char 
         memset(whole + piece->head, 0, piece->size);
     if (rc == 0)
         rc = !bytes && blank_bytes(whole, piece->blocks * BLOCK_BYTES)
-                 ? trim_blocks(disk, piece->block, piece->blocks)
-                 : write_blocks(disk, whole, piece->block, piece->blocks);
+                 ? trim_blocks(disk, piece)
+                 : write_blocks(disk, whole, piece);
     bounce_return(&disk->live->bounce, whole, piece->blocks);
     return rc;
 }
@@ -168,9 +182,9 @@ static int change_piece(struct disk *disk, const struct piece *piece, const char
 
     ranges_lock(&disk->ranges, &range);
     if (!bytes && !range.exclusive)
-        rc = trim_blocks(disk, piece->block, piece->blocks);
+        rc = trim_blocks(disk, piece);
     else if (fits(disk, piece, bytes))
-        rc = write_blocks(disk, bytes, piece->block, piece->blocks);
+        rc = write_blocks(disk, bytes, piece);
     else
         rc = merge_piece(disk, piece, bytes);
     ranges_unlock(&disk->ranges, &range);
@@ -186,6 +200,7 @@ int disk_read(struct disk *disk, void *bytes, int64_t size, int64_t offset)
     for (int64_t done = 0; rc == 0 && done < size;) {
         struct piece piece = first_piece(offset + done, size - done, PIECE_BYTES);
 
+        piece.continues = done > 0;
         rc = read_piece(disk, &piece, (char *)bytes + done);
         done += piece.size;
     }
@@ -199,6 +214,7 @@ int disk_write(struct disk *disk, const void *bytes, int64_t size, int64_t offse
     for (int64_t done = 0; rc == 0 && done < size;) {
         struct piece piece = first_piece(offset + done, size - done, PIECE_BYTES);
 
+        piece.continues = done > 0;
         rc = change_piece(disk, &piece, (const char *)bytes + done);
         done += piece.size;
     }
@@ -209,13 +225,14 @@ int disk_zero(struct disk *disk, int64_t size, int64_t offset)
 {
     int rc = is_within(disk, size, offset) ? 0 : -EINVAL;
 
-    while (rc == 0 && size > 0) {
+    for (bool continues = false; rc == 0 && size > 0; continues = true) {
         /* Either part of one block, or only whole ones. */
         bool partial = offset % BLOCK_BYTES != 0 || size < BLOCK_BYTES;
         struct piece piece = partial
                                  ? first_piece(offset, size, BLOCK_BYTES)
                                  : first_piece(offset, round_down(size, BLOCK_BYTES), SURVEY_BYTES);
 
+        piece.continues = continues;
         rc = change_piece(disk, &piece, NULL);
         offset += piece.size;
         size -= piece.size;

@@ -10,6 +10,11 @@
 #include "common/text.h"
 #include "common/units.h"
 
+enum {
+    SPARE_SEGMENTS =
+        1 << 22 /* 16 TiB at the usual size. Their memory is touched only when they are used */
+};
+
 void live_notice(const struct live *live, const char *format, ...)
 {
     char sentence[1024];
@@ -52,6 +57,11 @@ static int open_channels(struct live *live, struct weir_error *err)
     int count = live->file.count, opened = 0;
 
     for (int channel = 0; channel < count; channel++) {
+        if (!live->file.channels[channel].path) {
+            devices_drop(&live->devices, channel);
+            weir_error_format(&causes[channel], "channel %d was removed", channel);
+            continue;
+        }
         int rc = open_channel(live, channel, &causes[channel]);
 
         if (rc == -EBUSY || rc == -EEXIST)
@@ -64,7 +74,7 @@ static int open_channels(struct live *live, struct weir_error *err)
                          "the pool's file",
                          causes[0].text);
     for (int channel = 0; channel < count; channel++)
-        if (live->devices.at[channel].error)
+        if (live->devices.at[channel].error && live->file.channels[channel].path)
             live_notice(live, "going without channel %d: %s", channel, causes[channel].text);
     return 0;
 }
@@ -79,7 +89,8 @@ static int recover(struct live *live, const char *path, struct weir_error *err)
                                   .unguarded = live->setup.unguarded,
                                   .reclaim_ns = live->setup.reclaim_ns,
                                   .notice = live->setup.notice,
-                                  .listener = live->setup.listener };
+                                  .listener = live->setup.listener,
+                                  .spare_segments = live->setup.read_only ? 0 : SPARE_SEGMENTS };
     struct weir_error cause;
     int64_t start_ns = weir_clock_ns();
     int rc = engine_open(&setup, &live->engine, &cause);
@@ -109,18 +120,24 @@ int live_open(const char *path, const struct live_setup *setup, struct live **ou
               struct weir_error *err)
 {
     struct live *live = weir_new(struct live, 1);
-    int rc;
+    int rc, moved = 0;
 
     live->setup = *setup;
     live->bounce = (struct bounce)BOUNCE_INITIALIZER;
     pthread_mutex_init(&live->administration, NULL);
     reactor_init(&live->reactor, &live->devices, setup->cached);
     emulation_init(&live->emulation, &live->reactor.medium, &live->reactor.events);
-    if ((rc = pool_file_load(&live->file, path, err)) < 0 || (rc = open_channels(live, err)) < 0 ||
-        (rc = recover(live, path, err)) < 0 || (rc = start_threads(live, err)) < 0) {
+    live->path = realpath(path, NULL);
+    if ((rc = pool_file_load(&live->file, path, err)) < 0 ||
+        (rc = moved = pool_file_check_place(&live->file, path, err)) < 0 ||
+        (rc = open_channels(live, err)) < 0 || (rc = recover(live, path, err)) < 0 ||
+        (rc = start_threads(live, err)) < 0) {
         live_close(live, NULL);
         return rc;
     }
+    /* The file may be in a folder that cannot be written, and only new channels need that. */
+    if (!setup->read_only)
+        live_tidy_channels(live, moved, NULL);
     *out = live;
     return 0;
 }
@@ -146,6 +163,8 @@ int live_close(struct live *live, struct weir_error *err)
     policy_thread_stop(&live->policy_thread);
     int rc = live->reactor.running ? stop_engine(live, err) : 0;
 
+    if (live->reactor.running)
+        live_tidy(live);
     reactor_release(&live->reactor);
     if (live->engine)
         engine_destroy(live->engine);
@@ -155,6 +174,7 @@ int live_close(struct live *live, struct weir_error *err)
     bounce_release(&live->bounce);
     devices_close(&live->devices);
     pool_file_release(&live->file);
+    free(live->path);
     free(live);
     return rc;
 }
@@ -199,9 +219,15 @@ struct live_status *live_status(struct live *live)
     reactor_enter(&live->reactor);
     status->layout = *engine_layout(live->engine);
     status->uptime_ns = live->reactor.events.now_ns;
-    for (int channel = 0; channel < live->file.count; channel++) {
+    for (int channel = 0; channel < status->layout.channel_count; channel++) {
         engine_channel_status(live->engine, channel, &status->channels[channel]);
-        status->channel_paths[channel] = live->file.channels[channel].path;
+        /* A new channel's path is set before the engine has it, and an old one's is freed under
+         * this lock. */
+        if (status->layout.channels[channel].state != CHANNEL_REMOVED &&
+            live->file.channels[channel].path)
+            snprintf(status->channel_paths[channel], PATH_MAX, "%s",
+                     live->file.channels[channel].path);
+        status->discard_errors[channel] = live->devices.at[channel].discard_error;
     }
     status->volume_count = engine_volume_count(live->engine);
     for (int i = 0; i < status->volume_count; i++) {

@@ -2,6 +2,8 @@
 #ifndef WEIR_POOL_LIVE_H
 #define WEIR_POOL_LIVE_H
 
+#include <limits.h>
+
 #include "pool/engine/engine.h"
 #include "pool/policy/policy.h"
 
@@ -46,13 +48,25 @@ int live_change(struct live *live, const char *name, const struct volume_setting
 /* -EBUSY while the volume is attached. */
 int live_remove(struct live *live, const char *name, struct weir_error *err);
 
+/* These return once the change is durable; data moves in the background. See engine.h. The
+ * path is absolute, and `size_bytes` as in a recipe. */
+int live_add_channel(struct live *live, const char *path, int64_t size_bytes, int replaced,
+                     bool force, struct weir_error *err);
+int live_set_channel(struct live *live, int channel, enum channel_state state,
+                     struct weir_error *err);
+int live_scrub(struct live *live, struct weir_error *err);
+
+/* Call now and then: lets go of the drives of removed channels, and tells of refused discards. */
+void live_tidy(struct live *live);
+
 struct live_status {
     struct layout layout;
     const char *policy; /* its name, or NULL */
     int64_t uptime_ns, load_ns;
     struct channel_status channels[POOL_CHANNELS];
-    const char *channel_paths[POOL_CHANNELS]; /* until live_close */
-    int unowned_parts;                        /* of all channels that are not dead */
+    char channel_paths[POOL_CHANNELS][PATH_MAX];
+    int discard_errors[POOL_CHANNELS];
+    int unowned_parts;            /* of all channels that are not dead */
     int64_t largest_volume_bytes; /* that live_add would take without a guarantee being named */
     int volume_count;
     struct volume_status volumes[POOL_VOLUMES];

@@ -118,7 +118,7 @@ static void doze(struct waiter *waiter)
     reactor_enter(waiter->reactor);
 }
 
-static void do_chore(struct reactor *reactor, struct operation *operation)
+static void perform_outside(struct reactor *reactor, struct operation *operation)
 {
     reactor_leave(reactor);
     int error = device_perform(&reactor->devices->at[operation->channel], operation);
@@ -130,8 +130,8 @@ static void do_chore(struct reactor *reactor, struct operation *operation)
 int waiter_wait(struct waiter *waiter)
 {
     while (!waiter->done)
-        if (waiter->chores.first)
-            do_chore(waiter->reactor, backlog_pop(&waiter->chores));
+        if (waiter->operations.first)
+            perform_outside(waiter->reactor, backlog_pop(&waiter->operations));
         else
             doze(waiter);
     return waiter->error;
@@ -157,11 +157,12 @@ int reactor_serve(struct reactor *reactor, struct volume *volume, struct request
 
 /* --- The engine's medium --- */
 
-static bool is_chore(const struct reactor *reactor, const struct operation *operation)
+static bool is_for_the_waiter(const struct reactor *reactor, const struct operation *operation)
 {
     const struct request *request = operation->request;
 
-    if (!request || (request->kind != REQUEST_READ && request->kind != REQUEST_WRITE))
+    if (!request || request->is_internal ||
+        (request->kind != REQUEST_READ && request->kind != REQUEST_WRITE))
         return false;
     return operation->blocks == request->blocks || reactor->cached || ring_handicap(reactor->ring);
 }
@@ -170,14 +171,28 @@ static void start(struct medium *medium, struct operation *operation)
 {
     struct reactor *reactor = (struct reactor *)medium;
 
-    if (is_chore(reactor, operation)) {
+    if (is_for_the_waiter(reactor, operation)) {
         struct waiter *waiter = operation->request->owner;
 
-        backlog_push(&waiter->chores, operation);
+        backlog_push(&waiter->operations, operation);
         rouse(waiter);
+    } else if (operation->kind == OPERATION_ERASE &&
+               device_must_work(&reactor->devices->at[operation->channel], operation)) {
+        backlog_push(&reactor->discards.operations, operation);
+        rouse(&reactor->discards);
     } else {
         backlog_push(&reactor->backlog, operation);
     }
+}
+
+static void *discard(void *context)
+{
+    struct reactor *reactor = context;
+
+    reactor_enter(reactor);
+    waiter_wait(&reactor->discards);
+    reactor_leave(reactor);
+    return NULL;
 }
 
 static int perform(struct medium *medium, const struct operation *operation)
@@ -238,8 +253,10 @@ int reactor_start(struct reactor *reactor, struct weir_error *err)
     reactor->epoch_ns = weir_clock_ns() - reactor->events.now_ns;
     if ((reactor->doorbell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) < 0)
         return weir_fail(err, -errno, "cannot make an eventfd: %s", strerror(errno));
+    reactor->discards.reactor = reactor;
     reactor->running = true;
-    if (weir_thread_start(run, reactor, &reactor->thread))
+    reactor->has_discarder = weir_thread_start(discard, reactor, &reactor->discarder);
+    if (reactor->has_discarder && weir_thread_start(run, reactor, &reactor->thread))
         return 0;
     reactor->running = false;
     return weir_fail(err, -EAGAIN, "cannot start a thread; raise the limit on processes");
@@ -247,6 +264,12 @@ int reactor_start(struct reactor *reactor, struct weir_error *err)
 
 void reactor_release(struct reactor *reactor)
 {
+    if (reactor->has_discarder) {
+        reactor_enter(reactor);
+        waiter_finish(&reactor->discards, 0);
+        reactor_leave(reactor);
+        pthread_join(reactor->discarder, NULL);
+    }
     if (reactor->running) {
         reactor_enter(reactor);
         reactor->running = false;

@@ -17,7 +17,7 @@ struct waiter {
     struct reactor *reactor;
     bool done, asleep;
     int error;
-    struct backlog chores; /* operations that this thread is to perform */
+    struct backlog operations; /* that this thread is to perform */
     sem_t alarm;
     struct waiter *next;
 };
@@ -30,6 +30,10 @@ struct reactor {
     struct ring *ring;
     bool cached;
     pthread_t thread;
+    /* A discard is an ioctl, which no ring takes and which may last. */
+    pthread_t discarder;
+    struct waiter discards;
+    bool has_discarder;
     int doorbell;
     int64_t epoch_ns; /* when the engine's clock read zero */
 

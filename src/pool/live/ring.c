@@ -64,8 +64,8 @@ static void prepare(struct io_uring_sqe *entry, int fd, struct operation *operat
     case OPERATION_SYNC:
         io_uring_prep_fsync(entry, fd, IORING_FSYNC_DATASYNC);
         break;
-    case OPERATION_ERASE:
-        io_uring_prep_fallocate(entry, fd, DEVICE_ERASE, offset, size);
+    case OPERATION_ERASE: /* the reactor keeps these for a thread */
+        io_uring_prep_nop(entry);
         break;
     }
     io_uring_sqe_set_data(entry, operation);

@@ -25,7 +25,9 @@ struct disk {
 
 struct live {
     struct live_setup setup;
-    struct pool_file file;
+    char *path;
+    struct pool_file file; /* under `administration` */
+    atomic_bool told_of_discard[POOL_CHANNELS];
     struct devices devices;
     struct reactor reactor;
     struct emulation emulation;
@@ -38,6 +40,22 @@ struct live {
     struct engine *engine;
     struct disk *disks;
 };
+
+/* An administrator's. On 0 from `attempt`, the waiter is finished when the change is durable. */
+struct change {
+    int (*attempt)(struct live *live, const void *subject, struct waiter *waiter,
+                   struct weir_error *err);
+    const char *name; /* for messages */
+    const void *subject;
+};
+
+/* Attempts it until there is room. The caller of the first holds `administration`. */
+int live_persist(struct live *live, const struct change *change, struct weir_error *err);
+int live_administer(struct live *live, const struct change *change, struct weir_error *err);
+
+/* Closes the channels that are removed, and takes them out of the pool's file. Under
+ * `administration`. */
+int live_tidy_channels(struct live *live, bool saves_anyway, struct weir_error *err);
 
 /* These are called under the reactor's lock, or before there are threads. */
 

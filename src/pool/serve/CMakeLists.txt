@@ -1,5 +1,5 @@
-add_library(weir_pool_serve STATIC access.c admin.c check.c control.c launch.c listener.c metrics.c
-            order.c report.c server.c)
+add_library(weir_pool_serve STATIC access.c admin.c check.c completion.c control.c launch.c listener.c metrics.c
+            order.c quota.c report.c server.c)
 target_link_libraries(weir_pool_serve PUBLIC weir_pool_live weir_document)
 
 if(NBDKIT_FOUND)

@@ -9,7 +9,7 @@
 #include "pool/serve/access.h"
 #include "pool/serve/report.h"
 
-static int look_up(struct live *live, const char *name, struct volume_status *volume,
+static int look_up(struct live *live, const char *name, struct volume_status *volume, int *clients,
                    struct weir_error *err)
 {
     struct live_status *status = live_status(live);
@@ -20,6 +20,7 @@ static int look_up(struct live *live, const char *name, struct volume_status *vo
         names[i] = status->volumes[i].settings.name;
         if (strcmp(names[i], name) == 0) {
             *volume = status->volumes[i];
+            *clients = status->attachments[i];
             rc = 0;
         }
     }
@@ -40,6 +41,23 @@ static int add_volume(struct live *live, const struct order *order, struct weir_
     strcpy(settings.name, order->name);
     order_apply(order, &settings);
     return rc < 0 ? rc : live_add(live, &settings, err);
+}
+
+/* A file system that has not yet written near its end still counts on it. */
+static int change_volume(struct live *live, const struct order *order,
+                         const struct volume_status *volume, int clients, struct weir_error *err)
+{
+    struct volume_settings settings = volume->settings;
+
+    order_apply(order, &settings);
+    if (settings.size_bytes < volume->settings.size_bytes && order->force != 1 &&
+        (clients > 0 || volume->used_bytes > 0))
+        return weir_fail(err, -EBUSY,
+                         "volume '%s' %s; once what is on it fits the new size, --force shrinks it",
+                         order->name,
+                         clients > 0 ? "has a client, which keeps the old size"
+                                     : "holds data, and perhaps a file system of the old size");
+    return live_change(live, order->name, &settings, err);
 }
 
 static int remove_volume(struct live *live, const struct volume_status *volume, bool force,
@@ -72,9 +90,10 @@ static int tell_token(struct live *live, struct volume_settings *settings, bool 
 int admin_obey(struct live *live, const struct order *order, json_t **answer,
                struct weir_error *err)
 {
-    bool names_a_volume = order->verb != ORDER_STATUS && order->verb != ORDER_ADD;
+    bool names_a_volume =
+        order->verb == ORDER_SET || order->verb == ORDER_REMOVE || order->verb == ORDER_TOKEN;
     struct volume_status volume = { 0 };
-    int rc = names_a_volume ? look_up(live, order->name, &volume, err) : 0;
+    int clients = 0, rc = names_a_volume ? look_up(live, order->name, &volume, &clients, err) : 0;
 
     if (rc < 0)
         return rc;
@@ -85,8 +104,18 @@ int admin_obey(struct live *live, const struct order *order, json_t **answer,
         rc = add_volume(live, order, err);
         break;
     case ORDER_SET:
-        order_apply(order, &volume.settings);
-        rc = live_change(live, order->name, &volume.settings, err);
+        rc = change_volume(live, order, &volume, clients, err);
+        break;
+    case ORDER_ADD_CHANNEL:
+        rc = live_add_channel(live, order->path, max64(order->size_bytes, 0), (int)order->channel,
+                              order->force == 1, err);
+        break;
+    case ORDER_SET_CHANNEL:
+        rc = live_set_channel(live, (int)order->channel, (enum channel_state)max64(order->state, 0),
+                              err);
+        break;
+    case ORDER_SCRUB:
+        rc = live_scrub(live, err);
         break;
     case ORDER_REMOVE:
         rc = remove_volume(live, &volume, order->force == 1, err);

@@ -5,6 +5,7 @@
 #include "common/memory.h"
 #include "common/progress.h"
 #include "common/units.h"
+#include "pool/serve/completion.h"
 #include "pool/serve/control.h"
 #include "pool/serve/report.h"
 
@@ -107,7 +108,8 @@ static int examine(struct live *live, json_t *findings, struct weir_error *err)
     for (int i = 0; i < status->volume_count && rc == 0; i++) {
         rc = check_volume(&scan, live, &status->volumes[i],
                           json_array_get(report_field(findings, "volumes"), i), err);
-        sound &= status->volumes[i].health == VOLUME_WELL && scan.bad_bytes == 0;
+        sound &= status->volumes[i].health == VOLUME_WELL && scan.bad_bytes == 0 &&
+                 status->volumes[i].sound_copies > status->volumes[i].settings.mirrored;
     }
     weir_progress_end(&scan.progress);
     json_object_update_new(findings, json_pack("{sb sI so}", "sound", sound, "checked_bytes",
@@ -119,13 +121,45 @@ static int examine(struct live *live, json_t *findings, struct weir_error *err)
     return rc;
 }
 
+/* The server names the lost blocks in its log. */
+static int scrub(const char *pool, json_t **findings, struct weir_error *err)
+{
+    const struct order order = order_blank(ORDER_SCRUB);
+    int rc = control_ask_server(pool, &order, findings, err);
+    json_int_t bytes = 0;
+    bool sound = true;
+    json_t *row;
+    size_t i;
+
+    if (rc < 0)
+        return rc;
+    if ((rc = completion_await(pool, NULL, WORK_SCRUBBING, findings, err)) < 0) {
+        json_decref(*findings);
+        return rc;
+    }
+    json_array_foreach(report_field(*findings, "channels"), i, row) sound &=
+        report_number(row, "dead") == 0;
+    json_array_foreach(report_field(*findings, "volumes"), i, row)
+    {
+        sound &= strcmp(report_string(row, "health"), "well") == 0 &&
+                 report_number(row, "lost_bytes") == 0;
+        bytes +=
+            (json_int_t)(report_number(row, "used_bytes") * report_number(row, "sound_copies"));
+        json_object_update_new(
+            row, json_pack("{sO s[]}", "bad_bytes", report_field(row, "lost_bytes"), "bad_ranges"));
+    }
+    json_object_update_new(
+        *findings, json_pack("{sb sI sn}", "sound", sound, "checked_bytes", bytes, "audit"));
+    return 0;
+}
+
 int check_pool(const char *pool, json_t **findings, struct weir_error *err)
 {
     struct live *live;
     int rc = control_open_pool(pool, (struct live_setup){ .read_only = true }, &live, err);
 
     if (rc < 0)
-        return rc;
+        return rc == -EALREADY ? scrub(pool, findings, err) : rc;
     *findings = report_pool(live);
     if ((rc = examine(live, *findings, err)) < 0)
         json_decref(*findings);

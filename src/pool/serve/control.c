@@ -13,6 +13,7 @@
 #include "common/units.h"
 #include "pool/serve/access.h"
 #include "pool/serve/admin.h"
+#include "pool/serve/completion.h"
 #include "pool/serve/report.h"
 
 enum {
@@ -37,7 +38,7 @@ static int locate(const char *pool, char **path, struct weir_error *err)
     return 0;
 }
 
-static int64_t peer_uid(int connection)
+int64_t control_peer_uid(int connection)
 {
     struct ucred peer;
     socklen_t size = sizeof(peer);
@@ -70,7 +71,7 @@ static int connect_server(const char *pool, struct weir_error *err)
     else if (fd < 0)
         weir_fail_errno(err, fd, path, "reach the server");
     if (fd >= 0) {
-        int64_t uid = peer_uid(fd);
+        int64_t uid = control_peer_uid(fd);
 
         if (!access_is_administrator(uid) && !owns(uid, pool) && !owns(uid, dirname(path))) {
             close(fd);
@@ -185,23 +186,31 @@ int control_open_pool(const char *pool, struct live_setup setup, struct live **o
     }
 }
 
-int control_submit(const char *pool, const struct order *order, json_t **answer,
+int control_submit(const char *pool, const struct order *order, bool waits, json_t **answer,
                    struct weir_error *err)
 {
+    bool moves = order->verb == ORDER_ADD_CHANNEL || order->verb == ORDER_SET_CHANNEL ||
+                 (order->verb == ORDER_SET && order->mirrored == 1);
     bool reads = order->verb == ORDER_STATUS || (order->verb == ORDER_TOKEN && order->renew != 1);
-    struct live *live;
+    struct live *live = NULL;
     int rc = control_ask_server(pool, order, answer, err);
 
-    if (rc != -ESRCH)
-        return rc;
-    rc = control_open_pool(pool, (struct live_setup){ .read_only = reads }, &live, err);
-    if (rc < 0)
-        return rc == -EALREADY ? control_ask_server(pool, order, answer, err) : rc;
-    if ((rc = admin_obey(live, order, answer, err)) < 0)
+    if (rc == -ESRCH &&
+        (rc = control_open_pool(pool, (struct live_setup){ .read_only = reads }, &live, err)) == 0)
+        rc = admin_obey(live, order, answer, err);
+    else if (rc == -EALREADY)
+        rc = control_ask_server(pool, order, answer, err);
+    if (rc < 0) {
         live_close(live, NULL);
-    else if ((rc = live_close(live, err)) < 0)
+        return rc;
+    }
+    if (waits || (live && moves))
+        rc = completion_await(pool, live, WORK_MOVING, answer, err);
+    int closed = live_close(live, rc < 0 ? NULL : err);
+
+    if (rc < 0 || closed < 0)
         json_decref(*answer);
-    return rc;
+    return rc < 0 ? rc : closed;
 }
 
 int control_listen(const char *pool, struct listener **out, struct weir_error *err)
@@ -211,7 +220,7 @@ int control_listen(const char *pool, struct listener **out, struct weir_error *e
 
     if (rc < 0)
         return rc;
-    rc = listener_open_unix(path, S_IRUSR | S_IWUSR, out, err);
+    rc = listener_open_unix(path, 0666, out, err);
     free(path);
     return rc;
 }
@@ -223,11 +232,14 @@ int control_receive(int connection, struct order *order, struct weir_error *err)
     set_patience(connection, SO_RCVTIMEO, PATIENCE_SECONDS);
     ssize_t length = receive_all(connection, text, sizeof(text));
 
-    if (!access_is_administrator(peer_uid(connection)))
-        return weir_fail(err, -EPERM, "only root and the server's user may control the pool");
     if (length < 0)
         return weir_fail_errno(err, (int)length, "the server", "read the command");
-    return order_decode(text, length, order, err);
+    int rc = order_decode(text, length, order, err);
+
+    if (!access_is_administrator(control_peer_uid(connection)) &&
+        (rc < 0 || order->verb != ORDER_STATUS))
+        return weir_fail(err, -EPERM, "only root and the server's user may control the pool");
+    return rc;
 }
 
 void control_reply(int connection, json_t *answer, const struct weir_error *err)

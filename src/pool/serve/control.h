@@ -7,8 +7,10 @@
 #include "pool/serve/listener.h"
 #include "pool/serve/order.h"
 
-/* Has the pool's server obey the order, or else opens the pool to do so. See admin_obey. */
-int control_submit(const char *pool, const struct order *order, json_t **answer,
+/* Has the pool's server obey the order, or else opens the pool to do so. See admin_obey. It
+ * `waits` for data that is moved or rebuilt; without a server it always does, for an order that
+ * begins such work. */
+int control_submit(const char *pool, const struct order *order, bool waits, json_t **answer,
                    struct weir_error *err);
 
 /* The same, but fails with -ESRCH if the pool is not served. */
@@ -24,7 +26,10 @@ int control_open_pool(const char *pool, struct live_setup setup, struct live **o
 
 int control_listen(const char *pool, struct listener **out, struct weir_error *err);
 
-/* Refuses peers other than root and this process's user. */
+/* -1 if it is not known. */
+int64_t control_peer_uid(int connection);
+
+/* Peers other than root and this process's user may ask only for the status. */
 int control_receive(int connection, struct order *order, struct weir_error *err);
 
 /* Sends `answer`, which it takes over, or `err` if that is NULL. Closes the connection. */

@@ -29,6 +29,7 @@ static const struct family OF_POOL[] = {
 
 static const struct family OF_CHANNELS[] = {
     { "channel_dead", "dead", 1, "1 if the channel has failed." },
+    { "channel_used_bytes", "used_bytes", 1, "Data held, which a drain must move." },
     { "channel_granted_ratio", "granted_share", 1, "The part that is guaranteed to volumes." },
     { "channel_segments", "segments", 1, "Segments in all." },
     { "channel_free_segments", "free_segments", 1, "Segments that hold nothing." },
@@ -44,6 +45,10 @@ static const struct family OF_VOLUMES[] = {
     { "volume_used_bytes", "used_bytes", 1, "Data held." },
     { "volume_away_bytes", "away_bytes", 1, "Data on other volumes' channels." },
     { "volume_unreadable_bytes", "unreadable_bytes", 1, "Data on dead channels." },
+    { "volume_copies", "copies", 1, "The copies that it should have." },
+    { "volume_sound_copies", "sound_copies", 1, "Those that are whole and readable." },
+    { "volume_mended_bytes", "mended_bytes", 1, "Mended from the other copy since the last scrub began." },
+    { "volume_lost_bytes", "lost_bytes", 1, "Found with no sound copy since then." },
     { "volume_guaranteed_bytes_per_second", "guaranteed_bytes_per_s", 1, "The speed of its own channels." },
     { "volume_connections", "connections", 1, "NBD connections." },
     { "volume_target_seconds", "target_us", 1e-6, "The target for the 99th percentile of latency." },

@@ -13,8 +13,14 @@ enum {
 };
 
 static const char *const VERBS[] = {
-    [ORDER_STATUS] = "status", [ORDER_ADD] = "add",     [ORDER_SET] = "set",
-    [ORDER_REMOVE] = "remove", [ORDER_TOKEN] = "token",
+    [ORDER_STATUS] = "status",
+    [ORDER_ADD] = "add",
+    [ORDER_SET] = "set",
+    [ORDER_REMOVE] = "remove",
+    [ORDER_TOKEN] = "token",
+    [ORDER_ADD_CHANNEL] = "add_channel",
+    [ORDER_SET_CHANNEL] = "set_channel",
+    [ORDER_SCRUB] = "scrub",
 };
 
 static const struct field {
@@ -29,6 +35,11 @@ static const struct field {
     { FIELD(lend), 1 },
     { FIELD(borrow), 1 },
     { FIELD(owner_uid), UINT32_MAX - 1 },
+    { FIELD(read_ops_per_s), INT64_MAX },
+    { FIELD(write_ops_per_s), INT64_MAX },
+    { FIELD(mirrored), 1 },
+    { FIELD(channel), POOL_CHANNELS - 1 },
+    { FIELD(state), CHANNEL_LEAVING },
     { FIELD(force), 1 },
     { FIELD(renew), 1 },
 };
@@ -61,6 +72,21 @@ int order_name(struct order *order, const char *name, struct weir_error *err)
     return 0;
 }
 
+int order_path(struct order *order, const char *path, struct weir_error *err)
+{
+    json_t *as_text = json_string(path);
+
+    if (!as_text || path[0] != '/' || strlen(path) >= sizeof(order->path)) {
+        json_decref(as_text);
+        return weir_fail(err, -EINVAL,
+                         "%.200s: the path of a channel must be UTF-8, absolute and under 4 KiB",
+                         path);
+    }
+    json_decref(as_text);
+    strcpy(order->path, path);
+    return 0;
+}
+
 bool order_sets_anything(const struct order *order)
 {
     for (int i = 0; i < WEIR_COUNT_OF(FIELDS); i++)
@@ -80,6 +106,9 @@ void order_apply(const struct order *order, struct volume_settings *s)
     s->parts = (int)given_or(order->parts, s->parts);
     s->target_ns = given_or(order->target_ns, s->target_ns);
     s->ceiling_bytes_per_s = given_or(order->ceiling_bytes_per_s, s->ceiling_bytes_per_s);
+    s->read_ops_per_s = given_or(order->read_ops_per_s, s->read_ops_per_s);
+    s->write_ops_per_s = given_or(order->write_ops_per_s, s->write_ops_per_s);
+    s->mirrored = given_or(order->mirrored, s->mirrored);
     s->lend = given_or(order->lend, s->lend);
     s->borrow = given_or(order->borrow, s->borrow);
     s->owner_uid = given_or(order->owner_uid, s->owner_uid);
@@ -93,6 +122,8 @@ char *order_encode(const struct order *order)
     for (const struct field *f = FIELDS; f < FIELDS + WEIR_COUNT_OF(FIELDS); f++)
         if (*value_of(order, f) != ORDER_UNSET)
             json_object_set_new(message, f->key, json_integer(*value_of(order, f)));
+    if (*order->path)
+        json_object_set_new(message, "path", json_string(order->path));
     char *text = weir_need(json_dumps(message, JSON_COMPACT));
 
     json_decref(message);
@@ -139,6 +170,9 @@ static int decode_message(json_t *message, struct order *order, struct weir_erro
         return weir_fail(err, -EPROTO, "the server got a message that is no command");
     if ((rc = decode_verb(verb, order, err)) < 0 || (rc = order_name(order, name, err)) < 0)
         return rc;
+    if (json_unpack(message, "{ss}", "path", &name) == 0 && (rc = order_path(order, name, err)) < 0)
+        return rc;
+    json_object_del(message, "path");
     json_object_del(message, "version");
     json_object_del(message, "verb");
     json_object_del(message, "name");

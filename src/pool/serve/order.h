@@ -3,6 +3,7 @@
 #define WEIR_POOL_ORDER_H
 
 #include <jansson.h>
+#include <limits.h>
 
 #include <weir/error.h>
 
@@ -13,12 +14,15 @@ enum order_verb {
     ORDER_ADD,
     ORDER_SET,
     ORDER_REMOVE,
-    ORDER_TOKEN
+    ORDER_TOKEN,
+    ORDER_ADD_CHANNEL, /* `channel` is the one that it replaces, if any */
+    ORDER_SET_CHANNEL,
+    ORDER_SCRUB
 };
 
 enum {
     ORDER_UNSET = -1,
-    ORDER_MOST_BYTES = 4096
+    ORDER_MOST_BYTES = 8 * PATH_MAX
 };
 
 struct order {
@@ -26,7 +30,10 @@ struct order {
     char name[VOLUME_NAME_BYTES];
     /* As in struct volume_settings, or ORDER_UNSET to leave one as it is. */
     int64_t size_bytes, parts, target_ns, ceiling_bytes_per_s, lend, borrow, owner_uid;
-    /* 1 to remove a volume that holds data; 1 to replace its token. */
+    int64_t read_ops_per_s, write_ops_per_s, mirrored;
+    int64_t channel, state;
+    char path[PATH_MAX]; /* of a new channel: absolute */
+    /* 1 to go on where that may destroy data; 1 to replace a token. */
     int64_t force, renew;
 };
 
@@ -35,6 +42,8 @@ struct order order_blank(enum order_verb verb);
 
 /* Refuses a name that is too long or not UTF-8. The engine judges the rest. */
 int order_name(struct order *order, const char *name, struct weir_error *err);
+
+int order_path(struct order *order, const char *path, struct weir_error *err);
 
 bool order_sets_anything(const struct order *order);
 void order_apply(const struct order *order, struct volume_settings *settings);

@@ -4,15 +4,18 @@
 #include <nbdkit-plugin.h>
 
 #include <inttypes.h>
+#include <netinet/in.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "common/fail.h"
+#include "common/hash.h"
 #include "common/memory.h"
 #include "common/units.h"
 #include "pool/serve/access.h"
+#include "pool/serve/quota.h"
 #include "pool/serve/server.h"
 
 enum {
@@ -98,6 +101,27 @@ static struct peer identify_peer(void)
     return (struct peer){ .uid = local ? nbdkit_peer_uid() : -1 };
 }
 
+static int plugin_preconnect(int read_only)
+{
+    union {
+        struct sockaddr any;
+        struct sockaddr_in v4;
+        struct sockaddr_in6 v6;
+        struct sockaddr_storage room;
+    } address = { 0 };
+    socklen_t size = sizeof(address);
+    uint64_t host[2] = { 0 };
+
+    (void)read_only;
+    if (nbdkit_peer_name(&address.any, &size) == 0 && address.any.sa_family == AF_UNIX)
+        return quota_admit(nbdkit_peer_uid()) ? 0 : -1;
+    if (address.any.sa_family == AF_INET6)
+        memcpy(host, &address.v6.sin6_addr, sizeof(host));
+    else
+        host[0] = address.v4.sin_addr.s_addr;
+    return quota_admit(-1 - (int64_t)(weir_mix(weir_mix(host[0]) ^ host[1]) >> 1)) ? 0 : -1;
+}
+
 /* Calls `visit` for each volume that the peer may open without a token. */
 static int list_volumes(int (*visit)(void *context, const char *name), void *context)
 {
@@ -147,6 +171,8 @@ static void refuse(const struct connection *c, const char *reason)
 {
     char who[32] = "a TCP client";
 
+    if (!quota_may_log())
+        return;
     if (c->peer.uid >= 0)
         snprintf(who, sizeof(who), "uid %" PRId64, c->peer.uid);
     if (c->volume.name[0])
@@ -326,6 +352,7 @@ static struct nbdkit_plugin plugin = {
     .config_complete = plugin_config_complete,
     .after_fork = plugin_after_fork,
     .cleanup = plugin_cleanup,
+    .preconnect = plugin_preconnect,
     .list_exports = plugin_list_exports,
     .default_export = plugin_default_export,
     .open = plugin_open,

@@ -1,6 +1,7 @@
 #include "pool/serve/report.h"
 
 #include <errno.h>
+#include <math.h>
 
 #include "common/memory.h"
 #include "common/text.h"
@@ -11,6 +12,12 @@ static const char *const HEALTHS[] = {
     [VOLUME_WELL] = "well",
     [VOLUME_READ_ONLY] = "read-only",
     [VOLUME_LOST] = "lost",
+};
+
+static const char *const STATES[] = {
+    [CHANNEL_IN_USE] = "in use",
+    [CHANNEL_DRAINING] = "draining",
+    [CHANNEL_LEAVING] = "leaving",
 };
 
 static const char *const PRIORITIES[] = {
@@ -116,7 +123,18 @@ static json_t *describe_action(const struct observation *o)
 
 static const char *health_of(const struct volume_status *v)
 {
-    return v->health == VOLUME_WELL && v->unreadable_bytes > 0 ? "degraded" : HEALTHS[v->health];
+    return v->health == VOLUME_WELL && v->sound_copies <= v->settings.mirrored ? "degraded"
+                                                                               : HEALTHS[v->health];
+}
+
+static json_t *limit_or_null(int64_t limit)
+{
+    return limit ? json_integer(limit) : json_null();
+}
+
+static json_t *share_or_null(double share)
+{
+    return isnan(share) ? json_null() : document_real(share);
 }
 
 static json_t *describe_volume(const struct live_status *status, int index)
@@ -131,8 +149,15 @@ static json_t *describe_volume(const struct live_status *status, int index)
     put_ratio(volume, "channels", v->parts, CHANNEL_PARTS);
     put_count(volume, "guaranteed_bytes_per_s", v->guaranteed_bytes_per_s);
     put_ratio(volume, "target_us", s->target_ns, s->target_ns ? 1e3 : 0);
-    put(volume, "ceiling_bytes_per_s",
-        s->ceiling_bytes_per_s ? json_integer(s->ceiling_bytes_per_s) : json_null());
+    put(volume, "ceiling_bytes_per_s", limit_or_null(s->ceiling_bytes_per_s));
+    put(volume, "read_ops_per_s", limit_or_null(s->read_ops_per_s));
+    put(volume, "write_ops_per_s", limit_or_null(s->write_ops_per_s));
+    put_count(volume, "copies", 1 + s->mirrored);
+    put_count(volume, "sound_copies", v->sound_copies);
+    put(volume, "rebuilt_share", share_or_null(v->rebuilt_share));
+    put(volume, "scrubbed_share", share_or_null(v->scrubbed_share));
+    put_count(volume, "mended_bytes", v->mended_bytes);
+    put_count(volume, "lost_bytes", v->lost_bytes);
     put(volume, "lend", json_boolean(s->lend));
     put(volume, "borrow", json_boolean(s->borrow));
     put_count(volume, "owner_uid", s->owner_uid);
@@ -176,13 +201,20 @@ static json_t *describe_channel(const struct live_status *status, int index)
 {
     const struct channel_status *c = &status->channels[index];
     int64_t size_bytes = status->layout.channels[index].blocks * BLOCK_BYTES;
+    enum channel_state state = status->layout.channels[index].state;
     json_t *channel = json_object();
 
     put_count(channel, "index", index);
     put(channel, "path", report_text(status->channel_paths[index]));
     put(channel, "dead", json_boolean(c->dead));
     put(channel, "error", c->dead ? describe_death(c->error, size_bytes) : json_null());
+    put(channel, "state",
+        json_string(state == CHANNEL_DRAINING && c->is_empty ? "drained" : STATES[state]));
+    put(channel, "discard_error",
+        status->discard_errors[index] ? report_text(strerror(-status->discard_errors[index]))
+                                      : json_null());
     put_count(channel, "size_bytes", size_bytes);
+    put_count(channel, "used_bytes", c->used_bytes);
     put_count(channel, "bytes_per_s", status->layout.channels[index].bytes_per_s);
     put_ratio(channel, "granted_share", CHANNEL_PARTS - c->free_parts, CHANNEL_PARTS);
     put_count(channel, "segments", c->segments);
@@ -201,7 +233,8 @@ json_t *report_pool(struct live *live)
     json_t *pool = json_object(), *channels = json_array(), *volumes = json_array();
 
     for (int i = 0; i < status->layout.channel_count; i++)
-        json_array_append_new(channels, describe_channel(status, i));
+        if (status->layout.channels[i].state != CHANNEL_REMOVED)
+            json_array_append_new(channels, describe_channel(status, i));
     for (int i = 0; i < status->volume_count; i++)
         json_array_append_new(volumes, describe_volume(status, i));
     /* Only a server runs a policy. */
@@ -218,6 +251,18 @@ json_t *report_pool(struct live *live)
     put(pool, "volumes", volumes);
     free(status);
     return pool;
+}
+
+void report_keep_own(json_t *report, int64_t uid)
+{
+    json_t *volumes = report_field(report, "volumes");
+
+    for (size_t i = json_array_size(volumes); i-- > 0;)
+        if (report_number(json_array_get(volumes, i), "owner_uid") != (double)uid)
+            json_array_remove(volumes, i);
+    json_array_clear(report_field(report, "channels"));
+    json_object_del(report, "unowned_channels");
+    json_object_del(report, "largest_new_volume_bytes");
 }
 
 json_t *report_field(const json_t *object, const char *path)

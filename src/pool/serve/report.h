@@ -9,6 +9,9 @@
 
 json_t *report_pool(struct live *live);
 
+/* Leaves only the volumes of that owner, and nothing of the channels. */
+void report_keep_own(json_t *report, int64_t uid);
+
 /* Any bytes, as a string that is safe to show. */
 json_t *report_text(const char *text);
 

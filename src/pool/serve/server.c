@@ -12,9 +12,12 @@
 #include "common/memory.h"
 #include "common/thread.h"
 #include "common/units.h"
+#include "pool/serve/access.h"
 #include "pool/serve/admin.h"
 #include "pool/serve/control.h"
 #include "pool/serve/metrics.h"
+#include "pool/serve/quota.h"
+#include "pool/serve/report.h"
 
 enum {
     METRICS_SECONDS = 1,
@@ -86,9 +89,14 @@ static void *attend(void *context)
     struct weir_error err;
     struct order order;
     json_t *answer = NULL;
+    int64_t uid = control_peer_uid(visit->connection);
 
-    if (control_receive(visit->connection, &order, &err) == 0)
+    if (!access_is_administrator(uid) && !quota_admit(uid))
+        weir_error_format(&err, "you have too many connections to the server");
+    else if (control_receive(visit->connection, &order, &err) == 0)
         obey(visit->server, &order, &answer, &err);
+    if (answer && !access_is_administrator(uid))
+        report_keep_own(answer, uid);
     control_reply(visit->connection, answer, &err);
     free(visit);
     return NULL;
@@ -109,8 +117,14 @@ static void *admit_administrators(void *context)
         struct visit *visit = weir_new(struct visit, 1);
 
         *visit = (struct visit){ server, connection };
-        if (!weir_thread_start(attend, visit, NULL))
+        if (weir_thread_start(attend, visit, NULL))
+            continue;
+        if (access_is_administrator(control_peer_uid(connection))) {
             attend(visit);
+        } else {
+            close(connection);
+            free(visit);
+        }
     }
     return NULL;
 }
@@ -179,9 +193,11 @@ static void *keep_house(void *context)
     struct server *server = context;
     struct weir_error err;
 
-    for (int rc = 0, before = 0; !wait_for_stop(server); before = rc)
+    for (int rc = 0, before = 0; !wait_for_stop(server); before = rc) {
+        live_tidy(server->live);
         if ((rc = save_metrics(server, true, &err)) < 0 && rc != before)
             weir_warn("%s", err.text);
+    }
     finish(server);
     return NULL;
 }
@@ -249,6 +265,7 @@ int server_open(const struct server_settings *settings, struct server **out, str
                                .gate = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP,
                                .changes = PTHREAD_MUTEX_INITIALIZER };
     sem_init(&server->stop, 0, 0);
+    quota_begin();
     if ((rc = take_pool(server, err)) < 0 || (rc = open_sockets(server, err)) < 0 ||
         (rc = save_metrics(server, true, err)) < 0 || (rc = hand_sockets_over(server, err)) < 0) {
         abandon(server);

@@ -29,7 +29,7 @@ static void open_engine(struct rig *rig)
 struct rig *rig_create(int channels, int segments)
 {
     struct rig *rig = weir_new(struct rig, 1);
-    struct layout layout = { 7, lrand48(), RIG_SEGMENT_BLOCKS, 0, channels, { { 0 } } };
+    struct layout layout = { 7, lrand48(), RIG_SEGMENT_BLOCKS, .channel_count = channels };
 
     for (int i = 0; i < channels; i++) {
         layout.channels[i].blocks = segments * RIG_SEGMENT_BLOCKS;
@@ -42,7 +42,8 @@ struct rig *rig_create(int channels, int segments)
                                         .pool_id = layout.pool_id,
                                         .reclaim_ns = 10 * SECOND_NS,
                                         .notice = keep_notice,
-                                        .listener = rig };
+                                        .listener = rig,
+                                        .spare_segments = 4 * segments };
     assert_int_equal(engine_format(rig->setup.medium, &layout, NULL), 0);
     open_engine(rig);
     return rig;
@@ -89,6 +90,14 @@ struct outcome {
 static void keep_outcome(void *waiter, int error)
 {
     *(struct outcome *)waiter = (struct outcome){ true, error };
+}
+
+static int result_of(struct rig *rig, int rc, const struct outcome *outcome)
+{
+    if (rc < 0)
+        return rc;
+    await(rig, &outcome->done);
+    return outcome->error;
 }
 
 int rig_stop(struct rig *rig)
@@ -146,10 +155,7 @@ int rig_change(struct rig *rig, const char *name, const struct volume_settings *
                  : engine_add(rig->engine, settings, keep_outcome, &outcome, &rig->err);
         rig_run(rig, rc == -EAGAIN ? 100 * MILLISECOND_NS : 0);
     } while (rc == -EAGAIN && rig->events.now_ns < until_ns);
-    if (rc < 0)
-        return rc;
-    await(rig, &outcome.done);
-    return outcome.error;
+    return result_of(rig, rc, &outcome);
 }
 
 int rig_add(struct rig *rig, const struct volume_settings *settings)
@@ -164,6 +170,44 @@ void rig_remove(struct rig *rig, const char *name)
     assert_int_equal(engine_remove(rig_volume(rig, name), keep_outcome, &outcome, NULL), 0);
     await(rig, &outcome.done);
     assert_int_equal(outcome.error, 0);
+}
+
+int rig_try_add_channel(struct rig *rig, int replaced, engine_done *done, void *waiter)
+{
+    int channel = engine_free_channel_number(rig->engine);
+
+    if (!engine_is_saved(rig->engine))
+        return -EAGAIN;
+    treacherous_plug(rig->medium, channel);
+    rig->setup.channel_count = (int)max64(rig->setup.channel_count, channel + 1);
+    return engine_add_channel(rig->engine, rig->medium->channel_blocks, 4 * MIB, replaced, done,
+                              waiter, &rig->err);
+}
+
+int rig_add_channel(struct rig *rig, int replaced)
+{
+    struct outcome outcome = { 0 };
+    int rc;
+
+    while ((rc = rig_try_add_channel(rig, replaced, keep_outcome, &outcome)) == -EAGAIN)
+        rig_run(rig, MILLISECOND_NS);
+    return result_of(rig, rc, &outcome);
+}
+
+int rig_set_channel(struct rig *rig, int channel, enum channel_state state)
+{
+    struct outcome outcome = { 0 };
+
+    return result_of(
+        rig, engine_set_channel(rig->engine, channel, state, keep_outcome, &outcome, &rig->err),
+        &outcome);
+}
+
+int rig_scrub(struct rig *rig)
+{
+    struct outcome outcome = { 0 };
+
+    return result_of(rig, engine_scrub(rig->engine, keep_outcome, &outcome, &rig->err), &outcome);
 }
 
 int64_t rig_add_largest(struct rig *rig, const char *name, int parts)
@@ -218,6 +262,19 @@ int64_t parcel_version(const struct parcel *parcel, int64_t index)
     return expected.version;
 }
 
+bool parcel_retry(struct parcel *parcel, struct volume *volume)
+{
+    struct request *request = &parcel->request;
+
+    if (request->kind != REQUEST_READ || request->mends || !volume_settings(volume)->mirrored ||
+        (!request->error && request_verify(request) < 0))
+        return false;
+    request->mends = true;
+    parcel->done = false;
+    engine_submit(volume, request);
+    return true;
+}
+
 void parcel_destroy(struct parcel *parcel)
 {
     free(parcel->request.bytes);
@@ -230,7 +287,9 @@ static struct parcel *send(struct rig *rig, const char *name, enum request_kind 
     struct parcel *parcel = parcel_create(rig_volume(rig, name), kind, block, blocks, version);
 
     engine_submit(rig_volume(rig, name), &parcel->request);
-    await(rig, &parcel->done);
+    do
+        await(rig, &parcel->done);
+    while (parcel_retry(parcel, rig_volume(rig, name)));
     return parcel;
 }
 

@@ -42,6 +42,12 @@ struct volume_settings rig_settings(struct rig *rig, const char *name, int parts
 int rig_add(struct rig *rig, const struct volume_settings *settings);
 int rig_change(struct rig *rig, const char *name, const struct volume_settings *settings);
 void rig_remove(struct rig *rig, const char *name);
+/* A blank drive like the others. `replaced` is a channel, or -1. */
+int rig_add_channel(struct rig *rig, int replaced);
+int rig_set_channel(struct rig *rig, int channel, enum channel_state state);
+int rig_scrub(struct rig *rig);
+/* This one does not wait, and may return -EAGAIN. */
+int rig_try_add_channel(struct rig *rig, int replaced, engine_done *done, void *waiter);
 /* Returns the new volume's blocks. */
 int64_t rig_add_largest(struct rig *rig, const char *name, int parts);
 
@@ -58,6 +64,8 @@ struct parcel *parcel_create(struct volume *volume, enum request_kind kind, int6
 /* Of a block that was read and verified: 0 for zeros. Fails the test if it is mixed or another's.
  */
 int64_t parcel_version(const struct parcel *parcel, int64_t index);
+/* Sends a read that is done again if it failed and the other copy may help, as a server does. */
+bool parcel_retry(struct parcel *parcel, struct volume *volume);
 void parcel_destroy(struct parcel *parcel);
 
 /* These wait, and return the first error. */

@@ -1,12 +1,13 @@
 /* Power cuts against a reference model. Tenants write, trim, read and flush while loans come and
  * go, the collector runs and an administrator changes volumes. The power goes at a random write or
- * sync, in recovery too. After every cut, every block is read. */
+ * sync, in recovery too. Where volumes have two copies, drives also die, come back and are
+ * replaced. After every cut, every block is read. */
 #include <errno.h>
 #include <inttypes.h>
 #include <malloc.h>
 
 #include "pool/engine/core/format.h"
-#include "pool/engine/rig.h"
+#include "pool/engine/upkeep.h"
 
 enum {
 #ifdef __SANITIZE_ADDRESS__
@@ -26,8 +27,10 @@ static const char *const names[TENANTS] = { "wide", "elastic", "visitor" };
 static const struct plan {
     int channels, least_segments;
     int wide_parts, elastic_parts, visitor_parts; /* the elastic volume may have twice its own */
-} plans[] = { { 4, 32, 2 * CHANNEL_PARTS, CHANNEL_PARTS, CHANNEL_PARTS * 3 / 4 },
-              { 2, 72, CHANNEL_PARTS / 2, CHANNEL_PARTS / 3, CHANNEL_PARTS / 2 } };
+    bool mirrored;
+} plans[] = { { 4, 32, 2 * CHANNEL_PARTS, CHANNEL_PARTS, CHANNEL_PARTS * 3 / 4, false },
+              { 2, 72, CHANNEL_PARTS / 2, CHANNEL_PARTS / 3, CHANNEL_PARTS / 2, false },
+              { 4, 72, CHANNEL_PARTS / 2, CHANNEL_PARTS / 3, CHANNEL_PARTS / 3, true } };
 
 /* Versions come from one counter. A trim takes one too, and makes it negative. */
 struct block_model {
@@ -62,6 +65,7 @@ struct world {
     int64_t version;
     int flush_odds;
     bool administering;
+    struct upkeep upkeep;
     int wish; /* the administrator's, while there is no room for it yet */
     struct {
         int64_t cuts, in_recovery, in_long_commits, with_loans, with_collection, changes, repairs;
@@ -145,6 +149,8 @@ static void sweep(struct world *world)
     int64_t kept = 0;
 
     WEIR_EACH (sent, &world->sent) {
+        if (sent->parcel->done && world->rig->engine)
+            parcel_retry(sent->parcel, volume_of(world, sent->tenant));
         if (!sent->parcel->done && world->rig->engine) {
             assert_true(world->rig->events.now_ns - sent->sent_ns < 15 * SECOND_NS);
             world->sent.at[kept++] = *sent;
@@ -190,6 +196,14 @@ static void administered(void *waiter, int error)
         adopt(world, &world->tenants[2]);
 }
 
+static struct volume_settings settings_for(struct world *world, int tenant, int parts)
+{
+    struct volume_settings settings = rig_settings(world->rig, names[tenant], parts);
+
+    settings.mirrored = world->plan->mirrored;
+    return settings;
+}
+
 /* What is left of the channels goes to the elastic volume, to the visitor, or to no one. */
 static void administer(struct world *world)
 {
@@ -204,7 +218,7 @@ static void administer(struct world *world)
             return;
         rc = engine_remove(volume_of(world, visitor), administered, world, NULL);
     } else if (world->wish == 1 && settings.parts == world->plan->elastic_parts) {
-        settings = rig_settings(world->rig, names[2], world->plan->visitor_parts);
+        settings = settings_for(world, 2, world->plan->visitor_parts);
         rc = engine_add(world->rig->engine, &settings, administered, world, NULL);
         visitor->in_doubt = rc == 0;
     } else {
@@ -213,8 +227,10 @@ static void administer(struct world *world)
     }
     if (rc == -EAGAIN)
         return;
-    assert_int_equal(rc, 0);
-    world->administering = true;
+    /* A dead drive takes room, and a volume keeps its channels while it lacks a copy. */
+    if (!world->plan->mirrored || (rc != -ENOSPC && rc != -EROFS && rc != -EINVAL))
+        assert_int_equal(rc, 0);
+    world->administering = rc == 0;
     world->wish = 0;
 }
 
@@ -239,6 +255,10 @@ static void act(struct world *world)
         world->wish = (int)dice(1, 2);
     if (world->wish && dice(0, 10) == 0)
         administer(world);
+    if (world->plan->mirrored && dice(0, 1000) == 0)
+        upkeep_kill(&world->upkeep, world->rig);
+    if (world->plan->mirrored && !world->administering && !world->wish && dice(0, 100) == 0)
+        world->administering = upkeep_act(&world->upkeep, world->rig, administered, world);
     if (!tenant->id || tenant->in_doubt || tenant->parcels >= MOST_PARCELS)
         return;
     if (roll == 0)
@@ -284,7 +304,8 @@ static void work_until_cut(struct world *world)
         steer(world, &world->tenants[i]);
     while (!rig->medium->off) {
         act(world);
-        sweep(world);
+        if (!rig->medium->off)
+            sweep(world);
         for (int64_t until_ns = rig->events.now_ns + dice(0, 2 * MILLISECOND_NS);
              !rig->medium->off && events_step(&rig->events, until_ns);)
             continue;
@@ -297,6 +318,8 @@ static void take_stock(struct world *world)
     bool loans = false, collection = false;
 
     rig_audit(world->rig);
+    if (world->plan->mirrored)
+        upkeep_at_cut(&world->upkeep, world->rig);
     for (int i = 0, count = engine_observe(world->rig->engine, rows); i < count; i++) {
         loans |= rows[i].borrowed_channels > 0 && rows[i].tally.borrowed_bytes > 0;
         collection |= rows[i].collecting;
@@ -329,7 +352,7 @@ static void recover(struct world *world)
     world->administering = false;
 }
 
-/* What is found must stay: it is as good as flushed. */
+/* What is found must stay: it is as good as flushed, unless only one of two copies may have it. */
 static void read_back(struct world *world, struct tenant *tenant)
 {
     struct volume_status status = rig_status(world->rig, names[tenant - world->tenants]);
@@ -341,8 +364,9 @@ static void read_back(struct world *world, struct tenant *tenant)
                                               min64(RIG_MOST_BLOCKS, tenant->blocks - block), 0);
 
         engine_submit(volume_of(world, tenant), &parcel->request);
-        while (!parcel->done)
-            assert_true(events_step(&world->rig->events, INT64_MAX));
+        while (!parcel->done || parcel_retry(parcel, volume_of(world, tenant)))
+            if (!parcel->done)
+                assert_true(events_step(&world->rig->events, INT64_MAX));
         assert_int_equal(parcel->request.error, 0);
         assert_int_equal(request_verify(&parcel->request), -1);
         for (int64_t i = 0; i < parcel->request.blocks; i++) {
@@ -350,7 +374,10 @@ static void read_back(struct world *world, struct tenant *tenant)
             int64_t found = parcel_version(parcel, i);
 
             expect_no_older(model, found, model->durable, model->later_from);
-            *model = (struct block_model){ found, found, world->version + 1, 0, false };
+            *model = world->plan->mirrored
+                         ? (struct block_model){ found, model->durable, model->later_from,
+                                                 model->last_trim, false }
+                         : (struct block_model){ found, found, world->version + 1, 0, false };
         }
         parcel_destroy(parcel);
     }
@@ -363,7 +390,7 @@ static void check(struct world *world)
 
     rig_audit(world->rig);
     /* No time passes, so the next cut can fall on the work that recovery left. */
-    medium->start = NULL;
+    medium->start = world->plan->mirrored ? start : NULL;
     for (struct tenant *tenant = world->tenants; tenant < world->tenants + TENANTS; tenant++) {
         adopt(world, tenant);
         if (tenant->id)
@@ -378,13 +405,29 @@ static void begin_pool(struct world *world, const struct plan *plan)
     world->rig = rig_create(plan->channels, plan->least_segments + (int)dice(0, 12));
     world->rig->medium->ignores_erases = dice(0, 1);
     world->rig->setup.reclaim_ns = dice(1, 10) * 200 * MILLISECOND_NS;
-    rig_add_largest(world->rig, names[0], plan->wide_parts);
-    rig_add_largest(world->rig, names[1], plan->elastic_parts);
+    for (int i = 0; i < 2; i++) {
+        struct volume_settings settings =
+            settings_for(world, i, i ? plan->elastic_parts : plan->wide_parts);
+
+        assert_int_equal(rig_add(world->rig, &settings), 0);
+    }
     world->wish = 0;
     for (int i = 0; i < TENANTS; i++) {
         world->tenants[i] = (struct tenant){ .in_doubt = true };
         adopt(world, &world->tenants[i]);
     }
+}
+
+static void expect_upkeep(const struct upkeep *seen)
+{
+    print_message("%" PRId64 " drives died, %" PRId64 " came back; %" PRId64 " dead and %" PRId64
+                  " sound ones were replaced; %" PRId64 " cuts in rebuilds, %" PRId64
+                  " in drains, %" PRId64 " in scrubs\n",
+                  seen->deaths, seen->returns, seen->replacements, seen->drains,
+                  seen->cuts_in_rebuilds, seen->cuts_in_drains, seen->cuts_in_scrubs);
+    assert_true(seen->deaths > CUTS / 500 && seen->replacements > CUTS / 500);
+    assert_true(seen->cuts_in_rebuilds > CUTS / 200 && seen->cuts_in_drains > CUTS / 200 &&
+                seen->cuts_in_scrubs > CUTS / 200);
 }
 
 static void test_flushed_data_survives_and_no_block_is_mixed(void **state)
@@ -414,6 +457,7 @@ static void test_flushed_data_survives_and_no_block_is_mixed(void **state)
     assert_true(world->seen.changes > CUTS / 100);
     assert_true(world->seen.repairs > CUTS / 100);
     assert_true(world->seen.written_blocks[CAUSE_HOMECOMING] > CUTS);
+    expect_upkeep(&world->upkeep);
     free(world->sent.at);
     free(world);
 }

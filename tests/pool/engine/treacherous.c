@@ -121,6 +121,16 @@ static void start(struct medium *base, struct operation *operation)
                  flight);
 }
 
+void treacherous_plug(struct treacherous *medium, int channel)
+{
+    sync_before(medium, channel, INT64_MAX);
+    free(medium->visible[channel]);
+    free(medium->durable[channel]);
+    medium->visible[channel] = weir_new(char, medium->channel_blocks *BLOCK_BYTES);
+    medium->durable[channel] = weir_new(char, medium->channel_blocks *BLOCK_BYTES);
+    medium->failing &= ~(UINT64_C(1) << channel);
+}
+
 struct treacherous *treacherous_create(struct events *events, int channels, int64_t channel_blocks)
 {
     struct treacherous *medium = weir_new(struct treacherous, 1);
@@ -128,10 +138,8 @@ struct treacherous *treacherous_create(struct events *events, int channels, int6
     *medium = (struct treacherous){
         .medium = { perform, start }, .events = events, .channel_blocks = channel_blocks, .fuse = -1
     };
-    for (int i = 0; i < channels; i++) {
-        medium->visible[i] = weir_new(char, channel_blocks *BLOCK_BYTES);
-        medium->durable[i] = weir_new(char, channel_blocks *BLOCK_BYTES);
-    }
+    for (int i = 0; i < channels; i++)
+        treacherous_plug(medium, i);
     return medium;
 }
 

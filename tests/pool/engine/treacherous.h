@@ -35,6 +35,9 @@ struct treacherous {
 struct treacherous *treacherous_create(struct events *events, int channels, int64_t channel_blocks);
 void treacherous_destroy(struct treacherous *medium);
 
+/* Puts a blank drive in that place, where nothing may be under way. */
+void treacherous_plug(struct treacherous *medium, int channel);
+
 /* Forgets the operations under way. After a power cut, what was unsynced meets its fate; after a
  * mere kill, it stays unsynced. */
 void treacherous_restart(struct treacherous *medium, bool power_cut);

@@ -115,8 +115,14 @@ struct stored_volume {
     struct log_place root;   /* where replay begins */
     uint64_t durable_serial; /* the log reaches at least this far */
     uint64_t moved_serial;   /* its segments that begin below this belong to an older guarantee */
+    /* Version 1 ends here. */
+    int64_t read_ops_per_s, write_ops_per_s;
+    int64_t scrub_block; /* the next to be scrubbed, plus 1; 0 if no scrub is under way */
+    int64_t mended_blocks, lost_blocks; /* in the last scrub */
+    uint32_t data_id;                   /* the same for both copies of a volume */
+    uint8_t is_second, is_stale, is_blank, unused;
 };
-_Static_assert(sizeof(struct stored_volume) == 208, "stored");
+_Static_assert(sizeof(struct stored_volume) == 256, "stored");
 
 struct stored_catalog {
     char magic[8];
@@ -129,9 +135,15 @@ struct stored_catalog {
     struct {
         int64_t blocks, bytes_per_s;
     } channels[POOL_CHANNELS];
+    /* In version 1 the volumes follow here. */
+    int64_t segment_count;
+    struct {
+        uint32_t first_segment, state;
+        uint64_t since_generation;
+    } places[POOL_CHANNELS];
     struct stored_volume volumes[POOL_VOLUMES];
 };
-_Static_assert(offsetof(struct stored_catalog, volumes) == 1088, "stored");
+_Static_assert(offsetof(struct stored_catalog, volumes) == 2120, "stored");
 _Static_assert(sizeof(struct stored_catalog) <= CATALOG_BLOCKS * BLOCK_BYTES, "fits its place");
 
 /* CRC-32C, started from a hash of `salt`. */

@@ -29,7 +29,8 @@ struct log {
 typedef QUEUE(struct request) request_queue;
 
 struct commit {
-    bool running, held;
+    bool running;
+    int holds; /* it waits for so many saves of the catalog */
     int64_t began_ns;
     request_queue flushes, next_flushes;
     struct link retired;

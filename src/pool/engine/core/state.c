@@ -1,5 +1,6 @@
 #include "pool/engine/core/state.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 
@@ -8,14 +9,32 @@ enum {
     DRIVE_DEPTH = 64
 };
 
-static void lay_out_channel(struct engine *engine, struct channel *channel, int64_t first_segment)
+void channel_lay_out(struct engine *engine, struct channel *channel)
 {
     const struct layout *layout = &engine->layout;
-    int64_t reserved = format_reserved_blocks(layout, channel->index) >> engine->segment_shift;
+    int index = (int)(channel - engine->channels);
+    int64_t first_segment = layout->channels[index].first_segment;
+    int64_t reserved = format_reserved_blocks(layout, index) >> engine->segment_shift;
+    bool is_removed = layout->channels[index].state == CHANNEL_REMOVED;
 
-    channel->first_address = (uint32_t)first_segment << engine->segment_shift;
-    channel->segments = engine->segments + first_segment;
-    channel->usable_segments = channel->free_count = channel->segment_count - reserved;
+    EACH_SEGMENT (segment, channel)
+        *segment = (struct segment){ .state = SEGMENT_RESERVED };
+    free(channel->lanes.at);
+    *channel = (struct channel){ index,
+                                 is_removed,
+                                 is_removed ? -ENODEV : 0,
+                                 (uint32_t)first_segment << engine->segment_shift,
+                                 engine->segments + first_segment,
+                                 .segment_count =
+                                     layout->channels[index].blocks >> engine->segment_shift };
+    channel->usable_segments = channel->free_count = max64(channel->segment_count - reserved, 0);
+    channel->barred_until_ns = layout->channels[index].state == CHANNEL_IN_USE ? 0 : INT64_MAX;
+    engine->segment_count = layout->segment_count;
+    engine->bytes_per_s = engine->channels_in_pool = 0;
+    for (int i = 0; i < layout->channel_count; i++) {
+        engine->bytes_per_s += layout->channels[i].bytes_per_s;
+        engine->channels_in_pool += layout->channels[i].state != CHANNEL_REMOVED;
+    }
     ring_reset(&channel->free);
     EACH_SEGMENT (segment, channel) {
         segment->channel = channel->index;
@@ -30,7 +49,6 @@ static void lay_out_channel(struct engine *engine, struct channel *channel, int6
 struct engine *state_create(const struct engine_setup *setup, const struct layout *layout)
 {
     struct engine *engine = weir_new(struct engine, 1);
-    int64_t first_segment = 0;
 
     engine->setup = *setup;
     engine->events = setup->events;
@@ -39,17 +57,12 @@ struct engine *state_create(const struct engine_setup *setup, const struct layou
     engine->data_blocks = format_data_blocks(layout->segment_blocks);
     engine->slice_blocks = layout->slowdown ? NAND_PAGE_BLOCKS : DRIVE_SLICE_BLOCKS;
     engine->depth = layout->slowdown ? NAND_DEPTH : DRIVE_DEPTH;
-    EACH_CHANNEL (channel, engine) {
-        channel->index = (int)(channel - engine->channels);
-        channel->segment_count = layout->channels[channel->index].blocks >> engine->segment_shift;
-        engine->segment_count += channel->segment_count;
-        engine->bytes_per_s += layout->channels[channel->index].bytes_per_s;
-    }
-    engine->segments = weir_new(struct segment, engine->segment_count);
-    EACH_CHANNEL (channel, engine) {
-        lay_out_channel(engine, channel, first_segment);
-        first_segment += channel->segment_count;
-    }
+    /* Segments and lanes are pointed to, so they get room for later channels now. */
+    engine->most_segments = layout->segment_count + setup->spare_segments;
+    engine->most_channels = setup->spare_segments > 0 ? POOL_CHANNELS : layout->channel_count;
+    engine->segments = weir_new(struct segment, engine->most_segments);
+    EACH_CHANNEL (channel, engine)
+        channel_lay_out(engine, channel);
     engine->placeholder = volume_create(engine, 0);
     return engine;
 }
@@ -80,12 +93,13 @@ struct volume *volume_create(struct engine *engine, uint32_t id)
     struct volume *volume = weir_new(struct volume, 1);
 
     volume->engine = engine;
-    volume->id = id;
+    volume->id = volume->data_id = id;
     volume->window_began_ns = volume->commit.began_ns = engine_now_ns(engine);
-    volume->lanes = weir_new(struct lane, engine->layout.channel_count);
+    volume->lanes = weir_new(struct lane, engine->most_channels);
     ring_reset(&volume->retired);
+    ring_reset(&volume->mirror.ios);
     ring_reset(&volume->commit.retired);
-    EACH_LANE (lane, volume) {
+    for (struct lane *lane = volume->lanes; lane < volume->lanes + engine->most_channels; lane++) {
         lane->volume = volume;
         lane->channel = &engine->channels[lane - volume->lanes];
         lane->guest = id != 0;
@@ -103,6 +117,8 @@ void volume_destroy(struct volume *volume)
         free(lane->streams[COLD].footer);
         free(lane->collector);
     }
+    for (struct link *io; (io = volume->mirror.ios.next) != &volume->mirror.ios; free(io))
+        ring_leave(io);
     map_clear(&volume->map);
     free(volume->commit.batch);
     free(volume->log.pending.at);
@@ -138,7 +154,26 @@ int64_t volume_guaranteed_bytes_per_s(const struct volume *volume)
     return sum / CHANNEL_PARTS;
 }
 
-static void notice(const struct engine *engine, const char *sentence)
+uint64_t volume_twin_channels(const struct volume *volume)
+{
+    uint64_t channels = 0;
+
+    if (!volume || !volume->twin)
+        return 0;
+    EACH_LANE (lane, volume->twin)
+        channels |= lane->held > 0 || lane->credit > 0 ? lane_bit(lane) : 0;
+    return channels | volume->twin->home;
+}
+
+bool volume_may_disturb(const struct volume *volume, uint64_t channels)
+{
+    EACH_VOLUME (owner, volume->engine)
+        if (owner->home & channels && owner->monitor.late_debt > 0)
+            return false;
+    return true;
+}
+
+void engine_notice(const struct engine *engine, const char *sentence)
 {
     if (engine->setup.notice)
         engine->setup.notice(engine->setup.listener, sentence);
@@ -147,13 +182,17 @@ static void notice(const struct engine *engine, const char *sentence)
 __attribute__((format(printf, 3, 0))) static void remark(struct volume *volume, bool kept,
                                                          const char *format, va_list arguments)
 {
-    char text[sizeof(volume->remark)], sentence[VOLUME_NAME_BYTES + sizeof(text) + 16];
+    char text[sizeof(volume->remark)], sentence[VOLUME_NAME_BYTES + sizeof(text) + 32];
 
     vsnprintf(text, sizeof(text), format, arguments);
     if (kept)
         strcpy(volume->remark, text);
-    snprintf(sentence, sizeof(sentence), "volume %s: %s", volume->settings.name, text);
-    notice(volume->engine, sentence);
+    snprintf(sentence, sizeof(sentence), "volume %s%s: %s", volume->settings.name,
+             !volume->twin       ? ""
+             : volume->is_second ? ", copy 2"
+                                 : ", copy 1",
+             text);
+    engine_notice(volume->engine, sentence);
 }
 
 void volume_remark(struct volume *volume, const char *format, ...)
@@ -201,8 +240,10 @@ void volume_degrade(struct volume *volume, enum volume_health health, const char
 void volume_fail(struct volume *volume, const struct channel *channel)
 {
     volume_degrade(volume, VOLUME_READ_ONLY,
-                   "read-only, as channel %d is dead; copy its data off, or bring the channel "
-                   "back and start again",
+                   volume->twin && volume_is_current(volume->twin)
+                       ? "given up, as channel %d is dead; the other copy serves"
+                       : "read-only, as channel %d is dead; copy its data off, or bring the "
+                         "channel back and start again",
                    channel->index);
 }
 
@@ -215,11 +256,13 @@ void channel_fail(struct engine *engine, struct channel *channel, int error, con
     channel->error = error;
     snprintf(sentence, sizeof(sentence), "channel %d is dead: %s: %s", channel->index, why,
              strerror(-error));
-    notice(engine, sentence);
+    engine_notice(engine, sentence);
     EACH_VOLUME (volume, engine) {
         uint64_t bit = UINT64_C(1) << channel->index;
 
         volume->writable &= ~bit;
+        if (volume->twin && volume->lanes[channel->index].held > 0)
+            mirror_restart_sync(volume);
         if ((volume->home | volume->unsynced) & bit)
             volume_fail(volume, channel);
     }

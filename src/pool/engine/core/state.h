@@ -36,7 +36,8 @@ struct engine {
     int64_t bytes_per_s;     /* of all channels */
     uint64_t epoch;
     struct segment *segments;
-    int64_t segment_count;
+    int64_t segment_count, most_segments;
+    int channels_in_pool, most_channels; /* without the removed ones; that there is room for */
     struct channel channels[POOL_CHANNELS];
     struct volume *placeholder;
     WEIR_ARRAY(struct volume *) volumes;
@@ -115,9 +116,40 @@ static inline bool volume_is_writable(const struct volume *volume)
     return volume->health == VOLUME_WELL && !volume->leaving && !volume->engine->setup.read_only;
 }
 
+/* Whether it has all that was flushed, and can take more. */
+static inline bool volume_is_current(const struct volume *volume)
+{
+    return volume->health == VOLUME_WELL && !volume->is_stale;
+}
+
+/* The copy that tenants and administrators hold. */
+static inline struct volume *volume_front(struct volume *volume)
+{
+    return volume->is_second && volume->twin ? volume->twin : volume;
+}
+
+/* Has the copies compared anew, from their first block. */
+static inline void mirror_restart_sync(struct volume *volume)
+{
+    struct mirror *mirror = &volume_front(volume)->mirror;
+
+    mirror->is_syncing = true;
+    mirror->sync_block = 0;
+}
+
+static inline bool channel_is_draining(const struct engine *engine, const struct channel *channel)
+{
+    return engine->layout.channels[channel->index].state != CHANNEL_IN_USE;
+}
+
 /* With every segment free, and no volume. */
 struct engine *state_create(const struct engine_setup *setup, const struct layout *layout);
 void state_destroy(struct engine *engine);
+
+/* Makes it what the layout now says, with every segment free. */
+void channel_lay_out(struct engine *engine, struct channel *channel);
+
+void engine_notice(const struct engine *engine, const char *sentence);
 
 /* Tells of each borrower that is well but has data on the channel, if that is dead. */
 void channel_name_stranded(struct engine *engine, const struct channel *channel);

@@ -21,6 +21,8 @@ struct slo_monitor {
     int64_t requests, violations, guest_operations; /* at the last tick */
     struct slo_sum sums[SLO_RULES];
     int64_t barred_until_ns, bar_ns;
+    double late_debt; /* late requests beyond its allowance; moving and scrubbing wait while it has
+                         any */
 };
 
 /* The windows since the status was last brought up to date. */
@@ -30,9 +32,37 @@ struct shown {
     struct histogram latencies;
 };
 
+struct throttle {
+    request_queue waiting[2];              /* reads; writes and trims */
+    int64_t bytes_free_ns, ops_free_ns[2]; /* token buckets, as the times at which they are full */
+    int64_t serial, due_ns;
+    bool is_releasing;
+};
+
+/* What joins the copies of a volume, and scrubs them. Only the first copy's is used. */
+struct mirror {
+    struct link ios; /* struct mirror_io, by age */
+    bool is_advancing;
+    bool is_joining; /* writes from before the second copy are under way */
+    struct request flush;
+    bool is_saving;   /* that a copy is stale, so no flush may be answered */
+    bool is_settling; /* a crash may have left the copies different; likewise */
+    bool is_syncing, is_scrubbing, is_mending;
+    int64_t sync_block, scrub_block;
+    int64_t mended_blocks, lost_blocks; /* since the last scrub began */
+    int64_t paused_until_ns, saved_ns;
+};
+
 struct volume {
     struct engine *engine;
-    uint32_t id; /* 0 for the placeholder */
+    uint32_t id;         /* 0 for the placeholder */
+    uint32_t data_id;    /* salts the checksums of its data, in both copies */
+    struct volume *twin; /* the other copy */
+    bool is_second;
+    bool is_stale; /* it may lack what was flushed to its twin */
+    bool is_blank; /* it has been given up, and has no log */
+    int saves;     /* of the catalog, for what is done to it in the background */
+    struct mirror mirror;
     struct volume_settings settings;
     enum volume_health health;
     bool leaving;
@@ -48,13 +78,14 @@ struct volume {
     int64_t labels_begun, labels_pending;
     int64_t labels_awaited_below, labels_awaited;
 
-    request_queue throttled, writes, trims;
-    int64_t throttle_free_ns, write_placed_ns;
+    struct throttle throttle;
+    request_queue writes, trims;
+    int64_t write_placed_ns;
     int next_channel;
-    int64_t requests, ops, events; /* under way */
+    int64_t requests, writes_under_way, ops, events; /* under way */
     int collectors;
     int64_t spread_blocks; /* moved for no other reason than to be on borrowed channels */
-    bool waking, throttling;
+    bool waking;
 
     struct action action;
     struct slo_monitor monitor;
@@ -73,6 +104,12 @@ void volume_destroy(struct volume *volume);
 
 void volume_wake(struct volume *volume);
 int64_t volume_guaranteed_bytes_per_s(const struct volume *volume);
+
+/* Those that its other copy has or uses, and that it must keep off. Takes NULL. */
+uint64_t volume_twin_channels(const struct volume *volume);
+
+/* Whether work that can wait may go on there: no owner of those channels is missing its target. */
+bool volume_may_disturb(const struct volume *volume, uint64_t channels);
 
 /* Passes the sentence on. The volume's status keeps it, unless that says why it is not well. */
 void volume_remark(struct volume *volume, const char *format, ...)

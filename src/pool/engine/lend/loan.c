@@ -53,7 +53,7 @@ static void top_up(struct lane *borrower)
         margin_ghost_segments(lender) - borrower->credit,
         min64(space_free(lender) - margin_floor(lender), margin_lendable(lender) - lender->lent));
 
-    if (more > 0) {
+    if (more > 0 && !(volume_twin_channels(borrower->volume) & lane_bit(borrower))) {
         borrower->credit += more;
         lender->lent += more;
     }
@@ -64,7 +64,7 @@ static void watch_deadline(struct lane *guest)
     struct volume *volume = guest->volume;
     int64_t now_ns = engine_now_ns(volume->engine);
 
-    if (guest->lender || guest->held == 0) {
+    if (guest->lender || guest->held == 0 || channel_is_draining(volume->engine, guest->channel)) {
         guest->due_ns = 0;
         guest->overdue = false;
     } else if (guest->due_ns == 0) {

@@ -1,6 +1,14 @@
 #include "pool/engine/lend/slo_monitor.h"
 
+#include <math.h>
+
 #include "pool/engine/lend/loan.h"
+
+/* Moving and scrubbing may make so many requests late. They never wait for over 10 s, as the tenant
+ * may be late for other reasons. */
+#define BACKGROUND_LATE_SHARE 0.006
+#define DEBT_FORGIVEN_A_TICK 0.05
+#define MOST_DEBT 10
 
 #define SHORTEST_BAR_NS SECOND_NS
 #define LONGEST_BAR_NS (32 * SECOND_NS)
@@ -45,6 +53,8 @@ void slo_monitor_watch(struct volume *volume)
     int64_t guest_operations = 0;
     bool hosting = false;
 
+    monitor->late_debt += violations - BACKGROUND_LATE_SHARE * requests - DEBT_FORGIVEN_A_TICK;
+    monitor->late_debt = fmin(fmax(monitor->late_debt, -1), MOST_DEBT);
     EACH_LANE (lane, volume) {
         if (lane->guest || lane_is_deserted(lane))
             continue;

@@ -8,16 +8,15 @@
 #include "pool/engine/store/margin.h"
 #include "pool/engine/store/space.h"
 
-#define BURST_NS (50 * MILLISECOND_NS)
-
 static void conclude(struct volume *volume, struct request *request)
 {
     struct tally *tally = &volume->tally;
     int64_t now_ns = engine_now_ns(volume->engine), latency_ns = now_ns - request->submitted_ns;
 
+    volume->writes_under_way -= request->kind == REQUEST_WRITE;
     if (--volume->requests == 0)
         volume->busy_ns += now_ns - volume->busy_since_ns;
-    if (!request->error) {
+    if (!request->error && !request->is_background) {
         bool reads = request->kind == REQUEST_READ;
 
         tally->requests++;
@@ -230,8 +229,6 @@ static void admit(struct volume *volume, struct request *request)
 {
     int64_t now_ns = engine_now_ns(volume->engine);
 
-    /* The wait for a ceiling is no one else's doing, so it is no part of the latency. */
-    request->submitted_ns = now_ns;
     if (volume->requests++ == 0)
         volume->busy_since_ns = now_ns;
     if (request->kind == REQUEST_READ) {
@@ -241,6 +238,7 @@ static void admit(struct volume *volume, struct request *request)
 
     bool first = !volume->writes.first;
 
+    volume->writes_under_way++;
     volume->no_payload = !request->bytes;
     queue_push(&volume->writes, request);
     if (first) {
@@ -249,48 +247,6 @@ static void admit(struct volume *volume, struct request *request)
     }
     if (volume->health != VOLUME_WELL)
         volume_wake(volume);
-}
-
-static int64_t rate_limit(const struct volume *volume)
-{
-    int64_t ceiling = volume->settings.ceiling_bytes_per_s,
-            limit = volume->action.limit_bytes_per_s;
-
-    return ceiling && limit > 0 ? min64(ceiling, limit) : max64(ceiling, limit);
-}
-
-static void release_throttled(struct volume *volume);
-
-static void throttle_expired(void *subject)
-{
-    struct volume *volume = subject;
-
-    volume->events--;
-    release_throttled(volume);
-}
-
-/* A token bucket, kept as the time at which it will be full again. */
-static void release_throttled(struct volume *volume)
-{
-    int64_t now_ns = engine_now_ns(volume->engine);
-
-    while (volume->throttled.first) {
-        int64_t rate = rate_limit(volume), wait_ns = volume->throttle_free_ns - BURST_NS - now_ns;
-
-        if (rate && wait_ns > 0) {
-            volume->events++;
-            events_after(volume->engine->events, min64(wait_ns, TICK_NS), throttle_expired, volume);
-            return;
-        }
-
-        struct request *request = queue_pop(&volume->throttled);
-        double seconds = rate ? (double)request->blocks * BLOCK_BYTES / (double)rate : 0;
-
-        volume->throttle_free_ns =
-            rate ? max64(volume->throttle_free_ns, now_ns) + (int64_t)(seconds * SECOND_NS) : 0;
-        admit(volume, request);
-    }
-    volume->throttling = false;
 }
 
 static int refusal(const struct volume *volume, const struct request *request)
@@ -305,11 +261,11 @@ static int refusal(const struct volume *volume, const struct request *request)
     return request->kind == REQUEST_READ || volume_is_writable(volume) ? 0 : -EROFS;
 }
 
-void engine_submit(struct volume *volume, struct request *request)
+void access_submit(struct volume *volume, struct request *request)
 {
     request->error = refusal(volume, request);
     request->collecting = volume->collectors > 0;
-    request->volume_id = volume->id;
+    request->volume_id = volume->data_id;
     request->submitted_ns = engine_now_ns(volume->engine);
     request->started_ns = -1;
     request->blocks_placed = request->blocks_done = 0;
@@ -320,18 +276,12 @@ void engine_submit(struct volume *volume, struct request *request)
     } else if (request->kind == REQUEST_TRIM) {
         queue_push(&volume->trims, request);
         run_trims(volume);
-    } else if (!volume->throttling && !rate_limit(volume)) {
-        admit(volume, request);
     } else {
-        queue_push(&volume->throttled, request);
-        if (!volume->throttling) {
-            volume->throttling = true;
-            release_throttled(volume);
-        }
+        admit(volume, request);
     }
 }
 
-int64_t volume_extent(const struct volume *volume, int64_t block, int64_t blocks, bool *holds_data)
+int64_t access_extent(const struct volume *volume, int64_t block, int64_t blocks, bool *holds_data)
 {
     int64_t run = map_next(&volume->map, block, block + blocks) - block;
 

@@ -15,4 +15,8 @@ void access_advance(struct volume *volume);
 /* Drops the blocks from `block` up to `end`. */
 void access_trim(struct volume *volume, int64_t block, int64_t end);
 
+/* As engine_submit and volume_extent, for this copy alone and without its limits. */
+void access_submit(struct volume *volume, struct request *request);
+int64_t access_extent(const struct volume *volume, int64_t block, int64_t blocks, bool *holds_data);
+
 #endif

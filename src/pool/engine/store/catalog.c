@@ -38,6 +38,15 @@ static void encode_volume(const struct volume *volume, struct stored_volume *sto
         .root = volume->log.root,
         .durable_serial = volume->log.durable_serial,
         .moved_serial = volume->log.moved_serial,
+        .read_ops_per_s = settings->read_ops_per_s,
+        .write_ops_per_s = settings->write_ops_per_s,
+        .scrub_block = volume->mirror.is_scrubbing ? volume->mirror.scrub_block + 1 : 0,
+        .mended_blocks = volume->mirror.mended_blocks,
+        .lost_blocks = volume->mirror.lost_blocks,
+        .data_id = volume->data_id,
+        .is_second = volume->is_second,
+        .is_stale = volume->is_stale,
+        .is_blank = volume->is_blank,
     };
     strcpy(stored->name, settings->name);
     strcpy(stored->token, settings->token);
@@ -72,7 +81,11 @@ static void encode(const struct engine *engine, int channel, struct stored_catal
     for (int i = 0; i < layout->channel_count; i++) {
         stored->channels[i].blocks = layout->channels[i].blocks;
         stored->channels[i].bytes_per_s = layout->channels[i].bytes_per_s;
+        stored->places[i].first_segment = layout->channels[i].first_segment;
+        stored->places[i].state = layout->channels[i].state;
+        stored->places[i].since_generation = layout->channels[i].since_generation;
     }
+    stored->segment_count = layout->segment_count;
     EACH_VOLUME (volume, engine) {
         if (!volume->leaving)
             encode_volume(volume, &stored->volumes[stored->volume_count++]);
@@ -85,8 +98,10 @@ static void encode_all(struct engine *engine)
     int64_t blocks = divide_up(stored_bytes(engine->volumes.count), BLOCK_BYTES);
 
     engine->catalog.generation++;
-    for (int i = 0; i < engine->layout.channel_count; i++)
-        encode(engine, i, engine->catalog.stored[i] = format_new_blocks(blocks));
+    EACH_CHANNEL (channel, engine)
+        if (!channel->error)
+            encode(engine, channel->index,
+                   engine->catalog.stored[channel->index] = format_new_blocks(blocks));
 }
 
 /* What goes to one copy's place on a channel. */
@@ -116,12 +131,12 @@ static int conclude(struct engine *engine)
     int error = -EIO;
 
     EACH_CHANNEL (channel, engine) {
+        if (!channel->error && engine->catalog.stored[channel->index])
+            error = 0;
         free(engine->catalog.stored[channel->index]);
         free(engine->catalog.wear[channel->index]);
         engine->catalog.stored[channel->index] = NULL;
         engine->catalog.wear[channel->index] = NULL;
-        if (!channel->error)
-            error = 0;
     }
     return error;
 }
@@ -142,7 +157,8 @@ int catalog_save_now(struct engine *engine, const int worse_copy[POOL_CHANNELS])
 {
     encode_all(engine);
     EACH_CHANNEL (channel, engine) {
-        encode_wear(engine, channel);
+        if (!channel->error)
+            encode_wear(engine, channel);
         for (int turn = 0; turn < 2 && !channel->error; turn++) {
             int rc = save_copy_now(engine, channel->index, worse_copy[channel->index] ^ turn);
 
@@ -151,6 +167,18 @@ int catalog_save_now(struct engine *engine, const int worse_copy[POOL_CHANNELS])
         }
     }
     return conclude(engine);
+}
+
+int catalog_introduce(struct engine *engine, struct channel *channel)
+{
+    int rc = 0;
+
+    encode_all(engine);
+    encode_wear(engine, channel);
+    for (int copy = 0; copy < 2 && rc == 0; copy++)
+        rc = save_copy_now(engine, channel->index, copy);
+    conclude(engine);
+    return rc;
 }
 
 static void write_piece(struct catalog *catalog, struct lane *lane, struct piece piece)

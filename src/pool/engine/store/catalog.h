@@ -12,10 +12,20 @@ void catalog_save(struct engine *engine, engine_done *done, void *waiter);
 /* For formatting and recovery. `worse_copy` gives, for each channel, the copy to replace first. */
 int catalog_save_now(struct engine *engine, const int worse_copy[POOL_CHANNELS]);
 
+/* Writes it to a new channel alone, so that no other names a channel that lacks it. No save may be
+ * under way. */
+int catalog_introduce(struct engine *engine, struct channel *channel);
+
 uint32_t catalog_sum(const struct stored_catalog *stored);
 
 /* Whether a pool can have this layout. */
 int catalog_check_layout(const struct layout *layout, struct weir_error *err);
+
+/* Gives the channels their addresses, one after another. */
+void catalog_place_channels(struct layout *layout);
+
+/* Another channel that has some of this one's addresses, or -1. */
+int catalog_overlapping_channel(const struct layout *layout, int channel);
 
 /* Makes an engine from the newest catalog, with its wear, and volumes whose logs are unread. */
 int catalog_load(const struct engine_setup *setup, struct engine **out,

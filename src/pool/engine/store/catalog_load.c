@@ -26,6 +26,8 @@ int catalog_check_layout(const struct layout *layout, struct weir_error *err)
     for (int i = 0; i < layout->channel_count; i++) {
         int64_t blocks = layout->channels[i].blocks;
 
+        if (layout->channels[i].state == CHANNEL_REMOVED && blocks == 0)
+            continue;
         if (blocks < FEWEST_SEGMENTS * segment)
             return weir_fail(err, -EINVAL,
                              "channel %d is too small: with segments of %s it needs %s", i,
@@ -41,19 +43,103 @@ int catalog_check_layout(const struct layout *layout, struct weir_error *err)
     return 0;
 }
 
+static int64_t end_segment(const struct layout *layout, int channel)
+{
+    return layout->channels[channel].first_segment +
+           layout->channels[channel].blocks / layout->segment_blocks;
+}
+
+int catalog_overlapping_channel(const struct layout *layout, int channel)
+{
+    for (int other = 0; other < layout->channel_count; other++)
+        if (other != channel && layout->channels[other].blocks > 0 &&
+            layout->channels[other].first_segment < end_segment(layout, channel) &&
+            layout->channels[channel].first_segment < end_segment(layout, other))
+            return other;
+    return -1;
+}
+
+void catalog_place_channels(struct layout *layout)
+{
+    layout->segment_count = 0;
+    for (int i = 0; i < layout->channel_count; i++) {
+        layout->channels[i].first_segment = layout->segment_count;
+        layout->segment_count = end_segment(layout, i);
+    }
+}
+
+static bool has_sound_places(const struct layout *layout)
+{
+    for (int i = 0; i < layout->channel_count; i++)
+        if (layout->channels[i].state > CHANNEL_REMOVED ||
+            end_segment(layout, i) > layout->segment_count ||
+            (layout->channels[i].blocks > 0 && (layout->channels[i].state == CHANNEL_REMOVED ||
+                                                catalog_overlapping_channel(layout, i) >= 0)))
+            return false;
+    return layout->segment_count > 0 &&
+           layout->segment_count <= UINT32_MAX / layout->segment_blocks;
+}
+
 static struct layout layout_of(const struct stored_catalog *stored)
 {
     struct layout layout = { .pool_id = stored->pool_id,
                              .secret = stored->secret,
                              .segment_blocks = (int)stored->segment_blocks,
                              .slowdown = (int)stored->slowdown,
-                             .channel_count = (int)stored->channel_count };
+                             .channel_count = (int)stored->channel_count,
+                             .segment_count = stored->segment_count };
 
     for (int i = 0; i < POOL_CHANNELS; i++) {
         layout.channels[i].blocks = stored->channels[i].blocks;
         layout.channels[i].bytes_per_s = stored->channels[i].bytes_per_s;
+        layout.channels[i].first_segment = stored->places[i].first_segment;
+        layout.channels[i].state = stored->places[i].state;
+        layout.channels[i].since_generation = stored->places[i].since_generation;
     }
     return layout;
+}
+
+/* Turns a sound catalog of version 1 into one of today, in memory. */
+static void upgrade(struct stored_catalog *stored)
+{
+    const int64_t head = offsetof(struct stored_catalog, segment_count),
+                  each = offsetof(struct stored_volume, read_ops_per_s);
+    const int64_t skipped = offsetof(struct stored_catalog, pool_id);
+    struct layout layout = layout_of(stored);
+
+    if (!engine_recognises(stored) || stored->version != 1 || stored->volume_count > POOL_VOLUMES ||
+        stored->sum !=
+            format_sum(0, &stored->pool_id, head + each * stored->volume_count - skipped))
+        return;
+    for (int i = 0; i < POOL_CHANNELS; i++)
+        layout.channels[i].state = CHANNEL_IN_USE;
+    if (catalog_check_layout(&layout, NULL) < 0)
+        return;
+    struct stored_catalog *old = memcpy(format_new_blocks(CATALOG_BLOCKS), stored, sizeof(*stored));
+
+    memset((char *)stored + head, 0, sizeof(*stored) - head);
+    catalog_place_channels(&layout);
+    stored->segment_count = layout.segment_count;
+    for (int i = 0; i < layout.channel_count; i++)
+        stored->places[i].first_segment = layout.channels[i].first_segment;
+    for (uint32_t i = 0; i < stored->volume_count; i++) {
+        memcpy(&stored->volumes[i], (char *)old + head + i * each, each);
+        stored->volumes[i].data_id = stored->volumes[i].id;
+    }
+    stored->version = POOL_FORMAT_VERSION;
+    stored->sum = catalog_sum(stored);
+    free(old);
+}
+
+/* The number of stored volumes that are that copy of its data. */
+static int count_copies(const struct stored_catalog *stored, uint32_t data_id, bool is_second)
+{
+    int count = 0;
+
+    for (uint32_t i = 0; i < stored->volume_count; i++)
+        count +=
+            stored->volumes[i].data_id == data_id && !stored->volumes[i].is_second == !is_second;
+    return count;
 }
 
 static bool has_sound_volumes(const struct stored_catalog *stored)
@@ -63,7 +149,12 @@ static bool has_sound_volumes(const struct stored_catalog *stored)
     for (const struct stored_volume *volume = stored->volumes;
          volume < stored->volumes + stored->volume_count; volume++) {
         if (volume->name[VOLUME_NAME_BYTES - 1] || volume->token[VOLUME_TOKEN_BYTES - 1] ||
-            volume->id == 0 || volume->home == 0 || volume->lane_parts == 0 ||
+            volume->id == 0 || (volume->home == 0 && !volume->is_blank) ||
+            volume->lane_parts == 0 || count_copies(stored, volume->data_id, false) != 1 ||
+            count_copies(stored, volume->data_id, true) > 1 ||
+            ((volume->is_blank || volume->is_stale) &&
+             count_copies(stored, volume->data_id, true) == 0) ||
+            volume->read_ops_per_s < 0 || volume->write_ops_per_s < 0 || volume->scrub_block < 0 ||
             volume->home >> (stored->channel_count - 1) > 1 || volume->size_bytes <= 0 ||
             volume->size_bytes / BLOCK_BYTES >= UINT32_MAX || volume->ceiling_bytes_per_s < 0)
             return false;
@@ -81,7 +172,8 @@ static bool is_sound(const struct stored_catalog *stored)
 
     return engine_recognises(stored) && stored->version == POOL_FORMAT_VERSION &&
            stored->volume_count <= POOL_VOLUMES && stored->sum == catalog_sum(stored) &&
-           catalog_check_layout(&layout, NULL) == 0 && has_sound_volumes(stored);
+           catalog_check_layout(&layout, NULL) == 0 && has_sound_places(&layout) &&
+           has_sound_volumes(stored);
 }
 
 bool engine_recognises(const void *first_block)
@@ -116,6 +208,8 @@ static struct finding examine(const struct engine_setup *setup, int channel)
         int rc = medium_do(setup->medium, OPERATION_READ, channel, copy * CATALOG_BLOCKS,
                            CATALOG_BLOCKS, stored);
 
+        if (rc == 0)
+            upgrade(stored);
         if (rc < 0) {
             found.error = rc;
             found.why = "it cannot be read";
@@ -123,7 +217,7 @@ static struct finding examine(const struct engine_setup *setup, int channel)
             found.newer_version = stored->version;
         } else if (is_sound(stored) &&
                    (stored->pool_id != setup->pool_id || (int)stored->channel != channel ||
-                    (int)stored->channel_count != setup->channel_count)) {
+                    channel >= (int)stored->channel_count)) {
             found.error = -EMEDIUMTYPE;
             found.why = "it is another pool's, or has changed places";
         } else if (is_sound(stored) &&
@@ -151,7 +245,8 @@ static const struct stored_volume *furthest(const struct stored_volume *volume,
             const struct stored_volume *other = &found->catalog->volumes[i];
 
             if (other->id == volume->id && strcmp(other->name, volume->name) == 0 &&
-                other->home == volume->home && other->root.serial > volume->root.serial)
+                other->home == volume->home && !other->is_blank &&
+                other->root.serial > volume->root.serial)
                 volume = other;
         }
     }
@@ -168,12 +263,28 @@ static void decode_volume(struct engine *engine, const struct stored_volume *sto
         .parts = stored->asked_parts,
         .target_ns = stored->target_ns,
         .ceiling_bytes_per_s = stored->ceiling_bytes_per_s,
+        .read_ops_per_s = stored->read_ops_per_s,
+        .write_ops_per_s = stored->write_ops_per_s,
         .lend = stored->lend,
         .borrow = stored->borrow,
         .owner_uid = stored->owner_uid,
     };
     strcpy(volume->settings.name, stored->name);
     strcpy(volume->settings.token, stored->token);
+    volume->data_id = stored->data_id;
+    volume->is_second = stored->is_second;
+    volume->is_stale = stored->is_stale;
+    volume->is_blank = stored->is_blank;
+    volume->mirror.is_scrubbing = stored->scrub_block > 0;
+    volume->mirror.scrub_block = max64(stored->scrub_block - 1, 0);
+    volume->mirror.mended_blocks = stored->mended_blocks;
+    volume->mirror.lost_blocks = stored->lost_blocks;
+    EACH_VOLUME (other, engine)
+        if (other != volume && other->data_id == volume->data_id) {
+            other->twin = volume;
+            volume->twin = other;
+            other->settings.mirrored = volume->settings.mirrored = true;
+        }
     volume->home = stored->home;
     volume->lane_parts = stored->lane_parts;
     volume->earlier_erases = log->erases;
@@ -214,8 +325,16 @@ static struct engine *decode(const struct engine_setup *setup, const struct stor
     EACH_CHANNEL (channel, engine) {
         const struct finding *found = &findings[channel->index];
 
-        channel->absent = !found->catalog;
         if (channel->absent)
+            continue;
+        channel->absent =
+            !found->catalog || found->catalog->places[channel->index].since_generation !=
+                                   newest->places[channel->index].since_generation;
+        if (channel->absent && !found->why)
+            channel_fail(engine, channel, -ENOENT, "the pool's file does not name it");
+        else if (channel->absent && found->catalog)
+            channel_fail(engine, channel, -EMEDIUMTYPE, "it is a drive that was removed");
+        else if (channel->absent)
             channel_fail(engine, channel, found->error, found->why);
         else
             load_wear(engine, channel);

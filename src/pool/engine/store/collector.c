@@ -375,7 +375,11 @@ static void consider_guest(struct lane *lane)
     int64_t full = lane->volume->engine->data_blocks;
     struct segment *victim = NULL;
 
-    if (lane->channel->crowded || is_falling_due(lane))
+    if (channel_is_draining(lane->volume->engine, lane->channel))
+        victim = volume_may_disturb(lane->volume, lane->volume->home | lane_bit(lane))
+                     ? emptiest(lane, full)
+                     : NULL;
+    else if (lane->channel->crowded || is_falling_due(lane))
         victim = emptiest(lane, full);
     else if (lane->lender && is_running_out(lane))
         victim = emptiest(lane, full / 2);

@@ -165,7 +165,7 @@ void commit_advance(struct volume *volume, bool short_of_space)
 
     if (!volume_is_writable(volume))
         answer(&commit->next_flushes, -EIO);
-    else if (!commit->running && !commit->held && is_due(volume, short_of_space))
+    else if (!commit->running && commit->holds == 0 && is_due(volume, short_of_space))
         begin(volume);
 }
 

@@ -27,7 +27,8 @@ static bool is_entry(const struct engine *engine, uint64_t entry)
     uint32_t address = entry_address(entry);
 
     return entry == ENTRY_NONE ||
-           (is_segment(engine, address >> engine->segment_shift) &&
+           /* It may lie on a channel that was removed after a later record moved it. */
+           (address >> engine->segment_shift < engine->segment_count &&
             (int)(address & (engine->layout.segment_blocks - 1)) < engine->data_blocks);
 }
 

@@ -1,0 +1,74 @@
+#include "pool/engine/rehome.h"
+
+#include "pool/engine/lend/loan.h"
+#include "pool/engine/store/catalog.h"
+#include "pool/engine/store/log.h"
+#include "pool/engine/store/space.h"
+
+void rehome_rearrange(struct engine *engine)
+{
+    loan_end_all(engine);
+    placement_apply(engine);
+    loan_set_caps(engine);
+}
+
+static void take(struct volume *volume, struct guarantee guarantee)
+{
+    volume->home = guarantee.home;
+    volume->lane_parts = guarantee.lane_parts;
+    rehome_rearrange(volume->engine);
+}
+
+void rehome_settle(struct volume *volume, struct guarantee guarantee)
+{
+    take(volume, guarantee);
+    log_begin(volume);
+}
+
+void rehome_move(struct volume *volume, struct guarantee guarantee)
+{
+    log_move(volume);
+    take(volume, guarantee);
+}
+
+bool rehome_empty(struct volume *volume)
+{
+    bool any = false;
+
+    if (volume->ops > 0 || volume->collectors > 0 || volume->requests > 0 || volume->saves > 0 ||
+        volume->commit.running)
+        return false;
+    EACH_LANE (lane, volume) {
+        space_close(lane, HOT);
+        space_close(lane, COLD);
+    }
+    EACH_SEGMENT (segment, volume->engine) {
+        if (segment->lane && segment->lane->volume == volume) {
+            space_doom(segment);
+            any = true;
+        }
+    }
+    return !any;
+}
+
+void rehome_release(struct volume *volume)
+{
+    volume->commit.holds--;
+    volume_wake(volume);
+}
+
+static void saved(void *waiter, int error)
+{
+    struct volume *volume = waiter;
+
+    (void)error; /* every channel is then dead, and no volume is well */
+    volume->saves--;
+    rehome_release(volume);
+}
+
+void rehome_save(struct volume *volume)
+{
+    volume->commit.holds++;
+    volume->saves++;
+    catalog_save(volume->engine, saved, volume);
+}

@@ -1,0 +1,185 @@
+#include "pool/engine/resync.h"
+
+#include "pool/engine/mirror.h"
+#include "pool/engine/rehome.h"
+#include "pool/engine/store/commit.h"
+
+#define SAVE_EVERY_NS (10 * SECOND_NS)
+
+enum {
+    SCAN_BLOCKS = 1 << 16, /* of the maps, in one event */
+    MEND_SLICES = 4,       /* few operations at a time disturb the tenant least */
+    MOST_MEND_BLOCKS = 256
+};
+
+static bool lies_on_draining(const struct volume *copy)
+{
+    EACH_LANE (lane, copy)
+        if ((lane->held > 0 || !lane->guest) && channel_is_draining(copy->engine, lane->channel))
+            return true;
+    return false;
+}
+
+static void clear(struct volume *copy)
+{
+    map_clear(&copy->map);
+    free(copy->log.pending.at);
+    free(copy->log.pairs.at);
+    copy->log = (struct log){ 0 };
+    copy->unsynced = copy->home = 0;
+    rehome_rearrange(copy->engine);
+}
+
+/* Its old data is kept until there is a place for the new, since its channel may come back. The
+ * catalog forgets its log before any segment is freed. */
+static void replace(struct volume *copy)
+{
+    struct engine *engine = copy->engine;
+    struct guarantee guarantee;
+
+    if (copy->saves > 0 || copy->twin->saves > 0)
+        return;
+    bool has_place = placement_choose(engine, copy, 0, &copy->settings, &guarantee, NULL) == 0;
+
+    if (!copy->is_blank) {
+        if (!has_place && !lies_on_draining(copy))
+            return;
+        copy->is_blank = true;
+        copy->health = VOLUME_LOST;
+        rehome_save(copy);
+    } else if (copy->home) {
+        if (rehome_empty(copy))
+            clear(copy);
+    } else if (has_place && placement_make_room(engine, copy, guarantee)) {
+        copy->id = engine->catalog.next_volume_id++;
+        copy->is_blank = false;
+        copy->health = VOLUME_WELL;
+        copy->remark[0] = '\0';
+        rehome_settle(copy, guarantee);
+        rehome_save(copy);
+        mirror_restart_sync(copy);
+        volume_notice(copy, "it is being rebuilt");
+    }
+}
+
+static bool is_readable(const struct engine *engine, uint64_t entry)
+{
+    return entry == ENTRY_NONE ||
+           !engine->channels[segment_at(engine, entry_address(entry))->channel].error;
+}
+
+static bool differs(const struct volume *volume, int64_t block)
+{
+    uint64_t a = map_get(&volume->map, block), b = map_get(&volume->twin->map, block);
+
+    return (a == ENTRY_NONE) != (b == ENTRY_NONE) || entry_sum(a) != entry_sum(b) ||
+           is_readable(volume->engine, a) != is_readable(volume->engine, b);
+}
+
+static int64_t next_data(const struct volume *volume, int64_t block, int64_t end)
+{
+    int64_t next = map_next(&volume->map, block, end);
+
+    return volume->twin ? map_next(&volume->twin->map, block, next) : next;
+}
+
+static void look_again(void *subject)
+{
+    struct volume *volume = subject;
+
+    volume->events--;
+    volume->mirror.is_mending = false;
+    volume_wake(volume);
+}
+
+/* Mends the next blocks that hold data, or only those that differ. True at the volume's end. */
+static bool walk(struct volume *volume, int64_t *cursor, bool only_different)
+{
+    const struct engine *engine = volume->engine;
+    int64_t end = volume_blocks(volume), block = next_data(volume, min64(*cursor, end), end);
+    int64_t stop = min64(block + SCAN_BLOCKS, end);
+
+    while (only_different && block < stop && !differs(volume, block))
+        block++;
+    *cursor = block;
+    if (block == end)
+        return true;
+    if (block == stop) {
+        volume->events++;
+        volume->mirror.is_mending = true;
+        events_after(engine->events, MILLISECOND_NS, look_again, volume);
+    } else if (volume->mirror.is_settling ||
+               volume_may_disturb(volume, volume->home | (volume->twin ? volume->twin->home : 0))) {
+        *cursor = min64(block + min64(MEND_SLICES * engine->slice_blocks, MOST_MEND_BLOCKS), end);
+        mirror_mend(volume, block, *cursor - block);
+    }
+    return false;
+}
+
+static void flushed(struct request *request)
+{
+    struct volume *copy = request->owner, *volume = volume_front(copy);
+
+    volume->mirror.is_mending = false;
+    volume_wake(volume);
+    if (request->error || volume->mirror.is_syncing || volume->leaving)
+        return;
+    copy->is_stale = false;
+    rehome_save(copy);
+    volume_notice(copy, "it is whole again");
+}
+
+/* A copy counts again once all that it was sent is durable. */
+static void end_sync(struct volume *volume)
+{
+    struct mirror *mirror = &volume->mirror;
+    struct volume *stale = volume->is_stale ? volume : volume->twin->is_stale ? volume->twin : NULL;
+
+    mirror->is_syncing = mirror->is_settling = false;
+    volume_wake(volume);
+    if (!stale)
+        return;
+    mirror->is_mending = true;
+    mirror->flush =
+        (struct request){ REQUEST_FLUSH, .done = flushed, .owner = stale, .is_internal = true };
+    commit_flush(stale, &mirror->flush);
+}
+
+static void scrub(struct volume *volume)
+{
+    struct mirror *mirror = &volume->mirror;
+    int64_t now_ns = engine_now_ns(volume->engine);
+
+    if (walk(volume, &mirror->scrub_block, false))
+        mirror->is_scrubbing = false;
+    if (!mirror->is_scrubbing || now_ns - mirror->saved_ns > SAVE_EVERY_NS) {
+        mirror->saved_ns = now_ns;
+        rehome_save(volume);
+    }
+}
+
+void resync_advance(struct volume *volume)
+{
+    struct mirror *mirror = &volume->mirror;
+
+    if (!volume->twin && !mirror->is_scrubbing && ring_is_empty(&mirror->ios))
+        return;
+    mirror_advance(volume);
+    if (volume->leaving || volume->engine->stopping || volume->engine->setup.read_only ||
+        mirror->is_mending || engine_now_ns(volume->engine) < mirror->paused_until_ns)
+        return;
+    if (mirror_is_syncing(volume) && !mirror->is_joining &&
+        !(volume->is_stale && volume->twin->is_stale)) {
+        if (walk(volume, &mirror->sync_block, true))
+            end_sync(volume);
+    } else if (mirror->is_scrubbing) {
+        scrub(volume);
+    }
+}
+
+void resync_replace(struct volume *copy)
+{
+    if (copy->twin && copy->is_stale && copy->health != VOLUME_WELL &&
+        volume_is_current(copy->twin) && !copy->leaving)
+        replace(copy);
+}

@@ -1,0 +1,19 @@
+/* Waiting for what a pool does in the background, with its progress on a terminal. */
+#ifndef WEIR_POOL_SERVE_COMPLETION_H
+#define WEIR_POOL_SERVE_COMPLETION_H
+
+#include <jansson.h>
+
+#include "pool/live/live.h"
+
+enum background_work {
+    WORK_MOVING, /* draining and rebuilding */
+    WORK_SCRUBBING
+};
+
+/* `live` is NULL for a pool that is served. Replaces `*report` as it goes, and keeps it on failure.
+ */
+int completion_await(const char *pool, struct live *live, enum background_work work,
+                     json_t **report, struct weir_error *err);
+
+#endif

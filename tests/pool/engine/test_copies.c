@@ -1,0 +1,169 @@
+/* Volumes with two copies: dead drives, corrupt blocks, rebuilding and scrubbing. */
+#include <errno.h>
+#include <math.h>
+
+#include "pool/engine/rig.h"
+
+enum {
+    SEGMENTS = 48
+};
+
+static int64_t add_mirrored(struct rig *rig, const char *name)
+{
+    struct volume_settings settings = rig_settings(rig, name, CHANNEL_PARTS);
+
+    settings.mirrored = true;
+    assert_int_equal(rig_add(rig, &settings), 0);
+    return settings.size_bytes / BLOCK_BYTES;
+}
+
+static int64_t fill(struct rig *rig, int64_t blocks)
+{
+    assert_int_equal(rig_write(rig, "a", 0, blocks, 1), 0);
+    assert_int_equal(rig_flush(rig, "a"), 0);
+    return blocks;
+}
+
+static void await_calm(struct rig *rig, int copies)
+{
+    for (int i = 0; i < 600; i++) {
+        rig_run(rig, 100 * MILLISECOND_NS);
+        struct volume_status status = rig_status(rig, "a");
+
+        if (status.sound_copies == copies && isnan(status.rebuilt_share) &&
+            isnan(status.scrubbed_share) && engine_is_saved(rig->engine)) {
+            rig_audit(rig);
+            return;
+        }
+    }
+    fail_msg("still not calm: %s", rig_status(rig, "a").remark);
+}
+
+static void test_either_drive_may_die_and_then_the_other(void **state)
+{
+    (void)state;
+    for (int first = 0; first < 2; first++) {
+        struct rig *rig = rig_create(2, SEGMENTS);
+        int64_t blocks = fill(rig, add_mirrored(rig, "a"));
+
+        rig->medium->failing = UINT64_C(1) << first;
+        rig_expect(rig, "a", 0, blocks, 1);
+        assert_int_equal(rig_write(rig, "a", 0, 20, 2), 0);
+        assert_int_equal(rig_flush(rig, "a"), 0);
+        assert_int_equal(rig_status(rig, "a").health, VOLUME_WELL);
+        assert_int_equal(rig_status(rig, "a").sound_copies, 1);
+
+        assert_int_equal(rig_add_channel(rig, first), 0);
+        await_calm(rig, 2);
+        rig->medium->failing |= UINT64_C(1) << !first;
+        rig_reboot(rig);
+        assert_int_equal(engine_layout(rig->engine)->channels[first].state, CHANNEL_REMOVED);
+        rig_expect(rig, "a", 0, 20, 2);
+        rig_expect(rig, "a", 20, blocks - 20, 1);
+        rig_destroy(rig);
+    }
+}
+
+static void test_a_drive_that_comes_back_never_gives_old_data(void **state)
+{
+    (void)state;
+    for (int first = 0; first < 2; first++) {
+        struct rig *rig = rig_create(2, SEGMENTS);
+
+        add_mirrored(rig, "a");
+        fill(rig, 40);
+        rig->medium->failing = UINT64_C(1) << first;
+        assert_int_equal(rig_write(rig, "a", 0, 20, 2), 0);
+        assert_int_equal(rig_flush(rig, "a"), 0);
+        rig->medium->failing = 0;
+        rig_reboot(rig);
+        rig_expect(rig, "a", 0, 20, 2);
+        await_calm(rig, 2);
+        rig->medium->failing = UINT64_C(1) << !first;
+        rig_reboot(rig);
+        rig_expect(rig, "a", 0, 20, 2);
+        rig_expect(rig, "a", 20, 20, 1);
+        rig_destroy(rig);
+    }
+}
+
+static void test_a_scrub_mends_one_bad_copy_and_counts_two(void **state)
+{
+    struct rig *rig = rig_create(2, SEGMENTS);
+
+    (void)state;
+    add_mirrored(rig, "a");
+    fill(rig, 100);
+    /* Once its stamp is spoilt, the search finds the other copy. */
+    rig_locate(rig, "a", 7, 1)[0] ^= 1;
+    for (int copy = 0; copy < 2; copy++)
+        rig_locate(rig, "a", 50, 1)[0] ^= 1;
+    assert_int_equal(rig_scrub(rig), 0);
+    await_calm(rig, 2);
+    assert_int_equal(rig_status(rig, "a").mended_bytes, BLOCK_BYTES);
+    assert_int_equal(rig_status(rig, "a").lost_bytes, BLOCK_BYTES);
+    rig->medium->failing = 2;
+    rig_expect(rig, "a", 0, 50, 1);
+    assert_int_equal(rig_read(rig, "a", 50), -EIO);
+    rig_destroy(rig);
+}
+
+static void test_a_read_mends_a_corrupt_block(void **state)
+{
+    struct rig *rig = rig_create(2, SEGMENTS);
+
+    (void)state;
+    add_mirrored(rig, "a");
+    fill(rig, 10);
+    rig_locate(rig, "a", 7, 1)[0] ^= 1;
+    rig_expect(rig, "a", 0, 10, 1);
+    assert_int_equal(rig_status(rig, "a").mended_bytes, BLOCK_BYTES);
+    rig_destroy(rig);
+}
+
+static void test_a_copy_is_added_and_dropped_later(void **state)
+{
+    struct rig *rig = rig_create(2, SEGMENTS);
+    int64_t blocks = fill(rig, rig_add_largest(rig, "a", CHANNEL_PARTS));
+    struct volume_settings settings = rig_status(rig, "a").settings;
+    uint64_t home = rig_status(rig, "a").home;
+
+    (void)state;
+    for (int round = 0; round < 3; round++) {
+        settings.mirrored = round != 1;
+        assert_int_equal(rig_change(rig, "a", &settings), 0);
+        rig_reboot(rig);
+        await_calm(rig, 1 + settings.mirrored);
+    }
+    rig->medium->failing = home;
+    rig_expect(rig, "a", 0, blocks, 1);
+    rig_destroy(rig);
+}
+
+static void test_two_copies_need_two_drives(void **state)
+{
+    struct rig *rig = rig_create(1, 2 * SEGMENTS);
+    struct volume_settings settings = rig_settings(rig, "a", CHANNEL_PARTS / 2);
+
+    (void)state;
+    settings.mirrored = true;
+    assert_int_equal(rig_add(rig, &settings), -ENOSPC);
+    assert_non_null(strstr(rig->err.text, "for a second copy"));
+    assert_int_equal(engine_volume_count(rig->engine), 0);
+    rig_destroy(rig);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_either_drive_may_die_and_then_the_other),
+        cmocka_unit_test(test_a_drive_that_comes_back_never_gives_old_data),
+        cmocka_unit_test(test_a_scrub_mends_one_bad_copy_and_counts_two),
+        cmocka_unit_test(test_a_read_mends_a_corrupt_block),
+        cmocka_unit_test(test_a_copy_is_added_and_dropped_later),
+        cmocka_unit_test(test_two_copies_need_two_drives),
+    };
+
+    dice_seed();
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
