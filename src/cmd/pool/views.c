@@ -130,7 +130,7 @@ static void print_table(const struct column *columns, const json_t *report, cons
 /* A blank line goes before the first. */
 #define REMARK(...) (fputs(before, stdout), before = "", say(__VA_ARGS__))
 
-/* Dead channels, work under way, and what the engine and the guard have to say. */
+/* Dead channels, work under way, and what the engine and the SLO monitor have to say. */
 static void print_remarks(const json_t *report, const char *before)
 {
     const json_t *row;
@@ -223,8 +223,11 @@ static void print_volume_findings(const json_t *volume)
             report_number(range, "offset"),
             report_number(volume, "unreadable_bytes") > 0 ? "unreadable" : "corrupt");
     }
+    if (report_number(volume, "mendable_bytes") > 0)
+        say("volume '%s': %s are bad in one copy; serve the pool and check again to mend them",
+            name, size_of(volume, "mendable_bytes").text);
     if (report_number(volume, "mended_bytes") > 0)
-        say("volume '%s': %s were bad in one copy, and sound in the other", name,
+        say("volume '%s': %s were mended from the other copy", name,
             size_of(volume, "mended_bytes").text);
     if (report_number(volume, "lost_bytes") > 0 &&
         json_array_size(report_field(volume, "bad_ranges")) == 0)

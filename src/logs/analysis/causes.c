@@ -186,7 +186,7 @@ static void within_library(struct split *s)
  * rest is in its reads and writes. */
 static double share_of_opens(const struct split *s)
 {
-    return s->f->layers[LAYER_MPIIO] && BOTH(s->mpiio->bytes) >= BOTH(s->storage->bytes) / 2 &&
+    return BOTH(s->mpiio->calls) > 0 && BOTH(s->mpiio->bytes) >= BOTH(s->storage->bytes) / 2 &&
                    !s->f->is_all_files
                ? fmin(ratio(s->f->mpiio_meta_seconds, s->f->storage_seconds[TIME_META]), 1)
                : 1;

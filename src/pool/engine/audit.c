@@ -60,7 +60,7 @@ int engine_audit(const struct engine *engine, struct weir_error *err)
     int rc = 0;
 
     EACH_VOLUME (volume, engine) {
-        if (rc < 0 || volume->leaving)
+        if (rc < 0 || volume->leaving || volume->is_blank)
             continue;
         rc = audit_map(volume, named, taken, err);
         EACH_LANE (lane, volume)

@@ -369,11 +369,14 @@ void mirror_submit(struct volume *volume, struct request *request)
     bool is_within = request->block >= 0 && request->blocks > 0 &&
                      request->blocks <= volume_blocks(volume) - request->block;
 
+    /* A pool is opened for reading in order to check it. */
+    bool mends = request->mends || volume->engine->setup.read_only;
+
     request->volume_id = volume->data_id;
     if (mirror_best_copy(volume)->is_stale) {
         request->error = -EIO;
         request->done(request);
-    } else if (request->kind == REQUEST_READ && request->mends && is_within) {
+    } else if (request->kind == REQUEST_READ && mends && is_within) {
         enter(create_mend(volume, request, request->block, request->blocks));
     } else if (request->kind == REQUEST_READ || (request->kind != REQUEST_FLUSH && !is_within)) {
         access_submit(volume->twin ? copy_to_read(volume) : volume, request);

@@ -1,5 +1,5 @@
 /* Policies: once in each window, an action for every volume. They never touch the engine, so they
- * can run on any thread, and none can get past admission or the guard. */
+ * can run on any thread, and none can get past admission or the SLO monitor. */
 #ifndef WEIR_POOL_POLICY_H
 #define WEIR_POOL_POLICY_H
 
@@ -40,7 +40,7 @@ struct policy_setup {
 struct policy {
     const char *_Atomic name; /* `decide` may change this and the window */
     int64_t window_ns;
-    bool published_unguarded; /* a baseline, which a simulation runs without the guard */
+    bool published_unguarded; /* a baseline, which a simulation runs without the SLO monitor */
     /* `actions` come zeroed. Volumes may come and go between calls; their ids tell. */
     void (*decide)(struct policy *policy, const struct observation *rows, int count,
                    struct action *actions);

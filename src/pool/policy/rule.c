@@ -12,7 +12,7 @@
 #define PACE_PER_CROWDING 0.2
 #define LEAST_PACE 0.005
 #define MOST_PACE 0.27         /* a little more than one write at a time can reach */
-#define BURST_LATE_SHARE 0.018 /* just within what the guard bears for long */
+#define BURST_LATE_SHARE 0.018 /* just within what the SLO monitor bears for long */
 #define RESTRAINT_PER_LATE 0.001
 
 #define WITHDRAW_BALANCE (-0.9)
@@ -61,7 +61,7 @@ static void lend_within_target(struct standing *standing, const struct observati
 {
     allowance_update(&standing->allowance, row);
 
-    /* Savings are spent slowly, since the guard does not count them. */
+    /* Savings are spent slowly, since the SLO monitor does not count them. */
     if (guests_use(row) > 0.05)
         standing->restraint +=
             RESTRAINT_PER_LATE *

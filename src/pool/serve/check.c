@@ -24,7 +24,7 @@ struct scan {
     char *buffer;
     /* Of the volume in hand. */
     struct disk *disk;
-    int64_t bad_bytes;
+    int64_t bad_bytes, mendable_bytes;
     WEIR_ARRAY(struct range) bad;
 };
 
@@ -74,13 +74,16 @@ static void read_volume(struct scan *scan, int64_t volume_bytes)
 static int check_volume(struct scan *scan, struct live *live, const struct volume_status *volume,
                         json_t *row, struct weir_error *err)
 {
-    scan->bad_bytes = scan->bad.count = 0;
+    scan->bad_bytes = scan->mendable_bytes = scan->bad.count = 0;
     if (volume->health != VOLUME_LOST) {
+        struct volume_status after;
         int rc = disk_attach(live, volume->settings.name, &scan->disk, err);
 
         if (rc < 0)
             return rc;
         read_volume(scan, volume->settings.size_bytes);
+        disk_status(scan->disk, &after);
+        scan->mendable_bytes = after.mended_bytes - volume->mended_bytes;
         disk_detach(scan->disk);
     }
     json_t *ranges = json_array();
@@ -88,8 +91,9 @@ static int check_volume(struct scan *scan, struct live *live, const struct volum
     WEIR_EACH (range, &scan->bad)
         json_array_append_new(ranges, json_pack("{sI sI}", "offset", (json_int_t)range->offset,
                                                 "size_bytes", (json_int_t)range->size));
-    json_object_update_new(
-        row, json_pack("{sI so}", "bad_bytes", (json_int_t)scan->bad_bytes, "bad_ranges", ranges));
+    json_object_update_new(row, json_pack("{sI so sI}", "bad_bytes", (json_int_t)scan->bad_bytes,
+                                          "bad_ranges", ranges, "mendable_bytes",
+                                          (json_int_t)scan->mendable_bytes));
     return 0;
 }
 
@@ -108,7 +112,8 @@ static int examine(struct live *live, json_t *findings, struct weir_error *err)
     for (int i = 0; i < status->volume_count && rc == 0; i++) {
         rc = check_volume(&scan, live, &status->volumes[i],
                           json_array_get(report_field(findings, "volumes"), i), err);
-        sound &= status->volumes[i].health == VOLUME_WELL && scan.bad_bytes == 0 &&
+        sound &= status->volumes[i].health == VOLUME_WELL &&
+                 scan.bad_bytes + scan.mendable_bytes == 0 &&
                  status->volumes[i].sound_copies > status->volumes[i].settings.mirrored;
     }
     weir_progress_end(&scan.progress);
@@ -145,8 +150,9 @@ static int scrub(const char *pool, json_t **findings, struct weir_error *err)
                  report_number(row, "lost_bytes") == 0;
         bytes +=
             (json_int_t)(report_number(row, "used_bytes") * report_number(row, "sound_copies"));
-        json_object_update_new(
-            row, json_pack("{sO s[]}", "bad_bytes", report_field(row, "lost_bytes"), "bad_ranges"));
+        json_object_update_new(row, json_pack("{sO s[] si}", "bad_bytes",
+                                              report_field(row, "lost_bytes"), "bad_ranges",
+                                              "mendable_bytes", 0));
     }
     json_object_update_new(
         *findings, json_pack("{sb sI sn}", "sound", sound, "checked_bytes", bytes, "audit"));

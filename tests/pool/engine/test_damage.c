@@ -298,9 +298,9 @@ static void test_strangers_and_newer_formats_are_refused(void **state)
     rig->setup.pool_id--;
     for (int copy = 0; copy < 2; copy++)
         ((struct stored_catalog *)(rig->medium->visible[1] + copy * CATALOG_BLOCKS * BLOCK_BYTES))
-            ->version = 2;
+            ->version = 3;
     assert_int_equal(engine_open(&rig->setup, &rig->engine, &rig->err), -ENOTSUP);
-    assert_non_null(strstr(rig->err.text, "format version 2"));
+    assert_non_null(strstr(rig->err.text, "format version 3"));
     rig_destroy(rig);
 }
 

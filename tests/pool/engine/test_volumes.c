@@ -318,6 +318,31 @@ static void test_a_ceiling_holds(void **state)
     rig_destroy(rig);
 }
 
+static void test_reads_and_writes_have_limits_of_their_own(void **state)
+{
+    struct rig *rig = rig_create(1, 64);
+    struct volume_settings settings = rig_settings(rig, "v", CHANNEL_PARTS);
+
+    (void)state;
+    settings.read_ops_per_s = 50;
+    settings.write_ops_per_s = 10;
+    assert_int_equal(rig_add(rig, &settings), 0);
+    rig_reboot(rig);
+
+    int64_t began_ns = rig->events.now_ns;
+
+    for (int i = 0; i < 50; i++) {
+        assert_int_equal(rig_write(rig, "v", 0, 8, 1), 0);
+        assert_int_equal(rig_trim(rig, "v", 4, 4), 0);
+        rig_expect(rig, "v", 0, 2, 1);
+    }
+    assert_in_range((rig->events.now_ns - began_ns) / MILLISECOND_NS, 9800, 10300);
+    began_ns = rig->events.now_ns;
+    rig_expect(rig, "v", 4, 500, 0);
+    assert_in_range((rig->events.now_ns - began_ns) / MILLISECOND_NS, 9800, 10300);
+    rig_destroy(rig);
+}
+
 static void test_a_raised_ceiling_counts_at_once(void **state)
 {
     struct rig *rig = rig_create(1, 64);
@@ -348,6 +373,7 @@ int main(void)
         cmocka_unit_test(test_the_log_stays_within_its_bound),
         cmocka_unit_test(test_wear_is_levelled_and_remembered),
         cmocka_unit_test(test_a_ceiling_holds),
+        cmocka_unit_test(test_reads_and_writes_have_limits_of_their_own),
         cmocka_unit_test(test_a_raised_ceiling_counts_at_once),
     };
 

@@ -54,10 +54,40 @@ test_tenants_cannot_control_the_pool() {
     start
     as 4001 1 ./weir-pool volume token pool a
     holds err "only root and the server's user"
-    chmod 666 pool.control # a slip of the administrator's
     as 4001 1 ./weir-pool volume set pool a --owner 4001
     holds err "only root and the server's user"
     status_has 'v["a"]["owner_uid"] == 0'
+}
+
+test_an_owner_sees_only_its_own_figures() {
+    needs_other_users
+    install -D "$BUILD_DIR/libexec/weir/weir-pool" ./weir-pool
+    make_pool --emulate
+    expect 0 weir pool volume set pool a --owner 4001
+    start
+    io 0 a 'write 0 64k'
+    as 4001 0 ./weir-pool status pool --json
+    json_is 'list(v) == ["a"] and v["a"]["total"]["write_bytes"] == 65536 and not j["channels"]'
+    as 4001 0 ./weir-pool top pool
+    holds out a
+}
+
+test_idle_connections_lock_no_one_else_out() {
+    needs_other_users
+    make_pool --emulate
+    expect 0 weir pool volume set pool b --owner 4002
+    start
+    spawn python3 -S -c 'import os, socket, time
+os.setuid(4001)
+held = [socket.socket(socket.AF_UNIX) for _ in range(1000)]
+for each in held:
+    each.connect("nbd")
+print("connected", flush=True)
+time.sleep(60)' >idle
+    await grep -q connected idle
+    as 4002 0 nbdinfo --size "$(uri b)"
+    holds log 'refused uid 4001'
+    (($(wc -l <log) < 50)) || fail "the log is flooded"
 }
 
 # Sets `port`, and `a` and `b` to the volumes' secret names.

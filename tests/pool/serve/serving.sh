@@ -60,8 +60,6 @@ test_a_second_server_is_refused() {
     expect 1 weir pool serve link --unix nbd
     holds err 'link: in use by a server'
     expect 1 weir pool serve pool --unix other
-    expect 1 weir pool check pool
-    holds err 'in use by a server'
     expect 1 weir pool create again --channel c0 --force
     [[ ! -e other && ! -e again ]]
     io 0 a 'write 0 4k'

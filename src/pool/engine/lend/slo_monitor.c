@@ -30,7 +30,7 @@ static void cut(struct volume *volume, const struct slo_sum *sum)
     monitor->barred_until_ns = now_ns + monitor->bar_ns;
     volume->tally.cuts++;
     volume_remark(volume,
-                  "the guard cut its loans for %s: %.1f%% of its last %.0f requests took "
+                  "the SLO monitor cut its loans for %s: %.1f%% of its last %.0f requests took "
                   "over %.3g ms",
                   weir_duration_format(monitor->bar_ns).text, 100 * sum->violations / sum->requests,
                   sum->requests, (double)volume->settings.target_ns / MILLISECOND_NS);
