@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import geometric_mean, median
 
+from driver.launch import RunFailed
 from driver.survey import Figure
 
 from .serving import Bench, Result
@@ -62,6 +63,25 @@ def direct(bench: Bench) -> Iterator[Figure]:
 def cached(bench: Bench) -> Iterator[Figure]:
     """the same with both through the page cache"""
     return _against_file_plugin(bench, "default")
+
+
+def copies(bench: Bench) -> Iterator[Figure]:
+    """fio over NBD, with O_DIRECT: a volume with two copies over one with one"""
+
+    def iops(name: str, options: str) -> float:
+        return bench.fio(("own", name, options))[0].iops
+
+    bench.create(3, "1G")
+    bench.pool("volume add pool one --size 512M --channels 1")
+    bench.pool("volume add pool two --size 512M --channels 1 --copies 2")
+    with bench.serving_pool(""):
+        for name in "one", "two":
+            iops(name, "--rw=write --bs=1M --iodepth=4 --loops=2")
+        for way, least in ("read", 0.9), ("write", 0.45):
+            for depth in 1, 16:
+                job = f"--rw=rand{way} --bs=4k --iodepth={depth} {_TURN}"
+                ratios = [iops("two", job) / iops("one", job) for _ in range(_TURNS)]
+                yield Figure(f"4 KiB random {way}, depth {depth}", median(ratios), least)
 
 
 def terabyte(bench: Bench) -> Iterator[Figure]:
@@ -131,6 +151,34 @@ def _loan(bench: Bench) -> Iterator[Figure]:
         yield Figure("... the gain", results["rule"].mib_per_s / results["hardware"].mib_per_s)
     yield Figure("the reader's P99 in ms, at its client, isolated", calmly["hardware"].p99_us / 1e3)
     yield Figure("... under `rule`", calmly["rule"].p99_us / 1e3)
+
+
+def _rebuild(bench: Bench) -> Iterator[Figure]:
+    target_us = 2000
+    calm = ("own", "calm", "--rw=randread --bs=16k --rate_iops=400 --time_based --runtime=4")
+
+    bench.create(2, "1G", "--emulate")
+    bench.pool(f"volume add pool calm --size 512M --channels 1 --target {target_us}us")
+    with bench.serving_pool(""):
+        bench.fio(("own", "calm", "--rw=write --bs=1M --iodepth=4"))
+    with bench.serving_pool(""):
+        (before,) = bench.fio(calm)
+        bench.pool("volume set pool calm --copies 2")
+        (during,) = bench.fio(calm)
+        (volume,) = json.loads(bench.pool("status pool --json"))["volumes"]
+    if volume["rebuilt_share"] is None:
+        raise RunFailed("the rebuild ended before the measurement did")
+    yield Figure(
+        "the reader's P99 at its client over its target, before", before.p99_us / target_us
+    )
+    yield Figure("... during the rebuild", during.p99_us / target_us, most=1)
+    yield Figure("MiB rebuilt in those 4 s", volume["rebuilt_share"] * 512)
+
+
+def rebuild(bench: Bench) -> Iterator[Figure]:
+    """emulated NAND, in real time: a reader with a target of 2 ms, while its copy is rebuilt"""
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        yield from _rebuild(Bench(bench.build, Path(folder)))
 
 
 def loan(bench: Bench) -> Iterator[Figure]:

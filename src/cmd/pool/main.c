@@ -25,17 +25,6 @@ static void show(const struct pool_request *r, pool_view *view, json_t *answer)
     json_decref(answer);
 }
 
-static bool has_two_copies(const json_t *report, const char *name)
-{
-    const json_t *volume;
-    size_t i;
-
-    json_array_foreach(report_field(report, "volumes"), i,
-                       volume) if (strcmp(report_string(volume, "name"), name) ==
-                                   0) return report_number(volume, "copies") == 2;
-    return false;
-}
-
 static int submit(const struct pool_request *r, pool_view *view, struct weir_error *err)
 {
     json_t *answer;
@@ -43,7 +32,7 @@ static int submit(const struct pool_request *r, pool_view *view, struct weir_err
 
     if (rc < 0)
         return rc;
-    if (r->order.borrow == 1 && !has_two_copies(answer, r->order.name))
+    if (r->order.borrow == 1 && report_number(report_volume(answer, r->order.name), "copies") < 2)
         weir_warn("any data of '%s' may move out on a loan, and then shares the fate of the "
                   "lender's drive: if that fails before the data is home, it is lost",
                   r->order.name);

@@ -8,6 +8,7 @@
 #include "pool/engine/rehome.h"
 #include "pool/engine/store/access.h"
 #include "pool/engine/store/catalog.h"
+#include "pool/engine/store/commit.h"
 
 enum {
     SECTOR_BYTES = 512
@@ -173,6 +174,8 @@ static int check_copies(struct volume *volume, const struct volume_settings *set
 
     if (settings->mirrored == (volume->twin != NULL))
         return 0;
+    if (mirror_is_syncing(volume) && volume->mirror.is_settling)
+        return weir_fail(err, -EAGAIN, "its copies are still being compared; try again later");
     volume_status(volume, &status);
     if (!volume_is_current(volume) || status.unreadable_bytes > 0 || mirror_is_syncing(volume))
         return weir_fail(
@@ -181,6 +184,11 @@ static int check_copies(struct volume *volume, const struct volume_settings *set
     if (!volume->twin)
         return 0;
     volume->mirror.paused_until_ns = engine_now_ns(volume->engine) + SECOND_NS;
+    /* What was mended from the second copy must be durable in the first. */
+    if (volume->mirror.mended_blocks > 0 && !commit_is_clean(volume)) {
+        commit_hurry(volume);
+        return weir_fail(err, -EAGAIN, "its first copy is still being written; try again later");
+    }
     return mirror_is_idle(volume) && !volume->mirror.is_mending && volume->twin->requests == 0 &&
                    volume->twin->saves == 0
                ? 0
@@ -293,12 +301,14 @@ static void removal_saved(void *waiter, int error)
         events_after(volume->engine->events, 0, wind_up, volume);
 }
 
-int engine_scrub(struct engine *engine, engine_done *done, void *waiter, struct weir_error *err)
+int engine_scrub(struct engine *engine, const char *name, engine_done *done, void *waiter,
+                 struct weir_error *err)
 {
     if (engine->setup.read_only)
         return weir_fail(err, -EROFS, "the pool is open for reading only");
     EACH_VOLUME (volume, engine)
-        if (!volume->is_second && !volume->mirror.is_scrubbing) {
+        if (!volume->is_second && !volume->mirror.is_scrubbing &&
+            (!*name || engine_find(engine, name) == volume)) {
             volume->mirror.is_scrubbing = true;
             volume->mirror.scrub_block = volume->mirror.mended_blocks = volume->mirror.lost_blocks =
                 0;

@@ -22,7 +22,7 @@ static uint64_t draining_channels(const struct engine *engine)
 bool drain_is_empty(const struct engine *engine, const struct channel *channel)
 {
     EACH_VOLUME (volume, engine)
-        if (volume->home >> channel->index & 1 || volume->lanes[channel->index].held > 0 ||
+        if (volume->home >> channel->index & 1 || drain_may_hold(&volume->lanes[channel->index]) ||
             volume->unsynced >> channel->index & 1)
             return false;
     return true;
@@ -52,8 +52,9 @@ void drain_advance(struct engine *engine)
     uint64_t draining = draining_channels(engine);
     struct guarantee guarantee;
 
-    EACH_VOLUME (volume, engine) {
+    EACH_VOLUME (volume, engine)
         resync_replace(volume);
+    EACH_VOLUME (volume, engine) {
         if (volume->home & draining && volume_is_writable(volume) && volume->commit.holds == 0 &&
             placement_choose(engine, volume, 0, &volume->settings, &guarantee, NULL) == 0) {
             if (placement_make_room(engine, volume, guarantee)) {
@@ -61,7 +62,7 @@ void drain_advance(struct engine *engine)
                 rehome_save(volume);
             }
             /* The next one would count on the same room. */
-            return;
+            break;
         }
     }
     /* No catalog that names data there may be the newest, and no save may be writing there. */
@@ -86,7 +87,7 @@ static int check_volume(struct engine *engine, const struct volume *volume, int 
     bool has_twin = volume->twin && volume_is_current(volume->twin);
     struct weir_error cause;
 
-    if ((lane->guest && lane->held == 0) || volume->leaving ||
+    if ((lane->guest && !drain_may_hold(lane)) || volume->leaving ||
         (has_twin && volume->health != VOLUME_WELL))
         return 0;
     if (volume->health != VOLUME_WELL)
@@ -102,7 +103,7 @@ static int check_volume(struct engine *engine, const struct volume *volume, int 
                          weir_size_format(lane->live_blocks * BLOCK_BYTES).text, channel);
     if (!lane->guest && placement_choose(engine, volume, 0, &volume->settings, next, &cause) < 0)
         return weir_fail(err, -ENOSPC,
-                         "volume %s has nowhere to go, so add a channel first: %.260s",
+                         "volume %s has nowhere to go, so add a channel that can hold it: %.260s",
                          volume->settings.name, cause.text);
     return 0;
 }
@@ -112,11 +113,15 @@ static int check_drain(struct engine *engine, int channel, struct weir_error *er
 {
     struct guarantee *moves = weir_new(struct guarantee, engine->volumes.count);
     uint64_t draining = draining_channels(engine);
-    int rc = weir_fail(err, -ENOSPC, "channel %d is the last that is in use; add another first",
-                       channel);
+    bool has_other = false;
 
     EACH_CHANNEL (other, engine)
-        rc = other->error || draining >> other->index & 1 ? rc : 0;
+        has_other |= !other->error && !(draining >> other->index & 1);
+    int rc = has_other
+                 ? 0
+                 : weir_fail(err, -ENOSPC,
+                             "channel %d is the last that is in use; add another first", channel);
+
     for (int64_t i = 0; i < engine->volumes.count && rc == 0; i++) {
         const struct volume *volume = engine->volumes.at[i];
 
@@ -226,6 +231,19 @@ int engine_next_channel(const struct engine *engine, int64_t blocks, struct weir
     return extend(engine, &layout, blocks, 1, err);
 }
 
+static void withdraw_channel(struct engine *engine, int index, int replaced,
+                             enum channel_state state)
+{
+    if (replaced >= 0) {
+        engine->layout.channels[replaced].state = state;
+        engine->channels[replaced].barred_until_ns = state == CHANNEL_IN_USE ? 0 : INT64_MAX;
+    }
+    engine->layout.channels[index] =
+        (__typeof__(engine->layout.channels[0])){ .state = CHANNEL_REMOVED };
+    channel_lay_out(engine, &engine->channels[index]);
+    rehome_rearrange(engine);
+}
+
 int engine_add_channel(struct engine *engine, int64_t blocks, int64_t bytes_per_s, int replaced,
                        engine_done *done, void *waiter, struct weir_error *err)
 {
@@ -235,9 +253,10 @@ int engine_add_channel(struct engine *engine, int64_t blocks, int64_t bytes_per_
 
     if (index < 0)
         return index;
-    if (engine->catalog.waiters.count > 0)
+    if (done && !engine_is_saved(engine))
         return weir_fail(err, -EAGAIN, "the catalog is being saved; try again later");
     struct channel *channel = &engine->channels[index];
+    int64_t segment_count = engine->layout.segment_count;
 
     engine->layout = layout;
     channel_lay_out(engine, channel);
@@ -245,18 +264,11 @@ int engine_add_channel(struct engine *engine, int64_t blocks, int64_t bytes_per_
     rehome_rearrange(engine);
     if (replaced >= 0)
         rc = set_state(engine, replaced, CHANNEL_LEAVING, err);
-    if (rc == 0 && (rc = catalog_introduce(engine, channel)) < 0)
+    if (rc == 0 && done && (rc = catalog_introduce(engine, channel)) < 0)
         weir_error_format(err, "the new channel cannot be written: %s", strerror(-rc));
-    if (rc < 0) {
-        if (replaced >= 0) {
-            engine->layout.channels[replaced].state = layout.channels[replaced].state;
-            engine->channels[replaced].barred_until_ns =
-                channel_is_draining(engine, &engine->channels[replaced]) ? INT64_MAX : 0;
-        }
-        engine->layout.channels[index] =
-            (__typeof__(layout.channels[0])){ .state = CHANNEL_REMOVED };
-        channel_lay_out(engine, channel);
-        rehome_rearrange(engine);
+    if (rc < 0 || !done) {
+        engine->layout.segment_count = segment_count;
+        withdraw_channel(engine, index, replaced, layout.channels[max64(replaced, 0)].state);
         return rc;
     }
     catalog_save(engine, done, waiter);

@@ -10,6 +10,14 @@
 /* Once a tick. Also replaces copies that have failed. */
 void drain_advance(struct engine *engine);
 
+/* A lost volume's segments are known only by their labels, which an absent channel does not show.
+ */
+static inline bool drain_may_hold(const struct lane *lane)
+{
+    return lane->held > 0 || (lane->channel->absent && lane->channel->segment_count > 0 &&
+                              lane->volume->health == VOLUME_LOST && !lane->volume->is_blank);
+}
+
 bool drain_is_empty(const struct engine *engine, const struct channel *channel);
 
 #endif

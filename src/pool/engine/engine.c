@@ -137,9 +137,12 @@ static void await_stillness(void *subject)
     struct engine *engine = subject;
     bool busy = engine->catalog.waiters.count > 0;
 
-    EACH_VOLUME (volume, engine)
+    EACH_VOLUME (volume, engine) {
+        if (volume_front(volume)->mirror.is_mending)
+            volume_wake(volume);
         busy |= volume->ops > 0 || volume->collectors > 0 || volume->events > 0 ||
                 volume->mirror.is_mending;
+    }
     if (busy)
         events_after(engine->events, MILLISECOND_NS, await_stillness, engine);
     else if (engine->setup.read_only)

@@ -28,6 +28,12 @@ struct engine_setup {
     void (*notice)(void *listener, const char *sentence);
     void *listener;
     int64_t spare_segments; /* that added channels may bring, until the pool is next opened */
+    /* Optional. A drive that was dead cannot know that its copies are stale, so something apart
+     * from the drives must. `record_generation` makes a number durable, and that is passed here
+     * later. */
+    uint64_t least_generation;
+    void (*record_generation)(void *recorder, uint64_t generation);
+    void *recorder;
 };
 
 /* Whether a channel's first block is that of a pool. */
@@ -77,9 +83,10 @@ int engine_change(struct volume *volume, const struct volume_settings *settings,
 /* No request of the volume may be under way or follow. */
 int engine_remove(struct volume *volume, engine_done *done, void *waiter, struct weir_error *err);
 
-/* Has all data read in the background, and mended from the other copy. It goes on after a
- * restart. */
-int engine_scrub(struct engine *engine, engine_done *done, void *waiter, struct weir_error *err);
+/* Has the data of that volume, or of all for "", read in the background and mended from the other
+ * copy. It goes on after a restart. */
+int engine_scrub(struct engine *engine, const char *name, engine_done *done, void *waiter,
+                 struct weir_error *err);
 
 /* Whether no change waits to be made durable. */
 bool engine_is_saved(const struct engine *engine);
@@ -88,7 +95,8 @@ bool engine_is_saved(const struct engine *engine);
 int engine_free_channel_number(const struct engine *engine);
 
 /* The same for one of this size, or a negative errno. The medium must have that channel
- * before it is added. `replaced` is -1, or a channel that is then drained and removed. */
+ * before it is added. `replaced` is -1, or a channel that is then drained and removed. Without
+ * `done`, engine_add_channel only says whether it would refuse. */
 int engine_next_channel(const struct engine *engine, int64_t blocks, struct weir_error *err);
 int engine_add_channel(struct engine *engine, int64_t blocks, int64_t bytes_per_s, int replaced,
                        engine_done *done, void *waiter, struct weir_error *err);

@@ -90,9 +90,15 @@ static void part_done(struct request *part)
 
 static void send(struct mirror_io *io, int copy, struct request *part, struct request what)
 {
-    *part = (struct request){ what.kind,  what.block,          what.blocks,
-                              what.bytes, what.sums,           part_done,
-                              io,         .is_internal = true, .is_background = io->is_mend };
+    *part = (struct request){ .kind = what.kind,
+                              .block = what.block,
+                              .blocks = what.blocks,
+                              .bytes = what.bytes,
+                              .sums = what.sums,
+                              .done = part_done,
+                              .owner = io,
+                              .is_internal = true,
+                              .is_background = io->is_mend };
     io->pending++;
     access_submit(copy_of(io->volume, copy), part);
 }
@@ -137,12 +143,17 @@ static void start_mend(struct mirror_io *io)
     }
 }
 
+static bool was_sent(const struct request *part)
+{
+    return part->done != NULL;
+}
+
 /* A read that failed may still have brought some of its blocks. */
 static bool has_block(const struct mirror_io *io, int copy, int64_t index)
 {
     const struct request *read = &io->reads[copy];
 
-    return read->is_internal && read->error != -EINVAL && request_block_is_sound(read, index);
+    return was_sent(read) && read->error != -EINVAL && request_block_is_sound(read, index);
 }
 
 static bool is_same(uint64_t a, uint64_t b)
@@ -155,12 +166,13 @@ static void judge_block(struct mirror_io *io, int best, int64_t index)
 {
     struct volume *volume = io->volume, *other = copy_of(volume, !best);
     struct request *truth = &io->reads[best], *second = &io->reads[!best];
-    bool agree = second->is_internal && is_same(truth->sums[index], second->sums[index]);
+    bool agree = was_sent(second) && is_same(truth->sums[index], second->sums[index]);
 
     if (has_block(io, best, index)) {
-        io->needs[index] = (uint8_t)((agree && has_block(io, !best, index) ? 0 : 1) << !best);
+        if (!agree || !has_block(io, !best, index))
+            io->needs[index] = (uint8_t)(1 << !best);
         volume->mirror.mended_blocks += agree && io->needs[index] && other->health == VOLUME_WELL;
-    } else if (has_block(io, !best, index) && truth->is_internal && (agree || !other->is_stale)) {
+    } else if (has_block(io, !best, index) && was_sent(truth) && (agree || !other->is_stale)) {
         memcpy(truth->bytes + index * BLOCK_BYTES, second->bytes + index * BLOCK_BYTES,
                BLOCK_BYTES);
         truth->sums[index] = second->sums[index];
@@ -168,7 +180,8 @@ static void judge_block(struct mirror_io *io, int best, int64_t index)
         volume->mirror.mended_blocks += copy_of(volume, best)->health == VOLUME_WELL;
     } else {
         /* The other copy gets the bad block too, or it would pass its own for the truth. */
-        io->needs[index] = (uint8_t)((truth->is_internal && !agree) << !best);
+        if (was_sent(truth) && !agree)
+            io->needs[index] = (uint8_t)(1 << !best);
         io->error = -EIO;
         if (!io->tenant && volume->mirror.lost_blocks++ < MOST_NAMED_BLOCKS)
             volume_notice(volume, "no copy of the block at byte %" PRId64 " is sound",
@@ -250,8 +263,7 @@ static bool may_start(const struct mirror_io *io)
     /* Writes from before the second copy was added took no turn. */
     if (volume->mirror.is_joining)
         return false;
-    EACH_IO(older, volume)
-    {
+    EACH_IO (older, volume) {
         if (older == io)
             break;
         if (older->block < io->block + io->blocks && io->block < older->block + older->blocks)
@@ -297,9 +309,9 @@ static bool step_first(struct volume *volume)
     for (int copy = 0; copy < 2 && volume->twin && !volume->engine->setup.read_only; copy++)
         if (has_failed_alone(copy_of(volume, copy)))
             mark_stale(volume, copy_of(volume, copy));
-    EACH_IO(io, volume)
-    if (step(io))
-        return true;
+    EACH_IO (io, volume)
+        if (step(io))
+            return true;
     return false;
 }
 
@@ -330,9 +342,9 @@ static struct mirror_io *create_mend(struct volume *volume, struct request *tena
     uint64_t *sums = (uint64_t *)(io + 1);
 
     *io = (struct mirror_io){ .volume = volume,
-                              tenant,
-                              block,
-                              blocks,
+                              .tenant = tenant,
+                              .block = block,
+                              .blocks = blocks,
                               .is_mend = true,
                               .needs = (uint8_t *)(sums + 2 * blocks) };
     for (int copy = 0; copy < 2; copy++)
@@ -384,8 +396,8 @@ void mirror_submit(struct volume *volume, struct request *request)
         struct mirror_io *io = weir_new(struct mirror_io, 1);
 
         *io = (struct mirror_io){ .volume = volume,
-                                  request,
-                                  request->block,
+                                  .tenant = request,
+                                  .block = request->block,
                                   .blocks = request->kind == REQUEST_FLUSH ? 0 : request->blocks };
         enter(io);
     }
@@ -393,9 +405,9 @@ void mirror_submit(struct volume *volume, struct request *request)
 
 bool mirror_is_idle(const struct volume *volume)
 {
-    EACH_IO(io, volume)
-    if (io->stage != STAGE_WAITING || !io->tenant)
-        return false;
+    EACH_IO (io, volume)
+        if (io->stage != STAGE_WAITING || !io->tenant)
+            return false;
     return true;
 }
 

@@ -171,12 +171,19 @@ static void claim_segments(struct engine *engine)
 {
     int *ends = weir_new(int, engine->segment_count);
     bool all_well = true;
+    WEIR_ARRAY(struct volume *) order = { 0 };
 
-    EACH_VOLUME (volume, engine) {
-        claim_log(volume);
-        claim_data(volume, ends);
-        all_well &= volume->health == VOLUME_WELL;
+    /* If two logs name a segment, the one that is up to date has it. */
+    for (int is_current = 1; is_current >= 0; is_current--)
+        EACH_VOLUME (volume, engine)
+            if (volume_is_current(volume) == is_current)
+                *weir_push(&order) = volume;
+    WEIR_EACH (volume, &order) {
+        claim_log(*volume);
+        claim_data(*volume, ends);
+        all_well &= (*volume)->health == VOLUME_WELL;
     }
+    free(order.at);
     EACH_CHANNEL (channel, engine) {
         if (!all_well && !channel->absent)
             keep_labelled(engine, channel);

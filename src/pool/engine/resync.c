@@ -1,5 +1,6 @@
 #include "pool/engine/resync.h"
 
+#include "pool/engine/drain.h"
 #include "pool/engine/mirror.h"
 #include "pool/engine/rehome.h"
 #include "pool/engine/store/commit.h"
@@ -12,12 +13,22 @@ enum {
     MOST_MEND_BLOCKS = 256
 };
 
-static bool lies_on_draining(const struct volume *copy)
+static bool is_in_the_way(const struct volume *copy)
 {
     EACH_LANE (lane, copy)
-        if ((lane->held > 0 || !lane->guest) && channel_is_draining(copy->engine, lane->channel))
+        if (channel_is_draining(copy->engine, lane->channel)
+                ? drain_may_hold(lane) || !lane->guest
+                : lane->guest && lane->held > 0 && lane->channel->crowded)
             return true;
     return false;
+}
+
+static bool is_wholly_readable(const struct volume *copy)
+{
+    EACH_LANE (lane, copy)
+        if (lane->channel->error && lane->live_blocks > 0)
+            return false;
+    return true;
 }
 
 static void clear(struct volume *copy)
@@ -30,8 +41,8 @@ static void clear(struct volume *copy)
     rehome_rearrange(copy->engine);
 }
 
-/* Its old data is kept until there is a place for the new, since its channel may come back. The
- * catalog forgets its log before any segment is freed. */
+/* In three steps: the catalog forgets its log, its segments are freed, and it begins anew. Its old
+ * data is kept until there is a place for the new, and while the other copy may need it. */
 static void replace(struct volume *copy)
 {
     struct engine *engine = copy->engine;
@@ -42,7 +53,7 @@ static void replace(struct volume *copy)
     bool has_place = placement_choose(engine, copy, 0, &copy->settings, &guarantee, NULL) == 0;
 
     if (!copy->is_blank) {
-        if (!has_place && !lies_on_draining(copy))
+        if (!(has_place && is_wholly_readable(copy->twin)) && !is_in_the_way(copy))
             return;
         copy->is_blank = true;
         copy->health = VOLUME_LOST;

@@ -164,8 +164,8 @@ static void add_twin(const struct volume *other, struct volume_status *status)
     if (status->sound_copies == 1 && status->health == VOLUME_WELL)
         snprintf(status->remark, sizeof(status->remark), "it has one copy left; %s",
                  other->health == VOLUME_WELL
-                     ? "the other is being rebuilt"
-                     : "the other is rebuilt once there are channels for it");
+                     ? "the other is rebuilt while the pool is served"
+                     : "the other is rebuilt once channels apart from this one's can hold it");
 }
 
 void volume_status(const struct volume *volume, struct volume_status *status)

@@ -133,11 +133,10 @@ int live_remove(struct live *live, const char *name, struct weir_error *err)
 static int attempt_scrub(struct live *live, const void *subject, struct waiter *waiter,
                          struct weir_error *err)
 {
-    (void)subject;
-    return engine_scrub(live->engine, waiter_finish, waiter, err);
+    return engine_scrub(live->engine, subject, waiter_finish, waiter, err);
 }
 
-int live_scrub(struct live *live, struct weir_error *err)
+int live_scrub(struct live *live, const char *name, struct weir_error *err)
 {
-    return live_administer(live, &(struct change){ attempt_scrub, "the scrub", NULL }, err);
+    return live_administer(live, &(struct change){ attempt_scrub, "the scrub", name }, err);
 }

@@ -62,13 +62,17 @@ void live_tidy(struct live *live)
     }
 }
 
-static int ask_number(struct live *live, int64_t blocks, struct weir_error *err)
+/* Before anything is written to it. */
+static int rehearse(struct live *live, const char *path, const struct addition *a,
+                    struct weir_error *err)
 {
+    struct weir_error cause;
+
     reactor_enter(&live->reactor);
-    int index = engine_next_channel(live->engine, blocks, err);
+    int rc = engine_add_channel(live->engine, a->blocks, 1, a->replaced, NULL, NULL, &cause);
 
     reactor_leave(&live->reactor);
-    return index;
+    return rc < 0 ? weir_fail(err, rc, "%.100s is not added: %.280s", path, cause.text) : 0;
 }
 
 static int prepare(struct live *live, struct new_channel *channel, struct addition *a,
@@ -80,7 +84,7 @@ static int prepare(struct live *live, struct new_channel *channel, struct additi
     bool is_emulated = live->emulation.channels[0].slowdown > 0;
 
     a->blocks = size_bytes / BLOCK_BYTES;
-    if ((rc = ask_number(live, a->blocks, err)) < 0 ||
+    if ((rc = rehearse(live, device->path, a, err)) < 0 ||
         (rc = new_channel_allocate(channel, err)) < 0)
         return rc;
     if (!live->setup.cached)

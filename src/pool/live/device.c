@@ -36,8 +36,10 @@ static int identify(struct devices *devices, struct device *device, struct weir_
         return weir_fail(err, -ENOTBLK, "%.200s: neither a file nor a block device", device->path);
     for (struct device *other = devices->at; other < devices->at + devices->count; other++)
         if (other != device && other->fd >= 0 && is_same(&other->status, &device->status))
-            return weir_fail(err, -EEXIST, "%.150s and %.150s are the same channel; name it once",
-                             other->path, device->path);
+            return weir_fail(err, -EEXIST,
+                             "%.150s is the same as channel %td, %.150s; name it once, or remove "
+                             "that channel first",
+                             device->path, other - devices->at, other->path);
     return 0;
 }
 

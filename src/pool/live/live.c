@@ -9,6 +9,7 @@
 #include "common/fail.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "pool/live/generation.h"
 
 enum {
     SPARE_SEGMENTS =
@@ -79,6 +80,15 @@ static int open_channels(struct live *live, struct weir_error *err)
     return 0;
 }
 
+static void record_generation(void *recorder, uint64_t generation)
+{
+    struct live *live = recorder;
+    struct weir_error err;
+
+    if (generation_save(live->path, live->file.pool_id, generation, &err) < 0)
+        live_notice(live, "%s; do not serve the dead channels without the others", err.text);
+}
+
 static int recover(struct live *live, const char *path, struct weir_error *err)
 {
     struct engine_setup setup = { .medium = &live->emulation.medium,
@@ -90,11 +100,20 @@ static int recover(struct live *live, const char *path, struct weir_error *err)
                                   .reclaim_ns = live->setup.reclaim_ns,
                                   .notice = live->setup.notice,
                                   .listener = live->setup.listener,
-                                  .spare_segments = live->setup.read_only ? 0 : SPARE_SEGMENTS };
+                                  .spare_segments = live->setup.read_only ? 0 : SPARE_SEGMENTS,
+                                  .record_generation = record_generation,
+                                  .recorder = live };
     struct weir_error cause;
     int64_t start_ns = weir_clock_ns();
-    int rc = engine_open(&setup, &live->engine, &cause);
+    int rc = generation_load(live->path, setup.pool_id, &setup.least_generation, err);
 
+    if (rc < 0)
+        return rc;
+    if ((rc = engine_open(&setup, &live->engine, &cause)) == -ESTALE)
+        return weir_fail(err, rc,
+                         "%.100s; bring the others back, or remove %.160s.generation to give up "
+                         "what was written since",
+                         cause.text, live->path);
     live->load_ns = weir_clock_ns() - start_ns;
     if (rc == 0)
         emulation_set_slowdown(&live->emulation, engine_layout(live->engine)->slowdown);

@@ -54,7 +54,7 @@ int live_add_channel(struct live *live, const char *path, int64_t size_bytes, in
                      bool force, struct weir_error *err);
 int live_set_channel(struct live *live, int channel, enum channel_state state,
                      struct weir_error *err);
-int live_scrub(struct live *live, struct weir_error *err);
+int live_scrub(struct live *live, const char *name, struct weir_error *err);
 
 /* Call now and then: lets go of the drives of removed channels, and tells of refused discards. */
 void live_tidy(struct live *live);

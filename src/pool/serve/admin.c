@@ -115,7 +115,7 @@ int admin_obey(struct live *live, const struct order *order, json_t **answer,
                               err);
         break;
     case ORDER_SCRUB:
-        rc = live_scrub(live, err);
+        rc = live_scrub(live, order->name, err);
         break;
     case ORDER_REMOVE:
         rc = remove_volume(live, &volume, order->force == 1, err);

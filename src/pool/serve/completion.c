@@ -25,20 +25,33 @@ static double bytes_left(const json_t *report, enum background_work work)
     double bytes = 0;
     size_t i;
 
-    json_array_foreach(report_field(report, "channels"), i, row)
-    {
+    json_array_foreach (report_field(report, "channels"), i, row) {
         const char *state = report_string(row, "state");
 
         if (work == WORK_MOVING &&
             (strcmp(state, "draining") == 0 || strcmp(state, "leaving") == 0))
             bytes += 1 + report_number(row, "used_bytes");
     }
-    json_array_foreach(report_field(report, "volumes"), i,
-                       row) if (json_is_number(report_field(row, share)) ||
-                                (work == WORK_MOVING && report_number(row, "copies") == 2 &&
-                                 report_number(row, "sound_copies") == 1 && bytes > 0)) bytes +=
-        1 + (1 - report_number(row, share)) * report_number(row, "size_bytes");
+    json_array_foreach (report_field(report, "volumes"), i, row) {
+        bool lacks_a_copy =
+            report_number(row, "copies") == 2 && report_number(row, "sound_copies") == 1;
+
+        if (json_is_number(report_field(row, share)) ||
+            (work == WORK_MOVING && lacks_a_copy && bytes > 0))
+            bytes += 1 + (1 - report_number(row, share)) * report_number(row, "size_bytes");
+    }
     return bytes;
+}
+
+static int dead_channels(const json_t *report)
+{
+    const json_t *row;
+    int count = 0;
+    size_t i;
+
+    json_array_foreach (report_field(report, "channels"), i, row)
+        count += report_number(row, "dead") > 0;
+    return count;
 }
 
 int completion_await(const char *pool, struct live *live, enum background_work work,
@@ -68,6 +81,9 @@ int completion_await(const char *pool, struct live *live, enum background_work w
             next = report_pool(live);
         else if ((rc = control_ask_server(pool, &status, &next, err)) < 0)
             break;
+        if (work == WORK_MOVING && dead_channels(next) > dead_channels(*report))
+            rc = weir_fail(err, -EIO, "%.200s: a channel died meanwhile; see 'weir pool status'",
+                           pool);
         json_decref(*report);
         *report = next;
         left = bytes_left(next, work);

@@ -186,8 +186,8 @@ int control_open_pool(const char *pool, struct live_setup setup, struct live **o
     }
 }
 
-int control_submit(const char *pool, const struct order *order, bool waits, json_t **answer,
-                   struct weir_error *err)
+static int submit(const char *pool, const struct order *order, bool waits, json_t **answer,
+                  struct weir_error *err)
 {
     bool moves = order->verb == ORDER_ADD_CHANNEL || order->verb == ORDER_SET_CHANNEL ||
                  (order->verb == ORDER_SET && order->mirrored == 1);
@@ -205,12 +205,47 @@ int control_submit(const char *pool, const struct order *order, bool waits, json
         return rc;
     }
     if (waits || (live && moves))
-        rc = completion_await(pool, live, WORK_MOVING, answer, err);
+        rc = completion_await(pool, live, order->verb == ORDER_SCRUB ? WORK_SCRUBBING : WORK_MOVING,
+                              answer, err);
+    if (rc == 0 && (waits || live) && order->verb == ORDER_SET && order->mirrored == 1 &&
+        report_number(report_volume(*answer, order->name), "sound_copies") < 2)
+        rc = weir_fail(err, -EIO, "volume '%s' lacks its second copy: %.280s", order->name,
+                       report_string(report_volume(*answer, order->name), "remark"));
     int closed = live_close(live, rc < 0 ? NULL : err);
 
     if (rc < 0 || closed < 0)
         json_decref(*answer);
     return rc < 0 ? rc : closed;
+}
+
+/* A second copy may hold the only sound version of a block, so it mends the first before it goes.
+ */
+static int scrub_before_drop(const char *pool, const char *name, struct weir_error *err)
+{
+    struct order order = order_blank(ORDER_STATUS);
+    json_t *report;
+    int rc = submit(pool, &order, false, &report, err);
+
+    if (rc < 0)
+        return rc;
+    bool has_two = report_number(report_volume(report, name), "copies") == 2;
+
+    json_decref(report);
+    order = order_blank(ORDER_SCRUB);
+    if (has_two && (rc = order_name(&order, name, err)) == 0 &&
+        (rc = submit(pool, &order, true, &report, err)) == 0)
+        json_decref(report);
+    return rc;
+}
+
+int control_submit(const char *pool, const struct order *order, bool waits, json_t **answer,
+                   struct weir_error *err)
+{
+    int rc = order->verb == ORDER_SET && order->mirrored == 0
+                 ? scrub_before_drop(pool, order->name, err)
+                 : 0;
+
+    return rc < 0 ? rc : submit(pool, order, waits, answer, err);
 }
 
 int control_listen(const char *pool, struct listener **out, struct weir_error *err)

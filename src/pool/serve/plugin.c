@@ -115,8 +115,10 @@ static int plugin_preconnect(int read_only)
     (void)read_only;
     if (nbdkit_peer_name(&address.any, &size) == 0 && address.any.sa_family == AF_UNIX)
         return quota_admit(nbdkit_peer_uid()) ? 0 : -1;
+    /* An IPv6 host may pick any address of its /64. */
     if (address.any.sa_family == AF_INET6)
-        memcpy(host, &address.v6.sin6_addr, sizeof(host));
+        memcpy(host, &address.v6.sin6_addr,
+               IN6_IS_ADDR_V4MAPPED(&address.v6.sin6_addr) ? sizeof(host) : sizeof(host[0]));
     else
         host[0] = address.v4.sin_addr.s_addr;
     return quota_admit(-1 - (int64_t)(weir_mix(weir_mix(host[0]) ^ host[1]) >> 1)) ? 0 : -1;

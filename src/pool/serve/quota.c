@@ -64,9 +64,10 @@ bool quota_admit(int64_t who)
     pthread_mutex_lock(&quota.mutex);
     WEIR_EACH (peer, &quota.peers)
         own += *peer == who;
-    /* Administrators may have more, as for the volumes of many guests, but never all. */
-    bool admits = own < (is_administrator ? quota.most / 2 : min64(MOST_EACH, quota.most / 4)) &&
-                  quota.peers.count < quota.most;
+    /* Administrators may have more, as for the volumes of many guests, and the last quarter. */
+    bool admits = is_administrator ? own < quota.most / 2 && quota.peers.count < quota.most
+                                   : own < min64(MOST_EACH, quota.most / 4) &&
+                                         quota.peers.count < quota.most * 3 / 4;
 
     if (admits) {
         int64_t *kept = weir_new(int64_t, 1);

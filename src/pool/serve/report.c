@@ -216,7 +216,9 @@ static json_t *describe_channel(const struct live_status *status, int index)
     put_count(channel, "size_bytes", size_bytes);
     put_count(channel, "used_bytes", c->used_bytes);
     put_count(channel, "bytes_per_s", status->layout.channels[index].bytes_per_s);
-    put_ratio(channel, "granted_share", CHANNEL_PARTS - c->free_parts, CHANNEL_PARTS);
+    put_ratio(channel, "granted_share",
+              state != CHANNEL_IN_USE && c->is_empty ? 0 : CHANNEL_PARTS - c->free_parts,
+              CHANNEL_PARTS);
     put_count(channel, "segments", c->segments);
     put(channel, "free_segments", c->dead ? json_null() : json_integer(c->free_segments));
     put_count(channel, "erases", c->erases);
@@ -251,6 +253,17 @@ json_t *report_pool(struct live *live)
     put(pool, "volumes", volumes);
     free(status);
     return pool;
+}
+
+const json_t *report_volume(const json_t *report, const char *name)
+{
+    const json_t *volume;
+    size_t i;
+
+    json_array_foreach (report_field(report, "volumes"), i, volume)
+        if (strcmp(report_string(volume, "name"), name) == 0)
+            return volume;
+    return NULL;
 }
 
 void report_keep_own(json_t *report, int64_t uid)

@@ -24,4 +24,7 @@ double report_number(const json_t *object, const char *path);
 /* Empty if the field is no string. */
 const char *report_string(const json_t *object, const char *path);
 
+/* NULL if there is none. */
+const json_t *report_volume(const json_t *report, const char *name);
+
 #endif

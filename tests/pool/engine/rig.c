@@ -20,6 +20,13 @@ static void keep_notice(void *listener, const char *sentence)
     snprintf(rig->notice, sizeof(rig->notice), "%s", sentence);
 }
 
+static void keep_generation(void *recorder, uint64_t generation)
+{
+    struct rig *rig = recorder;
+
+    rig->setup.least_generation = generation;
+}
+
 static void open_engine(struct rig *rig)
 {
     if (engine_open(&rig->setup, &rig->engine, &rig->err) < 0)
@@ -43,6 +50,8 @@ struct rig *rig_create(int channels, int segments)
                                         .reclaim_ns = 10 * SECOND_NS,
                                         .notice = keep_notice,
                                         .listener = rig,
+                                        .record_generation = keep_generation,
+                                        .recorder = rig,
                                         .spare_segments = 4 * segments };
     assert_int_equal(engine_format(rig->setup.medium, &layout, NULL), 0);
     open_engine(rig);
@@ -207,7 +216,8 @@ int rig_scrub(struct rig *rig)
 {
     struct outcome outcome = { 0 };
 
-    return result_of(rig, engine_scrub(rig->engine, keep_outcome, &outcome, &rig->err), &outcome);
+    return result_of(rig, engine_scrub(rig->engine, "", keep_outcome, &outcome, &rig->err),
+                     &outcome);
 }
 
 int64_t rig_add_largest(struct rig *rig, const char *name, int parts)

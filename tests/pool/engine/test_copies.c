@@ -75,6 +75,9 @@ static void test_a_drive_that_comes_back_never_gives_old_data(void **state)
         rig->medium->failing = UINT64_C(1) << first;
         assert_int_equal(rig_write(rig, "a", 0, 20, 2), 0);
         assert_int_equal(rig_flush(rig, "a"), 0);
+        rig_crash(rig, true);
+        rig->medium->failing = UINT64_C(1) << !first;
+        assert_int_equal(engine_open(&rig->setup, &rig->engine, &rig->err), -ESTALE);
         rig->medium->failing = 0;
         rig_reboot(rig);
         rig_expect(rig, "a", 0, 20, 2);
@@ -153,6 +156,49 @@ static void test_two_copies_need_two_drives(void **state)
     rig_destroy(rig);
 }
 
+static void test_the_engine_stops_during_a_rebuild(void **state)
+{
+    (void)state;
+    for (int round = 0; round < 10; round++) {
+        struct rig *rig = rig_create(2, SEGMENTS);
+        int64_t blocks = fill(rig, add_mirrored(rig, "a"));
+
+        /* The copy that comes back is full, and must collect to take the new blocks. */
+        rig->medium->failing = 1;
+        for (int64_t block = 0; block < blocks; block += 2)
+            assert_int_equal(rig_write(rig, "a", block, 1, 2), 0);
+        assert_int_equal(rig_flush(rig, "a"), 0);
+        rig->medium->failing = 0;
+        rig_reboot(rig);
+        rig_run(rig, dice(0, 3 * SECOND_NS));
+        assert_int_equal(rig_stop(rig), 0);
+        rig_destroy(rig);
+    }
+}
+
+static void test_a_target_that_is_always_missed_only_slows_a_rebuild(void **state)
+{
+    struct rig *rig = rig_create(2, SEGMENTS);
+    int64_t blocks = fill(rig, rig_add_largest(rig, "a", CHANNEL_PARTS));
+    struct volume_settings settings = rig_status(rig, "a").settings;
+
+    (void)state;
+    settings.target_ns = 1;
+    assert_int_equal(rig_change(rig, "a", &settings), 0);
+    rig_expect(rig, "a", 0, 100, 1);
+    settings.mirrored = true;
+    assert_int_equal(rig_change(rig, "a", &settings), 0);
+
+    int64_t began_ns = rig->events.now_ns;
+
+    while (rig_status(rig, "a").sound_copies < 2) {
+        assert_int_equal(rig_read(rig, "a", dice(0, blocks - 1)), 1);
+        assert_true(rig->events.now_ns - began_ns < 60 * SECOND_NS);
+    }
+    assert_true(rig->events.now_ns - began_ns > 3 * SECOND_NS);
+    rig_destroy(rig);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -162,6 +208,8 @@ int main(void)
         cmocka_unit_test(test_a_read_mends_a_corrupt_block),
         cmocka_unit_test(test_a_copy_is_added_and_dropped_later),
         cmocka_unit_test(test_two_copies_need_two_drives),
+        cmocka_unit_test(test_a_target_that_is_always_missed_only_slows_a_rebuild),
+        cmocka_unit_test(test_the_engine_stops_during_a_rebuild),
     };
 
     dice_seed();

@@ -88,12 +88,27 @@ static void test_a_dead_drive_leaves_once_its_volume_is_removed(void **state)
     rig_destroy(rig);
 }
 
+static void test_a_missing_drive_stays_while_a_lost_volume_may_have_borrowed_it(void **state)
+{
+    struct rig *rig = rig_create(3, SEGMENTS);
+
+    (void)state;
+    rig_add_largest(rig, "a", CHANNEL_PARTS);
+    int home = __builtin_ctzll(rig_status(rig, "a").home), other = (home + 1) % 3;
+
+    rig->medium->failing = UINT64_C(1) << home | UINT64_C(1) << other;
+    rig_reboot(rig);
+    assert_int_equal(rig_set_channel(rig, other, CHANNEL_LEAVING), -EIO);
+    rig_destroy(rig);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_a_full_volume_moves_through_more_drives_than_it_began_with),
         cmocka_unit_test(test_a_drain_needs_room_and_can_be_called_off),
         cmocka_unit_test(test_a_dead_drive_leaves_once_its_volume_is_removed),
+        cmocka_unit_test(test_a_missing_drive_stays_while_a_lost_volume_may_have_borrowed_it),
     };
 
     dice_seed();

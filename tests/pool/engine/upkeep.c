@@ -66,7 +66,7 @@ bool upkeep_act(struct upkeep *upkeep, struct rig *rig, engine_done *done, void 
     if (dice(0, 15) > 0)
         return false;
     upkeep->scrubs++;
-    assert_int_equal(engine_scrub(rig->engine, done, waiter, NULL), 0);
+    assert_int_equal(engine_scrub(rig->engine, "", done, waiter, NULL), 0);
     return true;
 }
 

@@ -32,13 +32,57 @@ test_drives_are_replaced_under_a_client() {
     expect 0 weir pool check pool
 }
 
-test_a_scrub_mends_a_corrupt_block() {
+test_a_stale_drive_is_not_served_alone() {
+    make_mirror
+    mv c0 old
+    start
+    io 0 a 'write -P 2 0 1M' flush
+    crash
+    mv old c0
+    mv c1 new
+    expect 1 weir pool serve pool --unix nbd
+    holds err 'out of date'
+    mv new c1
+    start
+    io 0 a 'read -P 2 0 1M'
+    await status_has 'v["a"]["sound_copies"] == 2'
+}
+
+# Of the channel $1.
+make_mirror_with_a_bad_block() {
     make_mirror
     start
     io 0 a 'write -P 0x5a 0 4k' flush
     stop
-    printf bad | dd of=c1 bs=1 conv=notrunc status=none \
-        seek="$(grep -abo -m1 ZZZZZZZZZZZZZZZZ c1 | sed -n '1s/:.*//p')"
+    printf bad | dd of="$1" bs=1 conv=notrunc status=none \
+        seek="$(grep -abo -m1 ZZZZZZZZZZZZZZZZ "$1" | sed -n '1s/:.*//p')"
+}
+
+test_a_copy_mends_the_other_before_it_is_dropped() {
+    local channel
+    for channel in c0 c1; do
+        rm -f pool c0 c1
+        make_mirror_with_a_bad_block "$channel"
+        expect 0 weir pool volume set pool a --copies 1
+        expect 0 weir pool check pool
+    done
+}
+
+test_a_refused_replacement_is_not_written() {
+    make_mirror
+    head -c 10M /dev/urandom | tee data >before
+    expect 1 weir pool channel replace pool 9 data --force
+    holds err 'no channel 9'
+    expect 1 weir pool channel replace pool 0 data --force
+    holds err 'nowhere to go'
+    cmp data before
+    rm c0
+    expect 1 weir pool volume set pool a --copies 2
+    holds err 'lacks its second copy'
+}
+
+test_a_scrub_mends_a_corrupt_block() {
+    make_mirror_with_a_bad_block c1
     expect 1 weir pool check pool
     holds out '4 KiB are bad in one copy'
     start

@@ -165,10 +165,17 @@ uint64_t volume_twin_channels(const struct volume *volume)
     return channels | volume->twin->home;
 }
 
+/* A target that is missed anyway must not keep a volume on one copy for ever. */
+static bool is_pausing(const struct slo_monitor *monitor)
+{
+    return monitor->ticks_in_debt > 0 &&
+           monitor->ticks_in_debt * TICK_NS % (5 * SECOND_NS) < 4 * SECOND_NS;
+}
+
 bool volume_may_disturb(const struct volume *volume, uint64_t channels)
 {
     EACH_VOLUME (owner, volume->engine)
-        if (owner->home & channels && owner->monitor.late_debt > 0)
+        if (owner->home & channels && is_pausing(&owner->monitor))
             return false;
     return true;
 }

@@ -17,6 +17,7 @@ struct catalog_waiter {
 };
 
 struct catalog {
+    uint64_t skipped; /* the dead channels when a generation was last recorded */
     uint64_t generation;
     uint32_t next_volume_id;
     WEIR_ARRAY(struct catalog_waiter) waiters;

@@ -21,8 +21,8 @@ struct slo_monitor {
     int64_t requests, violations, guest_operations; /* at the last tick */
     struct slo_sum sums[SLO_RULES];
     int64_t barred_until_ns, bar_ns;
-    double late_debt; /* late requests beyond its allowance; moving and scrubbing wait while it has
-                         any */
+    double late_debt;      /* late requests beyond its allowance */
+    int64_t ticks_in_debt; /* without a break; moving and scrubbing mostly wait meanwhile */
 };
 
 /* The windows since the status was last brought up to date. */

@@ -55,6 +55,7 @@ void slo_monitor_watch(struct volume *volume)
 
     monitor->late_debt += violations - BACKGROUND_LATE_SHARE * requests - DEBT_FORGIVEN_A_TICK;
     monitor->late_debt = fmin(fmax(monitor->late_debt, -1), MOST_DEBT);
+    monitor->ticks_in_debt = monitor->late_debt > 0 ? monitor->ticks_in_debt + 1 : 0;
     EACH_LANE (lane, volume) {
         if (lane->guest || lane_is_deserted(lane))
             continue;

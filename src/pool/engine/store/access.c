@@ -207,6 +207,15 @@ static void fail_writes(struct volume *volume, int error)
         count_done(volume, request, request->blocks - request->blocks_placed, error);
 }
 
+static bool guests_are_leaving(const struct volume *volume)
+{
+    EACH_LANE (lane, volume)
+        WEIR_EACH (other, &lane->channel->lanes)
+            if (!lane->guest && (*other)->guest && (*other)->collector && (*other)->volume->ops > 0)
+                return true;
+    return false;
+}
+
 void access_advance(struct volume *volume)
 {
     const struct engine *engine = volume->engine;
@@ -215,10 +224,13 @@ void access_advance(struct volume *volume)
     scheduler_place_writes(volume);
     if (!volume->writes.first)
         return;
-    if (volume->health != VOLUME_WELL) {
+    /* While the engine stops, no collector makes room for a rebuild. */
+    if (volume->health != VOLUME_WELL ||
+        (engine->stopping && volume->ops == 0 && volume->writes.first->is_background)) {
         fail_writes(volume, -EROFS);
     } else if (volume->ops == 0 &&
-               engine_now_ns(engine) - volume->write_placed_ns > 2 * engine->setup.reclaim_ns) {
+               engine_now_ns(engine) - volume->write_placed_ns > 2 * engine->setup.reclaim_ns &&
+               !guests_are_leaving(volume)) {
         volume_remark(volume, "writes fail: its room is held by data that cannot be moved, of a "
                               "borrower that is not well or in unreadable segments");
         fail_writes(volume, -ENOSPC);

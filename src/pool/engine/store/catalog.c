@@ -93,6 +93,20 @@ static void encode(const struct engine *engine, int channel, struct stored_catal
     stored->sum = catalog_sum(stored);
 }
 
+/* Before any flush is answered without the copies on those channels. */
+static void record_skipped(struct engine *engine, uint64_t skipped)
+{
+    bool has_copies = false;
+
+    EACH_VOLUME (volume, engine)
+        has_copies |= volume->twin != NULL;
+    engine->catalog.skipped &= skipped;
+    if (!has_copies || skipped == engine->catalog.skipped || !engine->setup.record_generation)
+        return;
+    engine->catalog.skipped = skipped;
+    engine->setup.record_generation(engine->setup.recorder, engine->catalog.generation);
+}
+
 static void encode_all(struct engine *engine)
 {
     int64_t blocks = divide_up(stored_bytes(engine->volumes.count), BLOCK_BYTES);
@@ -128,9 +142,12 @@ static struct piece wear_piece(const struct engine *engine, int channel, int cop
 
 static int conclude(struct engine *engine)
 {
+    uint64_t skipped = 0;
     int error = -EIO;
 
     EACH_CHANNEL (channel, engine) {
+        if (!engine->catalog.stored[channel->index] && channel->segment_count > 0)
+            skipped |= UINT64_C(1) << channel->index;
         if (!channel->error && engine->catalog.stored[channel->index])
             error = 0;
         free(engine->catalog.stored[channel->index]);
@@ -138,6 +155,8 @@ static int conclude(struct engine *engine)
         engine->catalog.stored[channel->index] = NULL;
         engine->catalog.wear[channel->index] = NULL;
     }
+    if (error == 0)
+        record_skipped(engine, skipped);
     return error;
 }
 

@@ -339,6 +339,9 @@ static struct engine *decode(const struct engine_setup *setup, const struct stor
         else
             load_wear(engine, channel);
         wear_survey(channel);
+        /* A missing drive may have one save more, which a crash kept from being recorded. */
+        if (channel->absent)
+            engine->catalog.generation = newest->generation + 1;
     }
     for (const struct stored_volume *volume = newest->volumes;
          volume < newest->volumes + newest->volume_count; volume++)
@@ -374,6 +377,10 @@ int catalog_load(const struct engine_setup *setup, struct engine **out,
     else if (!newest)
         rc = weir_fail(err, -EIO, "no channel of the pool can be used; as for the first, %s: %s",
                        findings[0].why, strerror(-findings[0].error));
+    else if (newest->generation < setup->least_generation)
+        rc = weir_fail(
+            err, -ESTALE,
+            "the channels that are here are out of date, as the pool was served without them");
     else
         *out = decode(setup, newest, findings);
     for (int i = 0; i < setup->channel_count; i++)

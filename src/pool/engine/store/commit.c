@@ -169,6 +169,12 @@ void commit_advance(struct volume *volume, bool short_of_space)
         begin(volume);
 }
 
+void commit_hurry(struct volume *volume)
+{
+    volume->commit.began_ns = engine_now_ns(volume->engine) - CHANGES_WAIT_NS;
+    volume_wake(volume);
+}
+
 void commit_flush(struct volume *volume, struct request *request)
 {
     struct commit *commit = &volume->commit;

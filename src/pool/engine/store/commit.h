@@ -16,4 +16,7 @@ bool commit_is_urgent(const struct volume *volume);
 /* All of its changes are durable. */
 bool commit_is_clean(const struct volume *volume);
 
+/* Has the next commit begin now, as if its time had come. */
+void commit_hurry(struct volume *volume);
+
 #endif

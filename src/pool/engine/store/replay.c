@@ -255,9 +255,10 @@ void replay_log(struct volume *volume)
         wipe_torn_tail(&replay);
     } else {
         if (is_out_of_sight(volume))
-            volume_degrade(
-                volume, VOLUME_LOST,
-                "not served, as its log lies on dead channels; bring them back and start again");
+            volume_degrade(volume, VOLUME_LOST,
+                           volume->twin ? "its log lies on dead channels"
+                                        : "not served, as its log lies on dead channels; bring "
+                                          "them back and start again");
         else
             volume_degrade(
                 volume, VOLUME_LOST,
