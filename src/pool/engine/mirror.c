@@ -41,6 +41,11 @@ static struct volume *copy_of(struct volume *volume, int copy)
     return copy ? volume->twin : volume;
 }
 
+static int copy_count(const struct volume *volume)
+{
+    return volume->twin ? 2 : 1;
+}
+
 static int merit(const struct volume *copy)
 {
     return copy->health == VOLUME_LOST   ? 0
@@ -108,9 +113,8 @@ static void send(struct mirror_io *io, int copy, struct request *part, struct re
 static void start_change(struct mirror_io *io)
 {
     io->stage = STAGE_WRITING;
-    for (int copy = 0; copy < 2; copy++)
-        if (copy_of(io->volume, copy))
-            send(io, copy, &io->parts[copy], *io->tenant);
+    for (int copy = 0; copy < copy_count(io->volume); copy++)
+        send(io, copy, &io->parts[copy], *io->tenant);
 }
 
 /* A copy that is well but refused, for want of room, must not pass for equal. */
@@ -122,7 +126,7 @@ static void end_change(struct mirror_io *io)
 
     io->stage = STAGE_ENDED;
     io->error = io->parts[best].error;
-    if (!other || other->health != VOLUME_WELL || io->parts[!best].error == io->error)
+    if (!volume->twin || other->health != VOLUME_WELL || io->parts[!best].error == io->error)
         return;
     if (other->is_stale)
         mirror_restart_sync(volume);
@@ -135,10 +139,10 @@ static void end_change(struct mirror_io *io)
 static void start_mend(struct mirror_io *io)
 {
     io->stage = STAGE_READING;
-    for (int copy = 0; copy < 2; copy++) {
+    for (int copy = 0; copy < copy_count(io->volume); copy++) {
         struct request *read = &io->reads[copy];
 
-        if (copy_of(io->volume, copy) && copy_of(io->volume, copy)->health != VOLUME_LOST)
+        if (copy_of(io->volume, copy)->health != VOLUME_LOST)
             send(io, copy, read, *read);
     }
 }
@@ -217,7 +221,8 @@ static bool write_next(struct mirror_io *io)
         const struct request *truth = &io->reads[copy];
         struct volume *target = copy_of(io->volume, copy);
 
-        if (!(io->needs[first] >> copy & 1) || !target || !volume_is_writable(target))
+        if (!(io->needs[first] >> copy & 1) || copy >= copy_count(io->volume) ||
+            !volume_is_writable(target))
             continue;
         bool is_hole = truth->sums[first] == ENTRY_NONE;
 
@@ -310,7 +315,7 @@ static bool step_first(struct volume *volume)
         if (has_failed_alone(copy_of(volume, copy)))
             mark_stale(volume, copy_of(volume, copy));
     EACH_IO (io, volume)
-        if (step(io))
+        if (step(io)) /* NOLINT(clang-analyzer-unix.Malloc): what is freed has left the ring */
             return true;
     return false;
 }

@@ -184,7 +184,8 @@ int device_conclude(struct device *device, const struct operation *operation, in
             device->sync_error = result;
         return device->sync_error;
     case OPERATION_ERASE:
-        return device->discard_error = result;
+        device->discard_error = (int)result;
+        return (int)result;
     default:
         if (result == operation->blocks * BLOCK_BYTES)
             return 0;

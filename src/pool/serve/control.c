@@ -193,6 +193,8 @@ static int submit(const char *pool, const struct order *order, bool waits, json_
                  (order->verb == ORDER_SET && order->mirrored == 1);
     bool reads = order->verb == ORDER_STATUS || (order->verb == ORDER_TOKEN && order->renew != 1);
     struct live *live = NULL;
+
+    *answer = NULL;
     int rc = control_ask_server(pool, order, answer, err);
 
     if (rc == -ESRCH &&
@@ -223,7 +225,7 @@ static int submit(const char *pool, const struct order *order, bool waits, json_
 static int scrub_before_drop(const char *pool, const char *name, struct weir_error *err)
 {
     struct order order = order_blank(ORDER_STATUS);
-    json_t *report;
+    json_t *report = NULL;
     int rc = submit(pool, &order, false, &report, err);
 
     if (rc < 0)

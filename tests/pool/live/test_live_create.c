@@ -88,7 +88,7 @@ static void bad_channels_are_refused(void **state)
         const char *words;
     } cases[] = {
         { "./0", CHANNEL_BYTES, -EEXIST, "the same as channel 0" },
-        { "link", CHANNEL_BYTES, -EEXIST, "the same as channel 0" },
+        { "link", CHANNEL_BYTES, -EEXIST, "the same as channel 1" },
         { "pool", CHANNEL_BYTES, -EINVAL, "both the pool file and a channel" },
         { "new", 0, -ENOENT, "give a size" },
         { "nowhere/new", CHANNEL_BYTES, -ENOENT, "its folder" },

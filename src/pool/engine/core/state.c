@@ -117,8 +117,10 @@ void volume_destroy(struct volume *volume)
         free(lane->streams[COLD].footer);
         free(lane->collector);
     }
-    for (struct link *io; (io = volume->mirror.ios.next) != &volume->mirror.ios; free(io))
-        ring_leave(io);
+    for (struct link *io = volume->mirror.ios.next, *next; io != &volume->mirror.ios; io = next) {
+        next = io->next;
+        free(io);
+    }
     map_clear(&volume->map);
     free(volume->commit.batch);
     free(volume->log.pending.at);
