@@ -81,13 +81,19 @@ static void every_call_reports_it(const struct test *test)
     free(bytes);
 }
 
+/* The disk is filled first, as a write that takes long on a busy machine is not held. */
 static void held_writes_report_it_on_every_rank(const struct test *test)
 {
-    struct strided blocks = blocks_in_turn(test, 1000, TOO_MUCH / 1000);
-    uint8_t *image = bytes_pattern(strided_end(blocks), 1);
-    MPI_File file = file_open(test, CREATE_RDWR, "weir_buffer=on");
+    uint8_t *image = bytes_pattern(TOO_MUCH, 1);
+    MPI_File file = file_open(test, CREATE_RDWR, "weir_buffer=off");
 
-    CHECK_OK(file_write_blocks(test, file, blocks, image));
+    if (test->rank == 0)
+        CHECK_CLASS(MPI_File_write_at(file, MIB, image, TOO_MUCH, MPI_BYTE, MPI_STATUS_IGNORE),
+                    MPI_ERR_NO_SPACE);
+    file_close(&file);
+
+    file = file_open(test, CREATE_RDWR, "weir_buffer=on");
+    CHECK_OK(file_write_blocks(test, file, blocks_in_turn(test, 1000, test->rank ? 0 : 4), image));
     CHECK_CLASS(MPI_File_close(&file), MPI_ERR_NO_SPACE);
     free(image);
 }
