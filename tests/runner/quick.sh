@@ -28,7 +28,8 @@ test_an_unknown_part_is_refused() {
 # Or a test that is renamed would drop out unseen.
 test_each_name_in_the_table_has_a_test() {
     local pattern
-    find "$BUILD_DIR/tests" -name CTestTestfile.cmake \
+    # Deeper down, other tests make and remove files meanwhile.
+    find "$BUILD_DIR/tests" -maxdepth 3 -name CTestTestfile.cmake \
         -exec sed -En 's/^ *add_test\((\[=*\[)?([^] ]+).*/\2/p' {} + >defined
     ! grep -q '^absent\.' defined || skip "this build lacks some tests"
     "$quick" | tr '|' '\n' | grep -v '^.absent' >patterns
