@@ -13,7 +13,7 @@
 #include "common/units.h"
 
 #define ON(form) (1U << FORM_##form)
-#define SETS (ON(ADD) | ON(SET))
+#define SETS (ON(ADD) | ON(SET) | ON(CLONE))
 #define NEW_CHANNEL (ON(ADD_CHANNEL) | ON(REPLACE))
 #define AT(field) offsetof(struct given, field)
 #define PIB (MIB * GIB)
@@ -53,10 +53,13 @@ static const struct grammar_delegate DELEGATES[] = {
 static const struct grammar_form FORMS[] = {
     [FORM_CREATE] = { "create", "POOL --channel FILE[:SIZE]...", 1, 1, "Make a pool of drives or files" },
     [FORM_ADD] = { "volume add", "POOL NAME --size SIZE", 2, 2, "Add a volume" },
-    [FORM_LS] = { "volume ls", "POOL", 1, 1, "List the volumes and their settings" },
+    [FORM_LS] = { "volume ls", "POOL", 1, 1, "List the volumes, their settings and their snapshots" },
     [FORM_SET] = { "volume set", "POOL NAME", 2, 2, "Resize a volume, or change its settings" },
-    [FORM_RM] = { "volume rm", "POOL NAME", 2, 2, "Remove a volume" },
+    [FORM_RM] = { "volume rm", "POOL NAME [SNAP]", 2, 3, "Remove a volume, or one snapshot" },
     [FORM_TOKEN] = { "volume token", "POOL NAME", 2, 2, "Show the secret name that opens a volume over TCP" },
+    [FORM_SNAPSHOT] = { "volume snapshot", "POOL NAME SNAP", 2, 3, "Keep a volume as it is now, exported read-only as NAME@SNAP" },
+    [FORM_ROLLBACK] = { "volume rollback", "POOL NAME SNAP", 2, 3, "Give up all that was written since a snapshot" },
+    [FORM_CLONE] = { "volume clone", "POOL NAME SNAP NEW", 3, 4, "Copy a snapshot to a new volume" },
     [FORM_SERVE] = { "serve", "POOL --unix SOCKET", 1, 1, "Serve each volume as an NBD export, until stopped" },
     [FORM_STATUS] = { "status", "POOL", 1, 1, "Show the state of the channels and the volumes" },
     [FORM_TOP] = { "top", "POOL", 1, 1, "Watch each volume's traffic, latency and loans" },
@@ -70,9 +73,9 @@ static const struct grammar_form FORMS[] = {
 
 static const struct grammar_option OPTIONS[] = {
     { ~ON(SERVE), 0, NULL, { "json", WEIR_OPT_FLAG, AT(request.json), .help = "Print JSON" } },
-    { ON(CREATE) | ON(SET) | ON(RM) | NEW_CHANNEL, 0, NULL, { "force", WEIR_OPT_FLAG, AT(force), .help = "Even if that may destroy data" } },
-    { ON(SET) | ON(DRAIN) | ON(RM_CHANNEL) | NEW_CHANNEL, 0, NULL, { "wait", WEIR_OPT_FLAG, AT(request.waits),
-      .help = "Return only when all data has been moved or copied" } },
+    { ON(CREATE) | ON(SET) | ON(RM) | ON(ROLLBACK) | NEW_CHANNEL, 0, NULL, { "force", WEIR_OPT_FLAG, AT(force), .help = "Even if that may destroy data" } },
+    { ON(SET) | ON(RM) | ON(ROLLBACK) | ON(DRAIN) | ON(RM_CHANNEL) | NEW_CHANNEL, 0, NULL, { "wait", WEIR_OPT_FLAG, AT(request.waits),
+      .help = "Return only when all data has been moved, copied or freed" } },
     { ON(DRAIN), 0, NULL, { "cancel", WEIR_OPT_FLAG, AT(cancel), .help = "Put the channel back in use" } },
 
     { ON(CREATE), 0, "FILE[:SIZE]", { "channel", WEIR_OPT_LIST, AT(channel_files),
@@ -86,7 +89,7 @@ static const struct grammar_option OPTIONS[] = {
     { SETS, 0, "SIZE", { "size", WEIR_OPT_NUMBER, AT(size_bytes), NULL, NULL, 512, PIB, .help = "What the tenant sees" } },
     { SETS, 0, "N", { "channels", WEIR_OPT_WORD, AT(channels),
       .help = "Guarantee whole channels, or a fraction of one such as 0.25 or 1/4; auto is the least "
-              "that holds the size" } },
+              "that holds the size and the snapshots" } },
     { SETS, 0, "TIME", { "target", WEIR_OPT_DURATION, AT(target_ns), NULL, NULL, 1000, 3600 * SECOND_NS,
       .help = "For the 99th percentile of latency, such as 800us; missing it cuts the volume's loans" } },
     { SETS, 0, "SIZE", { "ceiling", WEIR_OPT_NUMBER, AT(ceiling_bytes_per_s), NULL, NULL, 4 * KIB, 1024 * GIB,
@@ -101,10 +104,10 @@ static const struct grammar_option OPTIONS[] = {
       .help = "Let it write to others' channels; that data shares the fate of the lender's drive" } },
     { SETS, 0, "USER", { "owner", WEIR_OPT_WORD, AT(owner),
       .help = "The name or uid that may open it on the Unix socket; at first, you" } },
-    { ON(SET), 0, NULL, { "no-target", WEIR_OPT_FLAG, AT(no_target), .help = "Drop the target" } },
-    { ON(SET), 0, NULL, { "no-ceiling", WEIR_OPT_FLAG, AT(no_ceiling), .help = "Drop the ceiling" } },
-    { ON(SET), 0, NULL, { "no-read-iops", WEIR_OPT_FLAG, AT(no_read_iops), .help = "Drop the limit on reads" } },
-    { ON(SET), 0, NULL, { "no-write-iops", WEIR_OPT_FLAG, AT(no_write_iops), .help = "Drop the limit on writes" } },
+    { ON(SET) | ON(CLONE), 0, NULL, { "no-target", WEIR_OPT_FLAG, AT(no_target), .help = "Drop the target" } },
+    { ON(SET) | ON(CLONE), 0, NULL, { "no-ceiling", WEIR_OPT_FLAG, AT(no_ceiling), .help = "Drop the ceiling" } },
+    { ON(SET) | ON(CLONE), 0, NULL, { "no-read-iops", WEIR_OPT_FLAG, AT(no_read_iops), .help = "Drop the limit on reads" } },
+    { ON(SET) | ON(CLONE), 0, NULL, { "no-write-iops", WEIR_OPT_FLAG, AT(no_write_iops), .help = "Drop the limit on writes" } },
     { SETS, 0, NULL, { "no-lend", WEIR_OPT_FLAG, AT(no_lend), .help = "Keep its channels to itself" } },
     { SETS, 0, NULL, { "no-borrow", WEIR_OPT_FLAG, AT(no_borrow), .help = "Keep its data on its own channels" } },
     { ON(TOKEN), 0, NULL, { "renew", WEIR_OPT_FLAG, AT(renew),
@@ -264,7 +267,7 @@ static int read_settings(const struct given *g, struct order *order, struct weir
         (g->channels && (rc = parse_guarantee(g->channels, &order->parts, err)) < 0) ||
         (g->owner && (rc = parse_owner(g->owner, &order->owner_uid, err)) < 0))
         return rc;
-    return order_sets_anything(order)
+    return order_sets_anything(order) || order->verb == ORDER_CLONE
                ? 0
                : weir_fail(err, -EINVAL, "volume set needs a setting to change");
 }
@@ -275,11 +278,42 @@ static int read_order(const struct given *g, enum order_verb verb, const char *n
     *order = order_blank(verb);
     int rc = order_name(order, name, err);
 
-    if (rc == 0 && (verb == ORDER_ADD || verb == ORDER_SET))
+    if (rc == 0 && (verb == ORDER_ADD || verb == ORDER_SET || verb == ORDER_CLONE))
         rc = read_settings(g, order, err);
     order->force = g->force;
     order->renew = g->renew;
     return rc;
+}
+
+/* A snapshot is given as NAME SNAP, or as NAME@SNAP. */
+static int read_snapshot(char **words, int count, struct order *order, struct weir_error *err)
+{
+    if (count == 1 && !strchr(words[0], SNAPSHOT_SEPARATOR))
+        return weir_fail(err, -EINVAL, "give the snapshot's name too, as NAME SNAP or NAME@SNAP");
+    if (count == 1)
+        return order_snapshot(order, words[0], err);
+    if (strchr(words[1], SNAPSHOT_SEPARATOR))
+        return weir_fail(err, -EINVAL, "'%.60s': a snapshot's own name has no '@'", words[1]);
+    char *whole = weir_print("%s%c%s", words[0], SNAPSHOT_SEPARATOR, words[1]);
+    int rc = order_snapshot(order, whole, err);
+
+    free(whole);
+    return rc;
+}
+
+/* `words` follow the pool. A volume's name may have an '@', and then goes before a snapshot's. */
+static int read_snapshot_order(const struct given *g, enum order_verb verb, char **words, int count,
+                               struct order *order, struct weir_error *err)
+{
+    bool may_be_volume = verb == ORDER_REMOVE && count == 1;
+    bool is_volume = may_be_volume && !strchr(words[0], SNAPSHOT_SEPARATOR);
+    const char *name = verb == ORDER_CLONE ? words[--count] : "";
+
+    if (is_volume || (may_be_volume && strlen(words[0]) < VOLUME_NAME_BYTES))
+        name = words[0];
+    int rc = read_order(g, verb, name, order, err);
+
+    return rc < 0 || is_volume ? rc : read_snapshot(words, count, order, err);
 }
 
 /* Either word may be NULL. The server has another working folder. */
@@ -344,7 +378,7 @@ static int read_launch(const char *pool, struct launch *launch, struct weir_erro
     return 0;
 }
 
-static int read_form(const struct given *g, char **words, struct pool_request *r,
+static int read_form(const struct given *g, char **words, int count, struct pool_request *r,
                      struct weir_error *err)
 {
     switch (r->form) {
@@ -357,7 +391,14 @@ static int read_form(const struct given *g, char **words, struct pool_request *r
     case FORM_SET:
         return read_order(g, ORDER_SET, words[1], &r->order, err);
     case FORM_RM:
-        return read_order(g, ORDER_REMOVE, words[1], &r->order, err);
+        return read_snapshot_order(g, ORDER_REMOVE, words + 1, count - 1, &r->order, err);
+    case FORM_SNAPSHOT:
+        return read_snapshot_order(g, ORDER_SNAPSHOT, words + 1, count - 1, &r->order, err);
+    case FORM_ROLLBACK:
+        return read_snapshot_order(g, ORDER_ROLL_BACK, words + 1, count - 1, &r->order, err);
+    case FORM_CLONE:
+        r->waits = true;
+        return read_snapshot_order(g, ORDER_CLONE, words + 1, count - 1, &r->order, err);
     case FORM_TOKEN:
         return read_order(g, ORDER_TOKEN, words[1], &r->order, err);
     case FORM_ADD_CHANNEL:
@@ -386,7 +427,7 @@ int pool_request_parse(int argc, char **argv, struct pool_request *r)
     *r = given.request;
     r->form = line.form;
     r->pool = line.words[0];
-    if (read_form(&given, line.words, r, &err) == 0)
+    if (read_form(&given, line.words, line.word_count, r, &err) == 0)
         return GRAMMAR_PARSED;
     return command_refuse("pool", FORMS[r->form].name, &err);
 }

@@ -47,6 +47,14 @@ static const struct column SETTINGS[] = {
     { 0 },
 };
 
+static const struct column SNAPSHOTS[] = {
+    { "snapshot", "export", CELL_TEXT },
+    { "taken", "taken", CELL_TEXT },
+    { "size", "size_bytes", CELL_SIZE },
+    { "written", "written_bytes", CELL_SIZE },
+    { 0 },
+};
+
 static const struct column STATES[] = {
     { "volume", "name", CELL_TEXT },
     { "health", "health", CELL_TEXT },
@@ -154,6 +162,12 @@ static void print_remarks(const json_t *report, const char *before)
             report_number(report, "served") > 0)
             REMARK("volume '%s': its copies are being made equal, %.0f%% done", name,
                    100 * report_number(row, "rebuilt_share"));
+        if (json_is_number(report_field(row, "cloned_share")))
+            REMARK("volume '%s': it is being cloned, %.0f%% done", name,
+                   100 * report_number(row, "cloned_share"));
+        if (report_number(row, "merging_bytes") > 0)
+            REMARK("volume '%s': removed snapshots are being freed, %s to go", name,
+                   size_of(row, "merging_bytes").text);
         if (json_is_number(report_field(row, "scrubbed_share")))
             REMARK("volume '%s': a scrub is %.0f%% done", name,
                    100 * report_number(row, "scrubbed_share"));
@@ -188,8 +202,18 @@ void view_channels(const char *pool, const json_t *report)
 
 void view_volumes(const char *pool, const json_t *report)
 {
+    json_t *snapshots = json_array();
+    const json_t *volume;
+
     (void)pool;
     table_print(SETTINGS, report_field(report, "volumes"));
+    EACH_ROW (volume, report, "volumes")
+        json_array_extend(snapshots, report_field(volume, "snapshots"));
+    if (json_array_size(snapshots) > 0) {
+        putchar('\n');
+        table_print(SNAPSHOTS, snapshots);
+    }
+    json_decref(snapshots);
 }
 
 void view_status(const char *pool, const json_t *report)
@@ -209,9 +233,9 @@ void view_top(const char *pool, const json_t *report)
     print_remarks(report, "\n");
 }
 
-static void print_volume_findings(const json_t *volume)
+/* Takes a snapshot too. */
+static void print_volume_findings(const json_t *volume, const char *name)
 {
-    const char *name = report_string(volume, "name");
     double unlisted = report_number(volume, "bad_bytes");
     const json_t *range;
 
@@ -243,13 +267,16 @@ static void print_volume_findings(const json_t *volume)
 
 void view_findings(const char *pool, const json_t *report)
 {
-    const json_t *volume;
+    const json_t *volume, *snapshot;
 
     print_remarks(report, "");
     if (*report_string(report, "audit"))
         say("the pool's counts disagree: %s", report_string(report, "audit"));
-    EACH_ROW (volume, report, "volumes")
-        print_volume_findings(volume);
+    EACH_ROW (volume, report, "volumes") {
+        print_volume_findings(volume, report_string(volume, "name"));
+        EACH_ROW (snapshot, volume, "snapshots")
+            print_volume_findings(snapshot, report_string(snapshot, "export"));
+    }
     say("%s: %s, after reading %s", pool, report_number(report, "sound") > 0 ? "sound" : "DAMAGED",
         size_of(report, "checked_bytes").text);
 }

@@ -2,10 +2,12 @@
 #include <errno.h>
 
 #include "common/fail.h"
-#include "common/text.h"
+#include "pool/engine/clone.h"
 #include "pool/engine/lend/loan.h"
 #include "pool/engine/mirror.h"
+#include "pool/engine/names.h"
 #include "pool/engine/rehome.h"
+#include "pool/engine/snapshot.h"
 #include "pool/engine/store/access.h"
 #include "pool/engine/store/catalog.h"
 #include "pool/engine/store/commit.h"
@@ -14,31 +16,15 @@ enum {
     SECTOR_BYTES = 512
 };
 
-static int check_name(const char name[VOLUME_NAME_BYTES], struct weir_error *err)
-{
-    char shown[VOLUME_NAME_BYTES] = "";
-
-    memcpy(shown, name, strnlen(name, VOLUME_NAME_BYTES - 1));
-    weir_text_defuse(shown);
-    if (!*name || strncmp(shown, name, VOLUME_NAME_BYTES) != 0 || strpbrk(shown, "/:"))
-        return weir_fail(err, -EINVAL,
-                         "'%s' cannot name a volume: a name is 1 to %d bytes of UTF-8, "
-                         "without control characters, '/' or ':'",
-                         shown, VOLUME_NAME_BYTES - 1);
-    return 0;
-}
-
 static int check(struct engine *engine, const struct volume *volume,
                  const struct volume_settings *settings, struct weir_error *err)
 {
-    int rc = check_name(settings->name, err);
+    int rc = names_check_volume(engine, volume, settings->name, err);
 
     if (rc < 0)
         return rc;
     if (engine->setup.read_only)
         return weir_fail(err, -EROFS, "the pool is open for reading only");
-    if (engine_find(engine, settings->name) && engine_find(engine, settings->name) != volume)
-        return weir_fail(err, -EEXIST, "the pool already has a volume named %s", settings->name);
     if (settings->size_bytes <= 0 || settings->size_bytes % SECTOR_BYTES)
         return weir_fail(err, -EINVAL, "a volume's size is a positive multiple of %d bytes",
                          SECTOR_BYTES);
@@ -57,33 +43,6 @@ static int check(struct engine *engine, const struct volume *volume,
     return 0;
 }
 
-static int await_room(struct weir_error *err)
-{
-    return weir_fail(err, -EAGAIN,
-                     "data is still being moved off the channels that it is to get; "
-                     "try again later");
-}
-
-static void saved(void *waiter, int error)
-{
-    struct volume *volume = waiter;
-
-    rehome_release(volume);
-    if (volume->twin)
-        rehome_release(volume->twin);
-    volume->engine->errand.done(volume->engine->errand.waiter, error);
-}
-
-/* Its log waits, so that nothing durable depends on a catalog that is not. */
-static void save(struct volume *volume, engine_done *done, void *waiter)
-{
-    volume->commit.holds++;
-    if (volume->twin)
-        volume->twin->commit.holds++;
-    volume->engine->errand = (struct catalog_waiter){ done, waiter };
-    catalog_save(volume->engine, saved, volume);
-}
-
 /* A copy that exists keeps its channels unless its size or its guarantee changes. */
 static int choose(struct engine *engine, struct volume *const copies[2],
                   const struct volume_settings *settings, struct guarantee chosen[2],
@@ -100,17 +59,19 @@ static int choose(struct engine *engine, struct volume *const copies[2],
         /* A second copy that is new keeps off what the first has borrowed too. */
         for (int c = 0; i == 1 && copies[0] && c < engine->layout.channel_count; c++)
             avoided |= (uint64_t)(copies[0]->lanes[c].held > 0) << c;
-        if (copy && settings->parts == copy->settings.parts &&
+        if (copy && !settings->is_granted_anew && settings->parts == copy->settings.parts &&
             settings->size_bytes == copy->settings.size_bytes)
             chosen[i] = (struct guarantee){ copy->home, copy->lane_parts };
-        else if ((rc = placement_choose(engine, copy, avoided, settings, &chosen[i], &cause)) < 0)
+        else if ((rc = placement_choose(engine, copy, avoided, settings,
+                                        placement_burden(copies[0], false), &chosen[i], &cause)) <
+                 0)
             return weir_fail(err, rc, "%s%.340s",
                              i == 1 ? "for a second copy, on other channels: " : "", cause.text);
     }
     for (int i = 0; i <= settings->mirrored; i++)
         if (!copies[i] || !rehome_has(copies[i], chosen[i]))
             ready &= placement_make_room(engine, copies[i], chosen[i]);
-    return ready ? 0 : await_room(err);
+    return ready ? 0 : rehome_await_room(err);
 }
 
 static struct volume *add_copy(struct engine *engine, struct volume *first,
@@ -120,7 +81,9 @@ static struct volume *add_copy(struct engine *engine, struct volume *first,
 
     *weir_push(&engine->volumes) = volume;
     volume->settings = *settings;
+    volume->settings.is_granted_anew = false;
     if (first) {
+        layers_copy(&volume->layers, &first->layers);
         first->twin = volume;
         volume->twin = first;
         volume->data_id = first->data_id;
@@ -143,7 +106,7 @@ int engine_add(struct engine *engine, const struct volume_settings *settings, en
 
     if (settings->mirrored)
         add_copy(engine, volume, settings, chosen[1]);
-    save(volume, done, waiter);
+    rehome_save_copies(volume, done, waiter);
     return 0;
 }
 
@@ -151,10 +114,12 @@ static int check_resize(const struct volume *volume, const struct volume_setting
                         struct weir_error *err)
 {
     int64_t end = volume_blocks(volume);
-    int64_t beyond = map_next(&volume->map, settings->size_bytes / BLOCK_BYTES, end);
+    int64_t beyond =
+        layers_next(&volume->layers, EVERY_VIEW, settings->size_bytes / BLOCK_BYTES, end);
 
-    if (!volume_is_current(volume) && (settings->size_bytes != volume->settings.size_bytes ||
-                                       settings->parts != volume->settings.parts))
+    if (!volume_is_current(volume) &&
+        (settings->size_bytes != volume->settings.size_bytes ||
+         settings->parts != volume->settings.parts || settings->is_granted_anew))
         return weir_fail(err, -EROFS, "volume %s keeps its size and channels: it is %s",
                          volume->settings.name,
                          volume->twin ? "without a second sound copy" : volume->remark);
@@ -200,10 +165,10 @@ static void apply(struct volume *volume, const struct volume_settings *settings,
 {
     if (!rehome_has(volume, guarantee))
         rehome_move(volume, guarantee);
-    /* A write that was under way when it last shrank may have landed there. */
     if (settings->size_bytes > volume->settings.size_bytes)
-        access_trim(volume, volume_blocks(volume), map_end(&volume->map));
+        access_trim_beyond_end(volume);
     volume->settings = *settings;
+    volume->settings.is_granted_anew = false;
 }
 
 static void removal_saved(void *waiter, int error);
@@ -232,10 +197,11 @@ int engine_change(struct volume *volume, const struct volume_settings *settings,
     int rc;
 
     if (drops && (settings->size_bytes != volume->settings.size_bytes ||
-                  settings->parts != volume->settings.parts))
+                  settings->parts != volume->settings.parts || settings->is_granted_anew))
         return weir_fail(err, -EINVAL,
                          "drop the second copy first, and then change the size or the channels");
     if ((rc = check(engine, volume, settings, err)) < 0 ||
+        (rc = snapshot_check_change(volume, settings, err)) < 0 ||
         (rc = check_resize(volume, settings, err)) < 0 ||
         (volume->twin && (rc = check_resize(volume->twin, settings, err)) < 0) ||
         (rc = check_copies(volume, settings, err)) < 0 ||
@@ -254,7 +220,7 @@ int engine_change(struct volume *volume, const struct volume_settings *settings,
         add_copy(engine, volume, settings, chosen[1])->is_stale = true;
         mirror_begin(volume);
     }
-    save(volume, done, waiter);
+    rehome_save_copies(volume, done, waiter);
     return 0;
 }
 
@@ -320,9 +286,13 @@ int engine_scrub(struct engine *engine, const char *name, engine_done *done, voi
 int engine_remove(struct volume *volume, engine_done *done, void *waiter, struct weir_error *err)
 {
     struct engine *engine = volume->engine;
+    const struct volume *clone = clone_reading(volume, EVERY_VIEW);
 
     if (engine->setup.read_only)
         return weir_fail(err, -EROFS, "the pool is open for reading only");
+    if (clone)
+        return weir_fail(err, -EBUSY, "volume %s is still being cloned from it",
+                         clone->settings.name);
     volume->leaving = true;
     volume_wake(volume);
     if (volume->twin) {

@@ -5,11 +5,11 @@
 #include "pool/engine/core/state.h"
 
 /* `named` counts the blocks of each segment; `taken` has a bit for each address. */
-static int audit_map(const struct volume *volume, int32_t *named, uint8_t *taken,
-                     struct weir_error *err)
+static int audit_map(const struct volume *volume, const struct map *map, int32_t *named,
+                     uint8_t *taken, struct weir_error *err)
 {
-    MAP_EACH (block, &volume->map, 0, map_end(&volume->map)) {
-        uint32_t address = entry_address(map_get(&volume->map, block));
+    MAP_EACH_DATA (block, map) {
+        uint32_t address = entry_address(map_get(map, block));
         const struct segment *segment = segment_at(volume->engine, address);
 
         if (!segment->lane || segment->lane->volume != volume || segment->state == SEGMENT_LOG ||
@@ -62,7 +62,8 @@ int engine_audit(const struct engine *engine, struct weir_error *err)
     EACH_VOLUME (volume, engine) {
         if (rc < 0 || volume->leaving || volume->is_blank)
             continue;
-        rc = audit_map(volume, named, taken, err);
+        WEIR_EACH (layer, &volume->layers)
+            rc = rc < 0 ? rc : audit_map(volume, &layer->map, named, taken, err);
         EACH_LANE (lane, volume)
             rc = rc < 0 ? rc : audit_lane(lane, named, err);
     }

@@ -56,7 +56,8 @@ void drain_advance(struct engine *engine)
         resync_replace(volume);
     EACH_VOLUME (volume, engine) {
         if (volume->home & draining && volume_is_writable(volume) && volume->commit.holds == 0 &&
-            placement_choose(engine, volume, 0, &volume->settings, &guarantee, NULL) == 0) {
+            placement_choose(engine, volume, 0, &volume->settings, placement_burden(volume, false),
+                             &guarantee, NULL) == 0) {
             if (placement_make_room(engine, volume, guarantee)) {
                 rehome_move(volume, guarantee);
                 rehome_save(volume);
@@ -101,7 +102,8 @@ static int check_volume(struct engine *engine, const struct volume *volume, int 
                          "read, or remove the volume",
                          volume->settings.name,
                          weir_size_format(lane->live_blocks * BLOCK_BYTES).text, channel);
-    if (!lane->guest && placement_choose(engine, volume, 0, &volume->settings, next, &cause) < 0)
+    if (!lane->guest && placement_choose(engine, volume, 0, &volume->settings,
+                                         placement_burden(volume, false), next, &cause) < 0)
         return weir_fail(err, -ENOSPC,
                          "volume %s has nowhere to go, so add a channel that can hold it: %.260s",
                          volume->settings.name, cause.text);

@@ -2,6 +2,7 @@
 #include <errno.h>
 
 #include "common/fail.h"
+#include "pool/engine/clone.h"
 #include "pool/engine/drain.h"
 #include "pool/engine/lend/admission.h"
 #include "pool/engine/lend/loan.h"
@@ -9,10 +10,12 @@
 #include "pool/engine/placement.h"
 #include "pool/engine/recovery.h"
 #include "pool/engine/resync.h"
+#include "pool/engine/snapshot.h"
 #include "pool/engine/store/access.h"
 #include "pool/engine/store/catalog.h"
 #include "pool/engine/store/collector.h"
 #include "pool/engine/store/commit.h"
+#include "pool/engine/store/merge.h"
 
 #define RECLAIM_NS (60 * SECOND_NS)
 
@@ -71,7 +74,10 @@ static void advance(struct volume *volume)
     if (volume->commit.running && !was_running)
         collector_advance(volume);
     access_advance(volume);
+    merge_advance(volume);
     resync_advance(volume_front(volume));
+    snapshot_advance(volume_front(volume));
+    clone_advance(volume_front(volume));
 }
 
 static void tick(void *subject)

@@ -66,7 +66,16 @@ const struct volume_settings *volume_settings(const struct volume *volume);
 void engine_submit(struct volume *volume, struct request *request);
 
 /* The length, from 1 to `blocks`, of the run at `block` in which all blocks hold data or none. */
-int64_t volume_extent(const struct volume *volume, int64_t block, int64_t blocks, bool *holds_data);
+int64_t volume_extent(const struct volume *volume, uint32_t view, int64_t block, int64_t blocks,
+                      bool *holds_data);
+
+/* Likewise for blocks that were written or trimmed after the snapshot `since`, up to that view. */
+int64_t volume_changes(const struct volume *volume, uint32_t since, uint32_t view, int64_t block,
+                       int64_t blocks, bool *is_changed);
+
+/* Its view, or VIEW_CURRENT if there is none. That holds until the snapshot is removed. */
+uint32_t volume_find_snapshot(const struct volume *volume, const char *name);
+int64_t volume_view_bytes(const struct volume *volume, uint32_t view);
 
 /* --- Administration: one call at a time ---
  *
@@ -82,6 +91,21 @@ int engine_change(struct volume *volume, const struct volume_settings *settings,
                   void *waiter, struct weir_error *err);
 /* No request of the volume may be under way or follow. */
 int engine_remove(struct volume *volume, engine_done *done, void *waiter, struct weir_error *err);
+
+/* It has exactly the writes and trims that had passed the volume's limits by this call. All that
+ * the volume holds then counts against the guarantee beside its size. */
+int engine_snapshot(struct volume *volume, const char *name, int64_t time_s, engine_done *done,
+                    void *waiter, struct weir_error *err);
+/* No request for that view may be under way or follow. Its space is freed in the background. */
+int engine_remove_snapshot(struct volume *volume, uint32_t view, engine_done *done, void *waiter,
+                           struct weir_error *err);
+/* Later snapshots go too. No request for a later view may be under way. */
+int engine_roll_back(struct volume *volume, uint32_t view, engine_done *done, void *waiter,
+                     struct weir_error *err);
+/* Adds a volume, and fills it in the background, also after a restart. It must get no requests
+ * while its status has a `cloned_share`. */
+int engine_clone(struct volume *origin, uint32_t view, const struct volume_settings *settings,
+                 engine_done *done, void *waiter, struct weir_error *err);
 
 /* Has the data of that volume, or of all for "", read in the background and mended from the other
  * copy. It goes on after a restart. */
@@ -128,6 +152,12 @@ enum volume_health {
     VOLUME_LOST,      /* its log cannot be read */
 };
 
+struct snapshot_status {
+    struct snapshot snapshot;
+    uint32_t view;
+    int64_t written_bytes; /* since the one before it */
+};
+
 struct volume_status {
     uint32_t id;
     struct volume_settings settings;
@@ -135,7 +165,7 @@ struct volume_status {
     int parts;                                /* as granted */
     uint64_t home, lent, borrowed, reclaimed; /* a bit for each channel */
     int64_t guaranteed_bytes_per_s;
-    int64_t used_bytes;
+    int64_t used_bytes;                  /* with its snapshots */
     int64_t away_bytes;                  /* of those, on others' channels */
     int64_t unreadable_bytes;            /* and on dead ones */
     int64_t map_bytes;                   /* of memory */
@@ -149,7 +179,12 @@ struct volume_status {
     double rebuilt_share;             /* NaN unless the copies are being made equal */
     double scrubbed_share;            /* NaN unless a scrub is under way */
     int64_t mended_bytes, lost_bytes; /* found since the last scrub began */
-    char remark[256];                 /* what is amiss, or why the SLO monitor last cut its loans */
+    double cloned_share;              /* NaN unless it is being filled from a snapshot */
+    int64_t snapshot_bytes;           /* that count against the guarantee, beside the size */
+    int64_t merging_blocks;           /* a measure of the work that removed snapshots have left */
+    int snapshot_count;
+    struct snapshot_status snapshots[VOLUME_SNAPSHOTS]; /* oldest first */
+    char remark[256]; /* what is amiss, or why the SLO monitor last cut its loans */
 };
 
 struct channel_status {

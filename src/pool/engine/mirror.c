@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "pool/engine/placement.h"
 #include "pool/engine/store/access.h"
 #include "pool/engine/store/catalog.h"
 
@@ -28,8 +29,12 @@ struct mirror_io {
     int pending, error;
     struct request parts[2];
     struct request reads[2]; /* of a mend */
-    uint8_t *needs;          /* for each block, a bit for each copy that lacks it */
-    int64_t written;         /* of a mend's blocks, twice: those that have been dealt with */
+    char *bytes[2];          /* their buffers */
+    uint32_t view;           /* that is being mended, or 0 before the first */
+    bool is_last_view;
+    uint8_t *wanted; /* for each block, whether that view may differ from the one before */
+    uint8_t *needs;  /* for each block, a bit for each copy that lacks it */
+    int64_t written; /* of a mend's blocks, twice: those that have been dealt with */
 };
 
 #define EACH_IO(io, volume)                                                                        \
@@ -102,8 +107,10 @@ static void send(struct mirror_io *io, int copy, struct request *part, struct re
                               .sums = what.sums,
                               .done = part_done,
                               .owner = io,
+                              .view = io->view,
+                              .wanted = what.kind == REQUEST_READ ? io->wanted : NULL,
                               .is_internal = true,
-                              .is_background = io->is_mend };
+                              .is_background = io->is_mend || io->tenant->is_background };
     io->pending++;
     access_submit(copy_of(io->volume, copy), part);
 }
@@ -136,13 +143,37 @@ static void end_change(struct mirror_io *io)
 
 /* --- Mending --- */
 
-static void start_mend(struct mirror_io *io)
+static bool has_entry(const struct volume *volume, struct view_range range, int64_t block)
 {
+    EACH_COPY (copy, volume)
+        if (layers_next(&copy->layers, range, block, block + 1) == block)
+            return true;
+    return false;
+}
+
+static void mend_next_view(struct mirror_io *io)
+{
+    const struct layer *layer = io->volume->layers.at;
+
+    while (layer_view(layer) <= io->view || !layer_is_viewed(layer))
+        layer++;
+    struct view_range range = { io->view + 1, layer_view(layer) };
+
     io->stage = STAGE_READING;
-    for (int copy = 0; copy < copy_count(io->volume); copy++) {
+    io->view = range.last;
+    io->is_last_view = layer->state == LAYER_TOP || (io->tenant && io->tenant->view == io->view);
+    io->written = io->error = 0;
+    for (int64_t i = 0; i < io->blocks; i++) {
+        io->needs[i] = 0;
+        io->wanted[i] =
+            (io->tenant && io->is_last_view) || has_entry(io->volume, range, io->block + i);
+    }
+    for (int copy = 0; copy < 2; copy++) {
         struct request *read = &io->reads[copy];
 
-        if (copy_of(io->volume, copy)->health != VOLUME_LOST)
+        read->bytes = io->bytes[copy];
+        read->done = NULL;
+        if (copy < copy_count(io->volume) && copy_of(io->volume, copy)->health != VOLUME_LOST)
             send(io, copy, read, *read);
     }
 }
@@ -188,8 +219,10 @@ static void judge_block(struct mirror_io *io, int best, int64_t index)
             io->needs[index] = (uint8_t)(1 << !best);
         io->error = -EIO;
         if (!io->tenant && volume->mirror.lost_blocks++ < MOST_NAMED_BLOCKS)
-            volume_notice(volume, "no copy of the block at byte %" PRId64 " is sound",
-                          (io->block + index) * BLOCK_BYTES);
+            volume_notice(volume, "no copy of the block at byte %" PRId64 " is sound%s%s",
+                          (io->block + index) * BLOCK_BYTES,
+                          io->is_last_view ? "" : ", as of snapshot ",
+                          layers_of_view(&volume->layers, io->view)->snapshot.name);
     }
 }
 
@@ -200,10 +233,12 @@ static void judge(struct mirror_io *io)
 
     io->stage = STAGE_WRITING;
     for (int64_t i = 0; i < io->blocks && !copy_of(io->volume, best)->is_stale; i++)
-        judge_block(io, best, i);
+        if (io->wanted[i])
+            judge_block(io, best, i);
     if (copy_of(io->volume, best)->is_stale)
         io->error = -EIO;
-    if (io->tenant && !io->error) {
+    /* A clone takes the blocks that are sound. */
+    if (io->tenant && io->is_last_view && was_sent(truth)) {
         memcpy(io->tenant->bytes, truth->bytes, io->blocks * BLOCK_BYTES);
         memcpy(io->tenant->sums, truth->sums, io->blocks * sizeof(*truth->sums));
     }
@@ -246,8 +281,12 @@ static void go_on_mending(struct mirror_io *io)
     io->parts[0].error = 0;
     if (io->stage == STAGE_READING)
         judge(io);
-    else if (!write_next(io))
+    else if (write_next(io))
+        return;
+    else if (io->is_last_view)
         io->stage = STAGE_ENDED;
+    else
+        mend_next_view(io);
 }
 
 /* --- Taking turns --- */
@@ -302,7 +341,7 @@ static bool step(struct mirror_io *io)
     if (io->stage == STAGE_ENDED)
         conclude(io);
     else if (io->stage == STAGE_WAITING)
-        (io->is_mend ? start_mend : start_change)(io);
+        (io->is_mend ? mend_next_view : start_change)(io);
     else
         (io->is_mend ? go_on_mending : end_change)(io);
     return true;
@@ -341,7 +380,7 @@ static struct mirror_io *create_mend(struct volume *volume, struct request *tena
                                      int64_t blocks)
 {
     int64_t front =
-        divide_up((int64_t)sizeof(struct mirror_io) + blocks * (2 * (int64_t)sizeof(uint64_t) + 1),
+        divide_up((int64_t)sizeof(struct mirror_io) + blocks * (2 * (int64_t)sizeof(uint64_t) + 2),
                   BLOCK_BYTES);
     struct mirror_io *io = format_new_blocks(front + 2 * blocks);
     uint64_t *sums = (uint64_t *)(io + 1);
@@ -351,11 +390,13 @@ static struct mirror_io *create_mend(struct volume *volume, struct request *tena
                               .block = block,
                               .blocks = blocks,
                               .is_mend = true,
-                              .needs = (uint8_t *)(sums + 2 * blocks) };
-    for (int copy = 0; copy < 2; copy++)
-        io->reads[copy] = (struct request){ REQUEST_READ, block, blocks,
-                                            (char *)io + (front + copy * blocks) * BLOCK_BYTES,
-                                            .sums = sums + copy * blocks };
+                              .needs = (uint8_t *)(sums + 2 * blocks),
+                              .wanted = (uint8_t *)(sums + 2 * blocks) + blocks };
+    for (int copy = 0; copy < 2; copy++) {
+        io->bytes[copy] = (char *)io + (front + copy * blocks) * BLOCK_BYTES;
+        io->reads[copy] =
+            (struct request){ REQUEST_READ, block, blocks, .sums = sums + copy * blocks };
+    }
     return io;
 }
 
@@ -395,7 +436,8 @@ void mirror_submit(struct volume *volume, struct request *request)
         request->done(request);
     } else if (request->kind == REQUEST_READ && mends && is_within) {
         enter(create_mend(volume, request, request->block, request->blocks));
-    } else if (request->kind == REQUEST_READ || (request->kind != REQUEST_FLUSH && !is_within)) {
+    } else if (request->kind == REQUEST_READ ||
+               (request->kind != REQUEST_FLUSH && (!is_within || request->view != VIEW_CURRENT))) {
         access_submit(volume->twin ? copy_to_read(volume) : volume, request);
     } else {
         struct mirror_io *io = weir_new(struct mirror_io, 1);
@@ -406,6 +448,14 @@ void mirror_submit(struct volume *volume, struct request *request)
                                   .blocks = request->kind == REQUEST_FLUSH ? 0 : request->blocks };
         enter(io);
     }
+}
+
+bool mirror_is_mending(const struct volume *volume, const struct layer *layer)
+{
+    EACH_IO (io, volume)
+        if (io->view == layer_view(layer))
+            return true;
+    return false;
 }
 
 bool mirror_is_idle(const struct volume *volume)
@@ -427,14 +477,19 @@ void mirror_recover(struct volume *volume)
     if (!volume->twin)
         return;
     volume->is_stale |= has_failed_alone(volume);
+    if (volume->is_stale && volume_is_current(volume->twin) &&
+        !placement_holds(volume, placement_burden(volume, false)))
+        volume_degrade(volume, VOLUME_READ_ONLY,
+                       "given up, as it has no room for the snapshots that it missed");
     mirror_restart_sync(volume);
     volume_front(volume)->mirror.is_settling =
         volume_is_current(volume) && volume_is_current(volume->twin);
 }
 
-int64_t volume_extent(const struct volume *volume, int64_t block, int64_t blocks, bool *holds_data)
+int64_t volume_extent(const struct volume *volume, uint32_t view, int64_t block, int64_t blocks,
+                      bool *holds_data)
 {
-    int64_t run = access_extent(mirror_best_copy(volume), block, blocks, holds_data);
+    int64_t run = access_extent(mirror_best_copy(volume), view, block, blocks, holds_data);
 
     *holds_data |= mirror_best_copy(volume)->is_stale;
     return run;

@@ -8,6 +8,9 @@
  * - Mending reads some blocks from both, and writes to each what it lacks. It serves a read that
  *   failed, a scrub and a rebuild alike.
  *
+ * - With snapshots it does so for each view, oldest first. A block then goes to the layer that has
+ *   it in the other copy, and later views get it from there.
+ *
  * All of these take the first copy. A volume with one copy can be mended too, which only counts. */
 #ifndef WEIR_POOL_ENGINE_MIRROR_H
 #define WEIR_POOL_ENGINE_MIRROR_H
@@ -31,6 +34,9 @@ static inline bool mirror_is_syncing(const struct volume *volume)
     return volume->twin && volume->mirror.is_syncing && volume->health == VOLUME_WELL &&
            volume->twin->health == VOLUME_WELL;
 }
+
+/* Whether a mend is at work on that view. */
+bool mirror_is_mending(const struct volume *volume, const struct layer *layer);
 
 /* Whether none of its operations has started. */
 bool mirror_is_idle(const struct volume *volume);

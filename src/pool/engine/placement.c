@@ -17,6 +17,7 @@ enum {
 struct claimant {
     const struct volume *volume; /* NULL for a new one */
     uint64_t avoided;
+    struct burden burden;
 };
 
 /* A guarantee, in segments. */
@@ -52,10 +53,35 @@ static struct quotas quotas_held(const struct volume *volume)
     return quotas_of(volume->engine, (struct guarantee){ volume->home, volume->lane_parts });
 }
 
-static int64_t capacity_bytes(const struct engine *engine, struct guarantee guarantee)
+static struct burden burden_of(const struct volume *volume, bool with_top)
+{
+    struct burden burden = { 0 };
+    int64_t blocks = volume_blocks(volume);
+
+    WEIR_EACH (layer, &volume->layers) {
+        if (layer->state == LAYER_DROPPED || (layer->state == LAYER_TOP && !with_top))
+            continue;
+        burden.data_blocks += min64(layer->data_blocks + layer->changing_blocks, blocks);
+        burden.image_words += min64(2 * (layer->entries + layer->changing_blocks), blocks);
+    }
+    return burden;
+}
+
+struct burden placement_burden(const struct volume *volume, bool with_top)
+{
+    struct burden own = volume ? burden_of(volume, with_top) : (struct burden){ 0 };
+    struct burden other = volume && volume->twin ? burden_of(volume->twin, with_top) : own;
+
+    return (struct burden){ max64(own.data_blocks, other.data_blocks),
+                            max64(own.image_words, other.image_words) };
+}
+
+/* The largest size. The log has room for a word for each block of the guarantee. */
+static int64_t capacity_bytes(const struct engine *engine, struct guarantee guarantee,
+                              struct burden burden)
 {
     struct quotas quotas = quotas_of(engine, guarantee);
-    int64_t raw = 0, sealed = 0;
+    int64_t segments = 0, sealed = 0;
 
     for (uint64_t rest = guarantee.home; rest; rest &= rest - 1) {
         int channel = __builtin_ctzll(rest);
@@ -63,11 +89,20 @@ static int64_t capacity_bytes(const struct engine *engine, struct guarantee guar
 
         if (usable <= 0)
             return 0;
-        raw += quotas.data[channel] * engine->layout.segment_blocks;
+        segments += quotas.data[channel];
         sealed += usable * engine->data_blocks;
     }
-    return min64(raw * (100 - SPARE_PERCENT) / 100, sealed * (100 - LEAST_GARBAGE_PERCENT) / 100) *
-           BLOCK_BYTES;
+    int64_t blocks = min64(segments * engine->layout.segment_blocks * (100 - SPARE_PERCENT) / 100,
+                           sealed * (100 - LEAST_GARBAGE_PERCENT) / 100);
+    int64_t words = segments * engine->data_blocks;
+
+    return max64(min64(blocks - burden.data_blocks, words - burden.image_words), 0) * BLOCK_BYTES;
+}
+
+bool placement_holds(const struct volume *volume, struct burden burden)
+{
+    return capacity_bytes(volume->engine, (struct guarantee){ volume->home, volume->lane_parts },
+                          burden) >= volume->settings.size_bytes;
 }
 
 static int available_parts(const struct engine *engine, struct claimant who, int channel)
@@ -115,7 +150,8 @@ static struct guarantee find(const struct engine *engine, struct claimant who, i
 {
     struct guarantee usual = pick(engine, who, parts, false);
 
-    return capacity_bytes(engine, usual) >= size_bytes ? usual : pick(engine, who, parts, true);
+    return capacity_bytes(engine, usual, who.burden) >= size_bytes ? usual
+                                                                   : pick(engine, who, parts, true);
 }
 
 static bool is_guarantee(int parts)
@@ -127,7 +163,8 @@ static bool is_guarantee(int parts)
 int64_t engine_largest_bytes(const struct engine *engine, int parts)
 {
     return is_guarantee(parts)
-               ? capacity_bytes(engine, pick(engine, (struct claimant){ 0 }, parts, true))
+               ? capacity_bytes(engine, pick(engine, (struct claimant){ 0 }, parts, true),
+                                (struct burden){ 0 })
                : 0;
 }
 
@@ -155,10 +192,16 @@ static int choose_least(const struct engine *engine, struct claimant who, int64_
     for (int parts = AUTOMATIC_STEP; parts <= engine->layout.channel_count * CHANNEL_PARTS;
          parts = next_automatic(parts)) {
         *chosen = find(engine, who, parts, size_bytes);
-        most_bytes = max64(most_bytes, capacity_bytes(engine, *chosen));
+        most_bytes = max64(most_bytes, capacity_bytes(engine, *chosen, who.burden));
         if (most_bytes >= size_bytes)
             return 0;
     }
+    if (who.burden.image_words > 0)
+        return weir_fail(err, -ENOSPC,
+                         "the pool has no room for a volume of %s and for %s in its snapshots; "
+                         "remove a snapshot, or add a channel",
+                         weir_size_format(size_bytes).text,
+                         weir_size_format(who.burden.data_blocks * BLOCK_BYTES).text);
     return weir_fail(err, -ENOSPC,
                      "the pool has no room for a volume of %s: what is neither granted nor dead "
                      "holds %s, with a fifth kept spare; 'weir pool status' shows who has what",
@@ -167,10 +210,10 @@ static int choose_least(const struct engine *engine, struct claimant who, int64_
 }
 
 int placement_choose(const struct engine *engine, const struct volume *volume, uint64_t avoided,
-                     const struct volume_settings *settings, struct guarantee *chosen,
-                     struct weir_error *err)
+                     const struct volume_settings *settings, struct burden burden,
+                     struct guarantee *chosen, struct weir_error *err)
 {
-    const struct claimant who = { volume, .avoided = avoided | volume_twin_channels(volume) };
+    const struct claimant who = { volume, avoided | volume_twin_channels(volume), burden };
     double channels = (double)settings->parts / CHANNEL_PARTS;
     int free_parts = 0, whole = 0;
 
@@ -189,14 +232,21 @@ int placement_choose(const struct engine *engine, const struct volume *volume, u
                          "the pool cannot guarantee %.3g of its channels: the most that "
                          "is left is %.3g",
                          channels, whole ? whole : (double)free_parts / CHANNEL_PARTS);
-    if (capacity_bytes(engine, *chosen) < settings->size_bytes)
+    int64_t most_bytes = round_down(capacity_bytes(engine, *chosen, (struct burden){ 0 }), MIB);
+
+    if (capacity_bytes(engine, *chosen, burden) >= settings->size_bytes)
+        return 0;
+    if (burden.image_words > 0)
         return weir_fail(err, -ENOSPC,
-                         "a guarantee of %.3g channels can hold %s, not %s, as a fifth "
-                         "is kept spare; give the volume more channels or a smaller size",
-                         channels,
-                         weir_size_format(round_down(capacity_bytes(engine, *chosen), MIB)).text,
-                         weir_size_format(settings->size_bytes).text);
-    return 0;
+                         "a guarantee of %.3g channels cannot hold a volume of %s and keep %s for "
+                         "its snapshots; give it more channels, or remove a snapshot",
+                         channels, weir_size_format(settings->size_bytes).text,
+                         weir_size_format(burden.data_blocks * BLOCK_BYTES).text);
+    return weir_fail(err, -ENOSPC,
+                     "a guarantee of %.3g channels can hold %s, not %s, as a fifth "
+                     "is kept spare; give the volume more channels or a smaller size",
+                     channels, weir_size_format(most_bytes).text,
+                     weir_size_format(settings->size_bytes).text);
 }
 
 void placement_relax(struct engine *engine)

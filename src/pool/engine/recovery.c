@@ -56,12 +56,12 @@ static void claim_log(struct volume *volume)
 }
 
 /* `ends` gets, for each segment, the offset after its last live block. */
-static void claim_data(struct volume *volume, int *ends)
+static void claim_data(struct volume *volume, const struct map *map, int *ends)
 {
     struct engine *engine = volume->engine;
 
-    MAP_EACH (block, &volume->map, 0, map_end(&volume->map)) {
-        uint32_t address = entry_address(map_get(&volume->map, block));
+    MAP_EACH_DATA (block, map) {
+        uint32_t address = entry_address(map_get(map, block));
         struct segment *segment = segment_at(engine, address);
         struct lane *lane = &volume->lanes[segment->channel];
         int *end = &ends[segment - engine->segments];
@@ -133,17 +133,18 @@ static void rebuild_footers(struct volume *volume)
             stream->footer = format_new_blocks(format_footer_blocks(engine->layout.segment_blocks));
         }
     }
-    MAP_EACH (block, &volume->map, 0, map_end(&volume->map)) {
-        uint32_t address = entry_address(map_get(&volume->map, block));
-        const struct segment *segment = segment_at(engine, address);
+    WEIR_EACH (layer, &volume->layers)
+        MAP_EACH_DATA (block, &layer->map) {
+            uint32_t address = entry_address(map_get(&layer->map, block));
+            const struct segment *segment = segment_at(engine, address);
 
-        if (segment->state == SEGMENT_OPEN && segment->lane->volume == volume) {
-            const struct stream *streams = segment->lane->streams;
+            if (segment->state == SEGMENT_OPEN && segment->lane->volume == volume) {
+                const struct stream *streams = segment->lane->streams;
 
-            streams[streams[COLD].segment == segment ? COLD : HOT]
-                .footer[address & (engine->layout.segment_blocks - 1)] = block;
+                streams[streams[COLD].segment == segment ? COLD : HOT]
+                    .footer[address & (engine->layout.segment_blocks - 1)] = block;
+            }
         }
-    }
 }
 
 static int by_wear(const void *a, const void *b)
@@ -180,7 +181,8 @@ static void claim_segments(struct engine *engine)
                 *weir_push(&order) = volume;
     WEIR_EACH (volume, &order) {
         claim_log(*volume);
-        claim_data(*volume, ends);
+        WEIR_EACH (layer, &(*volume)->layers)
+            claim_data(*volume, &layer->map, ends);
         all_well &= (*volume)->health == VOLUME_WELL;
     }
     free(order.at);
@@ -221,9 +223,7 @@ int recovery_run(struct engine *engine, const int worse_copy[POOL_CHANNELS], str
     claim_segments(engine);
     space_recount(engine);
     /* A crash may have undone the trim that let a volume shrink. */
-    EACH_VOLUME (volume, engine) {
-        if (volume_is_writable(volume))
-            access_trim(volume, volume_blocks(volume), map_end(&volume->map));
-    }
+    EACH_VOLUME (volume, engine)
+        access_trim_beyond_end(volume);
     return 0;
 }

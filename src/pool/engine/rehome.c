@@ -1,5 +1,8 @@
 #include "pool/engine/rehome.h"
 
+#include <errno.h>
+
+#include "common/fail.h"
 #include "pool/engine/lend/loan.h"
 #include "pool/engine/store/catalog.h"
 #include "pool/engine/store/log.h"
@@ -51,10 +54,11 @@ bool rehome_empty(struct volume *volume)
     return !any;
 }
 
-void rehome_release(struct volume *volume)
+int rehome_await_room(struct weir_error *err)
 {
-    volume->commit.holds--;
-    volume_wake(volume);
+    return weir_fail(err, -EAGAIN,
+                     "data is still being moved off the channels that it is to get; "
+                     "try again later");
 }
 
 static void saved(void *waiter, int error)
@@ -63,7 +67,8 @@ static void saved(void *waiter, int error)
 
     (void)error; /* every channel is then dead, and no volume is well */
     volume->saves--;
-    rehome_release(volume);
+    volume->commit.holds--;
+    volume_wake(volume);
 }
 
 void rehome_save(struct volume *volume)
@@ -71,4 +76,12 @@ void rehome_save(struct volume *volume)
     volume->commit.holds++;
     volume->saves++;
     catalog_save(volume->engine, saved, volume);
+}
+
+void rehome_save_copies(struct volume *volume, engine_done *done, void *waiter)
+{
+    EACH_COPY (copy, volume)
+        rehome_save(copy);
+    if (done)
+        catalog_save(volume->engine, done, waiter);
 }

@@ -23,7 +23,10 @@ bool rehome_empty(struct volume *volume);
 /* Saves the catalog in the background. Its log waits for that, and it counts in `saves`. */
 void rehome_save(struct volume *volume);
 
-/* Lets its log go on after a save. */
-void rehome_release(struct volume *volume);
+/* The same for both copies. `done` may be NULL. */
+void rehome_save_copies(struct volume *volume, engine_done *done, void *waiter);
+
+/* Gives -EAGAIN, for a caller of placement_make_room. */
+int rehome_await_room(struct weir_error *err);
 
 #endif

@@ -13,6 +13,11 @@ enum request_kind {
     REQUEST_FLUSH, /* every write and trim that was done before it then survives a power cut */
 };
 
+/* Any other view is a snapshot. Those of later snapshots are greater. */
+enum {
+    VIEW_CURRENT = 0
+};
+
 struct request {
     enum request_kind kind;
     int64_t block, blocks;
@@ -23,6 +28,7 @@ struct request {
     /* Called once, perhaps before engine_submit returns. It may submit further requests. */
     void (*done)(struct request *request);
     void *owner;
+    uint32_t view; /* a tenant can only read a snapshot */
     /* For a read that failed or was corrupt, of a volume with two copies: the engine checks both,
      * and mends one from the other. */
     bool mends;
@@ -32,7 +38,8 @@ struct request {
     int error;       /* 0, -EIO, -EROFS, -ENOSPC, or -EINVAL past the volume's end */
     bool collecting; /* the volume was collecting garbage when it came */
     bool is_internal, is_background; /* the engine made it; and for no tenant */
-    uint32_t volume_id;
+    const uint8_t *wanted;           /* of a mend's read: blocks that are 0 here count as empty */
+    uint32_t volume_id, layer_id;
     int64_t serial;
     int64_t submitted_ns, started_ns;
     int64_t blocks_placed, blocks_done;

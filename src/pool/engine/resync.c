@@ -23,17 +23,9 @@ static bool is_in_the_way(const struct volume *copy)
     return false;
 }
 
-static bool is_wholly_readable(const struct volume *copy)
-{
-    EACH_LANE (lane, copy)
-        if (lane->channel->error && lane->live_blocks > 0)
-            return false;
-    return true;
-}
-
 static void clear(struct volume *copy)
 {
-    map_clear(&copy->map);
+    layers_empty(&copy->layers);
     free(copy->log.pending.at);
     free(copy->log.pairs.at);
     copy->log = (struct log){ 0 };
@@ -50,10 +42,11 @@ static void replace(struct volume *copy)
 
     if (copy->saves > 0 || copy->twin->saves > 0)
         return;
-    bool has_place = placement_choose(engine, copy, 0, &copy->settings, &guarantee, NULL) == 0;
+    bool has_place = placement_choose(engine, copy, 0, &copy->settings,
+                                      placement_burden(copy, false), &guarantee, NULL) == 0;
 
     if (!copy->is_blank) {
-        if (!(has_place && is_wholly_readable(copy->twin)) && !is_in_the_way(copy))
+        if (!(has_place && volume_is_wholly_readable(copy->twin)) && !is_in_the_way(copy))
             return;
         copy->is_blank = true;
         copy->health = VOLUME_LOST;
@@ -79,19 +72,53 @@ static bool is_readable(const struct engine *engine, uint64_t entry)
            !engine->channels[segment_at(engine, entry_address(entry))->channel].error;
 }
 
-static bool differs(const struct volume *volume, int64_t block)
+static uint64_t over(const struct layer *layer, int64_t block, uint64_t beneath)
 {
-    uint64_t a = map_get(&volume->map, block), b = map_get(&volume->twin->map, block);
+    uint64_t entry = map_get(&layer->map, block);
 
-    return (a == ENTRY_NONE) != (b == ENTRY_NONE) || entry_sum(a) != entry_sum(b) ||
-           is_readable(volume->engine, a) != is_readable(volume->engine, b);
+    return entry == ENTRY_NONE ? beneath : entry == ENTRY_ZERO ? ENTRY_NONE : entry;
 }
 
-static int64_t next_data(const struct volume *volume, int64_t block, int64_t end)
+/* In any view. */
+static bool differs(const struct volume *volume, int64_t block)
 {
-    int64_t next = map_next(&volume->map, block, end);
+    const struct layer *other = volume->twin->layers.at;
+    uint64_t a = ENTRY_NONE, b = ENTRY_NONE;
 
-    return volume->twin ? map_next(&volume->twin->map, block, next) : next;
+    WEIR_EACH (layer, &volume->layers) {
+        if (layer->state == LAYER_DROPPED)
+            continue;
+        while (other->id != layer->id)
+            other++;
+        a = over(layer, block, a);
+        b = over(other, block, b);
+        if (layer_is_viewed(layer) &&
+            ((a == ENTRY_NONE) != (b == ENTRY_NONE) || entry_sum(a) != entry_sum(b) ||
+             is_readable(volume->engine, a) != is_readable(volume->engine, b)))
+            return true;
+    }
+    return false;
+}
+
+/* A crash leaves snapshots equal, as they were flushed to both copies. */
+static struct view_range views_in_doubt(const struct volume *volume)
+{
+    struct view_range range = EVERY_VIEW;
+
+    if (volume->mirror.is_settling && volume_is_wholly_readable(volume) &&
+        volume_is_wholly_readable(volume->twin))
+        WEIR_EACH (layer, &volume->layers)
+            if (layer->state == LAYER_SNAPSHOT)
+                range.first = layer_view(layer) + 1;
+    return range;
+}
+
+static int64_t next_entry(const struct volume *volume, struct view_range range, int64_t block,
+                          int64_t end)
+{
+    int64_t next = layers_next(&volume->layers, range, block, end);
+
+    return volume->twin ? layers_next(&volume->twin->layers, range, block, next) : next;
 }
 
 static void look_again(void *subject)
@@ -107,8 +134,10 @@ static void look_again(void *subject)
 static bool walk(struct volume *volume, int64_t *cursor, bool only_different)
 {
     const struct engine *engine = volume->engine;
-    int64_t end = volume_blocks(volume), block = next_data(volume, min64(*cursor, end), end);
-    int64_t stop = min64(block + SCAN_BLOCKS, end);
+    struct view_range range = only_different ? views_in_doubt(volume) : EVERY_VIEW;
+    int64_t end = volume_blocks(volume),
+            block = next_entry(volume, range, min64(*cursor, end), end);
+    int64_t stop = min64(block + SCAN_BLOCKS / volume->layers.count, end);
 
     while (only_different && block < stop && !differs(volume, block))
         block++;

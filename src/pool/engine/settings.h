@@ -9,10 +9,17 @@
 enum {
     POOL_FORMAT_VERSION = 2,
     POOL_VOLUMES = 256,
+    POOL_SNAPSHOTS = 512,
+    VOLUME_SNAPSHOTS = 32,
     CHANNEL_PARTS = 960, /* halves, thirds, tenths and 64ths of a channel are whole parts */
     VOLUME_NAME_BYTES = 64,
+    EXPORT_NAME_BYTES = 3 * VOLUME_NAME_BYTES + 1,
     VOLUME_TOKEN_BYTES = 40,
 };
+
+/* Exports are NAME, NAME@SNAPSHOT, and NAME@OLDER..NEWER for what changed between two. */
+#define SNAPSHOT_SEPARATOR '@'
+#define SNAPSHOT_RANGE ".."
 
 enum channel_state {
     CHANNEL_IN_USE,
@@ -43,8 +50,9 @@ struct volume_settings {
     char name[VOLUME_NAME_BYTES]; /* UTF-8, without control characters, '/' or ':' */
     int64_t size_bytes;           /* a multiple of 512 */
     /* The guarantee: whole channels, or a fraction of one. 0 asks for the least that holds the
-     * size, now and after a resize. */
+     * size and the snapshots. It grows with them, and shrinks at a resize or if granted anew. */
     int parts;
+    bool is_granted_anew;                    /* by this change, even if `parts` and the size stay */
     int64_t target_ns;                       /* for the 99th percentile of latency; 0 for none */
     int64_t ceiling_bytes_per_s;             /* 0 for none */
     int64_t read_ops_per_s, write_ops_per_s; /* likewise; trims count as writes */
@@ -53,6 +61,12 @@ struct volume_settings {
     /* The engine only keeps these two, for the server. */
     int64_t owner_uid;
     char token[VOLUME_TOKEN_BYTES];
+};
+
+struct snapshot {
+    char name[VOLUME_NAME_BYTES];
+    int64_t size_bytes; /* of the volume then */
+    int64_t time_s;     /* since 1970; the engine only keeps it */
 };
 
 #endif

@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "pool/engine/clone.h"
 #include "pool/engine/drain.h"
 #include "pool/engine/lend/trade.h"
 #include "pool/engine/mirror.h"
@@ -104,6 +105,26 @@ static void choose_remark(const struct volume *volume, struct volume_status *sta
         memcpy(status->remark, volume->remark, sizeof(status->remark));
 }
 
+static void describe_layers(const struct volume *volume, struct volume_status *status)
+{
+    int64_t written_bytes = 0;
+
+    WEIR_EACH (layer, &volume->layers) {
+        status->map_bytes += map_bytes(&layer->map);
+        if (!layer_is_viewed(layer))
+            status->merging_blocks += 1 + layer->entries;
+        if (layer->state == LAYER_DROPPED || layer->state == LAYER_TOP)
+            continue;
+        written_bytes += layer->data_blocks * BLOCK_BYTES;
+        status->snapshot_bytes += layer->data_blocks * BLOCK_BYTES;
+        if (layer->state == LAYER_SNAPSHOT) {
+            status->snapshots[status->snapshot_count++] =
+                (struct snapshot_status){ layer->snapshot, layer_view(layer), written_bytes };
+            written_bytes = 0;
+        }
+    }
+}
+
 static void describe_copy(const struct volume *volume, struct volume_status *status)
 {
     *status = (struct volume_status){
@@ -113,7 +134,6 @@ static void describe_copy(const struct volume *volume, struct volume_status *sta
         .parts = __builtin_popcountll(volume->home) * volume->lane_parts,
         .home = volume->home,
         .guaranteed_bytes_per_s = volume_guaranteed_bytes_per_s(volume),
-        .map_bytes = map_bytes(&volume->map),
         .log_blocks = (int64_t)(volume->log.tail.serial - volume->log.root.serial),
         .most_log_blocks = volume->log.most_blocks,
         .repaired_log_blocks = volume->log.repaired_blocks,
@@ -131,8 +151,10 @@ static void describe_copy(const struct volume *volume, struct volume_status *sta
         status->away_bytes += lane->guest ? bytes : 0;
         status->unreadable_bytes += lane->channel->error ? bytes : 0;
     }
+    describe_layers(volume, status);
     /* A block that is being written anew is live twice for a moment. */
-    status->used_bytes = min64(status->used_bytes, volume->settings.size_bytes);
+    status->used_bytes =
+        min64(status->used_bytes, volume->settings.size_bytes + status->snapshot_bytes);
     choose_remark(volume, status);
 }
 
@@ -180,6 +202,10 @@ void volume_status(const struct volume *volume, struct volume_status *status)
         add_twin(best->twin, status);
     status->rebuilt_share = mirror_is_syncing(volume) ? (double)mirror->sync_block / blocks : NAN;
     status->scrubbed_share = mirror->is_scrubbing ? (double)mirror->scrub_block / blocks : NAN;
+    status->cloned_share = volume->origin.data_id ? (double)volume->origin.block / blocks : NAN;
+    if (clone_is_stalled(volume))
+        snprintf(status->remark, sizeof(status->remark),
+                 "its origin cannot be read; bring that one's channels back, or remove the clone");
     status->mended_bytes = mirror->mended_blocks * BLOCK_BYTES;
     status->lost_bytes = mirror->lost_blocks * BLOCK_BYTES;
 }

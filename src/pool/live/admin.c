@@ -27,7 +27,7 @@ static bool splits_data(const struct volume *volume, int64_t size_bytes)
 
     if (size_bytes > 0 && size_bytes < volume_settings(volume)->size_bytes &&
         size_bytes % BLOCK_BYTES != 0)
-        volume_extent(volume, size_bytes / BLOCK_BYTES, 1, &holds_data);
+        volume_extent(volume, VIEW_CURRENT, size_bytes / BLOCK_BYTES, 1, &holds_data);
     return holds_data;
 }
 
@@ -62,7 +62,11 @@ static int attempt_remove(struct live *live, const void *subject, struct waiter 
         return rc;
     struct disk **link = live_disk_link(live, volume), *disk = *link;
 
-    if (disk && disk->attachments > 0)
+    bool is_used = disk && disk->attachments > 0;
+
+    for (const struct disk *view = live->views; view; view = view->next)
+        is_used |= view->volume == volume;
+    if (is_used)
         return weir_fail(err, -EBUSY, "%s: in use; disconnect its clients first", order->name);
     if ((rc = engine_remove(volume, waiter_finish, waiter, err)) == 0 && disk) {
         *link = disk->next;

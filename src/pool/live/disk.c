@@ -8,7 +8,9 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 
+#include "common/fail.h"
 #include "common/units.h"
 #include "pool/live/blank.h"
 
@@ -54,6 +56,9 @@ static int serve(struct disk *disk, struct request *request)
 {
     struct reactor *reactor = &disk->live->reactor;
 
+    if (disk_is_view(disk) && request->kind != REQUEST_READ)
+        return request->kind == REQUEST_FLUSH ? 0 : -EROFS;
+    request->view = disk->view;
     reactor_enter(reactor);
     int rc = reactor_serve(reactor, disk->volume, request);
 
@@ -61,8 +66,9 @@ static int serve(struct disk *disk, struct request *request)
     return rc;
 }
 
-static int report_corruption(struct disk *disk, int64_t block)
+static int report_corruption(const struct disk *read, int64_t block)
 {
+    struct disk *disk = read->own;
     struct reactor *reactor = &disk->live->reactor;
 
     reactor_enter(reactor);
@@ -70,9 +76,12 @@ static int report_corruption(struct disk *disk, int64_t block)
     if (reactor->events.now_ns >= disk->quiet_until_ns) {
         disk->quiet_until_ns = reactor->events.now_ns + QUIET_NS;
         live_notice(disk->live,
-                    "%s: the block at byte %" PRId64 " is corrupt, and unreadable until it is "
-                    "overwritten (failed reads so far: %" PRId64 ")",
-                    volume_settings(disk->volume)->name, block * BLOCK_BYTES, disk->corrupt_reads);
+                    "%s: the block at byte %" PRId64 " is corrupt%s (failed reads so far: %" PRId64
+                    ")",
+                    volume_settings(disk->volume)->name, block * BLOCK_BYTES,
+                    read->view == VIEW_CURRENT ? ", and unreadable until it is overwritten"
+                                               : " in a snapshot",
+                    disk->corrupt_reads);
     }
     reactor_leave(reactor);
     return -EIO;
@@ -245,19 +254,42 @@ int disk_flush(struct disk *disk)
     return serve(disk, &(struct request){ .kind = REQUEST_FLUSH });
 }
 
-int64_t disk_extent(struct disk *disk, int64_t size, int64_t offset, bool *holds_data)
+static int64_t survey(struct disk *disk, int64_t size, int64_t offset, uint32_t since, bool *found)
 {
     int64_t length = -EINVAL;
 
     reactor_enter(&disk->live->reactor);
     if (size > 0 && is_within(disk, size, offset)) {
         struct piece piece = first_piece(offset, size, SURVEY_BYTES);
-        int64_t blocks = volume_extent(disk->volume, piece.block, piece.blocks, holds_data);
+        int64_t blocks =
+            since == VIEW_CURRENT
+                ? volume_extent(disk->volume, disk->view, piece.block, piece.blocks, found)
+                : volume_changes(disk->volume, since, disk->view, piece.block, piece.blocks, found);
 
         length = min64(piece.size, blocks * BLOCK_BYTES - piece.head);
     }
     reactor_leave(&disk->live->reactor);
     return length;
+}
+
+int64_t disk_extent(struct disk *disk, int64_t size, int64_t offset, bool *holds_data)
+{
+    return survey(disk, size, offset, VIEW_CURRENT, holds_data);
+}
+
+int64_t disk_changes(struct disk *disk, int64_t size, int64_t offset, bool *is_changed)
+{
+    return survey(disk, size, offset, disk->since, is_changed);
+}
+
+bool disk_is_view(const struct disk *disk)
+{
+    return disk->own != disk;
+}
+
+int64_t disk_size_bytes(const struct disk *disk)
+{
+    return disk->size_bytes;
 }
 
 void disk_status(struct disk *disk, struct volume_status *status)
@@ -267,33 +299,52 @@ void disk_status(struct disk *disk, struct volume_status *status)
     reactor_leave(&disk->live->reactor);
 }
 
-static struct disk *disk_create(struct live *live, struct volume *volume)
+static struct disk *disk_create(struct live *live, struct export export)
 {
     struct disk *disk = weir_new(struct disk, 1);
 
     *disk = (struct disk){ .live = live,
-                           .volume = volume,
-                           .id = volume_id(volume),
-                           .size_bytes = volume_settings(volume)->size_bytes,
+                           .volume = export.volume,
+                           .own = disk,
+                           .id = volume_id(export.volume),
+                           .view = export.view,
+                           .since = export.since,
+                           .size_bytes = volume_view_bytes(export.volume, export.view),
                            .ranges = RANGES_INITIALIZER };
     return disk;
 }
 
+static int attach(struct live *live, struct export export, struct disk **out,
+                  struct weir_error *err)
+{
+    struct disk **link = live_disk_link(live, export.volume);
+    struct volume_status status;
+
+    volume_status(export.volume, &status);
+    if (!isnan(status.cloned_share))
+        return weir_fail(err, -EBUSY, "%s: still being cloned", status.settings.name);
+    if (!*link)
+        *link = disk_create(live, (struct export){ export.volume, VIEW_CURRENT, VIEW_CURRENT });
+    *out = *link;
+    if (export.view != VIEW_CURRENT || export.since != VIEW_CURRENT) {
+        *out = disk_create(live, export);
+        (*out)->own = *link;
+        (*out)->next = live->views;
+        live->views = *out;
+    }
+    (*out)->attachments++;
+    return 0;
+}
+
 int disk_attach(struct live *live, const char *name, struct disk **out, struct weir_error *err)
 {
-    struct volume *volume;
+    struct export export;
 
     reactor_enter(&live->reactor);
-    int rc = live_find(live, name, &volume, err);
+    int rc = export_find(live, name, &export, err);
 
-    if (rc == 0) {
-        struct disk **link = live_disk_link(live, volume);
-
-        if (!*link)
-            *link = disk_create(live, volume);
-        (*link)->attachments++;
-        *out = *link;
-    }
+    if (rc == 0)
+        rc = attach(live, export, out, err);
     reactor_leave(&live->reactor);
     return rc;
 }
@@ -306,5 +357,13 @@ void disk_detach(struct disk *disk)
 
     reactor_enter(reactor);
     disk->attachments--;
+    if (disk_is_view(disk)) {
+        struct disk **link = &disk->live->views;
+
+        while (*link != disk)
+            link = &(*link)->next;
+        *link = disk->next;
+        free(disk);
+    }
     reactor_leave(reactor);
 }

@@ -189,6 +189,8 @@ int live_close(struct live *live, struct weir_error *err)
         engine_destroy(live->engine);
     for (struct disk *disk; (disk = live->disks); free(disk))
         live->disks = disk->next;
+    for (struct disk *disk; (disk = live->views); free(disk))
+        live->views = disk->next;
     emulation_release(&live->emulation);
     bounce_release(&live->bounce);
     devices_close(&live->devices);
@@ -255,6 +257,8 @@ struct live_status *live_status(struct live *live)
 
         volume_status(volume, &status->volumes[i]);
         status->attachments[i] = disk ? disk->attachments : 0;
+        for (const struct disk *view = live->views; view; view = view->next)
+            status->view_attachments[i] += view->volume == volume;
         status->corrupt_reads[i] = disk ? disk->corrupt_reads : 0;
     }
     measure_room(live->engine, status);

@@ -45,8 +45,18 @@ int live_close(struct live *live, struct weir_error *err);
 int live_add(struct live *live, const struct volume_settings *settings, struct weir_error *err);
 int live_change(struct live *live, const char *name, const struct volume_settings *settings,
                 struct weir_error *err);
-/* -EBUSY while the volume is attached. */
+/* -EBUSY while the volume or a snapshot of it is attached. */
 int live_remove(struct live *live, const char *name, struct weir_error *err);
+
+/* `snapshot` is NAME@SNAPSHOT. -EBUSY while what would go is attached. See engine.h. */
+int live_snapshot(struct live *live, const char *snapshot, struct weir_error *err);
+int live_remove_snapshot(struct live *live, const char *snapshot, struct weir_error *err);
+int live_roll_back(struct live *live, const char *snapshot, struct weir_error *err);
+int live_clone(struct live *live, const char *snapshot, const struct volume_settings *settings,
+               struct weir_error *err);
+/* Gives its volume, and its index among that one's snapshots. */
+int live_look_up_snapshot(struct live *live, const char *snapshot, struct volume_status *volume,
+                          int *index, struct weir_error *err);
 
 /* These return once the change is durable; data moves in the background. See engine.h. The
  * path is absolute, and `size_bytes` as in a recipe. */
@@ -70,7 +80,7 @@ struct live_status {
     int64_t largest_volume_bytes; /* that live_add would take without a guarantee being named */
     int volume_count;
     struct volume_status volumes[POOL_VOLUMES];
-    int attachments[POOL_VOLUMES];
+    int attachments[POOL_VOLUMES], view_attachments[POOL_VOLUMES];
     int64_t corrupt_reads[POOL_VOLUMES];
 };
 
@@ -83,10 +93,15 @@ int live_audit(struct live *live, struct weir_error *err);
 
 struct disk;
 
+/* Takes the name of any export. -EBUSY for a clone that is not yet whole. */
 int disk_attach(struct live *live, const char *name, struct disk **out, struct weir_error *err);
 void disk_detach(struct disk *disk);
 
-/* As it is now. */
+/* Whether it is a snapshot or changes, and so can only be read. */
+bool disk_is_view(const struct disk *disk);
+int64_t disk_size_bytes(const struct disk *disk);
+
+/* Of its volume, as that is now. */
 void disk_status(struct disk *disk, struct volume_status *status);
 
 int disk_read(struct disk *disk, void *bytes, int64_t size, int64_t offset);
@@ -97,5 +112,8 @@ int disk_zero(struct disk *disk, int64_t size, int64_t offset);
 int disk_flush(struct disk *disk);
 /* The length, from 1 to `size`, of the run at `offset` that holds data, or holds none. */
 int64_t disk_extent(struct disk *disk, int64_t size, int64_t offset, bool *holds_data);
+/* Likewise for what was written or trimmed after the older snapshot in its name. Without one, that
+ * is what holds data. */
+int64_t disk_changes(struct disk *disk, int64_t size, int64_t offset, bool *is_changed);
 
 #endif

@@ -3,17 +3,21 @@
 #define WEIR_POOL_LIVE_STATE_H
 
 #include "pool/live/bounce.h"
+#include "pool/live/export.h"
 #include "pool/live/live.h"
 #include "pool/live/policy_thread.h"
 #include "pool/live/pool_file.h"
 #include "pool/live/ranges.h"
 #include "pool/medium/emulation.h"
 
-/* One for all attachments of a volume, from the first until the volume is removed. */
+/* One for all attachments of a volume, from the first until the volume is removed; and one for
+ * each attachment of a snapshot or of changes, which can only be read. */
 struct disk {
     struct live *live;
     struct volume *volume;
+    struct disk *own; /* that of the volume itself */
     uint32_t id;
+    uint32_t view, since; /* as in struct export */
     _Atomic int64_t size_bytes;
     struct ranges ranges;
 
@@ -38,7 +42,7 @@ struct live {
 
     /* Under the reactor's lock. */
     struct engine *engine;
-    struct disk *disks;
+    struct disk *disks, *views;
 };
 
 /* An administrator's. On 0 from `attempt`, the waiter is finished when the change is durable. */

@@ -13,14 +13,14 @@ bool access_is_administrator(int64_t uid)
     return uid == 0 || uid == geteuid();
 }
 
-bool access_read_export(const char *export, char name[VOLUME_NAME_BYTES], struct peer *peer)
+bool access_read_export(const char *export, char name[EXPORT_NAME_BYTES], struct peer *peer)
 {
     size_t length = peer->uid < 0 ? strcspn(export, TOKEN_SEPARATOR) : strlen(export);
     const char *token = export + length + (export[length] != '\0');
 
-    if (length >= VOLUME_NAME_BYTES || strlen(token) >= VOLUME_TOKEN_BYTES)
+    if (length >= EXPORT_NAME_BYTES || strlen(token) >= VOLUME_TOKEN_BYTES)
         return false;
-    snprintf(name, VOLUME_NAME_BYTES, "%.*s", (int)length, export);
+    snprintf(name, EXPORT_NAME_BYTES, "%.*s", (int)length, export);
     memset(peer->token, 0, VOLUME_TOKEN_BYTES);
     strcpy(peer->token, token);
     return true;

@@ -18,9 +18,9 @@ struct peer {
 /* Root, and the user that this process runs as. */
 bool access_is_administrator(int64_t uid);
 
-/* Splits an export's name into the volume's name and, over TCP, the peer's token. False if it
- * cannot be any volume's. */
-bool access_read_export(const char *export, char name[VOLUME_NAME_BYTES], struct peer *peer);
+/* Splits an export's name into that of a volume or a snapshot and, over TCP, the peer's token.
+ * False if it cannot be any volume's. */
+bool access_read_export(const char *export, char name[EXPORT_NAME_BYTES], struct peer *peer);
 
 /* NULL if the peer may use the volume; or else the reason, which holds no secret. */
 const char *access_refusal(const struct peer *peer, const struct volume_settings *volume);

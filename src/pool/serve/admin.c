@@ -51,7 +51,7 @@ static int change_volume(struct live *live, const struct order *order,
 
     order_apply(order, &settings);
     if (settings.size_bytes < volume->settings.size_bytes && order->force != 1 &&
-        (clients > 0 || volume->used_bytes > 0))
+        volume->snapshot_count == 0 && (clients > 0 || volume->used_bytes > 0))
         return weir_fail(err, -EBUSY,
                          "volume '%s' %s; once what is on it fits the new size, --force shrinks it",
                          order->name,
@@ -65,6 +65,9 @@ static int remove_volume(struct live *live, const struct volume_status *volume, 
 {
     const char *name = volume->settings.name;
 
+    if (!force && volume->snapshot_count > 0)
+        return weir_fail(err, -ENOTEMPTY, "volume '%s' has snapshots; --force removes them with it",
+                         name);
     if (!force && volume->used_bytes > 0)
         return weir_fail(err, -ENOTEMPTY, "volume '%s' holds %s of data; --force removes it", name,
                          weir_size_format(volume->used_bytes).text);
@@ -72,6 +75,33 @@ static int remove_volume(struct live *live, const struct volume_status *volume, 
         return weir_fail(err, -ENOTEMPTY,
                          "volume '%s' cannot be read, and may hold data; --force removes it", name);
     return live_remove(live, name, err);
+}
+
+static int roll_back(struct live *live, const struct order *order, struct weir_error *err)
+{
+    struct volume_status volume;
+    int index, rc = live_look_up_snapshot(live, order->snapshot, &volume, &index, err);
+
+    if (rc == 0 && index + 1 < volume.snapshot_count && order->force != 1)
+        return weir_fail(err, -ENOTEMPTY,
+                         "%.130s has later snapshots, from '%s' on; --force removes them",
+                         order->snapshot, volume.snapshots[index + 1].snapshot.name);
+    return rc < 0 ? rc : live_roll_back(live, order->snapshot, err);
+}
+
+/* It has the origin's settings, but the snapshot's size and the least guarantee that holds it. */
+static int clone_volume(struct live *live, const struct order *order, struct weir_error *err)
+{
+    struct volume_status origin;
+    int index, rc = live_look_up_snapshot(live, order->snapshot, &origin, &index, err);
+
+    if (rc < 0 || (rc = access_make_token(origin.settings.token, err)) < 0)
+        return rc;
+    strcpy(origin.settings.name, order->name);
+    origin.settings.size_bytes = origin.snapshots[index].snapshot.size_bytes;
+    origin.settings.parts = 0;
+    order_apply(order, &origin.settings);
+    return live_clone(live, order->snapshot, &origin.settings, err);
 }
 
 static int tell_token(struct live *live, struct volume_settings *settings, bool renew,
@@ -94,8 +124,9 @@ int admin_obey(struct live *live, const struct order *order, json_t **answer,
         order->verb == ORDER_SET || order->verb == ORDER_REMOVE || order->verb == ORDER_TOKEN;
     struct volume_status volume = { 0 };
     int clients = 0, rc = names_a_volume ? look_up(live, order->name, &volume, &clients, err) : 0;
+    bool removes_snapshot = rc < 0 && order->verb == ORDER_REMOVE && *order->snapshot;
 
-    if (rc < 0)
+    if (rc < 0 && !removes_snapshot)
         return rc;
     switch (order->verb) {
     case ORDER_STATUS:
@@ -118,7 +149,17 @@ int admin_obey(struct live *live, const struct order *order, json_t **answer,
         rc = live_scrub(live, order->name, err);
         break;
     case ORDER_REMOVE:
-        rc = remove_volume(live, &volume, order->force == 1, err);
+        rc = removes_snapshot ? live_remove_snapshot(live, order->snapshot, err)
+                              : remove_volume(live, &volume, order->force == 1, err);
+        break;
+    case ORDER_SNAPSHOT:
+        rc = live_snapshot(live, order->snapshot, err);
+        break;
+    case ORDER_ROLL_BACK:
+        rc = roll_back(live, order, err);
+        break;
+    case ORDER_CLONE:
+        rc = clone_volume(live, order, err);
         break;
     case ORDER_TOKEN:
         return tell_token(live, &volume.settings, order->renew == 1, answer, err);

@@ -18,9 +18,13 @@ enum {
 };
 
 /* Each piece of work counts a byte more, so that it is 0 only when all is over. */
-static double bytes_left(const json_t *report, enum background_work work)
+static double bytes_left(const json_t *report, enum background_work work, const char *name)
 {
-    const char *share = work == WORK_MOVING ? "rebuilt_share" : "scrubbed_share";
+    static const char *const SHARES[] = { [WORK_MOVING] = "rebuilt_share",
+                                          [WORK_SCRUBBING] = "scrubbed_share",
+                                          [WORK_CLONING] = "cloned_share",
+                                          [WORK_MERGING] = "" };
+    const char *share = SHARES[work];
     const json_t *row;
     double bytes = 0;
     size_t i;
@@ -36,6 +40,10 @@ static double bytes_left(const json_t *report, enum background_work work)
         bool lacks_a_copy =
             report_number(row, "copies") == 2 && report_number(row, "sound_copies") == 1;
 
+        if (work == WORK_CLONING && strcmp(report_string(row, "name"), name) != 0)
+            continue;
+        if (work == WORK_MERGING && report_number(row, "sound_copies") > 0)
+            bytes += report_number(row, "merging_bytes");
         if (json_is_number(report_field(row, share)) ||
             (work == WORK_MOVING && lacks_a_copy && bytes > 0))
             bytes += 1 + (1 - report_number(row, share)) * report_number(row, "size_bytes");
@@ -55,11 +63,11 @@ static int dead_channels(const json_t *report)
 }
 
 int completion_await(const char *pool, struct live *live, enum background_work work,
-                     json_t **report, struct weir_error *err)
+                     const char *name, json_t **report, struct weir_error *err)
 {
     const struct order status = order_blank(ORDER_STATUS);
     struct weir_progress progress = weir_progress_start("MiB");
-    double left = bytes_left(*report, work), most = left, before = NAN;
+    double left = bytes_left(*report, work, name), most = left, before = NAN;
     int64_t moved_ns = 0;
     int rc = 0;
 
@@ -81,12 +89,13 @@ int completion_await(const char *pool, struct live *live, enum background_work w
             next = report_pool(live);
         else if ((rc = control_ask_server(pool, &status, &next, err)) < 0)
             break;
-        if (work == WORK_MOVING && dead_channels(next) > dead_channels(*report))
+        if ((work == WORK_MOVING || work == WORK_CLONING) &&
+            dead_channels(next) > dead_channels(*report))
             rc = weir_fail(err, -EIO, "%.200s: a channel died meanwhile; see 'weir pool status'",
                            pool);
         json_decref(*report);
         *report = next;
-        left = bytes_left(next, work);
+        left = bytes_left(next, work, name);
         most = fmax(most, left);
         weir_progress_show(&progress, (int64_t)(most - left) / MIB, most > 0 ? 1 - left / most : 1);
     }

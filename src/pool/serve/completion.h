@@ -8,12 +8,14 @@
 
 enum background_work {
     WORK_MOVING, /* draining and rebuilding */
-    WORK_SCRUBBING
+    WORK_SCRUBBING,
+    WORK_CLONING,
+    WORK_MERGING /* the layers of removed snapshots */
 };
 
-/* `live` is NULL for a pool that is served. Replaces `*report` as it goes, and keeps it on failure.
- */
+/* `live` is NULL for a pool that is served. `name` is that of the clone. Replaces `*report` as it
+ * goes, and keeps it on failure. */
 int completion_await(const char *pool, struct live *live, enum background_work work,
-                     json_t **report, struct weir_error *err);
+                     const char *name, json_t **report, struct weir_error *err);
 
 #endif

@@ -186,11 +186,39 @@ int control_open_pool(const char *pool, struct live_setup setup, struct live **o
     }
 }
 
+static enum background_work work_of(const struct order *order)
+{
+    if (order->verb == ORDER_CLONE)
+        return WORK_CLONING;
+    if (order->verb == ORDER_SCRUB)
+        return WORK_SCRUBBING;
+    return *order->snapshot ? WORK_MERGING : WORK_MOVING;
+}
+
+/* After its work has been waited for. */
+static int check_outcome(const struct order *order, const json_t *report, struct weir_error *err)
+{
+    const json_t *volume = report_volume(report, order->name);
+
+    if (order->verb == ORDER_SET && order->mirrored == 1 &&
+        report_number(volume, "sound_copies") < 2)
+        return weir_fail(err, -EIO, "volume '%s' lacks its second copy: %.280s", order->name,
+                         report_string(volume, "remark"));
+    if (order->verb == ORDER_CLONE && !volume)
+        return weir_fail(err, -ENOENT, "volume '%s' was removed meanwhile", order->name);
+    if (order->verb == ORDER_CLONE && report_number(volume, "lost_bytes") > 0)
+        return weir_fail(
+            err, -EIO, "volume '%s' is made, but %s of it are lost, as in %.130s", order->name,
+            weir_size_format((int64_t)report_number(volume, "lost_bytes")).text, order->snapshot);
+    return 0;
+}
+
 static int submit(const char *pool, const struct order *order, bool waits, json_t **answer,
                   struct weir_error *err)
 {
     bool moves = order->verb == ORDER_ADD_CHANNEL || order->verb == ORDER_SET_CHANNEL ||
-                 (order->verb == ORDER_SET && order->mirrored == 1);
+                 (order->verb == ORDER_SET && order->mirrored == 1) ||
+                 (*order->snapshot && order->verb != ORDER_SNAPSHOT);
     bool reads = order->verb == ORDER_STATUS || (order->verb == ORDER_TOKEN && order->renew != 1);
     struct live *live = NULL;
 
@@ -206,13 +234,9 @@ static int submit(const char *pool, const struct order *order, bool waits, json_
         live_close(live, NULL);
         return rc;
     }
-    if (waits || (live && moves))
-        rc = completion_await(pool, live, order->verb == ORDER_SCRUB ? WORK_SCRUBBING : WORK_MOVING,
-                              answer, err);
-    if (rc == 0 && (waits || live) && order->verb == ORDER_SET && order->mirrored == 1 &&
-        report_number(report_volume(*answer, order->name), "sound_copies") < 2)
-        rc = weir_fail(err, -EIO, "volume '%s' lacks its second copy: %.280s", order->name,
-                       report_string(report_volume(*answer, order->name), "remark"));
+    if ((waits || (live && moves)) &&
+        (rc = completion_await(pool, live, work_of(order), order->name, answer, err)) == 0)
+        rc = check_outcome(order, *answer, err);
     int closed = live_close(live, rc < 0 ? NULL : err);
 
     if (rc < 0 || closed < 0)

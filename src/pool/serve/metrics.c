@@ -40,9 +40,10 @@ static const struct family OF_CHANNELS[] = {
 };
 
 static const struct family OF_VOLUMES[] = {
-    { "volume_health", "health", 1, "Always 1; the label says well, degraded, read-only or lost." },
+    { "volume_health", "health", 1, "Always 1; the label says well, cloning, degraded, read-only or lost." },
     { "volume_size_bytes", "size_bytes", 1, "The size that tenants see." },
     { "volume_used_bytes", "used_bytes", 1, "Data held." },
+    { "volume_snapshot_bytes", "snapshot_bytes", 1, "Data in snapshots, which counts against the guarantee." },
     { "volume_away_bytes", "away_bytes", 1, "Data on other volumes' channels." },
     { "volume_unreadable_bytes", "unreadable_bytes", 1, "Data on dead channels." },
     { "volume_copies", "copies", 1, "The copies that it should have." },

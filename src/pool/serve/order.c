@@ -21,6 +21,9 @@ static const char *const VERBS[] = {
     [ORDER_ADD_CHANNEL] = "add_channel",
     [ORDER_SET_CHANNEL] = "set_channel",
     [ORDER_SCRUB] = "scrub",
+    [ORDER_SNAPSHOT] = "snapshot",
+    [ORDER_ROLL_BACK] = "roll_back",
+    [ORDER_CLONE] = "clone",
 };
 
 static const struct field {
@@ -58,18 +61,29 @@ struct order order_blank(enum order_verb verb)
     return order;
 }
 
-int order_name(struct order *order, const char *name, struct weir_error *err)
+static int set_name(char *field, size_t bytes, const char *name, const char *whose,
+                    struct weir_error *err)
 {
-    if (strlen(name) >= VOLUME_NAME_BYTES)
-        return weir_fail(err, -EINVAL, "'%.40s...': a volume's name has at most %d bytes", name,
+    if (strlen(name) >= bytes)
+        return weir_fail(err, -EINVAL, "'%.40s...': a %s's name has at most %d bytes", name, whose,
                          VOLUME_NAME_BYTES - 1);
     json_t *as_text = json_string(name);
 
     if (!as_text)
-        return weir_fail(err, -EINVAL, "'%s': a volume's name must be UTF-8", name);
+        return weir_fail(err, -EINVAL, "'%s': a %s's name must be UTF-8", name, whose);
     json_decref(as_text);
-    strcpy(order->name, name);
+    strcpy(field, name);
     return 0;
+}
+
+int order_name(struct order *order, const char *name, struct weir_error *err)
+{
+    return set_name(order->name, sizeof(order->name), name, "volume", err);
+}
+
+int order_snapshot(struct order *order, const char *snapshot, struct weir_error *err)
+{
+    return set_name(order->snapshot, sizeof(order->snapshot), snapshot, "snapshot", err);
 }
 
 int order_path(struct order *order, const char *path, struct weir_error *err)
@@ -104,6 +118,7 @@ void order_apply(const struct order *order, struct volume_settings *s)
 {
     s->size_bytes = given_or(order->size_bytes, s->size_bytes);
     s->parts = (int)given_or(order->parts, s->parts);
+    s->is_granted_anew = order->parts == 0;
     s->target_ns = given_or(order->target_ns, s->target_ns);
     s->ceiling_bytes_per_s = given_or(order->ceiling_bytes_per_s, s->ceiling_bytes_per_s);
     s->read_ops_per_s = given_or(order->read_ops_per_s, s->read_ops_per_s);
@@ -122,6 +137,8 @@ char *order_encode(const struct order *order)
     for (const struct field *f = FIELDS; f < FIELDS + WEIR_COUNT_OF(FIELDS); f++)
         if (*value_of(order, f) != ORDER_UNSET)
             json_object_set_new(message, f->key, json_integer(*value_of(order, f)));
+    if (*order->snapshot)
+        json_object_set_new(message, "snapshot", json_string(order->snapshot));
     if (*order->path)
         json_object_set_new(message, "path", json_string(order->path));
     char *text = weir_need(json_dumps(message, JSON_COMPACT));
@@ -172,6 +189,10 @@ static int decode_message(json_t *message, struct order *order, struct weir_erro
         return rc;
     if (json_unpack(message, "{ss}", "path", &name) == 0 && (rc = order_path(order, name, err)) < 0)
         return rc;
+    if (json_unpack(message, "{ss}", "snapshot", &name) == 0 &&
+        (rc = order_snapshot(order, name, err)) < 0)
+        return rc;
+    json_object_del(message, "snapshot");
     json_object_del(message, "path");
     json_object_del(message, "version");
     json_object_del(message, "verb");

@@ -17,7 +17,10 @@ enum order_verb {
     ORDER_TOKEN,
     ORDER_ADD_CHANNEL, /* `channel` is the one that it replaces, if any */
     ORDER_SET_CHANNEL,
-    ORDER_SCRUB
+    ORDER_SCRUB,
+    ORDER_SNAPSHOT,
+    ORDER_ROLL_BACK,
+    ORDER_CLONE
 };
 
 enum {
@@ -28,6 +31,7 @@ enum {
 struct order {
     enum order_verb verb;
     char name[VOLUME_NAME_BYTES];
+    char snapshot[EXPORT_NAME_BYTES]; /* NAME@SNAPSHOT. It is removed if `name` is no volume's */
     /* As in struct volume_settings, or ORDER_UNSET to leave one as it is. */
     int64_t size_bytes, parts, target_ns, ceiling_bytes_per_s, lend, borrow, owner_uid;
     int64_t read_ops_per_s, write_ops_per_s, mirrored;
@@ -42,6 +46,8 @@ struct order order_blank(enum order_verb verb);
 
 /* Refuses a name that is too long or not UTF-8. The engine judges the rest. */
 int order_name(struct order *order, const char *name, struct weir_error *err);
+
+int order_snapshot(struct order *order, const char *snapshot, struct weir_error *err);
 
 int order_path(struct order *order, const char *path, struct weir_error *err);
 

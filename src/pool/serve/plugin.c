@@ -1,9 +1,11 @@
-/* The nbdkit plugin: an export for each volume. See nbdkit-plugin(3). Only launch.c starts it. */
+/* The nbdkit plugin: an export for each volume and snapshot. See nbdkit-plugin(3). Only launch.c
+ * starts it. */
 #define NBDKIT_API_VERSION 2
 #define THREAD_MODEL NBDKIT_THREAD_MODEL_PARALLEL
 #include <nbdkit-plugin.h>
 
 #include <inttypes.h>
+#include <math.h>
 #include <netinet/in.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -26,7 +28,8 @@ enum {
 struct connection {
     struct peer peer;
     struct disk *disk;
-    struct volume_settings volume; /* as it was at the handshake, which fixes the size */
+    struct volume_settings volume; /* as it was at the handshake, */
+    int64_t size_bytes;            /* which fixes the size */
     bool writable;
     atomic_int_least64_t admitted_epoch;
 };
@@ -125,7 +128,8 @@ static int plugin_preconnect(int read_only)
 }
 
 /* Calls `visit` for each volume that the peer may open without a token. */
-static int list_volumes(int (*visit)(void *context, const char *name), void *context)
+static int list_volumes(int (*visit)(void *context, const struct volume_status *volume),
+                        void *context)
 {
     struct peer peer = identify_peer();
     struct live_status *status = live_status(server_enter(server));
@@ -134,29 +138,39 @@ static int list_volumes(int (*visit)(void *context, const char *name), void *con
     server_leave(server);
     for (int i = 0; i < status->volume_count && rc == 0; i++)
         if (!access_refusal(&peer, &status->volumes[i].settings))
-            rc = visit(context, status->volumes[i].settings.name);
+            rc = visit(context, &status->volumes[i]);
     free(status);
     return rc;
 }
 
-static int add_export(void *exports, const char *name)
+static int add_exports(void *exports, const struct volume_status *volume)
 {
-    return nbdkit_add_export(exports, name, NULL);
+    int rc =
+        isnan(volume->cloned_share) ? nbdkit_add_export(exports, volume->settings.name, NULL) : 0;
+
+    for (int i = 0; i < volume->snapshot_count && rc == 0; i++) {
+        char name[EXPORT_NAME_BYTES];
+
+        snprintf(name, sizeof(name), "%s%c%s", volume->settings.name, SNAPSHOT_SEPARATOR,
+                 volume->snapshots[i].snapshot.name);
+        rc = nbdkit_add_export(exports, name, NULL);
+    }
+    return rc;
 }
 
 static int plugin_list_exports(int read_only, int is_tls, struct nbdkit_exports *exports)
 {
     (void)read_only, (void)is_tls;
-    return list_volumes(add_export, exports);
+    return list_volumes(add_exports, exports);
 }
 
-static int keep_only_name(void *context, const char *name)
+static int keep_only_name(void *context, const struct volume_status *volume)
 {
     char *kept = context;
 
     if (*kept)
         return -1;
-    strcpy(kept, name);
+    strcpy(kept, volume->settings.name);
     return 0;
 }
 
@@ -186,17 +200,23 @@ static void refuse(const struct connection *c, const char *reason)
 /* The check follows the attachment, so that the name cannot come to mean another volume. */
 static bool attach(struct connection *c, struct live *live, const char *export)
 {
-    const char *reason = *export ? "there is no volume of that name" : "it must name a volume";
-    char name[VOLUME_NAME_BYTES];
+    char name[EXPORT_NAME_BYTES];
     struct volume_status status;
 
     c->admitted_epoch = server_epoch(server);
-    if (access_read_export(export, name, &c->peer) &&
-        disk_attach(live, name, &c->disk, NULL) == 0) {
+    int rc = access_read_export(export, name, &c->peer) ? disk_attach(live, name, &c->disk, NULL)
+                                                        : -ENOENT;
+    const char *reason = !*export        ? "it must name a volume"
+                         : rc == -EBUSY  ? "that volume is still being cloned"
+                         : rc == -EINVAL ? "the older snapshot must come first"
+                                         : "there is no volume or snapshot of that name";
+
+    if (rc == 0) {
         disk_status(c->disk, &status);
         c->volume = status.settings;
+        c->size_bytes = disk_size_bytes(c->disk);
         /* A lost volume gives EIO. Clients would report a read-only one as "Permission denied". */
-        c->writable = status.health != VOLUME_READ_ONLY;
+        c->writable = status.health != VOLUME_READ_ONLY && !disk_is_view(c->disk);
         if (!(reason = access_refusal(&c->peer, &c->volume)))
             return true;
         disk_detach(c->disk);
@@ -237,7 +257,7 @@ static void plugin_close(void *handle)
 
 static int64_t plugin_get_size(void *handle)
 {
-    return ((struct connection *)handle)->volume.size_bytes;
+    return ((struct connection *)handle)->size_bytes;
 }
 
 static int plugin_can_write(void *handle)
@@ -326,6 +346,21 @@ static int plugin_flush(void *handle, uint32_t flags)
     return end(rc < 0 ? rc : disk_flush(c->disk));
 }
 
+/* As in an image with a backing file: what has not changed is a hole, which is no promise of zeros.
+ * What has changed is no hole, even if it is zeros now. */
+static int64_t next_extent(struct disk *disk, int64_t size, int64_t offset, uint32_t *type)
+{
+    bool is_changed = false, holds_data = false;
+    int64_t length = disk_changes(disk, size, offset, &is_changed);
+
+    *type = is_changed ? 0 : NBDKIT_EXTENT_HOLE | NBDKIT_EXTENT_ZERO;
+    if (length < 0 || !disk_is_view(disk))
+        return length;
+    length = disk_extent(disk, length, offset, &holds_data);
+    *type = (is_changed ? 0 : NBDKIT_EXTENT_HOLE) | (holds_data ? 0 : NBDKIT_EXTENT_ZERO);
+    return length;
+}
+
 static int plugin_extents(void *handle, uint32_t size, uint64_t offset, uint32_t flags,
                           struct nbdkit_extents *extents)
 {
@@ -334,13 +369,12 @@ static int plugin_extents(void *handle, uint32_t size, uint64_t offset, uint32_t
     int rc = begin(c), room = flags & NBDKIT_FLAG_REQ_ONE ? 1 : MOST_EXTENTS;
 
     while (rc == 0 && at < stop && room-- > 0) {
-        bool holds_data;
-        int64_t length = disk_extent(c->disk, stop - at, at, &holds_data);
+        uint32_t type;
+        int64_t length = next_extent(c->disk, stop - at, at, &type);
 
         if (length < 0)
             rc = (int)length;
-        else if (nbdkit_add_extent(extents, at, length,
-                                   holds_data ? 0 : NBDKIT_EXTENT_HOLE | NBDKIT_EXTENT_ZERO) < 0)
+        else if (nbdkit_add_extent(extents, at, length, type) < 0)
             rc = -errno;
         at += length;
     }

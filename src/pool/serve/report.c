@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <math.h>
+#include <time.h>
 
 #include "common/memory.h"
 #include "common/text.h"
@@ -123,6 +124,8 @@ static json_t *describe_action(const struct observation *o)
 
 static const char *health_of(const struct volume_status *v)
 {
+    if (v->health == VOLUME_WELL && !isnan(v->cloned_share))
+        return "cloning";
     return v->health == VOLUME_WELL && v->sound_copies <= v->settings.mirrored ? "degraded"
                                                                                : HEALTHS[v->health];
 }
@@ -135,6 +138,30 @@ static json_t *limit_or_null(int64_t limit)
 static json_t *share_or_null(double share)
 {
     return isnan(share) ? json_null() : document_real(share);
+}
+
+static json_t *describe_snapshots(const struct volume_status *v)
+{
+    json_t *snapshots = json_array();
+
+    for (const struct snapshot_status *s = v->snapshots; s < v->snapshots + v->snapshot_count;
+         s++) {
+        json_t *snapshot = json_object();
+        char *export = weir_print("%s%c%s", v->settings.name, SNAPSHOT_SEPARATOR, s->snapshot.name);
+        char taken[32] = "";
+        struct tm parts;
+
+        if (gmtime_r(&(time_t){ s->snapshot.time_s }, &parts))
+            strftime(taken, sizeof(taken), "%FT%TZ", &parts);
+        put(snapshot, "name", report_text(s->snapshot.name));
+        put(snapshot, "export", report_text(export));
+        put(snapshot, "taken", json_string(taken));
+        put_count(snapshot, "size_bytes", s->snapshot.size_bytes);
+        put_count(snapshot, "written_bytes", s->written_bytes);
+        json_array_append_new(snapshots, snapshot);
+        free(export);
+    }
+    return snapshots;
 }
 
 static json_t *describe_volume(const struct live_status *status, int index)
@@ -156,6 +183,10 @@ static json_t *describe_volume(const struct live_status *status, int index)
     put_count(volume, "sound_copies", v->sound_copies);
     put(volume, "rebuilt_share", share_or_null(v->rebuilt_share));
     put(volume, "scrubbed_share", share_or_null(v->scrubbed_share));
+    put(volume, "cloned_share", share_or_null(v->cloned_share));
+    put(volume, "snapshots", describe_snapshots(v));
+    put_count(volume, "snapshot_bytes", v->snapshot_bytes);
+    put_count(volume, "merging_bytes", v->merging_blocks * BLOCK_BYTES);
     put_count(volume, "mended_bytes", v->mended_bytes);
     put_count(volume, "lost_bytes", v->lost_bytes);
     put(volume, "lend", json_boolean(s->lend));
@@ -163,7 +194,7 @@ static json_t *describe_volume(const struct live_status *status, int index)
     put_count(volume, "owner_uid", s->owner_uid);
     put(volume, "health", json_string(health_of(v)));
     put(volume, "remark", report_text(v->remark));
-    put_count(volume, "connections", status->attachments[index]);
+    put_count(volume, "connections", status->attachments[index] + status->view_attachments[index]);
     put(volume, "home_channels", list_channels(v->home));
     put(volume, "lent_channels", list_channels(v->lent));
     put(volume, "borrowed_channels", list_channels(v->borrowed));

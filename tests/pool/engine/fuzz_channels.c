@@ -10,7 +10,8 @@ enum {
     SEGMENT_BLOCKS = 32,
     CHANNEL_BLOCKS = 32 * SEGMENT_BLOCKS,
     LOG_SEGMENT = 3,
-    CATALOG_BYTES = offsetof(struct stored_catalog, volumes) + sizeof(struct stored_volume),
+    CATALOG_BYTES = offsetof(struct stored_catalog, volumes) + sizeof(struct stored_volume) +
+                    sizeof(struct stored_layer),
     LOG_BYTES = offsetof(struct log_block, words) + 8 * sizeof(uint64_t)
 };
 
@@ -29,7 +30,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size_bytes)
     if (size_bytes > CATALOG_BYTES)
         memcpy(block, bytes + CATALOG_BYTES,
                min64((int64_t)size_bytes - CATALOG_BYTES, BLOCK_BYTES));
-    if (catalog->volume_count <= POOL_VOLUMES)
+    if (catalog->volume_count <= POOL_VOLUMES && catalog_layer_count(catalog) <= POOL_SNAPSHOTS)
         catalog->sum = catalog_sum(catalog);
     block->sum = format_sum_of_rest(catalog->secret + catalog->volumes[0].id, block, BLOCK_BYTES);
     medium_do(setup.medium, OPERATION_WRITE, 0, 0, 1, catalog);
@@ -57,10 +58,14 @@ int main(void)
         .channel_count = 1,
         .volume_count = 1,
         .channels = { { CHANNEL_BLOCKS, MIB } },
+        .segment_count = CHANNEL_BLOCKS / SEGMENT_BLOCKS,
         .volumes = { { .name = "v",
                        .size_bytes = MIB,
                        .home = 1,
                        .id = 1,
+                       .data_id = 1,
+                       .top_layer_id = 1,
+                       .layer_count = 1,
                        .lane_parts = CHANNEL_PARTS,
                        .root = { 1, { LOG_SEGMENT, LOG_SEGMENT + 1 }, 0, 0 } } },
     };
@@ -69,11 +74,13 @@ int main(void)
         .next_segments = { LOG_SEGMENT, LOG_SEGMENT + 1 },
         .next_offset = 1,
         .word_count = 8,
-        .words = { record_pack(RECORD_MARK, MARK_CHECKPOINT_BEGINS, 0),
-                   record_pack(RECORD_IMAGE, 0, 1), entry_of(8 * SEGMENT_BLOCKS, 0),
-                   record_pack(RECORD_MARK, MARK_CHECKPOINT_ENDS, 0), record_pack(RECORD_PUT, 5, 2),
+        .words = { record_pack((struct record){ RECORD_MARK, MARK_CHECKPOINT_BEGINS, 0, 0 }),
+                   record_pack((struct record){ RECORD_IMAGE, 0, 1, 0 }),
+                   entry_of(8 * SEGMENT_BLOCKS, 0),
+                   record_pack((struct record){ RECORD_MARK, MARK_CHECKPOINT_ENDS, 0, 0 }),
+                   record_pack((struct record){ RECORD_PUT, 5, 2, 1 }),
                    entry_of(9 * SEGMENT_BLOCKS, 0), entry_of(9 * SEGMENT_BLOCKS + 1, 0),
-                   record_pack(RECORD_TRIM, 6, 9) },
+                   record_pack((struct record){ RECORD_TRIM, 6, 9, 0 }) },
     };
     uint8_t sound[CATALOG_BYTES + LOG_BYTES];
 

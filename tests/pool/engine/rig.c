@@ -1,6 +1,7 @@
 #include "pool/engine/rig.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdio.h>
 
 #define PATIENCE_NS (600 * SECOND_NS)
@@ -141,6 +142,22 @@ struct volume_status rig_status(struct rig *rig, const char *name)
     return status;
 }
 
+void rig_await_calm(struct rig *rig, const char *name, int copies)
+{
+    for (int i = 0; i < 600; i++) {
+        rig_run(rig, 100 * MILLISECOND_NS);
+        struct volume_status status = rig_status(rig, name);
+
+        if (status.sound_copies == copies && isnan(status.rebuilt_share) &&
+            isnan(status.scrubbed_share) && isnan(status.cloned_share) &&
+            status.merging_blocks == 0 && engine_is_saved(rig->engine)) {
+            rig_audit(rig);
+            return;
+        }
+    }
+    fail_msg("still not calm: %s", rig_status(rig, name).remark);
+}
+
 struct volume_settings rig_settings(struct rig *rig, const char *name, int parts)
 {
     struct volume_settings settings = { .size_bytes = engine_largest_bytes(rig->engine, parts),
@@ -179,6 +196,60 @@ void rig_remove(struct rig *rig, const char *name)
     assert_int_equal(engine_remove(rig_volume(rig, name), keep_outcome, &outcome, NULL), 0);
     await(rig, &outcome.done);
     assert_int_equal(outcome.error, 0);
+}
+
+int rig_snapshot(struct rig *rig, const char *name, const char *snapshot)
+{
+    struct outcome outcome = { 0 };
+    int64_t until_ns = rig->events.now_ns + PATIENCE_NS;
+    int rc;
+
+    while ((rc = engine_snapshot(rig_volume(rig, name), snapshot, 0, keep_outcome, &outcome,
+                                 &rig->err)) == -EAGAIN &&
+           rig->events.now_ns < until_ns)
+        rig_run(rig, 100 * MILLISECOND_NS);
+    return result_of(rig, rc, &outcome);
+}
+
+static uint32_t view_of(struct rig *rig, const char *name, const char *snapshot)
+{
+    uint32_t view = volume_find_snapshot(rig_volume(rig, name), snapshot);
+
+    assert_int_not_equal(view, VIEW_CURRENT);
+    return view;
+}
+
+int rig_remove_snapshot(struct rig *rig, const char *name, const char *snapshot)
+{
+    struct outcome outcome = { 0 };
+
+    return result_of(rig,
+                     engine_remove_snapshot(rig_volume(rig, name), view_of(rig, name, snapshot),
+                                            keep_outcome, &outcome, &rig->err),
+                     &outcome);
+}
+
+int rig_roll_back(struct rig *rig, const char *name, const char *snapshot)
+{
+    struct outcome outcome = { 0 };
+    int rc;
+
+    while ((rc = engine_roll_back(rig_volume(rig, name), view_of(rig, name, snapshot), keep_outcome,
+                                  &outcome, &rig->err)) == -EAGAIN)
+        rig_run(rig, MILLISECOND_NS);
+    return result_of(rig, rc, &outcome);
+}
+
+int rig_clone(struct rig *rig, const char *name, const char *snapshot,
+              const struct volume_settings *settings)
+{
+    struct outcome outcome = { 0 };
+
+    rig->origin_id = volume_id(rig_volume(rig, name));
+    return result_of(rig,
+                     engine_clone(rig_volume(rig, name), view_of(rig, name, snapshot), settings,
+                                  keep_outcome, &outcome, &rig->err),
+                     &outcome);
 }
 
 int rig_try_add_channel(struct rig *rig, int replaced, engine_done *done, void *waiter)
@@ -262,7 +333,10 @@ int64_t parcel_version(const struct parcel *parcel, int64_t index)
     struct stamp expected = { 0, 0, ((const struct stamp *)bytes)->version };
 
     if (expected.version) {
-        expected.volume_id = parcel->request.volume_id;
+        expected.volume_id =
+            parcel->origin_id && ((const struct stamp *)bytes)->volume_id == parcel->origin_id
+                ? parcel->origin_id
+                : parcel->request.volume_id;
         expected.block = parcel->request.block + index;
     }
     for (int at = 0; at < BLOCK_BYTES; at += SECTOR_BYTES) {
@@ -294,12 +368,19 @@ void parcel_destroy(struct parcel *parcel)
 static struct parcel *send(struct rig *rig, const char *name, enum request_kind kind, int64_t block,
                            int64_t blocks, int64_t version)
 {
-    struct parcel *parcel = parcel_create(rig_volume(rig, name), kind, block, blocks, version);
+    const char *snapshot = strchr(name, SNAPSHOT_SEPARATOR);
+    char own[VOLUME_NAME_BYTES];
 
-    engine_submit(rig_volume(rig, name), &parcel->request);
+    snprintf(own, sizeof(own), "%.*s", (int)strcspn(name, "@"), name);
+    struct volume *volume = rig_volume(rig, own);
+    struct parcel *parcel = parcel_create(volume, kind, block, blocks, version);
+
+    parcel->request.view = snapshot ? view_of(rig, own, snapshot + 1) : VIEW_CURRENT;
+    parcel->origin_id = rig->origin_id;
+    engine_submit(volume, &parcel->request);
     do
         await(rig, &parcel->done);
-    while (parcel_retry(parcel, rig_volume(rig, name)));
+    while (parcel_retry(parcel, volume));
     return parcel;
 }
 

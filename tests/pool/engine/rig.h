@@ -19,6 +19,7 @@ struct rig {
     struct engine *engine;
     char notice[512]; /* the last */
     struct weir_error err;
+    uint32_t origin_id; /* as in struct parcel */
 };
 
 struct rig *rig_create(int channels, int segments);
@@ -36,12 +37,20 @@ void rig_audit(struct rig *rig);
 struct volume *rig_volume(struct rig *rig, const char *name);
 struct volume_status rig_status(struct rig *rig, const char *name);
 
+/* Until it has so many sound copies, and nothing is left to do in the background. */
+void rig_await_calm(struct rig *rig, const char *name, int copies);
+
 /* As large as the guarantee allows; it may lend and borrow. */
 struct volume_settings rig_settings(struct rig *rig, const char *name, int parts);
 /* These wait, and try again while data is being moved. */
 int rig_add(struct rig *rig, const struct volume_settings *settings);
 int rig_change(struct rig *rig, const char *name, const struct volume_settings *settings);
 void rig_remove(struct rig *rig, const char *name);
+int rig_snapshot(struct rig *rig, const char *name, const char *snapshot);
+int rig_remove_snapshot(struct rig *rig, const char *name, const char *snapshot);
+int rig_roll_back(struct rig *rig, const char *name, const char *snapshot);
+int rig_clone(struct rig *rig, const char *name, const char *snapshot,
+              const struct volume_settings *settings);
 /* A blank drive like the others. `replaced` is a channel, or -1. */
 int rig_add_channel(struct rig *rig, int replaced);
 int rig_set_channel(struct rig *rig, int channel, enum channel_state state);
@@ -56,6 +65,7 @@ struct parcel {
     struct request request;
     uint64_t sums[RIG_MOST_BLOCKS];
     int64_t version;
+    uint32_t origin_id; /* of a volume whose blocks it may hold too, as a clone */
     bool done;
 };
 
@@ -72,7 +82,7 @@ void parcel_destroy(struct parcel *parcel);
 int rig_write(struct rig *rig, const char *name, int64_t block, int64_t blocks, int64_t version);
 int rig_trim(struct rig *rig, const char *name, int64_t block, int64_t blocks);
 int rig_flush(struct rig *rig, const char *name);
-/* The block's version, or a negative errno. */
+/* The block's version, or a negative errno. These two take NAME@SNAPSHOT too. */
 int64_t rig_read(struct rig *rig, const char *name, int64_t block);
 void rig_expect(struct rig *rig, const char *name, int64_t block, int64_t blocks, int64_t version);
 

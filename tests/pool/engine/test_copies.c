@@ -24,21 +24,6 @@ static int64_t fill(struct rig *rig, int64_t blocks)
     return blocks;
 }
 
-static void await_calm(struct rig *rig, int copies)
-{
-    for (int i = 0; i < 600; i++) {
-        rig_run(rig, 100 * MILLISECOND_NS);
-        struct volume_status status = rig_status(rig, "a");
-
-        if (status.sound_copies == copies && isnan(status.rebuilt_share) &&
-            isnan(status.scrubbed_share) && engine_is_saved(rig->engine)) {
-            rig_audit(rig);
-            return;
-        }
-    }
-    fail_msg("still not calm: %s", rig_status(rig, "a").remark);
-}
-
 static void test_either_drive_may_die_and_then_the_other(void **state)
 {
     (void)state;
@@ -54,7 +39,7 @@ static void test_either_drive_may_die_and_then_the_other(void **state)
         assert_int_equal(rig_status(rig, "a").sound_copies, 1);
 
         assert_int_equal(rig_add_channel(rig, first), 0);
-        await_calm(rig, 2);
+        rig_await_calm(rig, "a", 2);
         rig->medium->failing |= UINT64_C(1) << !first;
         rig_reboot(rig);
         assert_int_equal(engine_layout(rig->engine)->channels[first].state, CHANNEL_REMOVED);
@@ -81,7 +66,7 @@ static void test_a_drive_that_comes_back_never_gives_old_data(void **state)
         rig->medium->failing = 0;
         rig_reboot(rig);
         rig_expect(rig, "a", 0, 20, 2);
-        await_calm(rig, 2);
+        rig_await_calm(rig, "a", 2);
         rig->medium->failing = UINT64_C(1) << !first;
         rig_reboot(rig);
         rig_expect(rig, "a", 0, 20, 2);
@@ -102,7 +87,7 @@ static void test_a_scrub_mends_one_bad_copy_and_counts_two(void **state)
     for (int copy = 0; copy < 2; copy++)
         rig_locate(rig, "a", 50, 1)[0] ^= 1;
     assert_int_equal(rig_scrub(rig), 0);
-    await_calm(rig, 2);
+    rig_await_calm(rig, "a", 2);
     assert_int_equal(rig_status(rig, "a").mended_bytes, BLOCK_BYTES);
     assert_int_equal(rig_status(rig, "a").lost_bytes, BLOCK_BYTES);
     rig->medium->failing = 2;
@@ -136,7 +121,7 @@ static void test_a_copy_is_added_and_dropped_later(void **state)
         settings.mirrored = round != 1;
         assert_int_equal(rig_change(rig, "a", &settings), 0);
         rig_reboot(rig);
-        await_calm(rig, 1 + settings.mirrored);
+        rig_await_calm(rig, "a", 1 + settings.mirrored);
     }
     rig->medium->failing = home;
     rig_expect(rig, "a", 0, blocks, 1);

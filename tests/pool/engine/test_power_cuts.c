@@ -1,12 +1,15 @@
 /* Power cuts against a reference model. Tenants write, trim, read and flush while loans come and
  * go, the collector runs and an administrator changes volumes. The power goes at a random write or
  * sync, in recovery too. Where volumes have two copies, drives also die, come back and are
- * replaced. After every cut, every block is read. */
+ * replaced. In half of the pools, snapshots are taken, removed, cloned and gone back to. After
+ * every cut, every block is read. */
 #include <errno.h>
 #include <inttypes.h>
 #include <malloc.h>
+#include <math.h>
 
 #include "pool/engine/core/format.h"
+#include "pool/engine/history.h"
 #include "pool/engine/upkeep.h"
 
 enum {
@@ -17,7 +20,6 @@ enum {
 #endif
     CUTS_PER_POOL = 250,
     TENANTS = 3,
-    MOST_BLOCKS = 2048,
     MOST_PARCELS = 12
 };
 
@@ -31,24 +33,6 @@ static const struct plan {
 } plans[] = { { 4, 32, 2 * CHANNEL_PARTS, CHANNEL_PARTS, CHANNEL_PARTS * 3 / 4, false },
               { 2, 72, CHANNEL_PARTS / 2, CHANNEL_PARTS / 3, CHANNEL_PARTS / 2, false },
               { 4, 72, CHANNEL_PARTS / 2, CHANNEL_PARTS / 3, CHANNEL_PARTS / 3, true } };
-
-/* Versions come from one counter. A trim takes one too, and makes it negative. */
-struct block_model {
-    int64_t acknowledged;
-    int64_t durable;    /* after a cut, the block has this version, */
-    int64_t later_from; /* or one that was sent from here on */
-    int64_t last_trim;
-    bool busy;
-};
-
-struct tenant {
-    uint32_t id;   /* 0 if it has no volume */
-    bool in_doubt; /* its volume is being added or removed */
-    int64_t blocks;
-    int64_t busy_blocks; /* it keeps to so many, which leaves room to lend */
-    int parcels;
-    struct block_model model[MOST_BLOCKS];
-};
 
 struct sent {
     struct parcel *parcel;
@@ -66,7 +50,10 @@ struct world {
     int flush_odds;
     bool administering;
     struct upkeep upkeep;
-    int wish; /* the administrator's, while there is no room for it yet */
+    bool has_snapshots;
+    struct history history;
+    struct snapshot_model cloned; /* what the visitor begins with */
+    int wish;                     /* the administrator's, while there is no room for it yet */
     struct {
         int64_t cuts, in_recovery, in_long_commits, with_loans, with_collection, changes, repairs;
         int64_t written_blocks[CAUSES];
@@ -75,7 +62,7 @@ struct world {
 
 static struct volume *volume_of(const struct world *world, const struct tenant *tenant)
 {
-    return engine_find(world->rig->engine, names[tenant - world->tenants]);
+    return engine_find(world->rig->engine, tenant->name);
 }
 
 static void send(struct world *world, struct tenant *tenant, enum request_kind kind)
@@ -106,16 +93,9 @@ static void send(struct world *world, struct tenant *tenant, enum request_kind k
         model->busy |= kind == REQUEST_WRITE || kind == REQUEST_TRIM;
         model->last_trim = kind == REQUEST_TRIM ? -version : model->last_trim;
     }
+    sent->parcel->origin_id = tenant->origin_id;
     tenant->parcels++;
     engine_submit(volume_of(world, tenant), &sent->parcel->request);
-}
-
-static void expect_no_older(const struct block_model *model, int64_t found, int64_t known,
-                            int64_t later_from)
-{
-    if (found != max64(known, 0) && (found ? found : model->last_trim) < later_from)
-        fail_msg("a block has version %" PRId64 ", not %" PRId64 " or one from %" PRId64 " on",
-                 found, known, later_from);
 }
 
 static void receive(const struct sent *sent)
@@ -131,8 +111,7 @@ static void receive(const struct sent *sent)
         int64_t then = sent->acknowledged[i];
 
         if (request->kind == REQUEST_READ) {
-            expect_no_older(model, parcel_version(parcel, i), then,
-                            then == model->durable ? model->later_from : llabs(then) + 1);
+            model_expect_read(model, parcel_version(parcel, i), then);
         } else if (request->kind != REQUEST_FLUSH) {
             model->acknowledged = parcel->version;
             model->busy = false;
@@ -172,9 +151,7 @@ static void adopt(struct world *world, struct tenant *tenant)
 
     if (id != tenant->id) {
         assert_true(tenant->in_doubt);
-        memset(tenant->model, 0, sizeof(tenant->model));
-        for (int i = 0; i < MOST_BLOCKS; i++)
-            tenant->model[i].later_from = world->version + 1;
+        history_inherit(tenant, &world->cloned, world->version);
     }
     tenant->id = id;
     tenant->in_doubt = false;
@@ -192,6 +169,8 @@ static void administered(void *waiter, int error)
     assert_int_equal(error, 0);
     world->administering = false;
     world->seen.changes++;
+    for (int i = 0; i < TENANTS; i++)
+        history_confirm(&world->tenants[i], world->version);
     if (world->tenants[2].in_doubt)
         adopt(world, &world->tenants[2]);
 }
@@ -201,7 +180,34 @@ static struct volume_settings settings_for(struct world *world, int tenant, int 
     struct volume_settings settings = rig_settings(world->rig, names[tenant], parts);
 
     settings.mirrored = world->plan->mirrored;
+    /* The snapshots take the rest, until they are refused. */
+    if (world->has_snapshots && tenant < 2)
+        settings.size_bytes = round_down(settings.size_bytes * 2 / 5, BLOCK_BYTES);
     return settings;
+}
+
+static int add_visitor(struct world *world)
+{
+    struct volume_settings settings = settings_for(world, 2, world->plan->visitor_parts);
+    struct tenant *origin = &world->tenants[1];
+    const struct snapshot_model *snapshot = &origin->snapshots[0];
+
+    memset(&world->cloned, 0, sizeof(world->cloned));
+    if (origin->snapshot_count == 0 || !snapshot->is_read)
+        return engine_add(world->rig->engine, &settings, administered, world, NULL);
+    world->cloned = *snapshot;
+    world->tenants[2].origin_id = origin->id;
+    int rc = engine_clone(volume_of(world, origin),
+                          volume_find_snapshot(volume_of(world, origin), snapshot->name), &settings,
+                          administered, world, NULL);
+
+    world->history.clones += rc == 0;
+    return rc;
+}
+
+static bool is_cloning(const struct world *world, const struct tenant *tenant)
+{
+    return tenant->origin_id && !isnan(rig_status(world->rig, tenant->name).cloned_share);
 }
 
 /* What is left of the channels goes to the elastic volume, to the visitor, or to no one. */
@@ -218,8 +224,7 @@ static void administer(struct world *world)
             return;
         rc = engine_remove(volume_of(world, visitor), administered, world, NULL);
     } else if (world->wish == 1 && settings.parts == world->plan->elastic_parts) {
-        settings = settings_for(world, 2, world->plan->visitor_parts);
-        rc = engine_add(world->rig->engine, &settings, administered, world, NULL);
+        rc = add_visitor(world);
         visitor->in_doubt = rc == 0;
     } else {
         settings.parts = 3 * world->plan->elastic_parts - settings.parts;
@@ -228,7 +233,8 @@ static void administer(struct world *world)
     if (rc == -EAGAIN)
         return;
     /* A dead drive takes room, and a volume keeps its channels while it lacks a copy. */
-    if (!world->plan->mirrored || (rc != -ENOSPC && rc != -EROFS && rc != -EINVAL))
+    if (!(world->has_snapshots && rc == -ENOSPC) &&
+        (!world->plan->mirrored || (rc != -ENOSPC && rc != -EROFS && rc != -EINVAL && rc != -EIO)))
         assert_int_equal(rc, 0);
     world->administering = rc == 0;
     world->wish = 0;
@@ -259,7 +265,12 @@ static void act(struct world *world)
         upkeep_kill(&world->upkeep, world->rig);
     if (world->plan->mirrored && !world->administering && !world->wish && dice(0, 100) == 0)
         world->administering = upkeep_act(&world->upkeep, world->rig, administered, world);
-    if (!tenant->id || tenant->in_doubt || tenant->parcels >= MOST_PARCELS)
+    if (world->has_snapshots && tenant < &world->tenants[2] && !world->administering &&
+        !world->wish && (tenant->wishes_rollback || dice(0, 200) == 0))
+        world->administering =
+            history_act(&world->history, world->rig, tenant, world->version, administered, world);
+    if (!tenant->id || tenant->in_doubt || tenant->parcels >= MOST_PARCELS ||
+        tenant->wishes_rollback || tenant->is_rolling_back || is_cloning(world, tenant))
         return;
     if (roll == 0)
         steer(world, tenant);
@@ -320,6 +331,8 @@ static void take_stock(struct world *world)
     rig_audit(world->rig);
     if (world->plan->mirrored)
         upkeep_at_cut(&world->upkeep, world->rig);
+    for (int i = 0; i < TENANTS; i++)
+        history_at_cut(&world->history, world->rig, &world->tenants[i]);
     for (int i = 0, count = engine_observe(world->rig->engine, rows); i < count; i++) {
         loans |= rows[i].borrowed_channels > 0 && rows[i].tally.borrowed_bytes > 0;
         collection |= rows[i].collecting;
@@ -355,32 +368,31 @@ static void recover(struct world *world)
 /* What is found must stay: it is as good as flushed, unless only one of two copies may have it. */
 static void read_back(struct world *world, struct tenant *tenant)
 {
-    struct volume_status status = rig_status(world->rig, names[tenant - world->tenants]);
+    struct volume_status status = rig_status(world->rig, tenant->name);
+    int64_t versions[MOST_BLOCKS];
 
     assert_int_equal(status.health, VOLUME_WELL);
     world->seen.repairs += status.repaired_log_blocks;
-    for (int64_t block = 0; block < tenant->blocks; block += RIG_MOST_BLOCKS) {
-        struct parcel *parcel = parcel_create(volume_of(world, tenant), REQUEST_READ, block,
-                                              min64(RIG_MOST_BLOCKS, tenant->blocks - block), 0);
+    history_check(world->rig, tenant, world->version);
+    model_read(world->rig, tenant, VIEW_CURRENT, versions);
+    for (int64_t i = 0; i < tenant->blocks; i++) {
+        struct block_model *model = &tenant->model[i];
+        int64_t found = versions[i];
 
-        engine_submit(volume_of(world, tenant), &parcel->request);
-        while (!parcel->done || parcel_retry(parcel, volume_of(world, tenant)))
-            if (!parcel->done)
-                assert_true(events_step(&world->rig->events, INT64_MAX));
-        assert_int_equal(parcel->request.error, 0);
-        assert_int_equal(request_verify(&parcel->request), -1);
-        for (int64_t i = 0; i < parcel->request.blocks; i++) {
-            struct block_model *model = &tenant->model[block + i];
-            int64_t found = parcel_version(parcel, i);
-
-            expect_no_older(model, found, model->durable, model->later_from);
-            *model = world->plan->mirrored
-                         ? (struct block_model){ found, model->durable, model->later_from,
-                                                 model->last_trim, false }
-                         : (struct block_model){ found, found, world->version + 1, 0, false };
-        }
-        parcel_destroy(parcel);
+        model_expect(model, found, model->durable, model->later_from);
+        *model = world->plan->mirrored
+                     ? (struct block_model){ found, model->durable, model->later_from,
+                                             model->last_trim, false }
+                     : (struct block_model){ found, found, world->version + 1, 0, false };
     }
+}
+
+/* A clone was open for a moment before the catalog said so. */
+static void expect_unflushed(struct world *world, struct tenant *clone)
+{
+    for (int64_t i = 0; i < clone->blocks; i++)
+        assert_int_equal(clone->model[i].durable, world->cloned.model[i].acknowledged);
+    history_inherit(clone, &world->cloned, world->version);
 }
 
 static void check(struct world *world)
@@ -393,7 +405,9 @@ static void check(struct world *world)
     medium->start = world->plan->mirrored ? start : NULL;
     for (struct tenant *tenant = world->tenants; tenant < world->tenants + TENANTS; tenant++) {
         adopt(world, tenant);
-        if (tenant->id)
+        if (tenant->id && is_cloning(world, tenant))
+            expect_unflushed(world, tenant);
+        else if (tenant->id)
             read_back(world, tenant);
     }
     medium->start = start;
@@ -412,8 +426,9 @@ static void begin_pool(struct world *world, const struct plan *plan)
         assert_int_equal(rig_add(world->rig, &settings), 0);
     }
     world->wish = 0;
+    memset(&world->cloned, 0, sizeof(world->cloned));
     for (int i = 0; i < TENANTS; i++) {
-        world->tenants[i] = (struct tenant){ .in_doubt = true };
+        world->tenants[i] = (struct tenant){ .name = names[i], .in_doubt = true };
         adopt(world, &world->tenants[i]);
     }
 }
@@ -430,12 +445,25 @@ static void expect_upkeep(const struct upkeep *seen)
                 seen->cuts_in_scrubs > CUTS / 200);
 }
 
+static void expect_history(const struct history *seen)
+{
+    print_message("%" PRId64 " snapshots, %" PRId64 " refused, %" PRId64 " removed; %" PRId64
+                  " rollbacks, %" PRId64 " clones; %" PRId64 " cuts in such changes, %" PRId64
+                  " in merges, %" PRId64 " in clones\n",
+                  seen->snapshots, seen->refusals, seen->removals, seen->rollbacks, seen->clones,
+                  seen->cuts_in_changes, seen->cuts_in_merges, seen->cuts_in_clones);
+    assert_true(seen->removals > CUTS / 100 && seen->rollbacks > CUTS / 500 && seen->refusals > 0);
+    assert_true(seen->cuts_in_changes > CUTS / 100 && seen->cuts_in_merges > CUTS / 100 &&
+                seen->cuts_in_clones > 0);
+}
+
 static void test_flushed_data_survives_and_no_block_is_mixed(void **state)
 {
     struct world *world = weir_new(struct world, 1);
 
     (void)state;
     for (size_t pool = 0; world->seen.cuts < CUTS; pool++) {
+        world->has_snapshots = pool % 2;
         begin_pool(world, &plans[pool % COUNT_OF(plans)]);
         for (int64_t until = world->seen.cuts + CUTS_PER_POOL; world->seen.cuts < until;) {
             work_until_cut(world);
@@ -458,6 +486,7 @@ static void test_flushed_data_survives_and_no_block_is_mixed(void **state)
     assert_true(world->seen.repairs > CUTS / 100);
     assert_true(world->seen.written_blocks[CAUSE_HOMECOMING] > CUTS);
     expect_upkeep(&world->upkeep);
+    expect_history(&world->history);
     free(world->sent.at);
     free(world);
 }

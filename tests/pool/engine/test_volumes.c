@@ -247,9 +247,9 @@ static void test_extents_follow_writes_and_trims(void **state)
     assert_int_equal(rig_write(rig, "v", 500, 100, 1), 0);
     assert_int_equal(rig_trim(rig, "v", 510, 10), 0);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
-        assert_int_equal(
-            volume_extent(rig_volume(rig, "v"), cases[i].block, cases[i].blocks, &data),
-            cases[i].run);
+        assert_int_equal(volume_extent(rig_volume(rig, "v"), VIEW_CURRENT, cases[i].block,
+                                       cases[i].blocks, &data),
+                         cases[i].run);
         assert_int_equal(data, cases[i].data);
     }
     assert_int_equal(rig_status(rig, "v").used_bytes, 90 * BLOCK_BYTES);

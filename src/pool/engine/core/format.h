@@ -20,6 +20,7 @@ enum {
 /* A map entry: the address of a block within the pool, and its checksum. Address 0 is a catalog's,
  * so it can stand for none. */
 #define ENTRY_NONE UINT64_C(0)
+#define ENTRY_ZERO UINT64_C(1) /* a trim, which hides the data of lower layers */
 
 static inline uint64_t entry_of(uint32_t address, uint32_t sum)
 {
@@ -29,6 +30,11 @@ static inline uint64_t entry_of(uint32_t address, uint32_t sum)
 static inline uint32_t entry_address(uint64_t entry)
 {
     return (uint32_t)(entry >> 32);
+}
+
+static inline bool entry_has_data(uint64_t entry)
+{
+    return entry > ENTRY_ZERO;
 }
 
 static inline uint32_t entry_sum(uint64_t entry)
@@ -53,7 +59,7 @@ struct log_block {
     uint32_t next_segments[LOG_COPIES];
     uint32_t next_offset;
     uint32_t word_count;
-    uint64_t reserved;
+    uint64_t blocks_left; /* of its batch, with itself; 0 in version 1 */
     uint64_t words[LOG_WORDS];
 };
 _Static_assert(sizeof(struct log_block) == BLOCK_BYTES, "stored");
@@ -61,7 +67,7 @@ _Static_assert(sizeof(struct log_block) == BLOCK_BYTES, "stored");
 /* A record is one word, followed by a map entry for each block if it is a PUT or an IMAGE. */
 enum record_kind {
     RECORD_PUT,
-    RECORD_TRIM,
+    RECORD_TRIM,  /* no layer has an entry for these blocks */
     RECORD_IMAGE, /* a piece of a checkpoint */
     RECORD_MARK,  /* its first block says which */
 };
@@ -69,28 +75,41 @@ enum record_kind {
 enum {
     MARK_CHECKPOINT_BEGINS,
     MARK_CHECKPOINT_ENDS,
-    RECORD_MOST_BLOCKS = (1 << 30) - 1
+    RECORD_MOST_BLOCKS = (1 << 30) - 1,
+    /* A record with entries shares those bits between their number and their layer. */
+    RECORD_ENTRY_BITS = 9,
+    RECORD_MOST_ENTRIES = (1 << RECORD_ENTRY_BITS) - 1,
+    RECORD_LAST_LAYER = RECORD_MOST_BLOCKS >> RECORD_ENTRY_BITS
 };
 
 struct record {
     enum record_kind kind;
     int64_t block, blocks;
+    uint32_t layer_id;
 };
-
-static inline uint64_t record_pack(enum record_kind kind, int64_t block, int64_t blocks)
-{
-    return (uint64_t)kind << 62 | (uint64_t)blocks << 32 | (uint64_t)block;
-}
-
-static inline struct record record_unpack(uint64_t word)
-{
-    return (struct record){ word >> 62, (uint32_t)word,
-                            (int64_t)(word >> 32) & RECORD_MOST_BLOCKS };
-}
 
 static inline int64_t record_entries(struct record record)
 {
     return record.kind == RECORD_PUT || record.kind == RECORD_IMAGE ? record.blocks : 0;
+}
+
+static inline uint64_t record_pack(struct record record)
+{
+    uint64_t count = (uint64_t)record.layer_id << RECORD_ENTRY_BITS | (uint64_t)record.blocks;
+
+    return (uint64_t)record.kind << 62 | count << 32 | (uint64_t)record.block;
+}
+
+static inline struct record record_unpack(uint64_t word)
+{
+    struct record record = { word >> 62, (uint32_t)word, (int64_t)(word >> 32) & RECORD_MOST_BLOCKS,
+                             0 };
+
+    if (record_entries(record) > 0) {
+        record.layer_id = record.blocks >> RECORD_ENTRY_BITS;
+        record.blocks &= RECORD_MOST_ENTRIES;
+    }
+    return record;
 }
 
 /* A segment's last block. It is read only for a volume whose log may not name all its segments. */
@@ -121,13 +140,22 @@ struct stored_volume {
     int64_t mended_blocks, lost_blocks; /* in the last scrub */
     uint32_t data_id;                   /* the same for both copies of a volume */
     uint8_t is_second, is_stale, is_blank, unused;
+    /* Only the first copy has the rest. */
+    uint32_t top_layer_id, layer_count;   /* those under the top */
+    uint32_t origin_data_id, origin_view; /* of a clone that is not yet whole, or 0 */
 };
-_Static_assert(sizeof(struct stored_volume) == 256, "stored");
+_Static_assert(sizeof(struct stored_volume) == 272, "stored");
+
+struct stored_layer {
+    uint32_t id, unused;
+    struct snapshot snapshot; /* without a name if the layer is being merged */
+};
+_Static_assert(sizeof(struct stored_layer) == 88, "stored");
 
 struct stored_catalog {
     char magic[8];
     uint32_t version;
-    uint32_t sum; /* of the rest, as far as the last volume */
+    uint32_t sum; /* of the rest, as far as the last layer */
     uint64_t pool_id, secret, generation;
     uint32_t segment_blocks, slowdown, channel_count;
     uint32_t channel; /* the one that this copy lies on */
@@ -142,6 +170,8 @@ struct stored_catalog {
         uint64_t since_generation;
     } places[POOL_CHANNELS];
     struct stored_volume volumes[POOL_VOLUMES];
+    /* The layers follow the last volume directly, in the order of their volumes, oldest first. */
+    struct stored_layer room_for_layers[POOL_SNAPSHOTS];
 };
 _Static_assert(offsetof(struct stored_catalog, volumes) == 2120, "stored");
 _Static_assert(sizeof(struct stored_catalog) <= CATALOG_BLOCKS * BLOCK_BYTES, "fits its place");

@@ -22,7 +22,9 @@ struct log {
     uint64_t durable_serial, moved_serial;
     bool in_checkpoint;
     struct log_place checkpoint_place;
-    int64_t checkpoint_block; /* the map is written up to here */
+    /* The layers above this one are written, and this one up to that block. */
+    uint32_t checkpoint_layer_id;
+    int64_t checkpoint_block;
     int64_t most_blocks, repaired_blocks;
 };
 

@@ -1,4 +1,4 @@
-/* A volume's map from its blocks to entries. Pages of it exist only where data does; those that
+/* A map from a volume's blocks to entries. Pages of it exist only where data does; those that
  * a trim empties are kept for the volume's next writes. */
 #ifndef WEIR_POOL_MAP_H
 #define WEIR_POOL_MAP_H
@@ -55,18 +55,23 @@ static inline uint64_t map_swap(struct map *map, int64_t block, uint64_t entry)
     return old;
 }
 
-/* No block from here on holds data. */
+/* No block from here on has an entry. */
 static inline int64_t map_end(const struct map *map)
 {
     return map->page_slots * MAP_PAGE_BLOCKS;
 }
 
-/* The first block from `block` on that holds data, or `end` if none before it does. */
+/* The first block from `block` on that has an entry, or `end` if none before it does. */
 int64_t map_next(const struct map *map, int64_t block, int64_t end);
 
 #define MAP_EACH(block, map, from, end)                                                            \
     for (int64_t(block) = map_next(map, from, end); (block) < (end);                               \
          (block) = map_next(map, (block) + 1, end))
+
+/* Likewise, without the entries that only hide others. */
+#define MAP_EACH_DATA(block, map)                                                                  \
+    MAP_EACH (block, map, 0, map_end(map))                                                         \
+        if (entry_has_data(map_get(map, block)))
 
 int64_t map_bytes(const struct map *map);
 void map_clear(struct map *map);

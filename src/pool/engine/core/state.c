@@ -96,6 +96,7 @@ struct volume *volume_create(struct engine *engine, uint32_t id)
     volume->id = volume->data_id = id;
     volume->window_began_ns = volume->commit.began_ns = engine_now_ns(engine);
     volume->lanes = weir_new(struct lane, engine->most_channels);
+    layers_push(&volume->layers, 0, LAYER_TOP);
     ring_reset(&volume->retired);
     ring_reset(&volume->mirror.ios);
     ring_reset(&volume->commit.retired);
@@ -121,7 +122,8 @@ void volume_destroy(struct volume *volume)
         next = io->next;
         free(io);
     }
-    map_clear(&volume->map);
+    layers_release(&volume->layers);
+    free(volume->origin.io);
     free(volume->commit.batch);
     free(volume->log.pending.at);
     free(volume->log.pairs.at);
@@ -154,6 +156,14 @@ int64_t volume_guaranteed_bytes_per_s(const struct volume *volume)
     EACH_LANE (lane, volume)
         sum += volume->engine->layout.channels[lane->channel->index].bytes_per_s * lane->parts;
     return sum / CHANNEL_PARTS;
+}
+
+bool volume_is_wholly_readable(const struct volume *volume)
+{
+    EACH_LANE (lane, volume)
+        if (lane->channel->error && lane->live_blocks > 0)
+            return false;
+    return true;
 }
 
 uint64_t volume_twin_channels(const struct volume *volume)

@@ -73,6 +73,11 @@ struct engine {
          ((name) = *name##_at);                                                                    \
          name##_at++)
 
+/* Takes the first copy. */
+#define EACH_COPY(copy, first)                                                                     \
+    for (__typeof__(first)(copy) = (first); (copy);                                                \
+         (copy) = (copy) == (first) ? (first)->twin : NULL)
+
 static inline int64_t engine_now_ns(const struct engine *engine)
 {
     return engine->events->now_ns;

@@ -1,10 +1,10 @@
-/* A tenant's store: its map, its log, its lanes and its waiting requests. */
+/* A tenant's store: its layers, its log, its lanes and its waiting requests. */
 #ifndef WEIR_POOL_ENGINE_CORE_VOLUME_H
 #define WEIR_POOL_ENGINE_CORE_VOLUME_H
 
 #include "pool/engine/core/channel.h"
+#include "pool/engine/core/layer.h"
 #include "pool/engine/core/log_state.h"
-#include "pool/engine/core/map.h"
 #include "pool/engine/engine.h"
 #include "pool/engine/histogram.h"
 #include "pool/engine/spread.h"
@@ -53,6 +53,15 @@ struct mirror {
     int64_t paused_until_ns, saved_ns;
 };
 
+/* What a clone is being filled from. */
+struct origin {
+    uint32_t data_id; /* 0 once it is whole, and for any other volume */
+    uint32_t view;
+    int64_t block;
+    bool is_busy;
+    struct clone_io *io;
+};
+
 struct volume {
     struct engine *engine;
     uint32_t id;         /* 0 for the placeholder */
@@ -63,6 +72,8 @@ struct volume {
     bool is_blank; /* it has been given up, and has no log */
     int saves;     /* of the catalog, for what is done to it in the background */
     struct mirror mirror;
+    struct origin origin; /* of the first copy */
+    struct request flush; /* that ends a snapshot or a clone */
     struct volume_settings settings;
     enum volume_health health;
     bool leaving;
@@ -70,7 +81,8 @@ struct volume {
     struct lane *lanes;
     uint64_t home, writable; /* a bit for each channel */
     int lane_parts;
-    struct map map;
+    layer_stack layers;
+    bool is_merge_resting;
     struct log log;
     struct commit commit;
     struct link retired;
@@ -104,6 +116,9 @@ void volume_destroy(struct volume *volume);
 
 void volume_wake(struct volume *volume);
 int64_t volume_guaranteed_bytes_per_s(const struct volume *volume);
+
+/* None of its data is on a dead channel. */
+bool volume_is_wholly_readable(const struct volume *volume);
 
 /* Those that its other copy has or uses, and that it must keep off. Takes NULL. */
 uint64_t volume_twin_channels(const struct volume *volume);

@@ -8,12 +8,29 @@
 #include "pool/engine/store/margin.h"
 #include "pool/engine/store/space.h"
 
+static struct layer *layer_of(const struct volume *volume, const struct request *request)
+{
+    return layers_find(&volume->layers, request->layer_id);
+}
+
+/* A copy that has failed may have dropped the layer since. */
+static void end_change(struct volume *volume, const struct request *request)
+{
+    struct layer *layer = layer_of(volume, request);
+
+    if (layer)
+        layer->changing_blocks -= request->blocks;
+}
+
 static void conclude(struct volume *volume, struct request *request)
 {
     struct tally *tally = &volume->tally;
     int64_t now_ns = engine_now_ns(volume->engine), latency_ns = now_ns - request->submitted_ns;
 
-    volume->writes_under_way -= request->kind == REQUEST_WRITE;
+    if (request->kind == REQUEST_WRITE) {
+        volume->writes_under_way--;
+        end_change(volume, request);
+    }
     if (--volume->requests == 0)
         volume->busy_ns += now_ns - volume->busy_since_ns;
     if (!request->error && !request->is_background) {
@@ -66,11 +83,14 @@ static void read_run(struct volume *volume, struct request *request, int64_t ind
 
 static void start_read(struct volume *volume, struct request *request)
 {
+    const struct layer *layer = layer_of(volume, request);
     int64_t holes = 0, run = 0, most = 0;
     uint32_t first = 0;
 
     for (int64_t i = 0; i < request->blocks; i++) {
-        uint64_t entry = map_get(&volume->map, request->block + i);
+        uint64_t entry = request->wanted && !request->wanted[i]
+                             ? ENTRY_NONE
+                             : layers_get(&volume->layers, layer, request->block + i);
 
         if (request->sums)
             request->sums[i] = entry;
@@ -102,13 +122,13 @@ static void write_done(struct io_op *op)
     if (op->lane->channel->error)
         volume_fail(volume, op->lane->channel);
     if (volume->health == VOLUME_WELL) {
-        uint64_t *entries = log_put(volume, block, blocks);
+        struct layer *layer = layer_of(volume, request);
+        uint64_t *entries = log_put(volume, layer, block, blocks);
         struct releases old = { 0 };
 
         for (int64_t i = 0; i < blocks; i++) {
             entries[i] = entry_of(address + i, request->sums ? request->sums[op->index + i] : 0);
-            space_release_entry(volume->engine, &old,
-                                map_swap(&volume->map, block + i, entries[i]));
+            space_release_entry(volume->engine, &old, layer_swap(layer, block + i, entries[i]));
         }
         space_release_entry(volume->engine, &old, ENTRY_NONE);
     } else {
@@ -172,28 +192,68 @@ struct io_op *access_next_write(struct lane *lane)
     return op;
 }
 
-void access_trim(struct volume *volume, int64_t block, int64_t end)
+/* Drops the blocks from every layer. That takes one record, however many hold data. */
+static void trim_range(struct volume *volume, int64_t block, int64_t end)
 {
-    int64_t first = map_next(&volume->map, block, end), last = first - 1;
+    int64_t first = end, last = block - 1;
     struct releases old = { 0 };
 
-    MAP_EACH (trimmed, &volume->map, first, end) {
-        space_release_entry(volume->engine, &old, map_swap(&volume->map, trimmed, ENTRY_NONE));
-        last = trimmed;
-    }
+    WEIR_EACH (layer, &volume->layers)
+        MAP_EACH (trimmed, &layer->map, block, end) {
+            space_release_entry(volume->engine, &old, layer_swap(layer, trimmed, ENTRY_NONE));
+            layer->logged_serial = volume->log.tail.serial + 1;
+            first = min64(first, trimmed);
+            last = max64(last, trimmed);
+        }
     space_release_entry(volume->engine, &old, ENTRY_NONE);
     log_trim(volume, first, last + 1 - first);
+}
+
+/* No snapshot is larger than its volume. */
+void access_trim_beyond_end(struct volume *volume)
+{
+    if (volume_is_writable(volume))
+        trim_range(volume, volume_blocks(volume), layers_end(&volume->layers));
+}
+
+/* False if the log has no room for the rest yet. */
+static bool trim_in_layer(struct volume *volume, struct request *request)
+{
+    struct layer *layer = layer_of(volume, request);
+    struct view_range range = { 0, layer_view(layer) };
+    int64_t block = request->block + request->blocks_placed, end = request->block + request->blocks;
+    struct releases old = { 0 };
+
+    for (; (block = layers_next(&volume->layers, range, block, end)) < end &&
+           log_has_room(&volume->log);
+         block++) {
+        uint64_t entry =
+            layers_beneath(&volume->layers, layer, block) == ENTRY_NONE ? ENTRY_NONE : ENTRY_ZERO;
+
+        if (map_get(&layer->map, block) != entry)
+            space_release_entry(
+                volume->engine, &old,
+                layer_swap(layer, block, *log_put(volume, layer, block, 1) = entry));
+    }
+    space_release_entry(volume->engine, &old, ENTRY_NONE);
+    request->blocks_placed = block - request->block;
+    return block == end;
 }
 
 static void run_trims(struct volume *volume)
 {
     while (volume->trims.first && (volume->health != VOLUME_WELL || log_has_room(&volume->log))) {
-        struct request *request = queue_pop(&volume->trims);
+        struct request *request = volume->trims.first;
 
-        if (volume->health == VOLUME_WELL)
-            access_trim(volume, request->block, request->block + request->blocks);
-        else
+        if (volume->health != VOLUME_WELL)
             request->error = -EROFS;
+        else if (volume->layers.count == 1)
+            trim_range(volume, request->block + request->blocks_placed,
+                       request->block + request->blocks);
+        else if (!trim_in_layer(volume, request))
+            return;
+        queue_pop(&volume->trims);
+        end_change(volume, request);
         request->done(request);
     }
 }
@@ -270,7 +330,13 @@ static int refusal(const struct volume *volume, const struct request *request)
     if (request->block < 0 || request->blocks < 0 ||
         request->blocks > volume_blocks(volume) - request->block)
         return -EINVAL;
-    return request->kind == REQUEST_READ || volume_is_writable(volume) ? 0 : -EROFS;
+    if (!layers_of_view(&volume->layers, request->view))
+        return -EINVAL;
+    if (request->kind == REQUEST_READ)
+        return 0;
+    return volume_is_writable(volume) && (request->view == VIEW_CURRENT || request->is_internal)
+               ? 0
+               : -EROFS;
 }
 
 void access_submit(struct volume *volume, struct request *request)
@@ -283,9 +349,18 @@ void access_submit(struct volume *volume, struct request *request)
     request->blocks_placed = request->blocks_done = 0;
     if (request->error || (request->kind != REQUEST_FLUSH && request->blocks == 0)) {
         request->done(request);
-    } else if (request->kind == REQUEST_FLUSH) {
+        return;
+    }
+    if (request->kind == REQUEST_FLUSH) {
         commit_flush(volume, request);
-    } else if (request->kind == REQUEST_TRIM) {
+        return;
+    }
+    /* A snapshot has the changes that came before it, in both copies, whenever they end. */
+    struct layer *layer = layers_of_view(&volume->layers, request->view);
+
+    request->layer_id = layer->id;
+    layer->changing_blocks += request->kind == REQUEST_READ ? 0 : request->blocks;
+    if (request->kind == REQUEST_TRIM) {
         queue_push(&volume->trims, request);
         run_trims(volume);
     } else {
@@ -293,15 +368,19 @@ void access_submit(struct volume *volume, struct request *request)
     }
 }
 
-int64_t access_extent(const struct volume *volume, int64_t block, int64_t blocks, bool *holds_data)
+int64_t access_extent(const struct volume *volume, uint32_t view, int64_t block, int64_t blocks,
+                      bool *holds_data)
 {
-    int64_t run = map_next(&volume->map, block, block + blocks) - block;
+    const layer_stack *layers = &volume->layers;
+    const struct layer *layer = layers_of_view(layers, view);
+    int64_t run =
+        layers_next(layers, (struct view_range){ 0, layer_view(layer) }, block, block + blocks) -
+        block;
+    bool has_data = layers_get(layers, layer, block) != ENTRY_NONE;
 
-    /* Nothing is known of a lost volume, least of all that it holds zeros. */
-    *holds_data = run == 0 || volume->health == VOLUME_LOST;
-    if (run > 0)
-        return run;
-    while (run < blocks && map_get(&volume->map, block + run) != ENTRY_NONE)
+    while (run < blocks && (layers_get(layers, layer, block + run) != ENTRY_NONE) == has_data)
         run++;
+    /* Nothing is known of a lost volume, least of all that it holds zeros. */
+    *holds_data = has_data || volume->health == VOLUME_LOST;
     return run;
 }

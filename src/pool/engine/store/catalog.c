@@ -5,18 +5,36 @@
 #include "pool/engine/core/scheduler.h"
 #include "pool/engine/store/wear.h"
 
-static int64_t stored_bytes(int64_t volumes)
+static int64_t layers_before(const struct stored_catalog *stored, uint32_t index)
 {
-    return (int64_t)(offsetof(struct stored_catalog, volumes) +
-                     volumes * sizeof(struct stored_volume));
+    int64_t count = 0;
+
+    for (uint32_t i = 0; i < index; i++)
+        count += stored->volumes[i].layer_count;
+    return count;
+}
+
+int64_t catalog_layer_count(const struct stored_catalog *stored)
+{
+    return layers_before(stored, stored->volume_count);
+}
+
+struct stored_layer *catalog_layers(const struct stored_catalog *stored, uint32_t index)
+{
+    return (struct stored_layer *)(stored->volumes + stored->volume_count) +
+           layers_before(stored, index);
+}
+
+static int64_t stored_bytes(const struct stored_catalog *stored)
+{
+    return (const char *)catalog_layers(stored, stored->volume_count) - (const char *)stored;
 }
 
 uint32_t catalog_sum(const struct stored_catalog *stored)
 {
     int64_t skipped = offsetof(struct stored_catalog, pool_id);
 
-    return format_sum(0, (const char *)stored + skipped,
-                      stored_bytes(stored->volume_count) - skipped);
+    return format_sum(0, (const char *)stored + skipped, stored_bytes(stored) - skipped);
 }
 
 static void encode_volume(const struct volume *volume, struct stored_volume *stored)
@@ -47,9 +65,28 @@ static void encode_volume(const struct volume *volume, struct stored_volume *sto
         .is_second = volume->is_second,
         .is_stale = volume->is_stale,
         .is_blank = volume->is_blank,
+        .top_layer_id = layers_top(&volume->layers)->id,
+        .origin_data_id = volume->origin.data_id,
+        .origin_view = volume->origin.view,
     };
     strcpy(stored->name, settings->name);
     strcpy(stored->token, settings->token);
+}
+
+static void encode_layers(const struct volume *volume, struct stored_catalog *stored,
+                          uint32_t index)
+{
+    struct stored_layer *layers = catalog_layers(stored, index);
+
+    WEIR_EACH (layer, &volume->layers) {
+        if (layer->state == LAYER_TOP || layer->state == LAYER_DROPPED || volume->is_second)
+            continue;
+        layers[stored->volumes[index].layer_count++] =
+            (struct stored_layer){ .id = layer->id,
+                                   .snapshot = layer->state == LAYER_SNAPSHOT
+                                                   ? layer->snapshot
+                                                   : (struct snapshot){ .name = "" } };
+    }
 }
 
 static void encode_wear(struct engine *engine, struct channel *channel)
@@ -90,6 +127,11 @@ static void encode(const struct engine *engine, int channel, struct stored_catal
         if (!volume->leaving)
             encode_volume(volume, &stored->volumes[stored->volume_count++]);
     }
+    uint32_t index = 0;
+
+    EACH_VOLUME (volume, engine)
+        if (!volume->leaving)
+            encode_layers(volume, stored, index++);
     stored->sum = catalog_sum(stored);
 }
 
@@ -109,7 +151,11 @@ static void record_skipped(struct engine *engine, uint64_t skipped)
 
 static void encode_all(struct engine *engine)
 {
-    int64_t blocks = divide_up(stored_bytes(engine->volumes.count), BLOCK_BYTES);
+    size_t bytes = offsetof(struct stored_catalog, volumes);
+
+    EACH_VOLUME (volume, engine)
+        bytes += sizeof(struct stored_volume) + volume->layers.count * sizeof(struct stored_layer);
+    int64_t blocks = divide_up((int64_t)bytes, BLOCK_BYTES);
 
     engine->catalog.generation++;
     EACH_CHANNEL (channel, engine)
@@ -127,7 +173,7 @@ struct piece {
 static struct piece catalog_piece(const struct engine *engine, int channel, int copy)
 {
     struct stored_catalog *stored = engine->catalog.stored[channel];
-    int64_t blocks = divide_up(stored_bytes(stored->volume_count), BLOCK_BYTES);
+    int64_t blocks = divide_up(stored_bytes(stored), BLOCK_BYTES);
 
     return (struct piece){ copy * CATALOG_BLOCKS, blocks, stored };
 }

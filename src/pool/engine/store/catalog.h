@@ -16,6 +16,12 @@ int catalog_save_now(struct engine *engine, const int worse_copy[POOL_CHANNELS])
  * under way. */
 int catalog_introduce(struct engine *engine, struct channel *channel);
 
+/* The layers of a volume, or their end for the index `volume_count`. */
+struct stored_layer *catalog_layers(const struct stored_catalog *stored, uint32_t index);
+
+/* Of all volumes. It may be nonsense, until the checksum is known to be right. */
+int64_t catalog_layer_count(const struct stored_catalog *stored);
+
 uint32_t catalog_sum(const struct stored_catalog *stored);
 
 /* Whether a pool can have this layout. */

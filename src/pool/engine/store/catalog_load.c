@@ -142,6 +142,23 @@ static int count_copies(const struct stored_catalog *stored, uint32_t data_id, b
     return count;
 }
 
+static bool has_sound_layers(const struct stored_catalog *stored, uint32_t index)
+{
+    const struct stored_volume *volume = &stored->volumes[index];
+    const struct stored_layer *layers = catalog_layers(stored, index);
+
+    for (uint32_t i = 0; i < volume->layer_count; i++) {
+        const struct snapshot *snapshot = &layers[i].snapshot;
+
+        if (layers[i].id >=
+                (i + 1 < volume->layer_count ? layers[i + 1].id : volume->top_layer_id) ||
+            snapshot->name[VOLUME_NAME_BYTES - 1] || snapshot->size_bytes < 0 ||
+            snapshot->size_bytes > volume->size_bytes)
+            return false;
+    }
+    return volume->layer_count <= VOLUME_SNAPSHOTS && volume->top_layer_id <= RECORD_LAST_LAYER;
+}
+
 static bool has_sound_volumes(const struct stored_catalog *stored)
 {
     int parts[POOL_CHANNELS] = { 0 };
@@ -156,7 +173,8 @@ static bool has_sound_volumes(const struct stored_catalog *stored)
              count_copies(stored, volume->data_id, true) == 0) ||
             volume->read_ops_per_s < 0 || volume->write_ops_per_s < 0 || volume->scrub_block < 0 ||
             volume->home >> (stored->channel_count - 1) > 1 || volume->size_bytes <= 0 ||
-            volume->size_bytes / BLOCK_BYTES >= UINT32_MAX || volume->ceiling_bytes_per_s < 0)
+            volume->size_bytes / BLOCK_BYTES >= UINT32_MAX || volume->ceiling_bytes_per_s < 0 ||
+            !has_sound_layers(stored, volume - stored->volumes))
             return false;
         for (uint64_t rest = volume->home; rest; rest &= rest - 1) {
             if ((parts[__builtin_ctzll(rest)] += volume->lane_parts) > CHANNEL_PARTS)
@@ -171,9 +189,9 @@ static bool is_sound(const struct stored_catalog *stored)
     struct layout layout = layout_of(stored);
 
     return engine_recognises(stored) && stored->version == POOL_FORMAT_VERSION &&
-           stored->volume_count <= POOL_VOLUMES && stored->sum == catalog_sum(stored) &&
-           catalog_check_layout(&layout, NULL) == 0 && has_sound_places(&layout) &&
-           has_sound_volumes(stored);
+           stored->volume_count <= POOL_VOLUMES && catalog_layer_count(stored) <= POOL_SNAPSHOTS &&
+           stored->sum == catalog_sum(stored) && catalog_check_layout(&layout, NULL) == 0 &&
+           has_sound_places(&layout) && has_sound_volumes(stored);
 }
 
 bool engine_recognises(const void *first_block)
@@ -293,6 +311,46 @@ static void decode_volume(struct engine *engine, const struct stored_volume *sto
     volume->log.moved_serial = log->moved_serial;
 }
 
+static int index_of(const struct stored_catalog *stored, const struct volume *volume)
+{
+    for (uint32_t i = 0; i < stored->volume_count; i++)
+        if (stored->volumes[i].id == volume->id && !stored->volumes[i].is_second &&
+            strcmp(stored->volumes[i].name, volume->settings.name) == 0)
+            return (int)i;
+    return -1;
+}
+
+/* Whenever a volume with one copy was well, its home channels got each save. So they know its
+ * layers, even if the others were served apart and have a newer catalog. */
+static void decode_layers(struct volume *volume, const struct stored_catalog *newest,
+                          const struct finding *findings)
+{
+    const struct stored_catalog *stored = NULL;
+
+    EACH_CHANNEL (channel, volume->engine) {
+        const struct stored_catalog *other = findings[channel->index].catalog;
+
+        if (volume->home >> channel->index & 1 && !channel->absent && !volume->twin &&
+            index_of(other, volume) >= 0 && (!stored || other->generation > stored->generation))
+            stored = other;
+    }
+    stored = stored ? stored : newest;
+    int index = index_of(stored, volume);
+    const struct stored_volume *record = &stored->volumes[index];
+    const struct stored_layer *layers = catalog_layers(stored, index);
+
+    layers_release(&volume->layers);
+    for (const struct stored_layer *layer = layers; layer < layers + record->layer_count; layer++)
+        layers_push(&volume->layers, layer->id,
+                    *layer->snapshot.name ? LAYER_SNAPSHOT : LAYER_MERGING)
+            ->snapshot = layer->snapshot;
+    layers_push(&volume->layers, record->top_layer_id, LAYER_TOP);
+    volume->origin =
+        (struct origin){ .data_id = record->origin_data_id, .view = record->origin_view };
+    if (volume->twin)
+        layers_copy(&volume->twin->layers, &volume->layers);
+}
+
 static void load_wear(struct engine *engine, struct channel *channel)
 {
     int64_t blocks = format_wear_blocks(&engine->layout, channel->index);
@@ -346,6 +404,9 @@ static struct engine *decode(const struct engine_setup *setup, const struct stor
     for (const struct stored_volume *volume = newest->volumes;
          volume < newest->volumes + newest->volume_count; volume++)
         decode_volume(engine, volume, furthest(volume, findings, layout.channel_count));
+    EACH_VOLUME (volume, engine)
+        if (!volume->is_second)
+            decode_layers(volume, newest, findings);
     return engine;
 }
 

@@ -74,10 +74,12 @@ static void copy_written(struct io_op *op)
     for (int64_t i = 0; i < op->operation.blocks && volume->health == VOLUME_WELL; i++) {
         const struct move *move = &collector->moves[op->index + i];
         uint64_t entry = entry_of(address + i, entry_sum(move->entry));
+        struct layer *layer =
+            layers_naming(&volume->layers, move->block, entry_address(move->entry));
 
         /* The tenant may have written it anew meanwhile. */
-        if (map_get(&volume->map, move->block) == move->entry) {
-            map_swap(&volume->map, move->block, *log_put(volume, move->block, 1) = entry);
+        if (layer) {
+            layer_swap(layer, move->block, *log_put(volume, layer, move->block, 1) = entry);
             moved++;
         }
     }
@@ -222,16 +224,17 @@ static void scan_map(void *subject)
     struct collector *collector = subject;
     struct volume *volume = collector->lane->volume;
     const struct engine *engine = volume->engine;
-    int64_t stop = collector->scanned + SCAN_BLOCKS;
+    int64_t stop = collector->scanned + SCAN_BLOCKS / volume->layers.count;
 
-    MAP_EACH (block, &volume->map, collector->scanned, stop) {
-        uint32_t address = entry_address(map_get(&volume->map, block));
+    WEIR_EACH (layer, &volume->layers)
+        MAP_EACH (block, &layer->map, collector->scanned, stop) {
+            uint32_t address = entry_address(map_get(&layer->map, block));
 
-        if (segment_at(engine, address) == collector->victim)
-            collector->footer[address & (engine->layout.segment_blocks - 1)] = block;
-    }
+            if (segment_at(engine, address) == collector->victim)
+                collector->footer[address & (engine->layout.segment_blocks - 1)] = block;
+        }
     collector->scanned = stop;
-    if (stop < map_end(&volume->map) && !must_stop(collector))
+    if (stop < layers_end(&volume->layers) && !must_stop(collector))
         events_after(engine->events, MILLISECOND_NS, scan_map, collector);
     else
         next_batch(collector);
@@ -251,10 +254,12 @@ static void next_batch(void *waiter)
     for (; collector->offset < volume->engine->data_blocks && collector->count < BATCH_BLOCKS;
          collector->offset++) {
         uint32_t block = collector->footer[collector->offset];
-        uint64_t entry = map_get(&volume->map, block);
+        const struct layer *layer =
+            layers_naming(&volume->layers, block, first + collector->offset);
 
-        if (entry_address(entry) == first + collector->offset)
-            collector->moves[collector->count++] = (struct move){ block, entry };
+        if (layer)
+            collector->moves[collector->count++] =
+                (struct move){ block, map_get(&layer->map, block) };
     }
     if (collector->count > 0) {
         read_batch(collector);

@@ -92,23 +92,25 @@ static uint64_t *extend(struct volume *volume, int64_t words)
     return log->pending.at + had;
 }
 
-uint64_t *log_put(struct volume *volume, int64_t block, int64_t blocks)
+uint64_t *log_put(struct volume *volume, struct layer *layer, int64_t block, int64_t blocks)
 {
     struct log *log = &volume->log;
     struct record last = { .kind = RECORD_MARK };
 
+    layer->logged_serial = log->tail.serial + 1;
     if (log->pending.count > 0)
         last = record_unpack(log->pending.at[log->last_record]);
-    if (last.kind == RECORD_PUT && last.block + last.blocks == block) {
-        log->pending.at[log->last_record] =
-            record_pack(RECORD_PUT, last.block, last.blocks + blocks);
+    if (last.kind == RECORD_PUT && last.layer_id == layer->id &&
+        last.block + last.blocks == block && last.blocks + blocks <= RECORD_MOST_ENTRIES) {
+        last.blocks += blocks;
+        log->pending.at[log->last_record] = record_pack(last);
         return extend(volume, blocks);
     }
     log->last_record = log->pending.count;
 
     uint64_t *words = extend(volume, 1 + blocks);
 
-    *words = record_pack(RECORD_PUT, block, blocks);
+    *words = record_pack((struct record){ RECORD_PUT, block, blocks, layer->id });
     return words + 1;
 }
 
@@ -117,7 +119,7 @@ void log_trim(struct volume *volume, int64_t block, int64_t blocks)
     for (int64_t piece; blocks > 0; block += piece, blocks -= piece) {
         piece = min64(blocks, RECORD_MOST_BLOCKS);
         volume->log.last_record = volume->log.pending.count;
-        *extend(volume, 1) = record_pack(RECORD_TRIM, block, piece);
+        *extend(volume, 1) = record_pack((struct record){ RECORD_TRIM, block, piece, 0 });
     }
 }
 
@@ -134,7 +136,8 @@ static void emit(struct log_batch *batch, struct record record, const uint64_t *
         int64_t here = min64(left, LOG_WORDS - block->word_count - 1);
         uint64_t *words = block->words + block->word_count;
 
-        *words = record_pack(record.kind, record.block, left > 0 ? here : record.blocks);
+        *words = record_pack((struct record){ record.kind, record.block,
+                                              left > 0 ? here : record.blocks, record.layer_id });
         for (int64_t i = 0; i < here; i++)
             words[1 + i] = *entries++;
         block->word_count += 1 + here;
@@ -143,27 +146,55 @@ static void emit(struct log_batch *batch, struct record record, const uint64_t *
     } while (left > 0);
 }
 
-/* The image comes before the batch's records, though it is newer. A crash may keep only the start
- * of a batch, and the checkpoint must have got on by its share even then. */
+/* A gap of one costs no more than a new record. So an image takes at most two words for an entry,
+ * and about one for a block. */
+static int64_t run_of(const uint64_t *entries, int64_t most)
+{
+    int64_t run = 1;
+
+    while (run < most &&
+           (entries[run] != ENTRY_NONE || (run + 1 < most && entries[run + 1] != ENTRY_NONE)))
+        run++;
+    return run;
+}
+
+/* False if the words ran out first. */
+static bool emit_layer(struct log *log, struct log_batch *batch, const struct layer *layer,
+                       int64_t *words)
+{
+    int64_t end = map_end(&layer->map);
+
+    if (log->checkpoint_layer_id != layer->id)
+        log->checkpoint_block = 0;
+    log->checkpoint_layer_id = layer->id;
+    while ((log->checkpoint_block = map_next(&layer->map, log->checkpoint_block, end)) < end) {
+        int64_t block = log->checkpoint_block, within = block % MAP_PAGE_BLOCKS;
+        const uint64_t *entries = map_page(&layer->map, block)->entries + within;
+
+        if (*words < 2)
+            return false;
+        int64_t blocks = run_of(entries, min64(MAP_PAGE_BLOCKS - within, *words - 1));
+
+        emit(batch, (struct record){ RECORD_IMAGE, block, blocks, layer->id }, entries);
+        *words -= 1 + blocks;
+        log->checkpoint_block += blocks;
+    }
+    return true;
+}
+
+/* From the top down, so that neither a merge nor a new layer makes it longer. */
 static void emit_image(struct volume *volume, struct log_batch *batch, int64_t words)
 {
     struct log *log = &volume->log;
-    int64_t end = map_end(&volume->map);
 
-    while ((log->checkpoint_block = map_next(&volume->map, log->checkpoint_block, end)) < end) {
-        int64_t block = log->checkpoint_block, within = block % MAP_PAGE_BLOCKS;
-        const uint64_t *entries = volume->map.pages[block / MAP_PAGE_BLOCKS]->entries + within;
-        int64_t blocks = min64(MAP_PAGE_BLOCKS - within, words - 1);
+    for (int64_t i = volume->layers.count - 1; i >= 0; i--) {
+        const struct layer *layer = &volume->layers.at[i];
 
-        if (blocks <= 0)
+        if (layer->id <= log->checkpoint_layer_id && layer->state != LAYER_DROPPED &&
+            !emit_layer(log, batch, layer, &words))
             return;
-        while (entries[blocks - 1] == ENTRY_NONE)
-            blocks--;
-        emit(batch, (struct record){ RECORD_IMAGE, block, blocks }, entries);
-        words -= 1 + blocks;
-        log->checkpoint_block += blocks;
     }
-    emit(batch, (struct record){ RECORD_MARK, MARK_CHECKPOINT_ENDS, 0 }, NULL);
+    emit(batch, (struct record){ RECORD_MARK, MARK_CHECKPOINT_ENDS, 0, 0 }, NULL);
     log->in_checkpoint = false;
     batch->ends_checkpoint = true;
 }
@@ -240,8 +271,9 @@ struct log_batch *log_take_batch(struct volume *volume)
     if (begins) {
         log->in_checkpoint = true;
         log->checkpoint_place = log->tail;
+        log->checkpoint_layer_id = RECORD_LAST_LAYER;
         log->checkpoint_block = 0;
-        emit(batch, (struct record){ RECORD_MARK, MARK_CHECKPOINT_BEGINS, 0 }, NULL);
+        emit(batch, (struct record){ RECORD_MARK, MARK_CHECKPOINT_BEGINS, 0, 0 }, NULL);
     }
     if (log->in_checkpoint)
         emit_image(volume, batch, blocks * SURE_WORDS - words - 2);
@@ -253,8 +285,10 @@ struct log_batch *log_take_batch(struct volume *volume)
     }
     assert(batch->count <= blocks);
     log->pending.count = 0;
-    for (int64_t i = 0; i < batch->count; i++)
+    for (int64_t i = 0; i < batch->count; i++) {
+        batch->blocks[i].blocks_left = batch->count - i;
         chain(volume, &batch->blocks[i], &batch->places[i]);
+    }
     return batch;
 }
 

@@ -1,7 +1,8 @@
-/* A volume's log: every change to its map, in order, in a chain of blocks that is kept twice.
+/* A volume's log: every change to its layers, in order, in a chain of blocks that is kept twice.
+ * After a crash a batch counts wholly or not at all.
  *
  * Checkpoints are part of the same log. While one is under way, two thirds of every batch are an
- * image of the next piece of the map. When the image is whole, the root moves to where it began.
+ * image of the next piece of the layers. When the image is whole, the root moves to where it began.
  * So there is one kind of replay, no pause, and a log of at most two checkpoints' length. */
 #ifndef WEIR_POOL_LOG_H
 #define WEIR_POOL_LOG_H
@@ -37,7 +38,7 @@ static inline bool log_has_room(const struct log *log)
 }
 
 /* Room for a PUT's entries, which the caller fills in. */
-uint64_t *log_put(struct volume *volume, int64_t block, int64_t blocks);
+uint64_t *log_put(struct volume *volume, struct layer *layer, int64_t block, int64_t blocks);
 void log_trim(struct volume *volume, int64_t block, int64_t blocks);
 
 struct log_batch {

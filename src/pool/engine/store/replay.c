@@ -8,6 +8,10 @@
 struct replay {
     struct volume *volume;
     struct log_block *copies[LOG_COPIES]; /* the tail's pair of segments */
+    /* The blocks that are not yet applied, as their batch may be cut short; and where it began. */
+    WEIR_ARRAY(struct log_block) batch;
+    struct log_place batch_place;
+    int64_t batch_pairs;
 };
 
 static bool is_segment(const struct engine *engine, uint32_t index)
@@ -26,7 +30,7 @@ static bool is_entry(const struct engine *engine, uint64_t entry)
 {
     uint32_t address = entry_address(entry);
 
-    return entry == ENTRY_NONE ||
+    return !entry_has_data(entry) ||
            /* It may lie on a channel that was removed after a later record moved it. */
            (address >> engine->segment_shift < engine->segment_count &&
             (int)(address & (engine->layout.segment_blocks - 1)) < engine->data_blocks);
@@ -129,59 +133,84 @@ static const struct log_block *next_block(struct replay *replay)
     return second;
 }
 
-static void drop(struct map *map, int64_t block, int64_t end)
+static void drop(struct volume *volume, int64_t block, int64_t end)
 {
-    MAP_EACH (dropped, map, block, end)
-        map_swap(map, dropped, ENTRY_NONE);
+    WEIR_EACH (layer, &volume->layers)
+        MAP_EACH (dropped, &layer->map, block, end)
+            layer_swap(layer, dropped, ENTRY_NONE);
 }
 
-/* What the image passes over holds no data, even if a crash took the record of its trim. Otherwise
- * it would be there now, and gone once the root has moved. */
-static void pass_over(struct volume *volume, int64_t end)
+/* In version 1 the start of a batch counted, so a crash could keep an image and take the record of
+ * a trim. What that image passes over would be there now, and gone once the root has moved. */
+static void pass_over(struct volume *volume, const struct log_block *block, int64_t end)
 {
-    if (volume->log.in_checkpoint)
-        drop(&volume->map, volume->log.checkpoint_block, end);
+    if (volume->log.in_checkpoint && block->blocks_left == 0)
+        drop(volume, volume->log.checkpoint_block, end);
 }
 
-static void apply_mark(struct volume *volume, int64_t mark)
+static void apply_mark(struct replay *replay, const struct log_block *block, int64_t mark)
 {
-    struct log *log = &volume->log;
+    struct log *log = &replay->volume->log;
 
     if (mark == MARK_CHECKPOINT_BEGINS) {
-        log->checkpoint_place = log->tail;
+        log->checkpoint_place = replay->batch_place;
+        log->checkpoint_layer_id = RECORD_LAST_LAYER;
         log->checkpoint_block = 0;
     } else if (log->in_checkpoint) {
-        pass_over(volume, map_end(&volume->map));
+        pass_over(replay->volume, block, layers_end(&replay->volume->layers));
         log->root = log->checkpoint_place;
     }
     log->in_checkpoint = mark == MARK_CHECKPOINT_BEGINS;
 }
 
-static bool apply(struct volume *volume, const struct log_block *block)
+/* An older layer that the catalog lacks was merged or rolled back. */
+static bool apply_entries(struct volume *volume, struct record record, const uint64_t *entries)
 {
+    struct layer *layer = layers_find(&volume->layers, record.layer_id);
+
+    for (int64_t i = 0; i < record_entries(record); i++) {
+        if (!is_entry(volume->engine, entries[i]))
+            return false;
+        if (layer)
+            layer_swap(layer, record.block + i, entries[i]);
+    }
+    return record.layer_id <= layers_top(&volume->layers)->id;
+}
+
+static bool apply(struct replay *replay, const struct log_block *block)
+{
+    struct volume *volume = replay->volume;
+
     if (block->word_count > LOG_WORDS)
         return false;
     for (const uint64_t *at = block->words, *end = at + block->word_count; at < end;) {
         struct record record = record_unpack(*at++);
         int64_t entries = record_entries(record), record_end = record.block + record.blocks;
 
-        if (entries > end - at || record_end > volume->engine->segment_count
-                                                   << volume->engine->segment_shift)
+        if (entries > end - at ||
+            record_end > volume->engine->segment_count << volume->engine->segment_shift ||
+            !apply_entries(volume, record, at))
             return false;
-        for (int64_t i = 0; i < entries; i++, at++) {
-            if (!is_entry(volume->engine, *at))
-                return false;
-            map_swap(&volume->map, record.block + i, *at);
-        }
+        at += entries;
         if (record.kind == RECORD_IMAGE) {
-            pass_over(volume, record.block);
+            pass_over(volume, block, record.block);
+            volume->log.checkpoint_layer_id = record.layer_id;
             volume->log.checkpoint_block = record_end;
         } else if (record.kind == RECORD_MARK) {
-            apply_mark(volume, record.block);
+            apply_mark(replay, block, record.block);
         } else if (record.kind == RECORD_TRIM) {
-            drop(&volume->map, record.block, record_end);
+            drop(volume, record.block, record_end);
         }
     }
+    return true;
+}
+
+static bool apply_batch(struct replay *replay)
+{
+    WEIR_EACH (block, &replay->batch)
+        if (!apply(replay, block))
+            return false;
+    replay->batch.count = 0;
     return true;
 }
 
@@ -196,11 +225,12 @@ static bool ends_too_soon(const struct replay *replay)
         for (int64_t i = tail->offset + 1; i < volume->engine->data_blocks; i++) {
             const struct log_block *block = &replay->copies[copy][i];
 
-            if (block->durable_serial > tail->serial && block->sum == log_block_sum(volume, block))
+            if (block->durable_serial > replay->batch_place.serial &&
+                block->sum == log_block_sum(volume, block))
                 return true;
         }
     }
-    return tail->serial < volume->log.durable_serial;
+    return replay->batch_place.serial < volume->log.durable_serial;
 }
 
 static bool is_out_of_sight(const struct volume *volume)
@@ -223,13 +253,20 @@ static bool follow(struct replay *replay)
     if (!is_place(volume->engine, tail))
         return false;
     enter_pair(replay);
-    for (const struct log_block *block; (block = next_block(replay));) {
+    for (const struct log_block *block;;) {
+        if (replay->batch.count == 0) {
+            replay->batch_place = *tail;
+            replay->batch_pairs = volume->log.pairs.count;
+        }
+        if (!(block = next_block(replay)))
+            break;
         struct log_place next = { tail->serial + 1,
                                   { block->next_segments[0], block->next_segments[1] },
                                   block->next_offset,
                                   block->sum };
 
-        if (!is_place(volume->engine, &next) || !apply(volume, block))
+        *weir_push(&replay->batch) = *block;
+        if (!is_place(volume->engine, &next) || (block->blocks_left <= 1 && !apply_batch(replay)))
             return false;
         *tail = next;
         if (next.offset == 0)
@@ -238,16 +275,32 @@ static bool follow(struct replay *replay)
     return !is_out_of_sight(volume) && !ends_too_soon(replay);
 }
 
+/* The log ends where a batch that was cut short began. */
+static void rewind_tail(struct replay *replay)
+{
+    struct log *log = &replay->volume->log;
+
+    log->tail = replay->batch_place;
+    if (log->pairs.count > replay->batch_pairs) {
+        log->pairs.count = replay->batch_pairs - 1;
+        enter_pair(replay);
+    }
+    log->durable_serial = log->tail.serial;
+    /* It may have counted on blocks that the crash took. */
+    if (log->moved_serial > log->tail.serial + 1)
+        log->moved_serial = log->tail.serial + 1;
+}
+
 void replay_log(struct volume *volume)
 {
     struct log *log = &volume->log;
-    struct replay replay = { volume,
-                             { format_new_blocks(volume->engine->data_blocks),
-                               format_new_blocks(volume->engine->data_blocks) } };
+    struct replay replay = { .volume = volume,
+                             .copies = { format_new_blocks(volume->engine->data_blocks),
+                                         format_new_blocks(volume->engine->data_blocks) } };
     struct log_place root = log->root;
 
     if (follow(&replay)) {
-        log->durable_serial = log->tail.serial;
+        rewind_tail(&replay);
         EACH_LANE (lane, volume) {
             if (!lane->guest && lane->channel->error)
                 volume_fail(volume, lane->channel);
@@ -265,13 +318,14 @@ void replay_log(struct volume *volume)
                 "not served, as no copy of block %" PRIu64
                 " of its log is sound: its channels are damaged, or older copies than the others",
                 log->tail.serial);
-        map_clear(&volume->map);
+        layers_empty(&volume->layers);
         log->pairs.count = 0;
         log->root = log->tail = root;
     }
     /* What a volume that is not well keeps must stay as it is, in case it gets well again. */
     if (volume->health != VOLUME_WELL)
         log->root = root;
+    free(replay.batch.at);
     free(replay.copies[0]);
     free(replay.copies[1]);
 }

@@ -57,7 +57,8 @@ struct releases {
 
 static inline void space_release_entry(struct engine *engine, struct releases *run, uint64_t entry)
 {
-    struct segment *segment = entry == ENTRY_NONE ? NULL : segment_at(engine, entry_address(entry));
+    struct segment *segment =
+        entry_has_data(entry) ? segment_at(engine, entry_address(entry)) : NULL;
 
     if (segment != run->segment) {
         if (run->segment)
