@@ -46,7 +46,7 @@ tune tr|train
 tune sim --sc|--scenario
 tune run --policy d|dial
 pool vol|volume
-pool volume |add ls rm set token
+pool volume |add clone ls rm rollback set snapshot token
 pool volume add p --si|--size
 pool volume add |
 pool sim --guard o|on off

@@ -154,11 +154,13 @@ static bool has_entry(const struct volume *volume, struct view_range range, int6
 static void mend_next_view(struct mirror_io *io)
 {
     const struct layer *layer = io->volume->layers.at;
+    struct view_range range = { 0 };
 
-    while (layer_view(layer) <= io->view || !layer_is_viewed(layer))
-        layer++;
-    struct view_range range = { io->view + 1, layer_view(layer) };
-
+    /* If the last view's snapshot has gone meanwhile, its layer is part of this one. */
+    for (; layer_view(layer) <= io->view || !layer_is_viewed(layer); layer++)
+        if (layer_is_viewed(layer))
+            range.first = layer_view(layer) + 1;
+    range.last = layer_view(layer);
     io->stage = STAGE_READING;
     io->view = range.last;
     io->is_last_view = layer->state == LAYER_TOP || (io->tenant && io->tenant->view == io->view);
