@@ -460,6 +460,15 @@ bool mirror_is_mending(const struct volume *volume, const struct layer *layer)
     return false;
 }
 
+bool mirror_has_one_sided_change(const struct volume *volume)
+{
+    EACH_IO (io, volume)
+        if (!io->is_mend && io->stage == STAGE_WRITING &&
+            (io->parts[0].error || io->parts[1].error))
+            return true;
+    return false;
+}
+
 bool mirror_is_idle(const struct volume *volume)
 {
     EACH_IO (io, volume)

@@ -38,6 +38,9 @@ static inline bool mirror_is_syncing(const struct volume *volume)
 /* Whether a mend is at work on that view. */
 bool mirror_is_mending(const struct volume *volume, const struct layer *layer);
 
+/* Whether one copy has refused a change or a flush that is still under way in the other. */
+bool mirror_has_one_sided_change(const struct volume *volume);
+
 /* Whether none of its operations has started. */
 bool mirror_is_idle(const struct volume *volume);
 

@@ -210,7 +210,7 @@ void resync_advance(struct volume *volume)
         return;
     if (mirror_is_syncing(volume) && !mirror->is_joining &&
         !(volume->is_stale && volume->twin->is_stale)) {
-        if (walk(volume, &mirror->sync_block, true))
+        if (walk(volume, &mirror->sync_block, true) && !mirror_has_one_sided_change(volume))
             end_sync(volume);
     } else if (mirror->is_scrubbing) {
         scrub(volume);
