@@ -36,6 +36,8 @@ static int submit(const struct pool_request *r, pool_view *view, struct weir_err
         weir_warn("any data of '%s' may move out on a loan, and then shares the fate of the "
                   "lender's drive: if that fails before the data is home, it is lost",
                   r->order.name);
+    if (*report_string(answer, "notice"))
+        weir_warn("%s", report_string(answer, "notice"));
     show(r, view, answer);
     return 0;
 }

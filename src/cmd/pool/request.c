@@ -289,7 +289,8 @@ static int read_order(const struct given *g, enum order_verb verb, const char *n
 static int read_snapshot(char **words, int count, struct order *order, struct weir_error *err)
 {
     if (count == 1 && !strchr(words[0], SNAPSHOT_SEPARATOR))
-        return weir_fail(err, -EINVAL, "give the snapshot's name too, as NAME SNAP or NAME@SNAP");
+        return weir_fail(err, -EINVAL, "give the snapshot as NAME SNAP or NAME@SNAP%s",
+                         order->verb == ORDER_CLONE ? ", and then the new volume's name" : "");
     if (count == 1)
         return order_snapshot(order, words[0], err);
     if (strchr(words[1], SNAPSHOT_SEPARATOR))

@@ -36,6 +36,7 @@ static const struct column SETTINGS[] = {
     { "size", "size_bytes", CELL_SIZE },
     { "used", "used_bytes", CELL_SIZE },
     { "channels", "channels", CELL_REAL },
+    { "auto", "automatic", CELL_FLAG },
     { "copies", "copies", CELL_COUNT },
     { "target", "target_us", CELL_MICROSECONDS },
     { "ceiling", "ceiling_bytes_per_s", CELL_RATE },

@@ -217,7 +217,8 @@ int engine_change(struct volume *volume, const struct volume_settings *settings,
     if (volume->twin) {
         apply(volume->twin, settings, chosen[1]);
     } else if (settings->mirrored) {
-        add_copy(engine, volume, settings, chosen[1])->is_stale = true;
+        add_copy(engine, volume, settings, chosen[1]);
+        volume->twin->is_stale = volume->twin->is_fresh = true;
         mirror_begin(volume);
     }
     rehome_save_copies(volume, done, waiter);

@@ -10,7 +10,8 @@
 enum {
     WINDOW_SLICES = 4, /* few operations at a time disturb the tenant least */
     MOST_WINDOW_BLOCKS = 256,
-    SCAN_BLOCKS = 1 << 14 /* of the maps, in one event */
+    SCAN_BLOCKS = 1 << 14,  /* of the maps, in one event */
+    SEARCH_BLOCKS = 1 << 20 /* likewise, where they are empty */
 };
 
 /* One allocation, with the bytes after it. */
@@ -67,8 +68,10 @@ static void part_done(struct clone_io *io)
 
     if (--io->pending > 0)
         return;
-    if (!io->has_failed)
+    if (!io->has_failed) {
         volume->origin.block = io->read.block + io->read.blocks;
+        volume->origin.has_failed = false;
+    }
     events_after(volume->engine->events, io->has_failed ? TICK_NS : 0, rest, volume);
     free(io);
     volume->origin.io = NULL;
@@ -127,6 +130,11 @@ static void read_done(struct request *read)
         read->mends = true;
         mirror_submit(io->origin, read);
         return;
+    }
+    /* A failed read does not show whether its drive has died. Saving the catalog does. */
+    if (!io->has_failed && read->error && !io->volume->origin.has_failed) {
+        io->has_failed = io->volume->origin.has_failed = true;
+        rehome_save(io->volume);
     }
     for (int64_t first = 0, end; first < read->blocks && !io->has_failed; first = end + 1) {
         for (end = first; end < read->blocks && io->sums[end] != ENTRY_NONE;)
@@ -192,20 +200,21 @@ void clone_advance(struct volume *volume)
     const struct volume *best = mirror_best_copy(volume);
     struct volume *origin;
 
-    if (!volume->origin.data_id || volume->origin.is_busy || engine->stopping ||
-        !volume_is_writable(best) || best->is_stale ||
+    if (!volume->origin.data_id || volume->origin.is_busy || volume->saves > 0 ||
+        engine->stopping || !volume_is_writable(best) || best->is_stale ||
         (mirror_is_syncing(volume) && volume->mirror.is_settling) ||
         !(origin = readable_origin(volume)) ||
         !volume_may_disturb(volume, volume->home | volume_twin_channels(volume) | origin->home |
                                         volume_twin_channels(origin)))
         return;
     int64_t end = divide_up(volume_view_bytes(origin, volume->origin.view), BLOCK_BYTES);
+    int64_t horizon = min64(volume->origin.block + SEARCH_BLOCKS, end);
 
     volume->origin.is_busy = true;
     volume->events++;
-    volume->origin.block = layers_next(&mirror_best_copy(origin)->layers,
-                                       (struct view_range){ 0, volume->origin.view },
-                                       min64(volume->origin.block, end), end);
+    volume->origin.block =
+        layers_next(&mirror_best_copy(origin)->layers,
+                    (struct view_range){ 0, volume->origin.view }, volume->origin.block, horizon);
     if (volume->origin.block == end) {
         volume->flush = (struct request){ REQUEST_FLUSH, .done = flushed, .owner = volume };
         mirror_submit(volume, &volume->flush);

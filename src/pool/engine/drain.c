@@ -55,7 +55,12 @@ void drain_advance(struct engine *engine)
     EACH_VOLUME (volume, engine)
         resync_replace(volume);
     EACH_VOLUME (volume, engine) {
-        if (volume->home & draining && volume_is_writable(volume) && volume->commit.holds == 0 &&
+        if (volume->is_cramped && placement_holds(volume, placement_burden(volume, false))) {
+            volume->is_cramped = false;
+            volume_remark(volume, "its guarantee holds its snapshots again");
+        }
+        if ((volume->home & draining || volume->is_cramped) && volume_is_writable(volume) &&
+            volume->commit.holds == 0 &&
             placement_choose(engine, volume, 0, &volume->settings, placement_burden(volume, false),
                              &guarantee, NULL) == 0) {
             if (placement_make_room(engine, volume, guarantee)) {

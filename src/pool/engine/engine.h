@@ -30,9 +30,9 @@ struct engine_setup {
     int64_t spare_segments; /* that added channels may bring, until the pool is next opened */
     /* Optional. A drive that was dead cannot know that its copies are stale, so something apart
      * from the drives must. `record_generation` makes a number durable, and that is passed here
-     * later. */
+     * later. If it returns false, the next save tries again. */
     uint64_t least_generation;
-    void (*record_generation)(void *recorder, uint64_t generation);
+    bool (*record_generation)(void *recorder, uint64_t generation);
     void *recorder;
 };
 
@@ -92,7 +92,7 @@ int engine_change(struct volume *volume, const struct volume_settings *settings,
 /* No request of the volume may be under way or follow. */
 int engine_remove(struct volume *volume, engine_done *done, void *waiter, struct weir_error *err);
 
-/* It has exactly the writes and trims that had passed the volume's limits by this call. All that
+/* It has every write and trim that was done by this call, and none that comes later. All that
  * the volume holds then counts against the guarantee beside its size. */
 int engine_snapshot(struct volume *volume, const char *name, int64_t time_s, engine_done *done,
                     void *waiter, struct weir_error *err);

@@ -11,6 +11,10 @@ enum {
     MOST_NAMED_BLOCKS = 100 /* that are lost, in the log */
 };
 
+enum {
+    WANTED_BY_TENANT = 1 << 2
+};
+
 enum stage {
     STAGE_WAITING,
     STAGE_READING, /* of a mend */
@@ -32,7 +36,7 @@ struct mirror_io {
     char *bytes[2];          /* their buffers */
     uint32_t view;           /* that is being mended, or 0 before the first */
     bool is_last_view;
-    uint8_t *wanted; /* for each block, whether that view may differ from the one before */
+    uint8_t *wanted; /* for each block, a bit for each copy in which that view has its own entry */
     uint8_t *needs;  /* for each block, a bit for each copy that lacks it */
     int64_t written; /* of a mend's blocks, twice: those that have been dealt with */
 };
@@ -66,7 +70,7 @@ const struct volume *mirror_best_copy(const struct volume *volume)
 
 static bool has_failed_alone(const struct volume *copy)
 {
-    return copy->twin && copy->health != VOLUME_WELL && !copy->is_stale &&
+    return copy->twin && copy->health != VOLUME_WELL && (!copy->is_stale || copy->is_fresh) &&
            volume_is_current(copy->twin);
 }
 
@@ -83,6 +87,7 @@ static void stale_saved(void *waiter, int error)
 static void mark_stale(struct volume *volume, struct volume *copy)
 {
     copy->is_stale = true;
+    copy->is_fresh = false;
     mirror_restart_sync(volume);
     volume->mirror.is_settling = false;
     volume->mirror.is_saving = true;
@@ -135,7 +140,7 @@ static void end_change(struct mirror_io *io)
     io->error = io->parts[best].error;
     if (!volume->twin || other->health != VOLUME_WELL || io->parts[!best].error == io->error)
         return;
-    if (other->is_stale)
+    if (other->is_stale && !other->is_fresh)
         mirror_restart_sync(volume);
     else
         mark_stale(volume, other);
@@ -143,12 +148,15 @@ static void end_change(struct mirror_io *io)
 
 /* --- Mending --- */
 
-static bool has_entry(const struct volume *volume, struct view_range range, int64_t block)
+static uint8_t copies_with_entry(const struct volume *volume, struct view_range range,
+                                 int64_t block)
 {
+    uint8_t copies = 0;
+
     EACH_COPY (copy, volume)
         if (layers_next(&copy->layers, range, block, block + 1) == block)
-            return true;
-    return false;
+            copies |= 1 << copy->is_second;
+    return copies;
 }
 
 static void mend_next_view(struct mirror_io *io)
@@ -167,8 +175,8 @@ static void mend_next_view(struct mirror_io *io)
     io->written = io->error = 0;
     for (int64_t i = 0; i < io->blocks; i++) {
         io->needs[i] = 0;
-        io->wanted[i] =
-            (io->tenant && io->is_last_view) || has_entry(io->volume, range, io->block + i);
+        io->wanted[i] = copies_with_entry(io->volume, range, io->block + i) |
+                        (io->tenant && io->is_last_view ? WANTED_BY_TENANT : 0);
     }
     for (int copy = 0; copy < 2; copy++) {
         struct request *read = &io->reads[copy];
@@ -198,6 +206,17 @@ static bool is_same(uint64_t a, uint64_t b)
     return (a == ENTRY_NONE) == (b == ENTRY_NONE) && entry_sum(a) == entry_sum(b);
 }
 
+/* Of a sound block whose checksums agree. A copy that has it only from a lower layer gets its own,
+ * or it would be compared again at every start. */
+static bool is_equal(const struct mirror_io *io, int best, int64_t index)
+{
+    bool is_inherited = io->wanted[index] >> best & 1 && !(io->wanted[index] >> !best & 1);
+
+    return io->reads[best].sums[index] == ENTRY_NONE ||
+           (!is_inherited && memcmp(io->bytes[0] + index * BLOCK_BYTES,
+                                    io->bytes[1] + index * BLOCK_BYTES, BLOCK_BYTES) == 0);
+}
+
 /* Gathers the truth in the best copy's buffers. */
 static void judge_block(struct mirror_io *io, int best, int64_t index)
 {
@@ -206,9 +225,11 @@ static void judge_block(struct mirror_io *io, int best, int64_t index)
     bool agree = was_sent(second) && is_same(truth->sums[index], second->sums[index]);
 
     if (has_block(io, best, index)) {
-        if (!agree || !has_block(io, !best, index))
+        bool is_corrupt = agree && !has_block(io, !best, index);
+
+        if (!agree || is_corrupt || !is_equal(io, best, index))
             io->needs[index] = (uint8_t)(1 << !best);
-        volume->mirror.mended_blocks += agree && io->needs[index] && other->health == VOLUME_WELL;
+        volume->mirror.mended_blocks += is_corrupt && other->health == VOLUME_WELL;
     } else if (has_block(io, !best, index) && was_sent(truth) && (agree || !other->is_stale)) {
         memcpy(truth->bytes + index * BLOCK_BYTES, second->bytes + index * BLOCK_BYTES,
                BLOCK_BYTES);
@@ -483,15 +504,24 @@ void mirror_begin(struct volume *volume)
     mirror_restart_sync(volume);
 }
 
+void mirror_check_room(struct volume *copy, bool with_top)
+{
+    if (!copy->is_stale || copy->is_fresh || !volume_is_current(copy->twin))
+        return;
+    struct burden burden = placement_burden(copy, with_top);
+
+    if (!placement_holds(copy, (struct burden){ 2 * burden.data_blocks, 2 * burden.image_words }))
+        volume_degrade(copy, VOLUME_READ_ONLY,
+                       "given up, as it has no room to catch up with the snapshots");
+}
+
 void mirror_recover(struct volume *volume)
 {
     if (!volume->twin)
         return;
     volume->is_stale |= has_failed_alone(volume);
-    if (volume->is_stale && volume_is_current(volume->twin) &&
-        !placement_holds(volume, placement_burden(volume, false)))
-        volume_degrade(volume, VOLUME_READ_ONLY,
-                       "given up, as it has no room for the snapshots that it missed");
+    volume->is_fresh &= volume->health == VOLUME_WELL;
+    mirror_check_room(volume, false);
     mirror_restart_sync(volume);
     volume_front(volume)->mirror.is_settling =
         volume_is_current(volume) && volume_is_current(volume->twin);

@@ -1,6 +1,6 @@
 /* A volume with two copies, as RAID 1. Each copy is a whole store, with a guarantee and a log of
  * its own, and they never share a channel. Their blocks have the same checksums, so their maps tell
- * where they differ.
+ * where a crash has left them different.
  *
  * - A write goes to both, and a read to one. Changes to the same blocks take turns.
  * - A copy that fails is marked stale in the catalog before any flush is answered without it. A
@@ -43,6 +43,10 @@ bool mirror_has_one_sided_change(const struct volume *volume);
 
 /* Whether none of its operations has started. */
 bool mirror_is_idle(const struct volume *volume);
+
+/* For either copy. One that has missed changes holds its old blocks beside the new ones for a
+ * while. Without room for both it fails, and is rebuilt from nothing. */
+void mirror_check_room(struct volume *copy, bool with_top);
 
 /* For one that has just got an empty second copy. */
 void mirror_begin(struct volume *volume);

@@ -16,14 +16,17 @@ static bool is_plain(const char *name, const char *barred, char shown[VOLUME_NAM
 static bool is_snapshot_export(struct engine *engine, const char *name)
 {
     const char *at = strrchr(name, SNAPSHOT_SEPARATOR);
-    char first[VOLUME_NAME_BYTES];
+    char first[VOLUME_NAME_BYTES], older[VOLUME_NAME_BYTES];
 
     if (!at)
         return false;
     snprintf(first, sizeof(first), "%.*s", (int)(at - name), name);
     const struct volume *volume = engine_find(engine, first);
+    const char *dots = strstr(at, SNAPSHOT_RANGE);
 
-    return volume && volume_find_snapshot(volume, at + 1) != VIEW_CURRENT;
+    snprintf(older, sizeof(older), "%.*s", (int)(dots ? dots - at - 1 : VOLUME_NAME_BYTES - 1),
+             at + 1);
+    return volume && volume_find_snapshot(volume, older) != VIEW_CURRENT;
 }
 
 int names_check_volume(struct engine *engine, const struct volume *volume,
@@ -38,8 +41,8 @@ int names_check_volume(struct engine *engine, const struct volume *volume,
                          shown, VOLUME_NAME_BYTES - 1);
     if (engine_find(engine, name) && engine_find(engine, name) != volume)
         return weir_fail(err, -EEXIST, "the pool already has a volume named %s", name);
-    if (is_snapshot_export(engine, name))
-        return weir_fail(err, -EEXIST, "the pool already has a snapshot named %s", name);
+    if (!volume && is_snapshot_export(engine, name))
+        return weir_fail(err, -EEXIST, "%s is the export of a snapshot", name);
     return 0;
 }
 

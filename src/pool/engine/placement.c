@@ -62,7 +62,9 @@ static struct burden burden_of(const struct volume *volume, bool with_top)
         if (layer->state == LAYER_DROPPED || (layer->state == LAYER_TOP && !with_top))
             continue;
         burden.data_blocks += min64(layer->data_blocks + layer->changing_blocks, blocks);
-        burden.image_words += min64(2 * (layer->entries + layer->changing_blocks), blocks);
+        int64_t words = min64(2 * layer->entries, map_pages_in_use(&layer->map) * MAP_PAGE_BLOCKS);
+
+        burden.image_words += min64(words + 2 * layer->changing_blocks, blocks);
     }
     return burden;
 }
@@ -74,6 +76,13 @@ struct burden placement_burden(const struct volume *volume, bool with_top)
 
     return (struct burden){ max64(own.data_blocks, other.data_blocks),
                             max64(own.image_words, other.image_words) };
+}
+
+/* For messages. Trims and scattered blocks take room in the log, which goes with the guarantee. */
+static struct weir_size_text burden_text(struct burden burden)
+{
+    return weir_size_format(
+        max64(burden.data_blocks, burden.image_words * (100 - SPARE_PERCENT) / 100) * BLOCK_BYTES);
 }
 
 /* The largest size. The log has room for a word for each block of the guarantee. */
@@ -200,8 +209,7 @@ static int choose_least(const struct engine *engine, struct claimant who, int64_
         return weir_fail(err, -ENOSPC,
                          "the pool has no room for a volume of %s and for %s in its snapshots; "
                          "remove a snapshot, or add a channel",
-                         weir_size_format(size_bytes).text,
-                         weir_size_format(who.burden.data_blocks * BLOCK_BYTES).text);
+                         weir_size_format(size_bytes).text, burden_text(who.burden).text);
     return weir_fail(err, -ENOSPC,
                      "the pool has no room for a volume of %s: what is neither granted nor dead "
                      "holds %s, with a fifth kept spare; 'weir pool status' shows who has what",
@@ -237,11 +245,12 @@ int placement_choose(const struct engine *engine, const struct volume *volume, u
     if (capacity_bytes(engine, *chosen, burden) >= settings->size_bytes)
         return 0;
     if (burden.image_words > 0)
-        return weir_fail(err, -ENOSPC,
-                         "a guarantee of %.3g channels cannot hold a volume of %s and keep %s for "
-                         "its snapshots; give it more channels, or remove a snapshot",
-                         channels, weir_size_format(settings->size_bytes).text,
-                         weir_size_format(burden.data_blocks * BLOCK_BYTES).text);
+        return weir_fail(
+            err, -ENOSPC,
+            "its guarantee can hold %s, but the volume needs %s and its snapshots %s more; "
+            "give it more channels than %.3g, or remove a snapshot",
+            weir_size_format(most_bytes).text, weir_size_format(settings->size_bytes).text,
+            burden_text(burden).text, channels);
     return weir_fail(err, -ENOSPC,
                      "a guarantee of %.3g channels can hold %s, not %s, as a fifth "
                      "is kept spare; give the volume more channels or a smaller size",

@@ -205,6 +205,17 @@ static void claim_segments(struct engine *engine)
     free(ends);
 }
 
+/* Where parts of the pool were served apart, a snapshot may outlast the growth that it brought. */
+static void check_guarantee(struct volume *volume)
+{
+    volume->is_cramped = !volume->twin && volume_is_writable(volume) &&
+                         layers_count(&volume->layers, LAYER_MERGING) == 0 &&
+                         !placement_holds(volume, placement_burden(volume, false));
+    if (volume->is_cramped)
+        volume_remark(volume, "its guarantee is too small for its snapshots, so writes may fail; "
+                              "give it more channels, or remove a snapshot");
+}
+
 int recovery_run(struct engine *engine, const int worse_copy[POOL_CHANNELS], struct weir_error *err)
 {
     placement_apply(engine);
@@ -223,7 +234,9 @@ int recovery_run(struct engine *engine, const int worse_copy[POOL_CHANNELS], str
     claim_segments(engine);
     space_recount(engine);
     /* A crash may have undone the trim that let a volume shrink. */
-    EACH_VOLUME (volume, engine)
+    EACH_VOLUME (volume, engine) {
         access_trim_beyond_end(volume);
+        check_guarantee(volume);
+    }
     return 0;
 }

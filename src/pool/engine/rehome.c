@@ -30,8 +30,14 @@ void rehome_settle(struct volume *volume, struct guarantee guarantee)
 
 void rehome_move(struct volume *volume, struct guarantee guarantee)
 {
+    uint64_t left = volume->home & ~guarantee.home;
+
     log_move(volume);
     take(volume, guarantee);
+    /* No loan will come back, so its data need not wait for that. */
+    EACH_LANE (lane, volume)
+        if (left & lane_bit(lane) && lane->held > 0)
+            lane->due_ns = engine_now_ns(volume->engine) + volume->engine->setup.reclaim_ns / 2;
 }
 
 bool rehome_empty(struct volume *volume)

@@ -8,8 +8,9 @@
 #define SAVE_EVERY_NS (10 * SECOND_NS)
 
 enum {
-    SCAN_BLOCKS = 1 << 16, /* of the maps, in one event */
-    MEND_SLICES = 4,       /* few operations at a time disturb the tenant least */
+    SCAN_BLOCKS = 1 << 16,   /* of the maps, in one event */
+    SEARCH_BLOCKS = 1 << 22, /* likewise, where they are empty */
+    MEND_SLICES = 4,         /* few operations at a time disturb the tenant least */
     MOST_MEND_BLOCKS = 256
 };
 
@@ -57,6 +58,7 @@ static void replace(struct volume *copy)
     } else if (has_place && placement_make_room(engine, copy, guarantee)) {
         copy->id = engine->catalog.next_volume_id++;
         copy->is_blank = false;
+        copy->is_fresh = true;
         copy->health = VOLUME_WELL;
         copy->remark[0] = '\0';
         rehome_settle(copy, guarantee);
@@ -72,31 +74,50 @@ static bool is_readable(const struct engine *engine, uint64_t entry)
            !engine->channels[segment_at(engine, entry_address(entry))->channel].error;
 }
 
-static uint64_t over(const struct layer *layer, int64_t block, uint64_t beneath)
+/* One copy's block in one view. */
+struct version {
+    uint64_t entry;
+    bool is_own; /* and not that of the view before */
+};
+
+static void cover(struct version *version, const struct layer *layer, int64_t block)
 {
     uint64_t entry = map_get(&layer->map, block);
 
-    return entry == ENTRY_NONE ? beneath : entry == ENTRY_ZERO ? ENTRY_NONE : entry;
+    if (entry != ENTRY_NONE)
+        *version = entry == ENTRY_ZERO ? (struct version){ 0 } : (struct version){ entry, true };
 }
 
 /* In any view. */
 static bool differs(const struct volume *volume, int64_t block)
 {
     const struct layer *other = volume->twin->layers.at;
-    uint64_t a = ENTRY_NONE, b = ENTRY_NONE;
+    struct version a = { 0 }, b = { 0 };
 
     WEIR_EACH (layer, &volume->layers) {
         if (layer->state == LAYER_DROPPED)
             continue;
         while (other->id != layer->id)
             other++;
-        a = over(layer, block, a);
-        b = over(other, block, b);
-        if (layer_is_viewed(layer) &&
-            ((a == ENTRY_NONE) != (b == ENTRY_NONE) || entry_sum(a) != entry_sum(b) ||
-             is_readable(volume->engine, a) != is_readable(volume->engine, b)))
+        cover(&a, layer, block);
+        cover(&b, other, block);
+        if (!layer_is_viewed(layer))
+            continue;
+        if (a.is_own != b.is_own || (a.entry == ENTRY_NONE) != (b.entry == ENTRY_NONE) ||
+            entry_sum(a.entry) != entry_sum(b.entry) ||
+            is_readable(volume->engine, a.entry) != is_readable(volume->engine, b.entry))
             return true;
+        a.is_own = b.is_own = false;
     }
+    return false;
+}
+
+/* Among the millions of blocks that it may have missed, some will have kept their checksums. */
+static bool needs_reading(const struct volume *volume)
+{
+    EACH_COPY (copy, volume)
+        if (copy->is_stale && !copy->is_fresh)
+            return true;
     return false;
 }
 
@@ -135,9 +156,10 @@ static bool walk(struct volume *volume, int64_t *cursor, bool only_different)
 {
     const struct engine *engine = volume->engine;
     struct view_range range = only_different ? views_in_doubt(volume) : EVERY_VIEW;
-    int64_t end = volume_blocks(volume),
-            block = next_entry(volume, range, min64(*cursor, end), end);
-    int64_t stop = min64(block + SCAN_BLOCKS / volume->layers.count, end);
+    int64_t end = volume_blocks(volume);
+    int64_t horizon = min64(*cursor + SEARCH_BLOCKS / volume->layers.count, end);
+    int64_t block = next_entry(volume, range, min64(*cursor, end), horizon);
+    int64_t stop = min64(block + SCAN_BLOCKS / volume->layers.count, horizon);
 
     while (only_different && block < stop && !differs(volume, block))
         block++;
@@ -164,7 +186,7 @@ static void flushed(struct request *request)
     volume_wake(volume);
     if (request->error || volume->mirror.is_syncing || volume->leaving)
         return;
-    copy->is_stale = false;
+    copy->is_stale = copy->is_fresh = false;
     rehome_save(copy);
     volume_notice(copy, "it is whole again");
 }
@@ -210,7 +232,8 @@ void resync_advance(struct volume *volume)
         return;
     if (mirror_is_syncing(volume) && !mirror->is_joining &&
         !(volume->is_stale && volume->twin->is_stale)) {
-        if (walk(volume, &mirror->sync_block, true) && !mirror_has_one_sided_change(volume))
+        if (walk(volume, &mirror->sync_block, !needs_reading(volume)) &&
+            !mirror_has_one_sided_change(volume))
             end_sync(volume);
     } else if (mirror->is_scrubbing) {
         scrub(volume);

@@ -185,9 +185,9 @@ static void add_twin(const struct volume *other, struct volume_status *status)
         status->unreadable_bytes = 0;
     if (status->sound_copies == 1 && status->health == VOLUME_WELL)
         snprintf(status->remark, sizeof(status->remark), "it has one copy left; %s",
-                 other->health == VOLUME_WELL
-                     ? "the other is rebuilt while the pool is served"
-                     : "the other is rebuilt once channels apart from this one's can hold it");
+                 other->health == VOLUME_WELL ? "the other is rebuilt while the pool is served"
+                                              : "the other is rebuilt once channels apart from "
+                                                "this one's can hold it and any snapshots");
 }
 
 void volume_status(const struct volume *volume, struct volume_status *status)

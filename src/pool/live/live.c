@@ -80,13 +80,15 @@ static int open_channels(struct live *live, struct weir_error *err)
     return 0;
 }
 
-static void record_generation(void *recorder, uint64_t generation)
+static bool record_generation(void *recorder, uint64_t generation)
 {
     struct live *live = recorder;
     struct weir_error err;
 
-    if (generation_save(live->path, live->file.pool_id, generation, &err) < 0)
-        live_notice(live, "%s; do not serve the dead channels without the others", err.text);
+    if (generation_save(live->path, live->file.pool_id, generation, &err) == 0)
+        return true;
+    live_notice(live, "%s; do not serve the dead channels without the others", err.text);
+    return false;
 }
 
 static int recover(struct live *live, const char *path, struct weir_error *err)

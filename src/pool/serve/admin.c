@@ -77,6 +77,29 @@ static int remove_volume(struct live *live, const struct volume_status *volume, 
     return live_remove(live, name, err);
 }
 
+/* The answer has a notice if that changed its guarantee. */
+static int take_snapshot(struct live *live, const struct order *order, json_t **answer,
+                         struct weir_error *err)
+{
+    const char *at = strrchr(order->snapshot, SNAPSHOT_SEPARATOR);
+    char *name = weir_print("%.*s", at ? (int)(at - order->snapshot) : 0, order->snapshot);
+    struct volume_status before, after;
+    int clients, rc = look_up(live, name, &before, &clients, err);
+
+    if (rc == 0 && (rc = live_snapshot(live, order->snapshot, err)) == 0 &&
+        (rc = look_up(live, name, &after, &clients, err)) == 0)
+        *answer = report_pool(live);
+    if (rc == 0 && (after.parts != before.parts || after.home != before.home))
+        json_object_set_new(
+            *answer, "notice",
+            json_sprintf(
+                "to hold its snapshots, the guarantee of '%s' went from %.3g to %.3g channels%s",
+                name, (double)before.parts / CHANNEL_PARTS, (double)after.parts / CHANNEL_PARTS,
+                before.home & ~after.home ? ", and its data is moving to other ones" : ""));
+    free(name);
+    return rc;
+}
+
 static int roll_back(struct live *live, const struct order *order, struct weir_error *err)
 {
     struct volume_status volume;
@@ -153,8 +176,7 @@ int admin_obey(struct live *live, const struct order *order, json_t **answer,
                               : remove_volume(live, &volume, order->force == 1, err);
         break;
     case ORDER_SNAPSHOT:
-        rc = live_snapshot(live, order->snapshot, err);
-        break;
+        return take_snapshot(live, order, answer, err);
     case ORDER_ROLL_BACK:
         rc = roll_back(live, order, err);
         break;

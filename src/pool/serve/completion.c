@@ -42,6 +42,9 @@ static double bytes_left(const json_t *report, enum background_work work, const 
 
         if (work == WORK_CLONING && strcmp(report_string(row, "name"), name) != 0)
             continue;
+        if (work == WORK_MOVING && strcmp(report_string(row, "name"), name) == 0 &&
+            json_array_size(report_field(row, "borrowed_channels")) == 0)
+            bytes += report_number(row, "away_bytes");
         if (work == WORK_MERGING && report_number(row, "sound_copies") > 0)
             bytes += report_number(row, "merging_bytes");
         if (json_is_number(report_field(row, share)) ||

@@ -13,8 +13,8 @@ enum background_work {
     WORK_MERGING /* the layers of removed snapshots */
 };
 
-/* `live` is NULL for a pool that is served. `name` is that of the clone. Replaces `*report` as it
- * goes, and keeps it on failure. */
+/* `live` is NULL for a pool that is served. `name` is that of the volume that was changed or
+ * cloned, or empty. Replaces `*report` as it goes, and keeps it on failure. */
 int completion_await(const char *pool, struct live *live, enum background_work work,
                      const char *name, json_t **report, struct weir_error *err);
 

@@ -216,9 +216,11 @@ static int check_outcome(const struct order *order, const json_t *report, struct
 static int submit(const char *pool, const struct order *order, bool waits, json_t **answer,
                   struct weir_error *err)
 {
-    bool moves = order->verb == ORDER_ADD_CHANNEL || order->verb == ORDER_SET_CHANNEL ||
-                 (order->verb == ORDER_SET && order->mirrored == 1) ||
-                 (*order->snapshot && order->verb != ORDER_SNAPSHOT);
+    bool moves =
+        order->verb == ORDER_ADD_CHANNEL || order->verb == ORDER_SET_CHANNEL ||
+        (order->verb == ORDER_SET && (order->mirrored == 1 || order->parts != ORDER_UNSET ||
+                                      order->size_bytes != ORDER_UNSET)) ||
+        (*order->snapshot && order->verb != ORDER_SNAPSHOT);
     bool reads = order->verb == ORDER_STATUS || (order->verb == ORDER_TOKEN && order->renew != 1);
     struct live *live = NULL;
 
@@ -237,6 +239,9 @@ static int submit(const char *pool, const struct order *order, bool waits, json_
     if ((waits || (live && moves)) &&
         (rc = completion_await(pool, live, work_of(order), order->name, answer, err)) == 0)
         rc = check_outcome(order, *answer, err);
+    else if (rc < 0 && order->verb == ORDER_CLONE)
+        weir_warn("volume '%s' exists, and its copying goes on while the pool is served",
+                  order->name);
     int closed = live_close(live, rc < 0 ? NULL : err);
 
     if (rc < 0 || closed < 0)

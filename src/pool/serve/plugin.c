@@ -346,18 +346,26 @@ static int plugin_flush(void *handle, uint32_t flags)
     return end(rc < 0 ? rc : disk_flush(c->disk));
 }
 
+struct run {
+    int64_t end;
+    bool is_changed;
+};
+
 /* As in an image with a backing file: what has not changed is a hole, which is no promise of zeros.
  * What has changed is no hole, even if it is zeros now. */
-static int64_t next_extent(struct disk *disk, int64_t size, int64_t offset, uint32_t *type)
+static int64_t next_extent(struct disk *disk, int64_t size, int64_t offset, struct run *run,
+                           uint32_t *type)
 {
-    bool is_changed = false, holds_data = false;
-    int64_t length = disk_changes(disk, size, offset, &is_changed);
+    int64_t length = run->end - offset;
 
-    *type = is_changed ? 0 : NBDKIT_EXTENT_HOLE | NBDKIT_EXTENT_ZERO;
-    if (length < 0 || !disk_is_view(disk))
+    if (length <= 0 && (length = disk_changes(disk, size, offset, &run->is_changed)) < 0)
         return length;
-    length = disk_extent(disk, length, offset, &holds_data);
-    *type = (is_changed ? 0 : NBDKIT_EXTENT_HOLE) | (holds_data ? 0 : NBDKIT_EXTENT_ZERO);
+    bool holds_data = run->is_changed;
+
+    run->end = offset + length;
+    if (disk_is_view(disk))
+        length = disk_extent(disk, length, offset, &holds_data);
+    *type = (run->is_changed ? 0 : NBDKIT_EXTENT_HOLE) | (holds_data ? 0 : NBDKIT_EXTENT_ZERO);
     return length;
 }
 
@@ -365,12 +373,13 @@ static int plugin_extents(void *handle, uint32_t size, uint64_t offset, uint32_t
                           struct nbdkit_extents *extents)
 {
     struct connection *c = handle;
+    struct run run = { 0 };
     int64_t at = (int64_t)offset, stop = at + size;
     int rc = begin(c), room = flags & NBDKIT_FLAG_REQ_ONE ? 1 : MOST_EXTENTS;
 
     while (rc == 0 && at < stop && room-- > 0) {
         uint32_t type;
-        int64_t length = next_extent(c->disk, stop - at, at, &type);
+        int64_t length = next_extent(c->disk, stop - at, at, &run, &type);
 
         if (length < 0)
             rc = (int)length;

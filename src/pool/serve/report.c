@@ -174,6 +174,7 @@ static json_t *describe_volume(const struct live_status *status, int index)
     put_count(volume, "size_bytes", s->size_bytes);
     put(volume, "used_bytes", v->health == VOLUME_LOST ? json_null() : json_integer(v->used_bytes));
     put_ratio(volume, "channels", v->parts, CHANNEL_PARTS);
+    put(volume, "automatic", json_boolean(s->parts == 0));
     put_count(volume, "guaranteed_bytes_per_s", v->guaranteed_bytes_per_s);
     put_ratio(volume, "target_us", s->target_ns, s->target_ns ? 1e3 : 0);
     put(volume, "ceiling_bytes_per_s", limit_or_null(s->ceiling_bytes_per_s));
@@ -240,7 +241,9 @@ static json_t *describe_channel(const struct live_status *status, int index)
     put(channel, "dead", json_boolean(c->dead));
     put(channel, "error", c->dead ? describe_death(c->error, size_bytes) : json_null());
     put(channel, "state",
-        json_string(state == CHANNEL_DRAINING && c->is_empty ? "drained" : STATES[state]));
+        json_string(state == CHANNEL_DRAINING && c->is_empty ? "drained"
+                    : state == CHANNEL_IN_USE && c->dead     ? "dead"
+                                                             : STATES[state]));
     put(channel, "discard_error",
         status->discard_errors[index] ? report_text(strerror(-status->discard_errors[index]))
                                       : json_null());

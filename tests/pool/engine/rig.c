@@ -21,11 +21,12 @@ static void keep_notice(void *listener, const char *sentence)
     snprintf(rig->notice, sizeof(rig->notice), "%s", sentence);
 }
 
-static void keep_generation(void *recorder, uint64_t generation)
+static bool keep_generation(void *recorder, uint64_t generation)
 {
     struct rig *rig = recorder;
 
     rig->setup.least_generation = generation;
+    return true;
 }
 
 static void open_engine(struct rig *rig)

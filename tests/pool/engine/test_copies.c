@@ -1,5 +1,7 @@
 /* Volumes with two copies: dead drives, corrupt blocks, rebuilding and scrubbing. */
 #include <errno.h>
+#include <isa-l/crc.h>
+#include <isa-l/crc64.h>
 #include <math.h>
 
 #include "pool/engine/rig.h"
@@ -184,6 +186,58 @@ static void test_a_target_that_is_always_missed_only_slows_a_rebuild(void **stat
     rig_destroy(rig);
 }
 
+/* The block ends in its own CRC: that of ext4, or the pool's, which then cannot tell its versions
+ * apart. Returns the pool's checksum. */
+static uint64_t write_with_own_crc(struct rig *rig, int64_t version, bool is_the_pools)
+{
+    struct volume *volume = rig_volume(rig, "a");
+    struct parcel *parcel = parcel_create(volume, REQUEST_WRITE, 5, 1, version);
+    unsigned char *bytes = (unsigned char *)parcel->request.bytes;
+    uint64_t crc = is_the_pools ? __builtin_bswap64(crc64_jones_norm(0, bytes, BLOCK_BYTES - 8))
+                                : crc32_iscsi(bytes, BLOCK_BYTES - 8, 7);
+
+    memcpy(bytes + BLOCK_BYTES - 8, &crc, 8);
+    request_seal(&parcel->request, volume_id(volume));
+    engine_submit(volume, &parcel->request);
+    while (!parcel->done)
+        assert_true(events_step(&rig->events, INT64_MAX));
+    uint64_t sum = parcel->sums[0];
+
+    parcel_destroy(parcel);
+    assert_int_equal(rig_flush(rig, "a"), 0);
+    return sum;
+}
+
+static void test_equal_checksums_do_not_pass_for_equal_data(void **state)
+{
+    (void)state;
+    for (int returns = 0; returns < 2; returns++) {
+        struct rig *rig = rig_create(2, SEGMENTS);
+        struct volume_settings settings = rig_settings(rig, "a", CHANNEL_PARTS);
+
+        settings.size_bytes = 64 * BLOCK_BYTES;
+        settings.mirrored = returns;
+        assert_int_equal(rig_add(rig, &settings), 0);
+        assert_int_not_equal(write_with_own_crc(rig, 1, false), write_with_own_crc(rig, 2, false));
+        uint64_t sum = write_with_own_crc(rig, 3, true);
+
+        if (returns)
+            rig->medium->failing = 2;
+        else
+            assert_int_equal(rig_snapshot(rig, "a", "s"), 0);
+        assert_int_equal(write_with_own_crc(rig, 4, true), sum);
+        rig->medium->failing = 0;
+        rig_reboot(rig);
+        settings.mirrored = true;
+        assert_int_equal(rig_change(rig, "a", &settings), 0);
+        rig_await_calm(rig, "a", 2);
+        rig->medium->failing = 1;
+        rig_reboot(rig);
+        rig_expect(rig, "a", 5, 1, 4);
+        rig_destroy(rig);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -192,6 +246,7 @@ int main(void)
         cmocka_unit_test(test_a_scrub_mends_one_bad_copy_and_counts_two),
         cmocka_unit_test(test_a_read_mends_a_corrupt_block),
         cmocka_unit_test(test_a_copy_is_added_and_dropped_later),
+        cmocka_unit_test(test_equal_checksums_do_not_pass_for_equal_data),
         cmocka_unit_test(test_two_copies_need_two_drives),
         cmocka_unit_test(test_a_target_that_is_always_missed_only_slows_a_rebuild),
         cmocka_unit_test(test_the_engine_stops_during_a_rebuild),

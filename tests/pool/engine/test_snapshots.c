@@ -1,5 +1,6 @@
 /* Snapshots, clones and changed blocks. The power-cut test has them under crashes. */
 #include <errno.h>
+#include <math.h>
 #include <stdio.h>
 
 #include "pool/engine/rig.h"
@@ -321,20 +322,69 @@ static void test_a_clone_outlives_its_origin_and_keeps_lost_blocks_lost(void **s
     rig_destroy(rig);
 }
 
-static void test_snapshots_survive_when_the_other_channels_were_served_apart(void **state)
+static void test_a_clone_waits_for_a_drive_that_dies_under_its_origin(void **state)
 {
     struct rig *rig = rig_with_a(2, CHANNEL_PARTS, 1);
+    struct volume_settings settings = settings_of(rig, "b", 0, 1);
+
+    (void)state;
+    assert_int_equal(rig_write(rig, "a", 0, BLOCKS, 1), 0);
+    assert_int_equal(rig_snapshot(rig, "a", "s"), 0);
+    rig_run(rig, 10 * SECOND_NS);
+    assert_int_equal(rig_clone(rig, "a", "s", &settings), 0);
+    rig->medium->failing = 1;
+    rig_run(rig, 10 * SECOND_NS);
+    assert_non_null(strstr(rig_status(rig, "b").remark, "origin cannot be read"));
+    rig->medium->failing = 0;
+    rig_reboot(rig);
+    while (!isnan(rig_status(rig, "b").cloned_share))
+        assert_true(events_step(&rig->events, INT64_MAX));
+
+    /* Its own drive misses the news that it is whole. */
+    rig->medium->failing = 2;
+    assert_int_equal(rig_remove_snapshot(rig, "a", "s"), 0);
+    rig->medium->failing = 0;
+    rig_reboot(rig);
+    rig_await_calm(rig, "b", 1);
+    rig_expect(rig, "b", 0, BLOCKS, 1);
+    rig_destroy(rig);
+}
+
+static void test_snapshots_keep_their_room_when_the_other_channels_were_served_apart(void **state)
+{
+    struct rig *rig = rig_with_a(2, 0, 1);
+    struct volume_settings settings = rig_status(rig, "a").settings;
 
     (void)state;
     rig->medium->failing = 2;
     rig_reboot(rig);
+    settings.size_bytes += 10 * BLOCK_BYTES;
+    assert_int_equal(rig_change(rig, "a", &settings), 0);
+    assert_int_equal(rig_write(rig, "a", 120, BLOCKS - 110, 1), 0);
     write_history(rig);
+    rig_run(rig, 10 * SECOND_NS);
     rig->medium->failing = 1;
-    for (int i = 0; i < 20; i++)
+    for (int i = 0; i < 30; i++)
         rig_reboot(rig);
     rig->medium->failing = 0;
     rig_reboot(rig);
+    rig_reboot(rig);
     expect_history(rig);
+    assert_int_equal(rig_write(rig, "a", 0, BLOCKS + 10, 4), 0);
+    rig_destroy(rig);
+}
+
+static void test_a_contiguous_snapshot_needs_only_the_room_of_its_data(void **state)
+{
+    struct rig *rig = rig_create(1, 512);
+    struct volume_settings settings = rig_settings(rig, "a", CHANNEL_PARTS);
+    int64_t tenth = settings.size_bytes / BLOCK_BYTES / 10;
+
+    (void)state;
+    settings.size_bytes = 6 * tenth * BLOCK_BYTES;
+    assert_int_equal(rig_add(rig, &settings), 0);
+    assert_int_equal(rig_write(rig, "a", 0, 4 * tenth, 1), 0);
+    assert_int_equal(rig_snapshot(rig, "a", "s"), 0);
     rig_destroy(rig);
 }
 
@@ -351,7 +401,7 @@ static void test_no_two_exports_get_the_same_name(void **state)
     assert_int_equal(rig_snapshot(rig, "a", "b"), -EEXIST);
     assert_int_equal(rig_snapshot(rig, "a", "c"), 0);
     assert_int_equal(rig_snapshot(rig, "a", "c"), -EEXIST);
-    settings = settings_of(rig, "a@c", 0, 1);
+    settings = settings_of(rig, "a@c..", 0, 1);
     assert_int_equal(rig_add(rig, &settings), -EEXIST);
     rig_destroy(rig);
 }
@@ -369,7 +419,9 @@ int main(void)
         cmocka_unit_test(test_a_mend_serves_every_view_of_the_block),
         cmocka_unit_test(test_a_copy_that_missed_snapshots_catches_up),
         cmocka_unit_test(test_a_clone_outlives_its_origin_and_keeps_lost_blocks_lost),
-        cmocka_unit_test(test_snapshots_survive_when_the_other_channels_were_served_apart),
+        cmocka_unit_test(test_a_clone_waits_for_a_drive_that_dies_under_its_origin),
+        cmocka_unit_test(test_snapshots_keep_their_room_when_the_other_channels_were_served_apart),
+        cmocka_unit_test(test_a_contiguous_snapshot_needs_only_the_room_of_its_data),
         cmocka_unit_test(test_no_two_exports_get_the_same_name),
     };
 

@@ -74,7 +74,7 @@ test_settings_are_kept() {
     expect 0 weir pool volume add pool batch --size 8M --channels 1 --borrow
     holds err "fate of the lender's drive"
     expect 0 weir pool volume ls pool
-    grep -qE '^db +4 MiB +0 B +0.25 +1 +800 us +10 MiB/s +- +- +yes +no +4321$' out || fail "db's row"
+    grep -qE '^db +4 MiB +0 B +0.25 +no +1 +800 us +10 MiB/s +- +- +yes +no +4321$' out || fail "db's row"
 
     expect 0 weir pool volume set pool db --size 6M --channels 0.5 --no-ceiling --borrow
     holds err "fate of the lender's drive"

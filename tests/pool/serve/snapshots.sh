@@ -4,6 +4,7 @@
 # shellcheck source=tests/pool/serve/support.sh
 . "$(dirname "$0")/support.sh"
 needs_a_server
+manual=$(realpath "$(dirname "$0")/../../../docs/pool.md")
 
 # a@one is 4 MiB of 1. In a@two, its second MiB is 2 and its third is trimmed. Then the first is 3.
 make_history() {
@@ -60,20 +61,38 @@ assert rounds == sorted(rounds, reverse=True) and rounds[0] - rounds[7] <= 1, ro
     done
 }
 
-test_changed_blocks_bring_a_backup_up_to_date() {
-    local offset length type
+test_holes_are_what_did_not_change() {
     make_history
-    expect 0 nbdcopy "$(uri a@one)" backup
-    expect 0 nbdcopy "$(uri a@one..two)" two
     nbdinfo --map "$(uri a@one..two)" >map
     [[ $(awk '{ printf "%d:%d ", $1 / 2^20, $3 }' map) == '0:1 1:0 2:2 3:1 4:3 ' ]] || fail "$(cat map)"
-    while read -r offset length type _; do
-        ((type & 1)) || dd if=two of=backup bs=1M conv=notrunc status=none \
-            iflag=skip_bytes,count_bytes oflag=seek_bytes skip="$offset" seek="$offset" count="$length"
-    done <map
-    expect 0 qemu-img compare -f raw -F raw backup "$(uri a@two)"
     look a@two.. 'read -P 3 0 1M'
     expect 1 nbdinfo "$(uri a@two..one)"
+}
+
+test_the_manuals_script_brings_a_backup_up_to_date() {
+    needs nbdfuse fusermount3
+    [[ -w /dev/fuse ]] || skip "no FUSE"
+    make_history
+    expect 0 nbdcopy "$(uri a@one)" db.img
+    expect 0 weir pool volume set pool a --size 12M
+    expect 0 weir pool volume snapshot pool a three
+    sed -n "/^set -eu/,/^sync/ { s|^changes=.*|changes=\$1|; p }" "$manual" >backup.sh
+    expect 1 sh backup.sh "$(uri a@one..typo)"
+    expect 0 sh backup.sh "$(uri a@one..three)"
+    expect 0 nbdcopy "$(uri a@three)" three
+    cmp db.img three
+}
+
+test_a_guarantee_that_moves_is_told_of_and_waited_for() {
+    expect 0 weir pool create pool --channel c0:64M --channel c1:64M --segment 256K
+    expect 0 weir pool volume add pool a --size 16M
+    expect 0 weir pool volume add pool b --size 16M --channels 1/2
+    start
+    io 0 a 'write -P 1 0 16M'
+    expect 0 weir pool volume snapshot pool a s
+    holds err 'its data is moving'
+    expect 0 weir pool volume set pool a --channels auto --wait
+    status_has 'v["a"]["away_bytes"] == 0 and v["a"]["home_channels"] == [1]'
 }
 
 test_what_is_in_use_or_would_be_lost_is_refused() {

@@ -139,7 +139,7 @@ struct stored_volume {
     int64_t scrub_block; /* the next to be scrubbed, plus 1; 0 if no scrub is under way */
     int64_t mended_blocks, lost_blocks; /* in the last scrub */
     uint32_t data_id;                   /* the same for both copies of a volume */
-    uint8_t is_second, is_stale, is_blank, unused;
+    uint8_t is_second, is_stale, is_blank, is_fresh;
     /* Only the first copy has the rest. */
     uint32_t top_layer_id, layer_count;   /* those under the top */
     uint32_t origin_data_id, origin_view; /* of a clone that is not yet whole, or 0 */

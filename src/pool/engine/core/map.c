@@ -3,7 +3,8 @@
 #include "common/units.h"
 
 enum {
-    SLAB_PAGES = 64
+    SLAB_PAGES = 64,
+    SHED_SLABS = 16
 };
 
 static struct map_page *add_page(struct map *map, int64_t slot)
@@ -52,6 +53,18 @@ int64_t map_next(const struct map *map, int64_t block, int64_t end)
         block = page ? block + 1 : round_up(block + 1, MAP_PAGE_BLOCKS);
     }
     return end;
+}
+
+int64_t map_pages_in_use(const struct map *map)
+{
+    return max64(map->slabs.count * SLAB_PAGES - map->spare_pages.count, 0);
+}
+
+bool map_shed(struct map *map)
+{
+    for (int i = 0; i < SHED_SLABS && map->slabs.count > 0; i++)
+        free(map->slabs.at[--map->slabs.count]);
+    return map->slabs.count == 0;
 }
 
 int64_t map_bytes(const struct map *map)

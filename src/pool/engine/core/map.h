@@ -73,7 +73,11 @@ int64_t map_next(const struct map *map, int64_t block, int64_t end);
     MAP_EACH (block, map, 0, map_end(map))                                                         \
         if (entry_has_data(map_get(map, block)))
 
+int64_t map_pages_in_use(const struct map *map);
 int64_t map_bytes(const struct map *map);
+
+/* Frees some memory of a map that is empty and will stay so. True once little is left. */
+bool map_shed(struct map *map);
 void map_clear(struct map *map);
 
 #endif

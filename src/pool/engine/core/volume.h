@@ -59,6 +59,7 @@ struct origin {
     uint32_t view;
     int64_t block;
     bool is_busy;
+    bool has_failed; /* to read at the cursor */
     struct clone_io *io;
 };
 
@@ -68,9 +69,11 @@ struct volume {
     uint32_t data_id;    /* salts the checksums of its data, in both copies */
     struct volume *twin; /* the other copy */
     bool is_second;
-    bool is_stale; /* it may lack what was flushed to its twin */
-    bool is_blank; /* it has been given up, and has no log */
-    int saves;     /* of the catalog, for what is done to it in the background */
+    bool is_stale;   /* it may lack what was flushed to its twin */
+    bool is_fresh;   /* it is stale only as it began empty, and has missed no change since */
+    bool is_cramped; /* its guarantee was found too small for its snapshots */
+    bool is_blank;   /* it has been given up, and has no log */
+    int saves;       /* of the catalog, for what is done to it in the background */
     struct mirror mirror;
     struct origin origin; /* of the first copy */
     struct request flush; /* that ends a snapshot or a clone */

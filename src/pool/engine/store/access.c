@@ -206,7 +206,8 @@ static void trim_range(struct volume *volume, int64_t block, int64_t end)
             last = max64(last, trimmed);
         }
     space_release_entry(volume->engine, &old, ENTRY_NONE);
-    log_trim(volume, first, last + 1 - first);
+    if (first < end && last >= block)
+        log_trim(volume, first, last + 1 - first);
 }
 
 /* No snapshot is larger than its volume. */

@@ -65,6 +65,7 @@ static void encode_volume(const struct volume *volume, struct stored_volume *sto
         .is_second = volume->is_second,
         .is_stale = volume->is_stale,
         .is_blank = volume->is_blank,
+        .is_fresh = volume->is_fresh,
         .top_layer_id = layers_top(&volume->layers)->id,
         .origin_data_id = volume->origin.data_id,
         .origin_view = volume->origin.view,
@@ -145,8 +146,8 @@ static void record_skipped(struct engine *engine, uint64_t skipped)
     engine->catalog.skipped &= skipped;
     if (!has_copies || skipped == engine->catalog.skipped || !engine->setup.record_generation)
         return;
-    engine->catalog.skipped = skipped;
-    engine->setup.record_generation(engine->setup.recorder, engine->catalog.generation);
+    if (engine->setup.record_generation(engine->setup.recorder, engine->catalog.generation))
+        engine->catalog.skipped = skipped;
 }
 
 static void encode_all(struct engine *engine)

@@ -293,6 +293,7 @@ static void decode_volume(struct engine *engine, const struct stored_volume *sto
     volume->is_second = stored->is_second;
     volume->is_stale = stored->is_stale;
     volume->is_blank = stored->is_blank;
+    volume->is_fresh = stored->is_fresh;
     volume->mirror.is_scrubbing = stored->scrub_block > 0;
     volume->mirror.scrub_block = max64(stored->scrub_block - 1, 0);
     volume->mirror.mended_blocks = stored->mended_blocks;
@@ -340,13 +341,18 @@ static void decode_layers(struct volume *volume, const struct stored_catalog *ne
     const struct stored_layer *layers = catalog_layers(stored, index);
 
     layers_release(&volume->layers);
-    for (const struct stored_layer *layer = layers; layer < layers + record->layer_count; layer++)
+    for (const struct stored_layer *layer = layers; layer < layers + record->layer_count; layer++) {
         layers_push(&volume->layers, layer->id,
                     *layer->snapshot.name ? LAYER_SNAPSHOT : LAYER_MERGING)
             ->snapshot = layer->snapshot;
+        volume->settings.size_bytes =
+            max64(volume->settings.size_bytes, layer->snapshot.size_bytes);
+    }
     layers_push(&volume->layers, record->top_layer_id, LAYER_TOP);
-    volume->origin =
-        (struct origin){ .data_id = record->origin_data_id, .view = record->origin_view };
+    /* A clone is whole if either catalog says so. */
+    if (newest->volumes[index_of(newest, volume)].origin_data_id)
+        volume->origin =
+            (struct origin){ .data_id = record->origin_data_id, .view = record->origin_view };
     if (volume->twin)
         layers_copy(&volume->twin->layers, &volume->layers);
 }
@@ -410,6 +416,23 @@ static struct engine *decode(const struct engine_setup *setup, const struct stor
     return engine;
 }
 
+/* Parts that were served apart may each have taken their fill. */
+static int check_layer_count(struct engine **engine, struct weir_error *err)
+{
+    int64_t count = 0;
+
+    EACH_VOLUME (volume, *engine)
+        count += volume->is_second ? 0 : volume->layers.count - 1;
+    if (count <= POOL_SNAPSHOTS)
+        return 0;
+    state_destroy(*engine);
+    *engine = NULL;
+    return weir_fail(err, -ENOSPC,
+                     "its channels were served apart, and have over %d snapshots together; serve "
+                     "one part alone, and remove some",
+                     POOL_SNAPSHOTS);
+}
+
 int catalog_load(const struct engine_setup *setup, struct engine **out,
                  int worse_copy[POOL_CHANNELS], struct weir_error *err)
 {
@@ -444,6 +467,8 @@ int catalog_load(const struct engine_setup *setup, struct engine **out,
             "the channels that are here are out of date, as the pool was served without them");
     else
         *out = decode(setup, newest, findings);
+    if (rc == 0)
+        rc = check_layer_count(out, err);
     for (int i = 0; i < setup->channel_count; i++)
         free(findings[i].catalog);
     return rc;

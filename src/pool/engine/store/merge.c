@@ -42,7 +42,8 @@ static void merge(struct volume *volume, struct layer *lower, int64_t stop)
     int64_t run = volume->engine->slice_blocks / 2;
     struct layer *upper = lower + 1;
 
-    while (upper->state == LAYER_DROPPED)
+    while (upper->state == LAYER_DROPPED ||
+           (upper->state == LAYER_MERGING && upper->entries + upper->changing_blocks == 0))
         upper++;
     while (log_has_room(&volume->log) &&
            (lower->cursor = map_next(&lower->map, lower->cursor, stop)) < stop) {
@@ -62,7 +63,7 @@ static void free_dropped(struct volume *volume, struct layer *layer, int64_t sto
         space_release_entry(volume->engine, &freed, layer_swap(layer, block, ENTRY_NONE));
     space_release_entry(volume->engine, &freed, ENTRY_NONE);
     layer->cursor = stop;
-    if (layer->entries == 0)
+    if (layer->entries == 0 && map_shed(&layer->map))
         layers_remove(&volume->layers, layer);
 }
 
@@ -100,7 +101,7 @@ void merge_advance(struct volume *volume)
     int64_t end = map_end(&layer->map);
 
     /* A mend may have written behind the cursor. */
-    if ((layer->cursor = map_next(&layer->map, layer->cursor, end)) == end)
+    if (layer->entries > 0 && (layer->cursor = map_next(&layer->map, layer->cursor, end)) == end)
         layer->cursor = 0;
     (layer->state == LAYER_DROPPED ? free_dropped : merge)(volume, layer,
                                                            layer->cursor + STEP_BLOCKS);
