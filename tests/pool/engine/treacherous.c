@@ -123,6 +123,10 @@ static void start(struct medium *base, struct operation *operation)
 
 void treacherous_plug(struct treacherous *medium, int channel)
 {
+    /* Nor may a write that failed on the old drive land on the new one. */
+    WEIR_EACH (at, &medium->unsynced)
+        if ((*at)->channel == channel)
+            (*at)->ended = medium->clock;
     sync_before(medium, channel, INT64_MAX);
     free(medium->visible[channel]);
     free(medium->durable[channel]);
