@@ -153,32 +153,35 @@ def _loan(bench: Bench) -> Iterator[Figure]:
     yield Figure("... under `rule`", calmly["rule"].p99_us / 1e3)
 
 
-def _rebuild(bench: Bench) -> Iterator[Figure]:
-    target_us = 2000
-    calm = ("own", "calm", "--rw=randread --bs=16k --rate_iops=400 --time_based --runtime=4")
+def _rebuild(bench: Bench, target_ms: int) -> Iterator[Figure]:
+    calm = ("own", "calm", "--rw=randread --bs=16k --rate_iops=100 --time_based --runtime=20")
 
-    bench.create(2, "1G", "--emulate")
-    bench.pool(f"volume add pool calm --size 512M --channels 1 --target {target_us}us")
+    # Slowed, or the P99 at the client is that of waking a thread.
+    bench.create(2, "512M", "--emulate --slowdown 4")
+    bench.pool(f"volume add pool calm --size 256M --channels 1 --target {target_ms}ms")
     with bench.serving_pool(""):
         bench.fio(("own", "calm", "--rw=write --bs=1M --iodepth=4"))
     with bench.serving_pool(""):
-        (before,) = bench.fio(calm)
         bench.pool("volume set pool calm --copies 2")
-        (during,) = bench.fio(calm)
+        (reader,) = bench.fio(calm)
         (volume,) = json.loads(bench.pool("status pool --json"))["volumes"]
     if volume["rebuilt_share"] is None:
         raise RunFailed("the rebuild ended before the measurement did")
     yield Figure(
-        "the reader's P99 at its client over its target, before", before.p99_us / target_us
+        f"a target of {target_ms} ms: the P99 at the client over it",
+        reader.p99_us / 1e3 / target_ms,
+        most=1,
     )
-    yield Figure("... during the rebuild", during.p99_us / target_us, most=1)
-    yield Figure("MiB rebuilt in those 4 s", volume["rebuilt_share"] * 512)
+    total = volume["total"]
+    yield Figure("... % late in the server", 100 * total["violations"] / total["requests"], most=1)
+    yield Figure("... MiB/s rebuilt, of a channel's 15.6", volume["rebuilt_share"] * 256 / 20)
 
 
 def rebuild(bench: Bench) -> Iterator[Figure]:
-    """emulated NAND, in real time: a reader with a target of 2 ms, while its copy is rebuilt"""
-    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
-        yield from _rebuild(Bench(bench.build, Path(folder)))
+    """emulated NAND, slowed 4 times: reads that take 1.3 ms alone, while their copy is rebuilt"""
+    for target_ms in 8, 4:
+        with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+            yield from _rebuild(Bench(bench.build, Path(folder)), target_ms)
 
 
 def loan(bench: Bench) -> Iterator[Figure]:

@@ -8,8 +8,6 @@
 #include "pool/engine/rehome.h"
 
 enum {
-    WINDOW_SLICES = 4, /* few operations at a time disturb the tenant least */
-    MOST_WINDOW_BLOCKS = 256,
     SCAN_BLOCKS = 1 << 14,  /* of the maps, in one event */
     SEARCH_BLOCKS = 1 << 20 /* likewise, where they are empty */
 };
@@ -17,8 +15,8 @@ enum {
 /* One allocation, with the bytes after it. */
 struct clone_io {
     struct volume *volume, *origin;
-    struct request read, writes[MOST_WINDOW_BLOCKS / 2];
-    uint64_t sums[MOST_WINDOW_BLOCKS];
+    struct request read, writes[MOST_STEP_BLOCKS / 2];
+    uint64_t sums[MOST_STEP_BLOCKS];
     int pending;
     bool has_failed;
 };
@@ -89,7 +87,7 @@ static void written(struct request *write)
 static void write_run(struct clone_io *io, struct request *write, int64_t first, int64_t end)
 {
     struct volume *volume = io->volume;
-    bool is_lost[MOST_WINDOW_BLOCKS];
+    bool is_lost[MOST_STEP_BLOCKS];
 
     for (int64_t i = first; i < end; i++)
         if ((is_lost[i] = !request_block_is_sound(&io->read, i)))
@@ -203,9 +201,12 @@ void clone_advance(struct volume *volume)
     if (!volume->origin.data_id || volume->origin.is_busy || volume->saves > 0 ||
         engine->stopping || !volume_is_writable(best) || best->is_stale ||
         (mirror_is_syncing(volume) && volume->mirror.is_settling) ||
-        !(origin = readable_origin(volume)) ||
-        !volume_may_disturb(volume, volume->home | volume_twin_channels(volume) | origin->home |
-                                        volume_twin_channels(origin)))
+        !(origin = readable_origin(volume)))
+        return;
+    int64_t step = volume_step_blocks(volume, volume->home | volume_twin_channels(volume) |
+                                                  origin->home | volume_twin_channels(origin));
+
+    if (step == 0)
         return;
     int64_t end = divide_up(volume_view_bytes(origin, volume->origin.view), BLOCK_BYTES);
     int64_t horizon = min64(volume->origin.block + SEARCH_BLOCKS, end);
@@ -219,9 +220,7 @@ void clone_advance(struct volume *volume)
         volume->flush = (struct request){ REQUEST_FLUSH, .done = flushed, .owner = volume };
         mirror_submit(volume, &volume->flush);
     } else if (seek(volume, origin, min64(volume->origin.block + SCAN_BLOCKS, end))) {
-        copy_window(volume, origin,
-                    min64(min64(WINDOW_SLICES * engine->slice_blocks, MOST_WINDOW_BLOCKS),
-                          end - volume->origin.block));
+        copy_window(volume, origin, min64(step, end - volume->origin.block));
     } else {
         events_after(engine->events, MILLISECOND_NS, rest, volume);
     }

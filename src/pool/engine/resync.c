@@ -8,10 +8,8 @@
 #define SAVE_EVERY_NS (10 * SECOND_NS)
 
 enum {
-    SCAN_BLOCKS = 1 << 16,   /* of the maps, in one event */
-    SEARCH_BLOCKS = 1 << 22, /* likewise, where they are empty */
-    MEND_SLICES = 4,         /* few operations at a time disturb the tenant least */
-    MOST_MEND_BLOCKS = 256
+    SCAN_BLOCKS = 1 << 16,  /* of the maps, in one event */
+    SEARCH_BLOCKS = 1 << 22 /* likewise, where they are empty */
 };
 
 static bool is_in_the_way(const struct volume *copy)
@@ -170,11 +168,16 @@ static bool walk(struct volume *volume, int64_t *cursor, bool only_different)
         volume->events++;
         volume->mirror.is_mending = true;
         events_after(engine->events, MILLISECOND_NS, look_again, volume);
-    } else if (volume->mirror.is_settling ||
-               volume_may_disturb(volume, volume->home | (volume->twin ? volume->twin->home : 0))) {
-        *cursor = min64(block + min64(MEND_SLICES * engine->slice_blocks, MOST_MEND_BLOCKS), end);
-        mirror_mend(volume, block, *cursor - block);
+        return false;
     }
+    int64_t blocks =
+        volume->mirror.is_settling
+            ? engine->slice_blocks
+            : volume_step_blocks(volume, volume->home | (volume->twin ? volume->twin->home : 0));
+
+    *cursor = min64(block + blocks, end);
+    if (blocks > 0)
+        mirror_mend(volume, block, *cursor - block);
     return false;
 }
 

@@ -6,7 +6,8 @@
 
 enum {
     DRIVE_SLICE_BLOCKS = 256,
-    DRIVE_DEPTH = 64
+    DRIVE_DEPTH = 64,
+    STEP_SLICES = 4
 };
 
 void channel_lay_out(struct engine *engine, struct channel *channel)
@@ -190,6 +191,19 @@ bool volume_may_disturb(const struct volume *volume, uint64_t channels)
         if (owner->home & channels && is_pausing(&owner->monitor))
             return false;
     return true;
+}
+
+int64_t volume_step_blocks(const struct volume *volume, uint64_t channels)
+{
+    const struct engine *engine = volume->engine;
+    int64_t blocks = min64(STEP_SLICES * engine->slice_blocks, MOST_STEP_BLOCKS);
+
+    if (!volume_may_disturb(volume, channels))
+        return 0;
+    EACH_VOLUME (owner, engine)
+        if (owner->home & channels && engine_now_ns(engine) < owner->monitor.wary_until_ns)
+            return blocks / STEP_SLICES;
+    return blocks;
 }
 
 void engine_notice(const struct engine *engine, const char *sentence)

@@ -10,7 +10,8 @@
 #include "pool/engine/spread.h"
 
 enum {
-    SLO_RULES = 2
+    SLO_RULES = 2,
+    MOST_STEP_BLOCKS = 256
 };
 
 struct slo_sum {
@@ -22,6 +23,7 @@ struct slo_monitor {
     struct slo_sum sums[SLO_RULES];
     int64_t barred_until_ns, bar_ns;
     double late_debt;      /* late requests beyond its allowance */
+    int64_t wary_until_ns; /* it was in debt, so rebuilds and clones take small steps */
     int64_t ticks_in_debt; /* without a break; moving and scrubbing mostly wait meanwhile */
 };
 
@@ -128,6 +130,9 @@ uint64_t volume_twin_channels(const struct volume *volume);
 
 /* Whether work that can wait may go on there: no owner of those channels is missing its target. */
 bool volume_may_disturb(const struct volume *volume, uint64_t channels);
+
+/* How many blocks such work may read at once: at most MOST_STEP_BLOCKS, or 0 while it must wait. */
+int64_t volume_step_blocks(const struct volume *volume, uint64_t channels);
 
 /* Passes the sentence on. The volume's status keeps it, unless that says why it is not well. */
 void volume_remark(struct volume *volume, const char *format, ...)

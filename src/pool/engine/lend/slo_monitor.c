@@ -9,6 +9,7 @@
 #define BACKGROUND_LATE_SHARE 0.006
 #define DEBT_FORGIVEN_A_TICK 0.05
 #define MOST_DEBT 10
+#define WARY_NS (30 * SECOND_NS)
 
 #define SHORTEST_BAR_NS SECOND_NS
 #define LONGEST_BAR_NS (32 * SECOND_NS)
@@ -56,6 +57,8 @@ void slo_monitor_watch(struct volume *volume)
     monitor->late_debt += violations - BACKGROUND_LATE_SHARE * requests - DEBT_FORGIVEN_A_TICK;
     monitor->late_debt = fmin(fmax(monitor->late_debt, -1), MOST_DEBT);
     monitor->ticks_in_debt = monitor->late_debt > 0 ? monitor->ticks_in_debt + 1 : 0;
+    if (monitor->late_debt > 0)
+        monitor->wary_until_ns = engine_now_ns(volume->engine) + WARY_NS;
     EACH_LANE (lane, volume) {
         if (lane->guest || lane_is_deserted(lane))
             continue;
