@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import tempfile
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from statistics import geometric_mean, median
@@ -13,7 +14,7 @@ from driver.survey import Figure
 
 from .serving import Bench, Result
 
-_TURNS = 3
+_TURNS = 7
 # In this order, each finds the volume as the one before has left it.
 _JOBS = (
     ("1 MiB write, depth 4", "--rw=write --bs=1M --iodepth=4", 0.8),
@@ -82,6 +83,31 @@ def copies(bench: Bench) -> Iterator[Figure]:
                 job = f"--rw=rand{way} --bs=4k --iodepth={depth} {_TURN}"
                 ratios = [iops("two", job) / iops("one", job) for _ in range(_TURNS)]
                 yield Figure(f"4 KiB random {way}, depth {depth}", median(ratios), least)
+
+
+def snapshots(bench: Bench) -> Iterator[Figure]:
+    """fio over NBD, with O_DIRECT: a full volume with 32 snapshots over one with none"""
+    seconds = []
+    bench.create(2, "1G")
+    for name in "none", "many":
+        bench.pool(f"volume add pool {name} --size 256M --channels 1")
+    with bench.serving_pool(""):
+        for name in "none", "many":
+            bench.fio(("own", name, "--rw=write --bs=1M --iodepth=4"))
+        for index in range(32):
+            began_s = time.monotonic()
+            bench.pool(f"volume snapshot pool many s{index}")
+            seconds.append(time.monotonic() - began_s)
+            changes = "--rw=randwrite --bs=4k --iodepth=16 --io_size=2M --randrepeat=0"
+            bench.fio(("own", "many", changes))
+        for way in "read", "write":
+            job = f"--rw=rand{way} --bs=4k --iodepth=16 {_TURN}"
+            ratios = [
+                bench.fio(("own", "many", job))[0].iops / bench.fio(("own", "none", job))[0].iops
+                for _ in range(_TURNS)
+            ]
+            yield Figure(f"4 KiB random {way}, depth 16", median(ratios), 0.8)
+    yield Figure("ms for the command that takes a snapshot", median(seconds) * 1e3)
 
 
 def terabyte(bench: Bench) -> Iterator[Figure]:
