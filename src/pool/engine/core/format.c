@@ -1,10 +1,15 @@
 #include "pool/engine/core/format.h"
 
 #include <isa-l/crc.h>
+#include <sys/mman.h>
 
 #include "common/hash.h"
 #include "common/memory.h"
 #include "common/units.h"
+
+enum {
+    LARGE_BLOCKS = 256
+};
 
 uint32_t format_sum(uint64_t salt, const void *bytes, int64_t size)
 {
@@ -16,6 +21,24 @@ void *format_new_blocks(int64_t blocks)
     size_t size = blocks * BLOCK_BYTES;
 
     return memset(weir_need(aligned_alloc(BLOCK_BYTES, size)), 0, size);
+}
+
+void *format_new_large(int64_t blocks)
+{
+    if (blocks < LARGE_BLOCKS)
+        return format_new_blocks(blocks);
+    void *bytes = mmap(NULL, blocks * BLOCK_BYTES, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    return weir_need(bytes == MAP_FAILED ? NULL : bytes);
+}
+
+void format_free_large(void *bytes, int64_t blocks)
+{
+    if (blocks < LARGE_BLOCKS)
+        free(bytes);
+    else
+        munmap(bytes, blocks * BLOCK_BYTES);
 }
 
 int64_t format_wear_blocks(const struct layout *layout, int channel)

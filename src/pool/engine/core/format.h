@@ -188,6 +188,10 @@ static inline uint32_t format_sum_of_rest(uint64_t salt, const void *stored, int
 /* Zeroed, and aligned for O_DIRECT. The caller frees them. */
 void *format_new_blocks(int64_t blocks) __attribute__((returns_nonnull));
 
+/* The same, for sizes that vary up to many MiB, which would leave as much idle in the heap. */
+void *format_new_large(int64_t blocks) __attribute__((returns_nonnull));
+void format_free_large(void *bytes, int64_t blocks);
+
 /* A channel begins with the catalog twice and its table of wear twice. These give blocks. */
 int64_t format_wear_blocks(const struct layout *layout, int channel);
 int64_t format_reserved_blocks(const struct layout *layout, int channel);

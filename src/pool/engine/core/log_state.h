@@ -28,6 +28,14 @@ struct log {
     int64_t most_blocks, repaired_blocks;
 };
 
+/* One allocation. */
+struct log_batch {
+    struct log_block *blocks;
+    struct log_place *places;
+    int64_t count, allocated_blocks;
+    bool ends_checkpoint;
+};
+
 typedef QUEUE(struct request) request_queue;
 
 struct commit {
@@ -39,5 +47,12 @@ struct commit {
     struct log_batch *batch;
     struct group group;
 };
+
+static inline void commit_free_batch(struct commit *commit)
+{
+    if (commit->batch)
+        format_free_large(commit->batch, commit->batch->allocated_blocks);
+    commit->batch = NULL;
+}
 
 #endif

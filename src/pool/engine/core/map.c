@@ -43,7 +43,7 @@ uint64_t map_swap_rarely(struct map *map, int64_t block, uint64_t entry)
     return old;
 }
 
-int64_t map_next(const struct map *map, int64_t block, int64_t end)
+int64_t map_search(const struct map *map, int64_t block, int64_t end)
 {
     for (int64_t stop = min64(end, map_end(map)); block < stop;) {
         const struct map_page *page = map_page(map, block);

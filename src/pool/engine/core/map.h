@@ -38,6 +38,17 @@ static inline uint64_t map_get(const struct map *map, int64_t block)
     return page ? page->entries[(uint64_t)block % MAP_PAGE_BLOCKS] : ENTRY_NONE;
 }
 
+/* A map is larger than the caches, and misses are cheaper when they overlap. */
+static inline void map_prefetch(const struct map *map, int64_t block)
+{
+    const struct map_page *page = map_page(map, block);
+
+    if (page) {
+        __builtin_prefetch(&page->used, 1);
+        __builtin_prefetch(&page->entries[(uint64_t)block % MAP_PAGE_BLOCKS], 1);
+    }
+}
+
 uint64_t map_swap_rarely(struct map *map, int64_t block, uint64_t entry);
 
 /* Returns the entry that was there. */
@@ -61,8 +72,13 @@ static inline int64_t map_end(const struct map *map)
     return map->page_slots * MAP_PAGE_BLOCKS;
 }
 
+int64_t map_search(const struct map *map, int64_t block, int64_t end);
+
 /* The first block from `block` on that has an entry, or `end` if none before it does. */
-int64_t map_next(const struct map *map, int64_t block, int64_t end);
+static inline int64_t map_next(const struct map *map, int64_t block, int64_t end)
+{
+    return block < end && map_get(map, block) != ENTRY_NONE ? block : map_search(map, block, end);
+}
 
 #define MAP_EACH(block, map, from, end)                                                            \
     for (int64_t(block) = map_next(map, from, end); (block) < (end);                               \

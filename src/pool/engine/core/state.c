@@ -125,7 +125,7 @@ void volume_destroy(struct volume *volume)
     }
     layers_release(&volume->layers);
     free(volume->origin.io);
-    free(volume->commit.batch);
+    commit_free_batch(&volume->commit);
     free(volume->log.pending.at);
     free(volume->log.pairs.at);
     free(volume->lanes);

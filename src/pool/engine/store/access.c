@@ -183,6 +183,7 @@ struct io_op *access_next_write(struct lane *lane)
     op->done = write_done;
     if ((request->blocks_placed += blocks) == request->blocks)
         queue_pop(&volume->writes);
+    map_prefetch(&layers_top(&volume->layers)->map, request->block + index);
     volume->log.promised_words += blocks + 1;
     volume->tally.written_blocks[CAUSE_TENANT] += blocks;
     volume->write_placed_ns = engine_now_ns(volume->engine);

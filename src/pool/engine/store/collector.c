@@ -251,6 +251,9 @@ static void next_batch(void *waiter)
         return;
     }
     collector->count = collector->placed = 0;
+    for (int i = collector->offset;
+         i < min64(collector->offset + BATCH_BLOCKS, volume->engine->data_blocks); i++)
+        map_prefetch(&layers_top(&volume->layers)->map, collector->footer[i]);
     for (; collector->offset < volume->engine->data_blocks && collector->count < BATCH_BLOCKS;
          collector->offset++) {
         uint32_t block = collector->footer[collector->offset];

@@ -54,8 +54,7 @@ static void log_synced(void *waiter)
     struct commit *commit = &volume->commit;
     bool sound = volume->health == VOLUME_WELL, ends_checkpoint = commit->batch->ends_checkpoint;
 
-    free(commit->batch);
-    commit->batch = NULL;
+    commit_free_batch(commit);
     if (sound) {
         volume->log.durable_serial = volume->log.tail.serial;
         while (!ring_is_empty(&commit->retired))

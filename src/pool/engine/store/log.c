@@ -243,8 +243,9 @@ static struct log_batch *new_batch(int64_t blocks)
 {
     int64_t front = divide_up(
         (int64_t)(sizeof(struct log_batch) + blocks * sizeof(struct log_place)), BLOCK_BYTES);
-    struct log_batch *batch = format_new_blocks(front + blocks);
+    struct log_batch *batch = format_new_large(front + blocks);
 
+    batch->allocated_blocks = front + blocks;
     batch->places = (struct log_place *)(batch + 1);
     batch->blocks = (struct log_block *)batch + front;
     batch->count = 1;

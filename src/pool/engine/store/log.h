@@ -41,13 +41,6 @@ static inline bool log_has_room(const struct log *log)
 uint64_t *log_put(struct volume *volume, struct layer *layer, int64_t block, int64_t blocks);
 void log_trim(struct volume *volume, int64_t block, int64_t blocks);
 
-struct log_batch {
-    struct log_block *blocks;
-    struct log_place *places;
-    int64_t count;
-    bool ends_checkpoint;
-};
-
 /* Turns the pending records into blocks, and moves the tail past them. The caller frees the batch.
  * NULL if a segment must be erased first. */
 struct log_batch *log_take_batch(struct volume *volume);

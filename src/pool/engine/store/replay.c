@@ -168,7 +168,7 @@ static bool apply_entries(struct volume *volume, struct record record, const uin
 {
     struct layer *layer = layers_find(&volume->layers, record.layer_id);
 
-    for (int64_t i = 0; i < record_entries(record); i++) {
+    for (int64_t i = 0, count = record_entries(record); i < count; i++) {
         if (!is_entry(volume->engine, entries[i]))
             return false;
         if (layer)
@@ -177,12 +177,25 @@ static bool apply_entries(struct volume *volume, struct record record, const uin
     return record.layer_id <= layers_top(&volume->layers)->id;
 }
 
+static void prefetch(const struct volume *volume, const struct log_block *block)
+{
+    const struct map *top = &layers_top(&volume->layers)->map;
+
+    for (int64_t at = 0; at < block->word_count; at++) {
+        struct record record = record_unpack(block->words[at]);
+
+        map_prefetch(top, record.block);
+        at += record_entries(record);
+    }
+}
+
 static bool apply(struct replay *replay, const struct log_block *block)
 {
     struct volume *volume = replay->volume;
 
     if (block->word_count > LOG_WORDS)
         return false;
+    prefetch(volume, block);
     for (const uint64_t *at = block->words, *end = at + block->word_count; at < end;) {
         struct record record = record_unpack(*at++);
         int64_t entries = record_entries(record), record_end = record.block + record.blocks;
