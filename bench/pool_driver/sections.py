@@ -86,7 +86,7 @@ def copies(bench: Bench) -> Iterator[Figure]:
 
 
 def snapshots(bench: Bench) -> Iterator[Figure]:
-    """fio over NBD, with O_DIRECT: a full volume with 32 snapshots over one with none"""
+    """fio over NBD, with O_DIRECT: a full volume with 32 snapshots over one with the same writes"""
     seconds = []
     bench.create(2, "1G")
     for name in "none", "many":
@@ -99,7 +99,7 @@ def snapshots(bench: Bench) -> Iterator[Figure]:
             bench.pool(f"volume snapshot pool many s{index}")
             seconds.append(time.monotonic() - began_s)
             changes = "--rw=randwrite --bs=4k --iodepth=16 --io_size=2M --randrepeat=0"
-            bench.fio(("own", "many", changes))
+            bench.fio(("own", "many", changes), ("own", "none", changes))
         for way in "read", "write":
             job = f"--rw=rand{way} --bs=4k --iodepth=16 {_TURN}"
             ratios = [
