@@ -229,7 +229,8 @@ void clone_advance(struct volume *volume)
 int engine_clone(struct volume *origin, uint32_t view, const struct volume_settings *settings,
                  engine_done *done, void *waiter, struct weir_error *err)
 {
-    const struct volume probe = { .engine = origin->engine, .origin = { origin->data_id, view } };
+    const struct volume probe = { .engine = origin->engine,
+                                  .origin = { .data_id = origin->data_id, .view = view } };
     int64_t size_bytes = volume_view_bytes(origin, view);
     int rc;
 

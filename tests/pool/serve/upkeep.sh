@@ -180,4 +180,13 @@ test_a_pool_of_format_1_opens_whole() {
     io 0 b 'read -P 3 0 1M'
 }
 
+test_a_file_system_without_fallocate_is_filled_with_zeros() {
+    mkdir ram
+    unshare --map-root-user --mount mount -t ramfs ram ram || skip "this user cannot mount a ramfs"
+    expect 0 unshare --map-root-user --mount sh -ec 'mount -t ramfs ram ram
+        weir pool create ram/pool --channel ram/c0:32M
+        weir pool check ram/pool'
+    holds err 'no fallocate; writing 32 MiB of zeros'
+}
+
 run_tests

@@ -82,12 +82,13 @@ struct volume {
     struct volume_settings settings;
     enum volume_health health;
     bool leaving;
+    bool is_merge_resting;
     bool no_payload; /* its data has no contents: this is a simulation */
+    bool waking;
     struct lane *lanes;
     uint64_t home, writable; /* a bit for each channel */
     int lane_parts;
     layer_stack layers;
-    bool is_merge_resting;
     struct log log;
     struct commit commit;
     struct link retired;
@@ -98,11 +99,9 @@ struct volume {
     struct throttle throttle;
     request_queue writes, trims;
     int64_t write_placed_ns;
-    int next_channel;
+    int next_channel, collectors;
     int64_t requests, writes_under_way, ops, events; /* under way */
-    int collectors;
     int64_t spread_blocks; /* moved for no other reason than to be on borrowed channels */
-    bool waking;
 
     struct action action;
     struct slo_monitor monitor;

@@ -169,7 +169,7 @@ static bool emit_layer(struct log *log, struct log_batch *batch, const struct la
     log->checkpoint_layer_id = layer->id;
     while ((log->checkpoint_block = map_next(&layer->map, log->checkpoint_block, end)) < end) {
         int64_t block = log->checkpoint_block, within = block % MAP_PAGE_BLOCKS;
-        const uint64_t *entries = map_page(&layer->map, block)->entries + within;
+        const uint64_t *entries = layer->map.pages[block / MAP_PAGE_BLOCKS]->entries + within;
 
         if (*words < 2)
             return false;
