@@ -78,6 +78,14 @@ class Verdicts(Case):
         self.assertIn("Job 7 in all: 4 runs", logs("explain", *self.inputs.iterdir()))
 
 
+class ManyLogs(Case):
+    def test_each_that_cannot_be_read_is_named(self):
+        names = [self.folder / "gone", self.inputs, self.folder / "empty"]
+        names[2].write_bytes(b"")
+        errors = logs("explain", *names, status=1).splitlines()
+        self.assertEqual([line.split(": ")[1] for line in errors], list(map(str, names)))
+
+
 class Page(Case):
     def page(self, *words):
         logs("explain", *words, "-o", self.folder / "job.html")

@@ -25,6 +25,14 @@ struct explaining {
     struct weir_error *err;
 };
 
+/* The other logs are still explained. The caller shows only the last error, so this shows the one
+ * before. */
+static void make_room_for_error(const struct explaining *e)
+{
+    if (e->rc < 0)
+        weir_warn("%s", e->err->text);
+}
+
 static bool explain_input(void *context, const struct input *input)
 {
     struct explaining *e = context;
@@ -32,6 +40,7 @@ static bool explain_input(void *context, const struct input *input)
 
     summarise(e->summariser, input, &run);
     if (!run.app) {
+        make_room_for_error(e);
         e->rc = weir_fail(e->err, -EBADMSG, "%.200s: %s", run.path, run.reason);
     } else {
         fputs(e->job.runs > 0 && !e->json ? "\n" : "", stdout);
@@ -64,10 +73,16 @@ int explain_logs(char *const *paths, int count, const struct explain_output *out
     int rc = output->page ? page_check_path(output->page, err) : 0;
 
     e.summariser = summariser_create();
-    for (int i = 0; i < count && rc == 0; i++)
-        if ((rc = unpack_file(paths[i], false, explain_input, &e)) < 0)
-            weir_fail_errno(err, rc, paths[i],
-                            rc == -EISDIR ? "explain a folder, only the logs in it" : "read");
+    for (int i = 0; i < count && rc == 0; i++) {
+        int failure = unpack_file(paths[i], false, explain_input, &e);
+
+        if (failure < 0) {
+            make_room_for_error(&e);
+            e.rc = weir_fail_errno(err, failure, paths[i],
+                                   failure == -EISDIR ? "explain a folder, only the logs in it"
+                                                      : "read");
+        }
+    }
     summariser_destroy(e.summariser);
     job_finish(&e.job);
     if (e.job.runs > 1 && !e.job.is_mixed && !output->json) {
