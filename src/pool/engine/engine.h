@@ -165,9 +165,10 @@ struct volume_status {
     int parts;                                /* as granted */
     uint64_t home, lent, borrowed, reclaimed; /* a bit for each channel */
     int64_t guaranteed_bytes_per_s;
-    int64_t used_bytes;                  /* with its snapshots */
-    int64_t away_bytes;                  /* of those, on others' channels */
-    int64_t unreadable_bytes;            /* and on dead ones */
+    int64_t used_bytes;   /* with its snapshots */
+    int64_t away_bytes;   /* of those, on others' channels */
+    int64_t moving_bytes; /* in either copy, on live channels that a change of guarantee has left */
+    int64_t unreadable_bytes;            /* on dead channels */
     int64_t map_bytes;                   /* of memory */
     int64_t log_blocks, most_log_blocks; /* what a recovery would replay, and the bound on that */
     int64_t repaired_log_blocks;         /* that one copy lacked, when the pool was opened */

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <inttypes.h>
 
-#include "pool/engine/placement.h"
 #include "pool/engine/store/access.h"
 #include "pool/engine/store/catalog.h"
 
@@ -504,24 +503,12 @@ void mirror_begin(struct volume *volume)
     mirror_restart_sync(volume);
 }
 
-void mirror_check_room(struct volume *copy, bool with_top)
-{
-    if (!copy->is_stale || copy->is_fresh || !volume_is_current(copy->twin))
-        return;
-    struct burden burden = placement_burden(copy, with_top);
-
-    if (!placement_holds(copy, (struct burden){ 2 * burden.data_blocks, 2 * burden.image_words }))
-        volume_degrade(copy, VOLUME_READ_ONLY,
-                       "given up, as it has no room to catch up with the snapshots");
-}
-
 void mirror_recover(struct volume *volume)
 {
     if (!volume->twin)
         return;
     volume->is_stale |= has_failed_alone(volume);
     volume->is_fresh &= volume->health == VOLUME_WELL;
-    mirror_check_room(volume, false);
     mirror_restart_sync(volume);
     volume_front(volume)->mirror.is_settling =
         volume_is_current(volume) && volume_is_current(volume->twin);

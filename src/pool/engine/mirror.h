@@ -44,10 +44,6 @@ bool mirror_has_one_sided_change(const struct volume *volume);
 /* Whether none of its operations has started. */
 bool mirror_is_idle(const struct volume *volume);
 
-/* For either copy. One that has missed changes holds its old blocks beside the new ones for a
- * while. Without room for both it fails, and is rebuilt from nothing. */
-void mirror_check_room(struct volume *copy, bool with_top);
-
 /* For one that has just got an empty second copy. */
 void mirror_begin(struct volume *volume);
 

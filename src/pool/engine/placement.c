@@ -53,6 +53,11 @@ static struct quotas quotas_held(const struct volume *volume)
     return quotas_of(volume->engine, (struct guarantee){ volume->home, volume->lane_parts });
 }
 
+static int64_t image_words(const struct layer *layer)
+{
+    return min64(2 * layer->entries, map_pages_in_use(&layer->map) * MAP_PAGE_BLOCKS);
+}
+
 static struct burden burden_of(const struct volume *volume, bool with_top)
 {
     struct burden burden = { 0 };
@@ -62,9 +67,7 @@ static struct burden burden_of(const struct volume *volume, bool with_top)
         if (layer->state == LAYER_DROPPED || (layer->state == LAYER_TOP && !with_top))
             continue;
         burden.data_blocks += min64(layer->data_blocks + layer->changing_blocks, blocks);
-        int64_t words = min64(2 * layer->entries, map_pages_in_use(&layer->map) * MAP_PAGE_BLOCKS);
-
-        burden.image_words += min64(words + 2 * layer->changing_blocks, blocks);
+        burden.image_words += min64(image_words(layer) + 2 * layer->changing_blocks, blocks);
     }
     return burden;
 }
@@ -112,6 +115,19 @@ bool placement_holds(const struct volume *volume, struct burden burden)
 {
     return capacity_bytes(volume->engine, (struct guarantee){ volume->home, volume->lane_parts },
                           burden) >= volume->settings.size_bytes;
+}
+
+bool placement_is_overfull(const struct volume *volume)
+{
+    struct burden held = { -1, -1 }; /* so that one that is just full has a block left */
+
+    WEIR_EACH (layer, &volume->layers)
+        if (layer->state != LAYER_DROPPED) {
+            held.data_blocks += layer->data_blocks;
+            held.image_words += min64(image_words(layer), volume_blocks(volume));
+        }
+    return capacity_bytes(volume->engine, (struct guarantee){ volume->home, volume->lane_parts },
+                          held) == 0;
 }
 
 static int available_parts(const struct engine *engine, struct claimant who, int channel)

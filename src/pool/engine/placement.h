@@ -22,6 +22,9 @@ struct burden placement_burden(const struct volume *volume, bool with_top);
 /* Whether the guarantee that it has is enough. */
 bool placement_holds(const struct volume *volume, struct burden burden);
 
+/* Whether what this copy holds now is more than its guarantee allows. */
+bool placement_is_overfull(const struct volume *volume);
+
 /* A guarantee for these settings, from what is free or already the volume's, and neither on the
  * `avoided` channels nor on its twin's. `volume` is NULL for a new one. */
 int placement_choose(const struct engine *engine, const struct volume *volume, uint64_t avoided,

@@ -205,13 +205,14 @@ static void claim_segments(struct engine *engine)
     free(ends);
 }
 
-/* Where parts of the pool were served apart, a snapshot may outlast the growth that it brought. */
+/* A copy that was dead, or a catalog of a part that was served apart, may have missed the growth
+ * that a snapshot brought. */
 static void check_guarantee(struct volume *volume)
 {
-    volume->is_cramped = !volume->twin && volume_is_writable(volume) &&
-                         layers_count(&volume->layers, LAYER_MERGING) == 0 &&
+    volume->is_cramped = volume_is_writable(volume) &&
+                         (volume->is_stale || layers_count(&volume->layers, LAYER_MERGING) == 0) &&
                          !placement_holds(volume, placement_burden(volume, false));
-    if (volume->is_cramped)
+    if (volume->is_cramped && !volume->twin)
         volume_remark(volume, "its guarantee is too small for its snapshots, so writes may fail; "
                               "give it more channels, or remove a snapshot");
 }

@@ -36,8 +36,10 @@ void rehome_move(struct volume *volume, struct guarantee guarantee)
     take(volume, guarantee);
     /* No loan will come back, so its data need not wait for that. */
     EACH_LANE (lane, volume)
-        if (left & lane_bit(lane) && lane->held > 0)
+        if (left & lane_bit(lane) && lane->held > 0) {
+            lane->was_home = true;
             lane->due_ns = engine_now_ns(volume->engine) + volume->engine->setup.reclaim_ns / 2;
+        }
 }
 
 bool rehome_empty(struct volume *volume)

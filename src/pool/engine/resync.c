@@ -245,6 +245,12 @@ void resync_advance(struct volume *volume)
 
 void resync_replace(struct volume *copy)
 {
+    /* One that has missed snapshots holds its old blocks beside the new ones for a while, in a
+     * guarantee that did not grow. It must not hold up the tenant. */
+    if (copy->twin && (copy->is_stale || copy->is_cramped) && copy->health == VOLUME_WELL &&
+        volume_is_current(copy->twin) && placement_is_overfull(copy))
+        volume_degrade(copy, VOLUME_READ_ONLY,
+                       "given up, as it has no room to catch up with the snapshots");
     if (copy->twin && copy->is_stale && copy->health != VOLUME_WELL &&
         volume_is_current(copy->twin) && !copy->leaving)
         replace(copy);

@@ -96,7 +96,6 @@ static int reserve(struct volume *volume, struct weir_error *err)
     EACH_COPY (copy, volume) {
         struct guarantee *own = &chosen[copy->is_second];
 
-        mirror_check_room(copy, true);
         /* One that has failed is rebuilt with the room that it then needs. */
         if (copy->health != VOLUME_WELL || placement_holds(copy, burden))
             continue;

@@ -149,6 +149,8 @@ static void describe_copy(const struct volume *volume, struct volume_status *sta
         status->reclaimed |= lane->guest && !lane->lender && lane->held ? lane_bit(lane) : 0;
         status->used_bytes += bytes;
         status->away_bytes += lane->guest ? bytes : 0;
+        if (lane->guest && lane->was_home && !lane->channel->error && volume->health == VOLUME_WELL)
+            status->moving_bytes += bytes;
         status->unreadable_bytes += lane->channel->error ? bytes : 0;
     }
     describe_layers(volume, status);
@@ -177,6 +179,7 @@ static void add_twin(const struct volume *other, struct volume_status *status)
     status->borrowed |= twin.borrowed;
     status->reclaimed |= twin.reclaimed;
     status->map_bytes += twin.map_bytes;
+    status->moving_bytes += twin.moving_bytes;
     status->lifetime_erases += twin.lifetime_erases;
     status->last.p99_ns = max64(status->last.p99_ns, twin.last.p99_ns);
     add_reads(&status->total, &twin.total);

@@ -22,6 +22,7 @@ static double bytes_left(const json_t *report, enum background_work work, const 
 {
     static const char *const SHARES[] = { [WORK_MOVING] = "rebuilt_share",
                                           [WORK_SCRUBBING] = "scrubbed_share",
+                                          [WORK_CHANGING] = "rebuilt_share",
                                           [WORK_CLONING] = "cloned_share",
                                           [WORK_MERGING] = "" };
     const char *share = SHARES[work];
@@ -40,11 +41,11 @@ static double bytes_left(const json_t *report, enum background_work work, const 
         bool lacks_a_copy =
             report_number(row, "copies") == 2 && report_number(row, "sound_copies") == 1;
 
-        if (work == WORK_CLONING && strcmp(report_string(row, "name"), name) != 0)
+        if ((work == WORK_CLONING || work == WORK_CHANGING) &&
+            strcmp(report_string(row, "name"), name) != 0)
             continue;
-        if (work == WORK_MOVING && strcmp(report_string(row, "name"), name) == 0 &&
-            json_array_size(report_field(row, "borrowed_channels")) == 0)
-            bytes += report_number(row, "away_bytes");
+        if (work == WORK_CHANGING)
+            bytes += report_number(row, "moving_bytes");
         if (work == WORK_MERGING && report_number(row, "sound_copies") > 0)
             bytes += report_number(row, "merging_bytes");
         if (json_is_number(report_field(row, share)) ||
@@ -92,7 +93,7 @@ int completion_await(const char *pool, struct live *live, enum background_work w
             next = report_pool(live);
         else if ((rc = control_ask_server(pool, &status, &next, err)) < 0)
             break;
-        if ((work == WORK_MOVING || work == WORK_CLONING) &&
+        if (work != WORK_SCRUBBING && work != WORK_MERGING &&
             dead_channels(next) > dead_channels(*report))
             rc = weir_fail(err, -EIO, "%.200s: a channel died meanwhile; see 'weir pool status'",
                            pool);

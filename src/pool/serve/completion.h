@@ -9,6 +9,7 @@
 enum background_work {
     WORK_MOVING, /* draining and rebuilding */
     WORK_SCRUBBING,
+    WORK_CHANGING, /* one volume's guarantee or copies */
     WORK_CLONING,
     WORK_MERGING /* the layers of removed snapshots */
 };

@@ -190,6 +190,8 @@ static enum background_work work_of(const struct order *order)
 {
     if (order->verb == ORDER_CLONE)
         return WORK_CLONING;
+    if (order->verb == ORDER_SET)
+        return WORK_CHANGING;
     if (order->verb == ORDER_SCRUB)
         return WORK_SCRUBBING;
     return *order->snapshot ? WORK_MERGING : WORK_MOVING;

@@ -201,6 +201,7 @@ static json_t *describe_volume(const struct live_status *status, int index)
     put(volume, "borrowed_channels", list_channels(v->borrowed));
     put(volume, "reclaimed_channels", list_channels(v->reclaimed));
     put_count(volume, "away_bytes", v->away_bytes);
+    put_count(volume, "moving_bytes", v->moving_bytes);
     put_count(volume, "unreadable_bytes", v->unreadable_bytes);
     put_count(volume, "corrupt_reads", status->corrupt_reads[index]);
     put_count(volume, "map_bytes", v->map_bytes);

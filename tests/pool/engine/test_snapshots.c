@@ -296,6 +296,54 @@ static void test_a_copy_that_missed_snapshots_catches_up(void **state)
     }
 }
 
+static void test_a_returning_copy_is_kept_while_it_has_room(void **state)
+{
+    struct rig *rig = rig_with_a(2, 0, 2);
+
+    (void)state;
+    assert_int_equal(rig_write(rig, "a", 0, BLOCKS, 1), 0);
+    assert_int_equal(rig_snapshot(rig, "a", "s"), 0);
+    rig_run(rig, 10 * SECOND_NS);
+    rig->medium->failing = 2;
+    assert_int_equal(rig_write(rig, "a", 0, 1, 2), 0);
+    assert_int_equal(rig_flush(rig, "a"), 0);
+    rig->medium->failing = 0;
+    rig_reboot(rig);
+    *rig_locate(rig, "a", 300, 1) ^= 1;
+    rig_await_calm(rig, "a", 2);
+    rig_expect(rig, "a", 1, BLOCKS - 1, 1);
+    rig_destroy(rig);
+}
+
+static void test_a_returning_copy_without_room_does_not_hold_up_the_tenant(void **state)
+{
+    struct rig *rig = rig_with_a(2, 0, 2);
+    struct volume_settings rest =
+        rig_settings(rig, "rest", CHANNEL_PARTS - rig_status(rig, "a").parts);
+
+    (void)state;
+    rig->medium->failing = 2;
+    rig_reboot(rig);
+    assert_int_equal(rig_write(rig, "a", 0, BLOCKS, 1), 0);
+    assert_int_equal(rig_snapshot(rig, "a", "s"), 0);
+    rig->medium->failing = 0;
+    rig_reboot(rig);
+    /* It takes the room that the copy would grow into. */
+    assert_int_equal(rig_add(rig, &rest), 0);
+    int64_t began_ns = rig->events.now_ns;
+
+    assert_int_equal(rig_write(rig, "a", 0, BLOCKS, 2), 0);
+    assert_true(rig->events.now_ns - began_ns < 5 * SECOND_NS);
+    rig_run(rig, 10 * SECOND_NS);
+    assert_int_equal(rig_status(rig, "a").sound_copies, 1);
+    rig_remove(rig, "rest");
+    rig_await_calm(rig, "a", 2);
+    rig->medium->failing = 1;
+    rig_expect(rig, "a@s", 0, BLOCKS, 1);
+    rig_expect(rig, "a", 0, BLOCKS, 2);
+    rig_destroy(rig);
+}
+
 static void test_a_clone_outlives_its_origin_and_keeps_lost_blocks_lost(void **state)
 {
     struct rig *rig = rig_with_a(3, CHANNEL_PARTS, 1);
@@ -418,6 +466,8 @@ int main(void)
         cmocka_unit_test(test_a_new_copy_and_a_drain_keep_snapshots_in_the_same_space),
         cmocka_unit_test(test_a_mend_serves_every_view_of_the_block),
         cmocka_unit_test(test_a_copy_that_missed_snapshots_catches_up),
+        cmocka_unit_test(test_a_returning_copy_is_kept_while_it_has_room),
+        cmocka_unit_test(test_a_returning_copy_without_room_does_not_hold_up_the_tenant),
         cmocka_unit_test(test_a_clone_outlives_its_origin_and_keeps_lost_blocks_lost),
         cmocka_unit_test(test_a_clone_waits_for_a_drive_that_dies_under_its_origin),
         cmocka_unit_test(test_snapshots_keep_their_room_when_the_other_channels_were_served_apart),

@@ -43,6 +43,7 @@ struct lane {
     int64_t borrowed_ns;
     int64_t due_ns; /* when the data of an ended loan must be home; 0 for none */
     bool overdue;
+    bool was_home; /* and so its data is on its way to the new one */
 };
 
 #endif

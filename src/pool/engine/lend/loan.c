@@ -64,6 +64,7 @@ static void watch_deadline(struct lane *guest)
     struct volume *volume = guest->volume;
     int64_t now_ns = engine_now_ns(volume->engine);
 
+    guest->was_home &= !guest->lender && guest->held > 0;
     if (guest->lender || guest->held == 0 || channel_is_draining(volume->engine, guest->channel)) {
         guest->due_ns = 0;
         guest->overdue = false;
