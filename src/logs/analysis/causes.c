@@ -109,7 +109,7 @@ static struct phrase subject(const struct file_evidence *f, bool serial)
 
 static bool is_collective(const struct split *s)
 {
-    return 2 * BOTH(s->mpiio->collective_calls) > BOTH(s->mpiio->calls) ||
+    return 2 * (double)BOTH(s->mpiio->collective_calls) > (double)BOTH(s->mpiio->calls) ||
            (BOTH(s->mpiio->collective_calls) > 0 &&
             s->f->mpiio_seconds > 2 * BOTH(s->f->storage_seconds));
 }
@@ -199,7 +199,7 @@ static void reopening(struct split *s)
     double share = share_of_opens(s);
 
     if (s->f->is_all_files || extra < FEWEST_CALLS || a->opens < 4 * s->f->ranks ||
-        a->seeks > SEEKS_PER_OPEN * a->opens * FEWEST_CALLS ||
+        (double)a->seeks > SEEKS_PER_OPEN * (double)a->opens * FEWEST_CALLS ||
         !take(s, FINDING_REOPEN, 0, 0, share * ratio((double)extra, (double)a->opens), 0))
         return;
     SAY(s, "%s opened it %s times, and moved %s each time. Its metadata calls took %s%s %s.",
@@ -227,7 +227,7 @@ static const char *metadata_fix(const struct split *s, double seconds, double wa
                "Use collective calls, or try weir run.";
     if (a->seeks >= 1000 && (double)a->seeks >= SEEKS_PER_OPEN * lookups)
         return "Seek less: use pread and pwrite, and larger requests.";
-    if (a->stats > 4 * a->opens && lookups >= FEWEST_CALLS * (double)f->ranks)
+    if ((double)a->stats > 4 * (double)a->opens && lookups >= FEWEST_CALLS * (double)f->ranks)
         return "Ask for its size or existence less often.";
     if (f->ranks >= FEWEST_CALLS && a->bytes[DARSHAN_WRITE] == 0)
         return "Let one rank read it, and broadcast.";
@@ -413,7 +413,7 @@ static void small_requests(struct split *s)
                                   (double)a->calls[way] * GRAIN_CALL_BYTES + (double)a->bytes[way]);
     int way = shares[1] * s->left[1] > shares[0] * s->left[0];
     /* Ranks that all read the same bytes need a broadcast, not a collective. */
-    bool interleaved = !serial && a->bytes[way] < 2 * s->f->size;
+    bool interleaved = !serial && (double)a->bytes[way] < 2 * (double)s->f->size;
 
     if (!take(s, interleaved ? FINDING_COLLECTIVES : FINDING_SMALL, shares[0], shares[1], 0, 0))
         return;
