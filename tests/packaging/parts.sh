@@ -51,7 +51,7 @@ test_run_and_mem() {
 collect_on_two_ranks() {
     expect 0 "$mpiexec" -n 2 weir logs collect ../demo/synthetic-logs -o collected
     expect 0 weir logs query collected --csv "SELECT count(*) n FROM runs WHERE status = 'used'"
-    equals out $'n\n20'
+    equals out $'n\n'"$made"
 }
 
 test_logs() {
@@ -61,6 +61,9 @@ test_logs() {
     grep -qr 'DuckDB Foundation' "$BUILD_DIR/share/doc/weir/bundled"
     expect 0 weir logs demo -o demo --runs 20
     holds demo/report.html '</html>'
+    # The heavy jobs come on top of the runs that were asked for.
+    made=$(cat demo/synthetic-logs/*.tar | tar --list --ignore-zeros | wc -l)
+    ((made > 20)) || fail "the demo made only $made logs"
     with_each_mpi collect_on_two_ranks
 }
 
