@@ -43,7 +43,13 @@ static int check(struct engine *engine, const struct volume *volume,
     return 0;
 }
 
-/* A copy that exists keeps its channels unless its size or its guarantee changes. */
+/* Otherwise a copy keeps its channels. */
+static bool needs_new_guarantee(const struct volume *volume, const struct volume_settings *settings)
+{
+    return settings->size_bytes != volume->settings.size_bytes ||
+           settings->parts != volume->settings.parts || settings->is_granted_anew;
+}
+
 static int choose(struct engine *engine, struct volume *const copies[2],
                   const struct volume_settings *settings, struct guarantee chosen[2],
                   struct weir_error *err)
@@ -59,8 +65,7 @@ static int choose(struct engine *engine, struct volume *const copies[2],
         /* A second copy that is new keeps off what the first has borrowed too. */
         for (int c = 0; i == 1 && copies[0] && c < engine->layout.channel_count; c++)
             avoided |= (uint64_t)(copies[0]->lanes[c].held > 0) << c;
-        if (copy && !settings->is_granted_anew && settings->parts == copy->settings.parts &&
-            settings->size_bytes == copy->settings.size_bytes)
+        if (copy && !needs_new_guarantee(copy, settings))
             chosen[i] = (struct guarantee){ copy->home, copy->lane_parts };
         else if ((rc = placement_choose(engine, copy, avoided, settings,
                                         placement_burden(copies[0], false), &chosen[i], &cause)) <
@@ -117,9 +122,7 @@ static int check_resize(const struct volume *volume, const struct volume_setting
     int64_t beyond =
         layers_next(&volume->layers, EVERY_VIEW, settings->size_bytes / BLOCK_BYTES, end);
 
-    if (!volume_is_current(volume) &&
-        (settings->size_bytes != volume->settings.size_bytes ||
-         settings->parts != volume->settings.parts || settings->is_granted_anew))
+    if (!volume_is_current(volume) && needs_new_guarantee(volume, settings))
         return weir_fail(err, -EROFS, "volume %s keeps its size and channels: it is %s",
                          volume->settings.name,
                          volume->twin ? "without a second sound copy" : volume->remark);
@@ -139,7 +142,7 @@ static int check_copies(struct volume *volume, const struct volume_settings *set
 
     if (settings->mirrored == (volume->twin != NULL))
         return 0;
-    if (mirror_is_syncing(volume) && volume->mirror.is_settling)
+    if (mirror_is_settling(volume))
         return weir_fail(err, -EAGAIN, "its copies are still being compared; try again later");
     volume_status(volume, &status);
     if (!volume_is_current(volume) || status.unreadable_bytes > 0 || mirror_is_syncing(volume))
@@ -196,8 +199,7 @@ int engine_change(struct volume *volume, const struct volume_settings *settings,
     struct guarantee chosen[2];
     int rc;
 
-    if (drops && (settings->size_bytes != volume->settings.size_bytes ||
-                  settings->parts != volume->settings.parts || settings->is_granted_anew))
+    if (drops && needs_new_guarantee(volume, settings))
         return weir_fail(err, -EINVAL,
                          "drop the second copy first, and then change the size or the channels");
     if ((rc = check(engine, volume, settings, err)) < 0 ||

@@ -31,13 +31,13 @@ const struct volume *clone_reading(const struct volume *origin, struct view_rang
 }
 
 /* NULL while some of it is on a drive that may come back. */
-static struct volume *readable_origin(const struct volume *volume)
+static struct volume *readable_origin(const struct engine *engine, const struct origin *wanted)
 {
-    EACH_VOLUME (origin, volume->engine) {
+    EACH_VOLUME (origin, engine) {
         const struct volume *best = mirror_best_copy(origin);
 
-        if (origin->data_id == volume->origin.data_id && !origin->is_second &&
-            layers_of_view(&origin->layers, volume->origin.view) && best->health != VOLUME_LOST &&
+        if (origin->data_id == wanted->data_id && !origin->is_second &&
+            layers_of_view(&origin->layers, wanted->view) && best->health != VOLUME_LOST &&
             !best->is_stale &&
             (volume_is_wholly_readable(best) || (best->twin && volume_is_current(best->twin) &&
                                                  volume_is_wholly_readable(best->twin))))
@@ -48,7 +48,7 @@ static struct volume *readable_origin(const struct volume *volume)
 
 bool clone_is_stalled(const struct volume *volume)
 {
-    return volume->origin.data_id && !readable_origin(volume);
+    return volume->origin.data_id && !readable_origin(volume->engine, &volume->origin);
 }
 
 static void rest(void *subject)
@@ -123,7 +123,8 @@ static void read_done(struct request *read)
     struct clone_io *io = read->owner;
     struct request *write = io->writes;
 
-    io->has_failed = io->volume->engine->stopping || !readable_origin(io->volume);
+    io->has_failed =
+        io->volume->engine->stopping || !readable_origin(io->volume->engine, &io->volume->origin);
     if (!io->has_failed && !read->mends && !is_all_sound(read)) {
         read->mends = true;
         mirror_submit(io->origin, read);
@@ -200,8 +201,7 @@ void clone_advance(struct volume *volume)
 
     if (!volume->origin.data_id || volume->origin.is_busy || volume->saves > 0 ||
         engine->stopping || !volume_is_writable(best) || best->is_stale ||
-        (mirror_is_syncing(volume) && volume->mirror.is_settling) ||
-        !(origin = readable_origin(volume)))
+        mirror_is_settling(volume) || !(origin = readable_origin(engine, &volume->origin)))
         return;
     int64_t step = volume_step_blocks(volume, volume->home | volume_twin_channels(volume) |
                                                   origin->home | volume_twin_channels(origin));
@@ -229,19 +229,18 @@ void clone_advance(struct volume *volume)
 int engine_clone(struct volume *origin, uint32_t view, const struct volume_settings *settings,
                  engine_done *done, void *waiter, struct weir_error *err)
 {
-    const struct volume probe = { .engine = origin->engine,
-                                  .origin = { .data_id = origin->data_id, .view = view } };
+    const struct origin wanted = { .data_id = origin->data_id, .view = view };
     int64_t size_bytes = volume_view_bytes(origin, view);
     int rc;
 
     if (settings->size_bytes < size_bytes)
         return weir_fail(err, -EINVAL, "a clone is at least as large as its snapshot, which has %s",
                          weir_size_format(size_bytes).text);
-    if (!readable_origin(&probe))
+    if (!readable_origin(origin->engine, &wanted))
         return weir_fail(err, -EIO, "volume %s has data on a dead channel, so it cannot be cloned",
                          origin->settings.name);
     /* The catalog is saved in a later event. */
     if ((rc = engine_add(origin->engine, settings, done, waiter, err)) == 0)
-        engine_find(origin->engine, settings->name)->origin = probe.origin;
+        engine_find(origin->engine, settings->name)->origin = wanted;
     return rc;
 }

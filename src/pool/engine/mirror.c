@@ -325,7 +325,7 @@ static bool may_start(const struct mirror_io *io)
     if (io->tenant && engine_now_ns(volume->engine) < volume->mirror.paused_until_ns)
         return false;
     if (is_flush(io))
-        return !volume->mirror.is_settling || !mirror_is_syncing(volume);
+        return !mirror_is_settling(volume);
     /* Writes from before the second copy was added took no turn. */
     if (volume->mirror.is_joining)
         return false;

@@ -35,6 +35,12 @@ static inline bool mirror_is_syncing(const struct volume *volume)
            volume->twin->health == VOLUME_WELL;
 }
 
+/* Whether its copies are still being compared after a start. */
+static inline bool mirror_is_settling(const struct volume *volume)
+{
+    return mirror_is_syncing(volume) && volume->mirror.is_settling;
+}
+
 /* Whether a mend is at work on that view. */
 bool mirror_is_mending(const struct volume *volume, const struct layer *layer);
 

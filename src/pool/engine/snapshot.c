@@ -158,7 +158,7 @@ int engine_snapshot(struct volume *volume, const char *name, int64_t time_s, eng
         (rc = check_usable(volume, err)) < 0 || (rc = check_new_top(volume, err)) < 0 ||
         (rc = check_count(volume, err)) < 0)
         return rc;
-    if (mirror_is_syncing(volume) && volume->mirror.is_settling)
+    if (mirror_is_settling(volume))
         return weir_fail(err, -EAGAIN, "its copies are still being compared; try again later");
     if ((rc = reserve(volume, err)) < 0)
         return rc;
