@@ -1,12 +1,10 @@
 /* What is held or read ahead, for how long, and who sees it meanwhile. */
 #include <dlfcn.h>
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -26,9 +24,7 @@ static MPI_File hold_a_burst(const struct test *test, const char *hints)
 /* A burst ends after 50 times the cost of a call, which is milliseconds on a busy ceph-fuse. */
 static useconds_t pause_us(const struct test *test)
 {
-    struct statfs system;
-
-    return statfs(test->path, &system) == 0 && system.f_type == FUSE_SUPER_MAGIC ? 500000 : 30000;
+    return disk_is_on_fuse(test) ? 500000 : 30000;
 }
 
 static void a_lone_write_is_in_the_file_at_once(const struct test *test)

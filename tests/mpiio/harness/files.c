@@ -264,6 +264,14 @@ int64_t disk_size(const struct test *test)
                : -1;
 }
 
+bool disk_is_on_fuse(const struct test *test)
+{
+    struct statfs facts;
+
+    REQUIRE(statfs(test->path, &facts) == 0);
+    return facts.f_type == FUSE_MAGIC;
+}
+
 int disk_open(const struct test *test, int flags)
 {
     int fd = open(test->path, flags);

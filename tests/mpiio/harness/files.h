@@ -64,6 +64,7 @@ void disk_put(const struct test *test, const void *bytes, int64_t size_bytes);
 void disk_check(struct check_source source, const struct test *test, const void *expected,
                 int64_t size_bytes);
 uint8_t *disk_get(const struct test *test, int64_t *size_bytes);
+bool disk_is_on_fuse(const struct test *test);
 /* A descriptor that reads what the storage holds, even if this node has stale pages. */
 int disk_open(const struct test *test, int flags);
 /* -1 if there is no file. */
