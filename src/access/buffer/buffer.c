@@ -18,6 +18,7 @@ static int take_error(struct buffer *buffer, bool clears, struct weir_error *err
     if (!clears && !buffer->error_is_new)
         return 0;
     UNWATCHED;
+    UNINTERRUPTED;
 
     pthread_mutex_lock(&buffer->inode->mutex);
     int rc = held_take_error(buffer, clears, err);
@@ -91,7 +92,7 @@ int buffer_transfer(struct store *store, const struct transfer *transfer,
 
 static void buffer_describe(struct store *store, struct store_traits *traits)
 {
-    below(store)->ops->describe(below(store), traits);
+    *traits = buffer_describe_below(buffer_of(store));
 }
 
 static void buffer_configure(struct store *store, const struct store_options *options)
@@ -100,6 +101,7 @@ static void buffer_configure(struct store *store, const struct store_options *op
 
     buffer_write_alone(store);
     UNWATCHED;
+    UNINTERRUPTED;
 
     buffer->below->ops->configure(buffer->below, options);
     struct store_traits traits = store_describe(buffer->below);
@@ -121,6 +123,7 @@ static int buffer_get_size(struct store *store, int64_t *size_bytes, struct weir
 {
     int rc = settle(store, err);
     UNWATCHED;
+    UNINTERRUPTED;
 
     *size_bytes = -1;
     return rc < 0 ? rc : below(store)->ops->get_size(below(store), size_bytes, err);
@@ -131,6 +134,7 @@ static int resize(struct store *store, int (*change)(struct store *, int64_t, st
 {
     int rc = settle(store, err);
     UNWATCHED;
+    UNINTERRUPTED;
 
     if (rc == 0)
         rc = change(below(store), size_bytes, err);
@@ -164,12 +168,16 @@ static void buffer_unlock(struct store *store)
 
 static void buffer_invalidate(struct store *store)
 {
+    UNINTERRUPTED;
+
     epoch_end(&buffer_of(store)->inode->changes);
     store_invalidate(below(store));
 }
 
 static void buffer_advise(struct store *store, enum write_advice advice)
 {
+    UNINTERRUPTED;
+
     store_advise(below(store), advice);
 }
 
@@ -177,6 +185,7 @@ static int buffer_close(struct store *store, bool removes, struct weir_error *er
 {
     struct buffer *buffer = buffer_of(store);
     int rc = buffer_flush(store, err);
+    UNINTERRUPTED;
     int closed = store_close(buffer->below, removes, rc < 0 ? NULL : err);
     UNWATCHED;
 

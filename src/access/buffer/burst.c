@@ -15,7 +15,7 @@ void burst_note(struct burst *burst, struct buffer *buffer, enum direction direc
     int64_t now_ns = weir_clock_ns();
 
     if (burst->calls_since_costs++ % CALLS_PER_COSTS == 0)
-        burst->storage = store_describe(buffer->below).storage;
+        burst->storage = buffer_describe_below(buffer).storage;
     if (burst->ticket != *counter ||
         !plan_continues_burst(&burst->storage.costs, direction, now_ns - burst->last_ns))
         burst->calls = 0;

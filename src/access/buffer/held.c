@@ -176,6 +176,7 @@ bool held_allow(struct inode *inode, int64_t bytes)
     if (bytes <= inode->allowance_bytes)
         return true;
     int64_t more = round_up(bytes, ALLOWANCE_STEP_BYTES) - inode->allowance_bytes;
+    UNINTERRUPTED;
 
     pthread_mutex_lock(&queue.mutex);
     bool allowed = queue.allowed_bytes + more <= WRITE_LOG_BYTES;
@@ -230,10 +231,8 @@ void held_flush(struct inode *inode, buffer_writer *writer, void *context)
     if (!buffer)
         return;
     int64_t start_ns = weir_clock_ns();
-    sigset_t signals;
+    UNINTERRUPTED;
 
-    /* A handler that ended the process now could not finish the write. */
-    weir_signals_block(&signals);
     inode->is_being_written = true;
     if (inode->log.size > 0 && !write_log_transfer(&inode->log, &transfer))
         held_fail(buffer,
@@ -251,7 +250,6 @@ void held_flush(struct inode *inode, buffer_writer *writer, void *context)
     buffer->tally.predicted_ns += outcome.predicted_ns;
     leave_queue(inode);
     inode->is_being_written = false;
-    pthread_sigmask(SIG_SETMASK, &signals, NULL);
 }
 
 void held_fail(struct buffer *buffer, int error, const struct weir_error *sentence)
@@ -289,6 +287,7 @@ int held_take_error(struct buffer *buffer, bool clears, struct weir_error *err)
 void buffers_flush(void)
 {
     UNWATCHED;
+    UNINTERRUPTED;
 
     pthread_mutex_lock(&queue.mutex);
     for (uint64_t last = queue.last_serial; queue.oldest && queue.oldest->serial <= last;)
@@ -305,6 +304,7 @@ static void urge(void)
 void buffers_flush_soon(void)
 {
     UNWATCHED;
+    UNINTERRUPTED;
 
     pthread_mutex_lock(&queue.mutex);
     urge();
@@ -342,6 +342,7 @@ static bool say_if_not(bool flushed)
 bool buffers_flush_elsewhere(void)
 {
     UNWATCHED;
+    UNINTERRUPTED;
 
     pthread_mutex_lock(&queue.mutex);
     return say_if_not(flush_and_unlock());
@@ -355,6 +356,8 @@ void buffers_flush_named(int folder, const char *name)
 
     if (!buffers_watch->busy || !name || !file_id_of(folder, name, &id))
         return;
+    UNINTERRUPTED;
+
     pthread_mutex_lock(&queue.mutex);
     for (const struct inode *inode = queue.oldest; inode; inode = inode->next_held)
         is_held |= file_ids_match(inode->id, id);
@@ -382,6 +385,7 @@ bool buffers_end(bool for_good)
     if (!buffers_watch->busy)
         return true;
     UNWATCHED;
+    UNINTERRUPTED;
 
     if (held_in_hand)
         drop_interrupted_write(held_in_hand);

@@ -38,6 +38,8 @@ static struct inode **link_to(struct file_id id)
 
 struct inode *inode_acquire(struct file_id id)
 {
+    UNINTERRUPTED;
+
     pthread_mutex_lock(&mutex);
     struct inode **link = link_to(id);
 
@@ -86,6 +88,7 @@ bool inode_is_private(struct inode *inode, double *worth_ns)
         return true;
     if (*worth_ns < (double)(search_ns * SEARCHES_PER_WORTH) || !buffers_watch->see_posix())
         return false;
+    UNINTERRUPTED;
     int64_t start_ns = weir_clock_thread_cpu_ns();
 
     ticket = epoch_ticket(&buffers_watch->posix_calls);

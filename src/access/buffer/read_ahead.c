@@ -58,6 +58,7 @@ static bool fill(struct window *window, struct buffer *buffer, int64_t low,
         layout_loop(plan->count, plan->stride_bytes, layout_block(0, plan->record_bytes));
     struct store_outcome outcome;
     bool filled = false;
+    UNINTERRUPTED;
 
     if (!window->data)
         window->data = weir_scratch_take(WINDOW_BYTES);
@@ -104,6 +105,8 @@ static void drop_window(struct buffer *buffer)
 
     if (!window)
         return;
+    UNINTERRUPTED;
+
     pthread_mutex_lock(&window->mutex);
     if (window->owner == buffer) {
         weir_scratch_return(window->data, WINDOW_BYTES);

@@ -7,6 +7,7 @@
 #include "access/buffer/write_log.h"
 #include "access/plan/buffer_plan.h"
 #include "common/shallow.h"
+#include "common/thread.h"
 
 /* What the buffers of one file share. */
 struct inode {
@@ -50,6 +51,7 @@ struct buffer {
 
     /* Under the inode's mutex. */
     struct burst writes;
+    struct method_hints write_hints; /* since it began to hold */
     struct buffer_tally tally;
     int error;
     atomic_bool error_is_new; /* no operation has returned it */
@@ -66,9 +68,20 @@ struct buffer {
 
 extern struct call_watch *buffers_watch;
 
+/* A handler may end the process, and the last flush then needs every lock that the handler's thread
+ * has. So while writes are held, only adding to a log can be interrupted; see `held_in_hand`. */
+#define UNINTERRUPTED DEFER_SIGNALS_IF(buffers_watch->busy)
+
 static inline struct buffer *buffer_of(struct store *store)
 {
     return (struct buffer *)store;
+}
+
+static inline struct store_traits buffer_describe_below(const struct buffer *buffer)
+{
+    UNINTERRUPTED;
+
+    return store_describe(buffer->below);
 }
 
 WEIR_SHALLOW int buffer_transfer_below(struct buffer *buffer, const struct transfer *transfer,

@@ -6,6 +6,8 @@ void through_flush(struct inode *inode)
 {
     if (!inode->holder)
         return;
+    UNINTERRUPTED;
+
     pthread_mutex_lock(&inode->mutex);
     held_flush(inode, NULL, NULL);
     pthread_mutex_unlock(&inode->mutex);

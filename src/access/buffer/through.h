@@ -14,6 +14,7 @@ WEIR_SHALLOW int through_transfer(struct buffer *buffer, const struct transfer *
                                   struct store_outcome *outcome, struct weir_error *err)
 {
     struct inode *inode = buffer->inode;
+    UNINTERRUPTED;
     bool holds = inode->holder && through_flush_range(inode, &transfer->file);
     int rc = buffer_transfer_below(buffer, transfer, outcome, err);
 

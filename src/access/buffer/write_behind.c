@@ -10,17 +10,15 @@ enum {
     BURST_EXTENTS = 16
 };
 
-static struct circumstances circumstances_of(const struct buffer *buffer,
-                                             const struct store_traits *traits)
+static struct circumstances circumstances_of(const struct buffer *buffer, struct method_hints hints)
 {
-    return (struct circumstances){ DIRECTION_WRITE, traits->hints[DIRECTION_WRITE],
-                                   .ranks = buffer->ranks };
+    return (struct circumstances){ DIRECTION_WRITE, hints, .ranks = buffer->ranks };
 }
 
 static int64_t patience_for(struct buffer *buffer, const struct selection *in_file)
 {
-    struct store_traits traits = store_describe(buffer->below);
-    struct circumstances how = circumstances_of(buffer, &traits);
+    struct store_traits traits = buffer_describe_below(buffer);
+    struct circumstances how = circumstances_of(buffer, traits.hints[DIRECTION_WRITE]);
 
     return plan_meeting_patience_ns(&traits.storage, &how, in_file);
 }
@@ -31,10 +29,9 @@ static double added_ns(struct buffer *buffer, const struct selection *in_file,
     if (pattern->extents == 1)
         return plan_held_extent_ns(&buffer->writes.storage, pattern->size,
                                    pattern->low - buffer->inode->last_end);
-    struct store_traits traits = store_describe(buffer->below);
-    struct circumstances how = circumstances_of(buffer, &traits);
+    struct circumstances how = circumstances_of(buffer, buffer->write_hints);
 
-    return plan_method(&traits.storage, &how, in_file).predicted_ns;
+    return plan_method(&buffer->writes.storage, &how, in_file).predicted_ns;
 }
 
 /* 0 unless the call is worth holding for the other ranks' sake. */
@@ -90,6 +87,22 @@ static void flush_in_call(struct buffer *buffer)
     buffer->tally.time_ns = time_ns;
 }
 
+/* Starts a new log with the transfer. */
+static bool begin(struct buffer *buffer, const struct transfer *transfer,
+                  const struct pattern *pattern)
+{
+    DEFER_SIGNALS_IF(true);
+
+    flush_in_call(buffer);
+    /* The last flush may have corrected the costs. */
+    struct store_traits traits = store_describe(buffer->below);
+
+    buffer->writes.storage = traits.storage;
+    buffer->write_hints = traits.hints[DIRECTION_WRITE];
+    return !buffer->error_is_new && held_begin(buffer->inode, buffer) &&
+           add(buffer, transfer, pattern);
+}
+
 static bool hold(struct buffer *buffer, const struct transfer *transfer)
 {
     struct inode *inode = buffer->inode;
@@ -108,10 +121,7 @@ static bool hold(struct buffer *buffer, const struct transfer *transfer)
     } else if (!starts_to_hold(buffer, transfer, &pattern)) {
         return false;
     }
-    flush_in_call(buffer);
-    /* The last flush may have corrected the costs. */
-    buffer->writes.storage = store_describe(buffer->below).storage;
-    return !buffer->error_is_new && held_begin(inode, buffer) && add(buffer, transfer, &pattern);
+    return begin(buffer, transfer, &pattern);
 }
 
 bool write_behind(struct buffer *buffer, const struct transfer *transfer, bool *fills)
@@ -140,6 +150,7 @@ int64_t buffer_patience_ns(struct store *store)
     if (inode->holder != buffer)
         return 0;
     UNWATCHED;
+    UNINTERRUPTED;
 
     pthread_mutex_lock(&inode->mutex);
     if (inode->holder == buffer && inode->log.size > 0 && write_log_transfer(&inode->log, &held))
@@ -157,6 +168,7 @@ void buffer_hand_over(struct store *store, buffer_writer *writer, void *context)
     struct store_outcome outcome;
     struct weir_error err;
     UNWATCHED;
+    UNINTERRUPTED;
     /* The other ranks must not wait while another thread writes the log out. */
     bool holds = inode->holder == buffer && pthread_mutex_trylock(&inode->mutex) == 0;
 

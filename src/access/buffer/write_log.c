@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/memory.h"
+#include "common/thread.h"
 
 enum {
     /* A shorter run is spelt out, which takes less memory than a loop. */
@@ -64,6 +65,7 @@ static int add_run(void *context, const struct run *run)
     if (run->count == 1 && log->run_count > 0 && joins(log, &log->runs[log->run_count - 1], run))
         return 0;
     if (log->run_count == log->run_capacity) {
+        DEFER_SIGNALS_IF(log->runs); /* a handler's flush would follow the old pointer */
         int64_t capacity = 2 * log->run_capacity + 16;
         struct run *runs = reallocarray(log->runs, capacity, sizeof(*runs));
 
