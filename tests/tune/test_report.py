@@ -105,6 +105,22 @@ class Report(Case):
         self.assertIn("Is a directory", self.tune("report", ".", status=1))
         self.assertIn("is no page", self.tune("report", "-o", "plain", "old.gz", status=1))
 
+    def test_a_period_that_is_in_several_logs_counts_once(self):
+        lines = log_of("n1", {"metadata": 2, "small_reads": 1}, 100).splitlines(keepends=True)[::2]
+        self.save("other", log_of("n2", {"metadata": 1}, 100))
+        expected = self.json("report", "other", self.save("whole", "".join(lines)))
+        self.assertEqual(expected["periods"], 400)
+        for name, entries in {
+            "twice": lines + lines,
+            "gathered earlier": lines[:71] + lines,
+            "rotated and overlapping": lines[:40] + lines[150:] + lines[30:160],
+            "merged by time": [line for line in lines for _ in range(2)],
+        }.items():
+            with self.subTest(name):
+                self.assertEqual(
+                    self.json("report", "other", self.save("log", "".join(entries))), expected
+                )
+
     def test_the_page_opens_with_its_verdict_and_keeps_text_as_text(self):
         shown = self.tune(
             "report", self.save("log", log_of("n", {"metadata": 2}, filesystem="<b>\x1b"))

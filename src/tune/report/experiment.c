@@ -10,9 +10,28 @@
 struct open_pair {
     int series;
     int64_t number, length_ns;
-    uint64_t job;
+    uint64_t daemon, job;            /* keys */
     struct work work[2][WORK_KINDS]; /* untuned and tuned */
+    struct work last[WORK_KINDS];    /* of its latest entry */
+    int64_t last_number;
 };
+
+/* False if it was in the set already. */
+static bool number_set_add(struct number_set *set, uint64_t owner, int64_t number)
+{
+    int64_t index = weir_index_add(&set->index, weir_mix(owner + number / 64));
+    uint64_t *word = index == set->words.count ? weir_push(&set->words) : &set->words.at[index];
+    uint64_t before = *word;
+
+    *word |= UINT64_C(1) << number % 64;
+    return *word != before;
+}
+
+static void number_set_release(struct number_set *set)
+{
+    free(set->index.slots);
+    free(set->words.at);
+}
 
 /* A period in which nothing finished must count, but must not outweigh all others. */
 static double log_ratio(int64_t a, double a_divisor, int64_t b, double b_divisor)
@@ -37,11 +56,16 @@ static struct pair *find_pair(struct experiment *e, const struct open_pair *open
 /* The weight is the inverse of the variance, were all seconds alike. */
 static void close_pair(struct experiment *e, const struct open_pair *open)
 {
+    bool is_new = false;
+
     for (int kind = 0; kind < WORK_KINDS; kind++) {
         const struct work *off = &open->work[0][kind], *on = &open->work[1][kind];
 
         if (on->seconds == 0 || off->seconds == 0)
             continue;
+        /* Logs that were gathered on different days overlap. */
+        if (!is_new && !(is_new = number_set_add(&e->counted_pairs, open->daemon, open->number)))
+            return;
         struct contrast *sum = &find_pair(e, open)->of[kind];
         double weight = on->seconds * off->seconds / (on->seconds + off->seconds);
 
@@ -60,14 +84,27 @@ static bool work_has_room(const struct work *sum)
     return max64(sum->amount, max64(sum->rpcs, sum->rpc_us)) < INT64_MAX / 2;
 }
 
+/* A reload splits a period into entries that differ. Equal ones come from merged logs. */
+static bool repeats_last_entry(const struct open_pair *open, const struct period *period)
+{
+    bool is_same = open->last_number == period->number;
+
+    for (int kind = 0; kind < WORK_KINDS; kind++)
+        is_same &= open->last[kind].seconds == period->work[kind].seconds &&
+                   open->last[kind].amount == period->work[kind].amount;
+    return is_same;
+}
+
 void experiment_add(struct experiment *e, const struct period_source *source,
                     const struct period *period)
 {
     uint64_t series_key = weir_hash_text(source->dry_run, source->filesystem);
     uint64_t client_key = weir_hash_text(series_key, source->host);
     int series = (int)weir_index_add(&e->series_index, series_key);
-    int64_t index = weir_index_add(&e->open_index, weir_mix(client_key + source->pid));
+    uint64_t daemon_key = weir_mix(client_key + source->pid);
+    int64_t index = weir_index_add(&e->open_index, daemon_key);
     const struct open_pair fresh = { series, period->number / 2, period->length_ns,
+                                     weir_mix(daemon_key + period->length_ns),
                                      .job = weir_hash_text(0, source->job) };
 
     if (series == e->series.count) {
@@ -76,7 +113,10 @@ void experiment_add(struct experiment *e, const struct period_source *source,
         snprintf(added->name.text, sizeof(added->name.text), "%s", source->filesystem);
         added->dry_run = source->dry_run;
     }
-    e->series.at[series].periods++;
+    if (number_set_add(&e->seen_periods, fresh.daemon, period->number)) {
+        e->series.at[series].periods++;
+        e->periods++;
+    }
     e->series.at[series].clients += weir_index_find(&e->client_index, client_key) < 0;
     weir_index_add(&e->client_index, client_key);
     struct open_pair *open = index == e->open.count ? weir_push(&e->open) : &e->open.at[index];
@@ -85,11 +125,14 @@ void experiment_add(struct experiment *e, const struct period_source *source,
         open->job != fresh.job) {
         close_pair(e, open);
         *open = fresh;
+    } else if (repeats_last_entry(open, period)) {
+        return;
     }
+    open->last_number = period->number;
+    memcpy(open->last, period->work, sizeof(open->last));
     for (int kind = 0; kind < WORK_KINDS; kind++)
         if (work_has_room(&open->work[period->tuned][kind]))
             work_add(&open->work[period->tuned][kind], &period->work[kind]);
-    e->periods++;
 }
 
 void experiment_finish(struct experiment *e)
@@ -109,4 +152,6 @@ void experiment_release(struct experiment *e)
     free(e->pair_index.slots);
     free(e->open_index.slots);
     free(e->client_index.slots);
+    number_set_release(&e->seen_periods);
+    number_set_release(&e->counted_pairs);
 }

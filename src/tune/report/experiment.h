@@ -2,7 +2,7 @@
  *
  * A client is only compared with itself, in the same job and the same kind of work, over the two
  * periods of a pair. Clients share servers and coins, so they are not independent: the pair is
- * the unit of the statistics. Memory grows with the clients and the pairs, not with their product.
+ * the unit of the statistics. A client's period takes a few bits of memory, so that it counts once.
  */
 #ifndef WEIR_TUNE_REPORT_EXPERIMENT_H
 #define WEIR_TUNE_REPORT_EXPERIMENT_H
@@ -35,12 +35,19 @@ struct series {
     int64_t clients, periods;
 };
 
+/* Numbers of periods or of pairs, as a bitmap for each daemon. */
+struct number_set {
+    struct weir_index index;
+    WEIR_ARRAY(uint64_t) words;
+};
+
 /* Start from { 0 }. */
 struct experiment {
     WEIR_ARRAY(struct series) series;
     WEIR_ARRAY(struct pair) pairs;
     WEIR_ARRAY(struct open_pair) open; /* each daemon's latest, on each file system */
     struct weir_index series_index, pair_index, open_index, client_index;
+    struct number_set seen_periods, counted_pairs;
     int64_t periods;
 };
 
