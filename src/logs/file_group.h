@@ -5,6 +5,9 @@
 
 #include "logs/store/packed.h"
 
+/* Reads and writes together. */
+#define BOTH(pair) ((pair)[0] + (pair)[1])
+
 /* Pairs are by direction. */
 struct file_group {
     char *pattern, *first_name, *last_name, *mount, *fs_type; /* NULL if the log has no names */

@@ -8,7 +8,6 @@
 #include "logs/analysis/grain.h"
 #include "logs/analysis/stripes.h"
 
-#define BOTH(pair) ((pair)[0] + (pair)[1])
 #define SECONDS(value) CHART_TEXT(UNIT_SECONDS, value)
 
 #define SHORTEST_STALL_SECONDS 0.5

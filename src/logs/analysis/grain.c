@@ -2,8 +2,6 @@
 
 #include "common/memory.h"
 
-#define BOTH(pair) ((pair)[0] + (pair)[1])
-
 enum {
     GATHERED = 4
 };
