@@ -52,8 +52,8 @@ keep_first_command_of_each_file <"$folder/compile_commands.json" \
 batching=(--max-args=1 --max-procs="${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}")
 # The analyser explores so many states of each function. 225000 is its own default.
 depth=(-Xclang -analyzer-config -Xclang "max-nodes=${ANALYSER_STATES:-225000}")
-# Huge pages save it a sixth of its time.
-export GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864
+# It spends a seventh of its time in malloc, and less with these.
+export GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=67108864:glibc.malloc.tcache_count=10000
 check clang-tidy --quiet -p "$folder/tidy" --extra-arg=-fno-caret-diagnostics \
     "${depth[@]/#/--extra-arg=}" < <(sources '*.c')
 
