@@ -9,6 +9,7 @@ option(WEIR_BUNDLE "Install copies of DuckDB and of the libraries from conda env
 option(WEIR_TESTS "Build the tests" ON)
 option(WEIR_WERROR "Treat compiler warnings as errors" OFF)
 option(WEIR_SANITIZE "Build with ASan and UBSan" OFF)
+option(WEIR_SYMBOLIZE "Have the sanitizers name functions in the MPI suites" ON)
 option(WEIR_LIBFUZZER "Build the fuzz targets on clang's libFuzzer" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)

@@ -16,7 +16,9 @@ if(WEIR_SANITIZE)
   execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libasan.so
                   OUTPUT_VARIABLE MPI_TEST_ASAN OUTPUT_STRIP_TRAILING_WHITESPACE)
   # A suppression matches any frame, so keep only the frame that called the allocator.
-  set(MPI_TEST_SANITIZER_ENVIRONMENT TEST_SANITIZED=1 ASAN_OPTIONS=malloc_context_size=2
+  # To name that frame, each rank reads all debug information, even though the leak is suppressed.
+  set(MPI_TEST_SANITIZER_ENVIRONMENT TEST_SANITIZED=1
+      ASAN_OPTIONS=malloc_context_size=2:symbolize=$<BOOL:${WEIR_SYMBOLIZE}>
       LSAN_OPTIONS=suppressions=${MPI_TEST_DIR}/host-leaks.supp:print_suppressions=0)
 endif()
 
