@@ -114,6 +114,7 @@ class Report(Case):
             "twice": lines + lines,
             "gathered earlier": lines[:71] + lines,
             "rotated and overlapping": lines[:40] + lines[150:] + lines[30:160],
+            "overlapping by a pair": lines[:40] + lines[38:],
             "merged by time": [line for line in lines for _ in range(2)],
         }.items():
             with self.subTest(name):

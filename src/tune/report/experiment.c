@@ -7,13 +7,17 @@
 
 #define LARGEST_RATIO 100.0
 
+enum {
+    MOST_ENTRIES = 8
+};
+
 struct open_pair {
     int series;
     int64_t number, length_ns;
     uint64_t daemon, job;            /* keys */
     struct work work[2][WORK_KINDS]; /* untuned and tuned */
-    struct work last[WORK_KINDS];    /* of its latest entry */
-    int64_t last_number;
+    uint64_t entries[MOST_ENTRIES];  /* hashes of the latest */
+    int64_t entry_count;
 };
 
 /* False if it was in the set already. */
@@ -84,15 +88,18 @@ static bool work_has_room(const struct work *sum)
     return max64(sum->amount, max64(sum->rpcs, sum->rpc_us)) < INT64_MAX / 2;
 }
 
-/* A reload splits a period into entries that differ. Equal ones come from merged logs. */
-static bool repeats_last_entry(const struct open_pair *open, const struct period *period)
+/* A reload splits a period into entries that differ. Equal ones come from logs that overlap. */
+static bool note_entry(struct open_pair *open, const struct period *period)
 {
-    bool is_same = open->last_number == period->number;
+    uint64_t hash = weir_mix(period->number);
 
-    for (int kind = 0; kind < WORK_KINDS; kind++)
-        is_same &= open->last[kind].seconds == period->work[kind].seconds &&
-                   open->last[kind].amount == period->work[kind].amount;
-    return is_same;
+    for (const struct work *work = period->work; work < period->work + WORK_KINDS; work++)
+        hash = weir_mix(weir_mix(hash + work->amount) + llround(work->seconds * 1e6));
+    for (int i = 0; i < min64(open->entry_count, MOST_ENTRIES); i++)
+        if (open->entries[i] == hash)
+            return false;
+    open->entries[open->entry_count++ % MOST_ENTRIES] = hash;
+    return true;
 }
 
 void experiment_add(struct experiment *e, const struct period_source *source,
@@ -125,11 +132,9 @@ void experiment_add(struct experiment *e, const struct period_source *source,
         open->job != fresh.job) {
         close_pair(e, open);
         *open = fresh;
-    } else if (repeats_last_entry(open, period)) {
-        return;
     }
-    open->last_number = period->number;
-    memcpy(open->last, period->work, sizeof(open->last));
+    if (!note_entry(open, period))
+        return;
     for (int kind = 0; kind < WORK_KINDS; kind++)
         if (work_has_room(&open->work[period->tuned][kind]))
             work_add(&open->work[period->tuned][kind], &period->work[kind]);
