@@ -1,8 +1,10 @@
 #include "common/scratch.h"
 
 #include <pthread.h>
+#include <stdbool.h>
 #include <sys/mman.h>
 
+#include "common/clock.h"
 #include "common/units.h"
 
 /* Sizes are whole huge pages, which Linux then aligns. */
@@ -16,12 +18,23 @@ enum {
 
 static struct {
     pthread_mutex_t mutex;
-    int64_t mapped_bytes;
+    _Atomic int64_t mapped_bytes;
     struct shelf {
         void *buffer;
         int64_t size_bytes;
     } shelves[SHELVES];
 } store = { .mutex = PTHREAD_MUTEX_INITIALIZER };
+
+/* A handler that ends the process may have interrupted the mutex's owner, and wait for the thread
+ * that flushes. That thread then does without the shelves. */
+static bool lock_shelves(void)
+{
+    if (pthread_mutex_trylock(&store.mutex) == 0)
+        return true;
+    struct timespec until = weir_timespec(weir_clock_wall_ns() + SECOND_NS / 4);
+
+    return pthread_mutex_timedlock(&store.mutex, &until) == 0;
+}
 
 static void drop(void *buffer, int64_t size_bytes)
 {
@@ -37,13 +50,17 @@ static struct shelf *find(int64_t size_bytes)
     return NULL;
 }
 
-static void *create(int64_t size_bytes)
+static void make_room(int64_t size_bytes)
 {
     for (struct shelf *shelf = store.shelves; shelf < store.shelves + SHELVES; shelf++)
         if (shelf->buffer && store.mapped_bytes + size_bytes > BUDGET_BYTES) {
             drop(shelf->buffer, shelf->size_bytes);
             *shelf = (struct shelf){ 0 };
         }
+}
+
+static void *create(int64_t size_bytes)
+{
     void *buffer =
         mmap(NULL, size_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 
@@ -57,8 +74,12 @@ static void *create(int64_t size_bytes)
 void *weir_scratch_take(int64_t size_bytes)
 {
     size_bytes = round_up(max64(size_bytes, 1), UNIT_BYTES);
-    pthread_mutex_lock(&store.mutex);
+    if (!lock_shelves())
+        return create(size_bytes);
     struct shelf *shelf = find(size_bytes);
+
+    if (!shelf)
+        make_room(size_bytes);
     void *buffer = shelf ? shelf->buffer : create(size_bytes);
 
     if (shelf)
@@ -72,7 +93,10 @@ void weir_scratch_return(void *buffer, int64_t size_bytes)
     if (!buffer)
         return;
     size_bytes = round_up(max64(size_bytes, 1), UNIT_BYTES);
-    pthread_mutex_lock(&store.mutex);
+    if (!lock_shelves()) {
+        drop(buffer, size_bytes);
+        return;
+    }
     struct shelf *shelf = store.mapped_bytes <= BUDGET_BYTES ? find(0) : NULL;
 
     if (shelf)

@@ -6,5 +6,6 @@ foreach(name copy layout repack file range_lock lustre filesystem store plan sch
              write_log interruption)
   weir_add_unit_test(access ${name} layout_model)
 endforeach()
-target_link_options(test_interruption PRIVATE LINKER:--wrap=pthread_mutex_lock)
+target_link_options(test_interruption PRIVATE LINKER:--wrap=pthread_mutex_lock
+                    LINKER:--wrap=pthread_mutex_trylock)
 weir_add_fuzz_target(access lustre weir_access)

@@ -9,6 +9,7 @@
 
 #include "access/buffer/buffer.h"
 #include "access/file.h"
+#include "common/scratch.h"
 #include "common/units.h"
 
 enum {
@@ -30,16 +31,25 @@ static _Thread_local int64_t locks_until_signal; /* negative: none comes */
 
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
 int __real_pthread_mutex_lock(pthread_mutex_t *mutex);
+int __real_pthread_mutex_trylock(pthread_mutex_t *mutex);
 
-int __wrap_pthread_mutex_lock(pthread_mutex_t *mutex)
+static int count_lock(int rc)
 {
-    int rc = __real_pthread_mutex_lock(mutex);
-
     if (locks_until_signal < 0)
         trial->locks++;
     if (locks_until_signal > 0 && --locks_until_signal == 0)
         raise(SIGUSR1);
     return rc;
+}
+
+int __wrap_pthread_mutex_lock(pthread_mutex_t *mutex)
+{
+    return count_lock(__real_pthread_mutex_lock(mutex));
+}
+
+int __wrap_pthread_mutex_trylock(pthread_mutex_t *mutex)
+{
+    return count_lock(__real_pthread_mutex_trylock(mutex));
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
 
@@ -108,6 +118,7 @@ static void use_while_holding(struct store *stores[FILES])
     append(stores, 1, RECORD_BYTES);
     append(stores, 0, 300 * KIB);
     move(stores[0], DIRECTION_WRITE, selection_whole(gaps, 0));
+    weir_scratch_return(weir_scratch_take(MIB), MIB); /* as conversions and memory files do */
     store_advise(stores[0], ADVICE_GAPS);
     store_invalidate(stores[0]);
     (void)store_describe(stores[0]);

@@ -214,8 +214,10 @@ static void leave_queue(struct inode *inode)
     buffers_watch->busy--;
     pthread_cond_broadcast(&queue.changed);
     pthread_mutex_unlock(&queue.mutex);
-    /* Only now, since whoever waits for the flush may have been interrupted in malloc. */
-    write_log_clear(&inode->log);
+    /* Whoever waits for the flush may have been interrupted in malloc. So this comes last, and not
+     * at all at the end, when other files may be yet to come. */
+    if (!queue.ended)
+        write_log_clear(&inode->log);
     if (unwanted)
         munmap(unwanted, WRITE_LOG_BYTES);
 }

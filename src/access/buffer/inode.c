@@ -58,6 +58,7 @@ void inode_release(struct inode *inode)
     pthread_mutex_lock(&mutex);
     if (--inode->references == 0) {
         *link_to(inode->id) = inode->next_in_bucket;
+        write_log_clear(&inode->log);
         free(inode);
     }
     pthread_mutex_unlock(&mutex);

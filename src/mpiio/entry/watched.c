@@ -51,8 +51,8 @@ static intptr_t around(const struct watched_call *call, intptr_t *arguments)
 {
     enum call_kind kind = call->class.kind;
 
-    /* A signal handler may end the process from within a call of Weir's. */
-    if (unwatched_depth > 0 && kind != CALL_EXITS)
+    /* A signal handler may end or replace the process from within a call of Weir's. */
+    if (unwatched_depth > 0 && kind != CALL_EXITS && kind != CALL_EXECS)
         return call_make(call, arguments);
     switch (kind) {
     case CALL_UNKNOWN:

@@ -31,6 +31,14 @@ static void end_in_handler(int number)
     exit(3);                                   /* NOLINT(bugprone-signal-handler,cert-sig30-c) */
 }
 
+static void exec_in_handler(int number)
+{
+    (void)number;
+    dprintf(1, "wrote %ld\n",
+            (long)written * 10); /* NOLINT(bugprone-signal-handler,cert-sig30-c) */
+    execl("/bin/true", "true", (char *)NULL);
+}
+
 int main(int argc, char **argv)
 {
     const char *how = argc == 3 ? argv[2] : "";
@@ -45,9 +53,9 @@ int main(int argc, char **argv)
         MPI_File_seek(file, 1 << 30, MPI_SEEK_SET);
         setrlimit(RLIMIT_FSIZE, &(struct rlimit){ 1 << 30, 1 << 30 });
     }
-    if (strcmp(how, "signal") == 0) {
+    if (strncmp(how, "signal", 6) == 0) {
         write_some(100);
-        signal(SIGALRM, end_in_handler);
+        signal(SIGALRM, how[6] ? exec_in_handler : end_in_handler);
         setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_usec = 20000 }, NULL);
         write_some(INT_MAX);
     }

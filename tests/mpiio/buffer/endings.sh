@@ -12,12 +12,14 @@ for how in finalize exit _exit quick_exit execl abort handler; do
     echo "ok $how"
 done
 
-for try in 1 2 3 4 5; do
-    output=$("$@" "$folder/signal$try" signal 2>&1) || true
+for try in 1 2 3 4 5 6 7 8; do
+    how=signal
+    ((try <= 5)) || how=signal-exec
+    output=$("$@" "$folder/signal$try" $how 2>&1) || true
     size=$(stat -c %s "$folder/signal$try")
     if ! [[ $output =~ wrote\ ([0-9]+) ]] || ((size < BASH_REMATCH[1])) ||
         grep -qvx 123456789 "$folder/signal$try"; then
-        echo "$output" && echo "FAILED signal: $size bytes" && exit 1
+        echo "$output" && echo "FAILED $how: $size bytes" && exit 1
     fi
 done
 
