@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <sys/mman.h>
 
-#include "common/clock.h"
+#include "common/thread.h"
 #include "common/units.h"
 
 /* Sizes are whole huge pages, which Linux then aligns. */
@@ -29,11 +29,7 @@ static struct {
  * that flushes. That thread then does without the shelves. */
 static bool lock_shelves(void)
 {
-    if (pthread_mutex_trylock(&store.mutex) == 0)
-        return true;
-    struct timespec until = weir_timespec(weir_clock_wall_ns() + SECOND_NS / 4);
-
-    return pthread_mutex_timedlock(&store.mutex, &until) == 0;
+    return weir_lock_within(&store.mutex, SECOND_NS / 4);
 }
 
 static void drop(void *buffer, int64_t size_bytes)

@@ -6,8 +6,20 @@
 #include <signal.h>
 #include <stdbool.h>
 
+#include "common/clock.h"
+
 /* The thread takes none of the program's signals. It is detached if `joinable` is NULL. */
 bool weir_thread_start(void *(*run)(void *), void *context, pthread_t *joinable);
+
+/* False if the mutex was not to be had in time. Reads the clock only if it must wait. */
+static inline bool weir_lock_within(pthread_mutex_t *mutex, int64_t timeout_ns)
+{
+    if (pthread_mutex_trylock(mutex) == 0)
+        return true;
+    struct timespec until = weir_timespec(weir_clock_wall_ns() + timeout_ns);
+
+    return pthread_mutex_timedlock(mutex, &until) == 0;
+}
 
 struct weir_deferral {
     bool is_on;

@@ -316,9 +316,7 @@ void buffers_flush_soon(void)
 /* A handler may have interrupted this very thread while it had the mutex. */
 static bool lock_soon(pthread_mutex_t *mutex)
 {
-    struct timespec until = weir_timespec(weir_clock_wall_ns() + SECOND_NS / 2);
-
-    return pthread_mutex_timedlock(mutex, &until) == 0;
+    return weir_lock_within(mutex, SECOND_NS / 2);
 }
 
 static bool flush_and_unlock(void)
