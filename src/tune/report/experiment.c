@@ -57,19 +57,30 @@ static struct pair *find_pair(struct experiment *e, const struct open_pair *open
     return &e->pairs.at[index];
 }
 
+static bool has_both_periods(const struct open_pair *open, int kind)
+{
+    return open->work[0][kind].seconds != 0 && open->work[1][kind].seconds != 0;
+}
+
+static bool is_comparable(const struct open_pair *open)
+{
+    for (int kind = 0; kind < WORK_KINDS; kind++)
+        if (has_both_periods(open, kind))
+            return true;
+    return false;
+}
+
 /* The weight is the inverse of the variance, were all seconds alike. */
 static void close_pair(struct experiment *e, const struct open_pair *open)
 {
-    bool is_new = false;
-
+    /* Logs that were gathered on different days overlap. */
+    if (!is_comparable(open) || !number_set_add(&e->counted_pairs, open->daemon, open->number))
+        return;
     for (int kind = 0; kind < WORK_KINDS; kind++) {
         const struct work *off = &open->work[0][kind], *on = &open->work[1][kind];
 
-        if (on->seconds == 0 || off->seconds == 0)
+        if (!has_both_periods(open, kind))
             continue;
-        /* Logs that were gathered on different days overlap. */
-        if (!is_new && !(is_new = number_set_add(&e->counted_pairs, open->daemon, open->number)))
-            return;
         struct contrast *sum = &find_pair(e, open)->of[kind];
         double weight = on->seconds * off->seconds / (on->seconds + off->seconds);
 
